@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+
+# Every architecture of CUDA 13 as machine code, and PTX for those that come later.
+set(CMAKE_CUDA_ARCHITECTURES
+    "75-real;80-real;86-real;87-real;88-real;89-real;90-real;100-real;103-real;110-real;120;121-real"
+    CACHE STRING "GPU architectures to compile for")
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type")
+
+project(gpuwait VERSION 0.1.0 DESCRIPTION "Tells why GPU work waited" LANGUAGES CXX CUDA)
+
+option(GPUWAIT_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+foreach(layer trace probes collectors scenarios analysis reports cli)
+  add_subdirectory(${layer})
+endforeach()
+
+if(GPUWAIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,37 @@
+option(GPUWAIT_WERROR "Treat compiler warnings as errors" OFF)
+option(GPUWAIT_SANITIZE "Build host code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+add_library(gpuwait_options INTERFACE)
+target_include_directories(gpuwait_options INTERFACE ${PROJECT_SOURCE_DIR})
+# Designated initializers leave optional members out on purpose.
+target_compile_options(gpuwait_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=>")
+if(GPUWAIT_WERROR)
+  target_compile_options(gpuwait_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+if(GPUWAIT_SANITIZE)
+  target_compile_options(gpuwait_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-D_GLIBCXX_ASSERTIONS>")
+  target_link_options(gpuwait_options INTERFACE -fsanitize=address,undefined)
+endif()
+
+# gpuwait_layer(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the folder's one library, gpuwait_NAME.
+function(gpuwait_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(gpuwait_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(gpuwait_${name} PUBLIC gpuwait_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# gpuwait_tests(NAME SOURCES ... LINK ... [LABEL gpu]) makes the test program NAME_tests.
+function(gpuwait_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "SOURCES;LINK")
+  if(NOT arg_LABEL)
+    set(arg_LABEL host)
+  endif()
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE gpuwait_options ${arg_LINK} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX ${name}.
+                       PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()

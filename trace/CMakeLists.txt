@@ -1,0 +1,3 @@
+gpuwait_layer(trace
+  SOURCES counter.cpp metric.cpp trace.cpp units.cpp
+  PUBLIC fmt::fmt)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "trace/time.hpp"
+
+namespace gpuwait {
+
+// What decides whether a block fits on an SM. Sizes are in bytes.
+struct DeviceLimits {
+  int compute_major = 0;
+  int compute_minor = 0;
+  int sms = 0;
+  int threads_per_sm = 0;
+  int threads_per_block = 0;
+  int blocks_per_sm = 0;
+  int registers_per_sm = 0;
+  int registers_per_block = 0;
+  int shared_per_sm = 0;
+  int shared_per_block = 0;
+  int shared_per_block_opt_in = 0;
+  int shared_reserved_per_block = 0;
+  std::int64_t memory = 0;
+
+  bool operator==(const DeviceLimits&) const = default;
+};
+
+// How well the probes' timer was matched to the host's clock.
+struct ClockQuality {
+  Nanos tick{};                     // the timer's step
+  Nanos error{};                    // the widest bound, either way, of any reading of the two clocks
+  std::optional<double> drift_ppm;  // how much faster the GPU's timer ran; absent if too small to tell
+
+  bool operator==(const ClockQuality&) const = default;
+};
+
+struct Device {
+  int ordinal = 0;  // CUDA's number for it
+  std::string name;
+  std::string uuid;
+  std::optional<DeviceLimits> limits;
+  std::optional<ClockQuality> clock;
+
+  bool operator==(const Device&) const = default;
+};
+
+}  // namespace gpuwait

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace gpuwait {
+
+// Files and reports hold these by name. docs/metrics.md defines them.
+enum class Metric : std::uint8_t {
+  start_latency,
+  release_lag,
+  launch_latency,
+  head_latency,
+  response,
+  completion,
+  cpu_time,
+  call_time,
+  duration,
+  executing,
+  slowdown,
+  throughput,
+  bandwidth,
+  concurrency,
+  serialization,
+  slice_length,
+  switch_cost,
+  gpu_share,
+  clock_disagreement,
+};
+
+enum class Stat : std::uint8_t { min, mean, p50, p90, p99, p99_9, max, value };
+
+enum class Unit : std::uint8_t { nanoseconds, ratio, jobs_per_second, bytes_per_second };
+
+// Whose figure a metric is.
+enum class Scope : std::uint8_t {
+  task,     // a task's only
+  step,     // a task's, or a named step's
+  process,  // a process's, or all processes' together
+  device,   // all tasks' together
+};
+
+struct MetricInfo {
+  Metric metric;
+  std::string_view name;
+  Unit unit;
+  Scope scope;
+  bool distribution;  // if not, its one stat is `value`
+};
+
+std::span<const MetricInfo> all_metrics();
+const MetricInfo& info(Metric metric);
+std::optional<Metric> metric_named(std::string_view name);
+
+std::span<const Stat> all_stats();
+std::string_view name_of(Stat stat);
+std::optional<Stat> stat_named(std::string_view name);
+
+// As in CSV and JSON: "ns", "ratio", "jobs/s", "bytes/s".
+std::string_view name_of(Unit unit);
+
+}  // namespace gpuwait

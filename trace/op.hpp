@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trace/id.hpp"
+#include "trace/time.hpp"
+
+namespace gpuwait {
+
+// The numbers of these enums are stored in files: add to them, never renumber.
+enum class StreamKind : std::uint8_t { non_blocking = 0, blocking = 1, legacy_default = 2, per_thread = 3 };
+enum class OpKind : std::uint8_t { kernel = 0, copy = 1, memset = 2, graph = 3 };
+
+struct Process {
+  std::string name;  // the scenario's name for it; worker processes of different points may share one
+  std::optional<std::int64_t> pid;
+  std::optional<bool> mps;  // whether it was a client of an MPS server
+
+  bool operator==(const Process&) const = default;
+};
+
+struct Stream {
+  ProcessId process{};
+  DeviceId device{};
+  // Streams of one process with the same number share their turns on the GPU. A green context has the
+  // number of the context that it was cut from.
+  std::uint32_t context = 0;
+  std::string name;
+  std::optional<int> priority;  // the value in force; lower is more urgent
+  std::optional<StreamKind> kind;
+
+  bool operator==(const Stream&) const = default;
+};
+
+// A kernel's launch configuration. Sizes are in bytes.
+struct Shape {
+  std::array<std::uint32_t, 3> grid{1, 1, 1};
+  std::array<std::uint32_t, 3> block{1, 1, 1};
+  std::optional<int> registers;      // a thread's
+  std::optional<int> shared_memory;  // a block's, static and dynamic
+  std::optional<int> carveout;       // the shared memory that the driver set an SM to for this kernel
+
+  auto operator<=>(const Shape&) const = default;
+};
+
+// What a kernel saw of itself from the inside.
+struct Probe {
+  Interval ran;      // from its first block's start to its last block's end
+  Time last_placed;  // when its last block started
+
+  bool operator==(const Probe&) const = default;
+};
+
+// One piece of GPU work.
+struct Op {
+  OpKind kind = OpKind::kernel;
+  NameId name{};  // demangled
+  StreamId stream{};
+  std::optional<TaskId> task;
+  std::optional<JobId> job;    // absent for a task's warm-up and cool-down: that work is not measured
+  std::optional<NameId> step;  // the name that the scenario gave to its step
+  std::optional<ShapeId> shape;
+  std::optional<std::uint32_t> thread;   // the system's id of the launching thread
+  std::optional<std::uint32_t> channel;  // the hardware queue
+  std::optional<std::int64_t> bytes;     // of a copy or memset
+  std::optional<Interval> launch;        // the launch call, on the host
+  Interval ran;                          // as profilers show it: CUPTI's times, or else the probe's
+  // The part of `ran` spent on the GPU. Where it is known, the op's gaps are the rest, exactly.
+  std::optional<Nanos> executing;
+  std::optional<Probe> probe;
+
+  bool operator==(const Op&) const = default;
+};
+
+// A stretch inside an op's `ran` in which none of its blocks executed. An op's gaps never overlap.
+struct Gap {
+  OpId op{};
+  Interval off;
+
+  bool operator==(const Gap&) const = default;
+};
+
+struct Block {
+  Interval ran;
+  std::uint32_t sm = 0;
+
+  bool operator==(const Block&) const = default;
+};
+
+// Every block of one op, in the order of their linear index in the grid.
+struct OpBlocks {
+  OpId op{};
+  std::vector<Block> blocks;
+
+  bool operator==(const OpBlocks&) const = default;
+};
+
+}  // namespace gpuwait

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trace/counter.hpp"
+#include "trace/device.hpp"
+#include "trace/id.hpp"
+#include "trace/job.hpp"
+#include "trace/op.hpp"
+#include "trace/question.hpp"
+
+namespace gpuwait {
+
+// Enough to run the scenario again.
+struct ScenarioSource {
+  std::string name;
+  std::string text;                    // the TOML
+  std::vector<std::string> overrides;  // each as given to --set
+  std::uint64_t seed = 0;
+
+  bool operator==(const ScenarioSource&) const = default;
+};
+
+struct Provenance {
+  std::string recorded_at;  // UTC, as 2026-01-31T09:30:00Z
+  std::string collector;    // "cupti" (with the probes) or "probes" (alone)
+  std::map<std::string, std::string> versions;  // of "gpuwait", "driver", "cuda_driver", "cuda_runtime", "cupti"
+  std::optional<ScenarioSource> scenario;
+  std::optional<std::string> partial;  // why the recording was cut short
+  std::vector<std::string> notes;      // sentences that a reader of the results should see
+
+  bool operator==(const Provenance&) const = default;
+};
+
+// Everything that was recorded. Ops are in no particular order. What a source does not know is absent.
+struct Trace {
+  Provenance provenance;
+  Question question;
+  Counters counters;
+
+  Table<DeviceId, Device> devices;
+  Table<ProcessId, Process> processes;
+  Table<StreamId, Stream> streams;
+  Table<NameId, std::string> names;
+  Table<ShapeId, Shape> shapes;
+
+  Table<PointId, Point> points;
+  Table<TrialId, Trial> trials;
+  Table<TaskId, Task> tasks;
+  Table<JobId, Job> jobs;
+  std::vector<HostStep> host_steps;
+
+  Table<OpId, Op> ops;
+  std::vector<Gap> gaps;         // sorted by op, then by time
+  std::vector<OpBlocks> blocks;  // sorted by op; only a bounded choice of ops has them
+
+  bool operator==(const Trace&) const = default;
+};
+
+// "block_time=1ms priority=high"; empty for a scenario without parameters.
+std::string label_of(const Point& point);
+
+}  // namespace gpuwait

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "trace/metric.hpp"
+#include "trace/time.hpp"
+
+namespace gpuwait {
+
+// Quantities for people to read, to three significant digits.
+std::string format_time(Nanos time);                // "977 µs", "1.00 ms"
+std::string format_bytes(std::int64_t bytes);       // "48 KiB"
+std::string format_value(double value, Unit unit);  // also "2.12", "385,000 jobs/s", "54.9 GB/s"
+
+std::string format_count(std::int64_t count);  // "2,000": exact
+
+}  // namespace gpuwait
