@@ -1,0 +1,173 @@
+#include <map>
+#include <tuple>
+
+#include "trace/file/block_blob.hpp"
+#include "trace/file/delta.hpp"
+#include "trace/file/row_reader.hpp"
+#include "trace/file/row_writer.hpp"
+#include "trace/file/tables.hpp"
+
+namespace gpuwait::file {
+namespace {
+
+enum class SiteId : std::uint32_t {};
+
+// What repeated launches have in common, stored once.
+struct Site {
+  Op shared;  // only its site_columns are used
+  std::int64_t last_job = 0;
+};
+
+template <class MaybeConstOp>
+auto site_columns(MaybeConstOp& op) {
+  return std::tie(op.kind, op.name, op.stream, op.task, op.step, op.shape, op.thread, op.channel, op.bytes);
+}
+
+// An op's times as differences, which SQLite stores in two or three bytes where a time takes six.
+struct PackedTimes {
+  std::optional<Nanos> launch_delta;
+  std::optional<Nanos> call;
+  Nanos start_delta{};
+  Nanos duration{};
+  std::optional<Nanos> off;
+  std::optional<Nanos> probe_start_delta;
+  std::optional<Nanos> probe_end_delta;
+  std::optional<Nanos> last_placed_delta;
+};
+
+Time base_of(const Op& op, const Trace& trace) { return op.job ? trace.jobs[*op.job].release : Time{}; }
+
+PackedTimes pack_times(const Op& op, Time base) {
+  PackedTimes times;
+  if (op.launch) {
+    times.launch_delta = op.launch->start - base;
+    times.call = op.launch->length();
+    base = op.launch->start;
+  }
+  times.start_delta = op.ran.start - base;
+  times.duration = op.ran.length();
+  if (op.executing) times.off = times.duration - *op.executing;
+  if (op.probe) {
+    times.probe_start_delta = op.probe->ran.start - op.ran.start;
+    times.probe_end_delta = op.probe->ran.end - op.ran.end;
+    times.last_placed_delta = op.probe->last_placed - op.probe->ran.start;
+  }
+  return times;
+}
+
+void unpack_times(const PackedTimes& times, Time base, Op& op) {
+  if (times.launch_delta && times.call) {
+    base = after(base, *times.launch_delta);
+    op.launch = Interval{base, after(base, *times.call)};
+  } else if (times.launch_delta || times.call) {
+    throw Defect("an op has only a part of its launch call");
+  }
+  op.ran.start = after(base, times.start_delta);
+  op.ran.end = after(op.ran.start, times.duration);
+  if (times.off) op.executing = op.ran.end - after(op.ran.start, *times.off);
+  if (times.probe_start_delta && times.probe_end_delta && times.last_placed_delta) {
+    const Time start = after(op.ran.start, *times.probe_start_delta);
+    op.probe =
+        Probe{{start, after(op.ran.end, *times.probe_end_delta)}, after(start, *times.last_placed_delta)};
+  } else if (times.probe_start_delta || times.probe_end_delta || times.last_placed_delta) {
+    throw Defect("an op has only a part of its probe");
+  }
+}
+
+void write_packed_ops(const SQLite::Database& database, const Trace& trace) {
+  RowWriter site_rows(database, "sites");
+  RowWriter op_rows(database, "packed_ops");
+  std::map<decltype(site_columns(std::declval<const Op&>())), std::size_t>
+      site_ids;  // keys point into `trace`
+  std::vector<std::int64_t> last_jobs;
+  for (const Op& op : trace.ops) {
+    const auto [found, is_new] = site_ids.try_emplace(site_columns(op), site_ids.size());
+    const std::size_t site = found->second;
+    if (is_new) {
+      std::apply([&](const auto&... columns) { site_rows.add(site, columns...); }, found->first);
+      last_jobs.push_back(0);
+    }
+    std::optional<std::int64_t> job_delta;
+    if (op.job) {
+      const auto job = static_cast<std::int64_t>(*op.job);
+      job_delta = job - std::exchange(last_jobs[site], job);
+    }
+    const PackedTimes times = pack_times(op, base_of(op, trace));
+    op_rows.add(site, job_delta, times.launch_delta, times.call, times.start_delta, times.duration, times.off,
+                times.probe_start_delta, times.probe_end_delta, times.last_placed_delta);
+  }
+}
+
+void read_packed_ops(const SQLite::Database& database, Trace& trace) {
+  Table<SiteId, Site> sites;
+  for (RowReader row(database, "sites"); row.next();) {
+    std::apply([&](auto&... columns) { row.read(columns...); }, site_columns(row.added_to(sites).shared));
+  }
+
+  const auto jobs = static_cast<std::int64_t>(trace.jobs.size());
+  for (RowReader row(database, "packed_ops"); row.next();) {
+    row.expect_position(trace.ops.size());
+    Site& site = row.named_in(sites);
+    Op op = site.shared;
+    std::optional<std::int64_t> job_delta;
+    row.read(job_delta);
+    if (job_delta) {
+      if (*job_delta < -site.last_job || *job_delta >= jobs - site.last_job) {
+        row.fail("leads to a job that does not exist");
+      }
+      site.last_job += *job_delta;
+      op.job = static_cast<JobId>(site.last_job);
+    }
+    PackedTimes times;
+    row.read(times.launch_delta, times.call, times.start_delta, times.duration, times.off,
+             times.probe_start_delta, times.probe_end_delta, times.last_placed_delta);
+    unpack_times(times, base_of(op, trace), op);
+    trace.ops.add(op);
+  }
+}
+
+}  // namespace
+
+void write_ops(const SQLite::Database& database, const Trace& trace) {
+  RowWriter names(database, "names");
+  for (const std::string& name : trace.names) names.add(trace.names.id_of(name), name);
+
+  RowWriter shapes(database, "shapes");
+  for (const Shape& shape : trace.shapes) {
+    shapes.add(trace.shapes.id_of(shape), shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0],
+               shape.block[1], shape.block[2], shape.registers, shape.shared_memory, shape.carveout);
+  }
+
+  write_packed_ops(database, trace);
+
+  RowWriter gaps(database, "gaps");
+  for (const Gap& gap : trace.gaps) gaps.add(gap.op, gap.off);
+
+  RowWriter blocks(database, "packed_blocks");
+  for (const OpBlocks& list : trace.blocks)
+    blocks.add(list.op, pack_blocks(list.blocks, trace.ops[list.op].ran));
+}
+
+void read_ops(const SQLite::Database& database, Trace& trace) {
+  for (RowReader row(database, "names"); row.next();) row.read(row.added_to(trace.names));
+  for (RowReader row(database, "shapes"); row.next();) {
+    Shape& shape = row.added_to(trace.shapes);
+    row.read(shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0], shape.block[1], shape.block[2],
+             shape.registers, shape.shared_memory, shape.carveout);
+  }
+
+  read_packed_ops(database, trace);
+
+  for (RowReader row(database, "gaps"); row.next();) {
+    Gap& gap = trace.gaps.emplace_back();
+    row.read(gap.op, gap.off);
+  }
+  for (RowReader row(database, "packed_blocks"); row.next();) {
+    const Op& op = row.named_in(trace.ops);
+    std::vector<std::uint8_t> blob;
+    row.read(blob);
+    trace.blocks.push_back({trace.ops.id_of(op), unpack_blocks(blob, op.ran)});
+  }
+}
+
+}  // namespace gpuwait::file

@@ -1,0 +1,60 @@
+#include "trace/file/pending_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+namespace gpuwait::file {
+namespace {
+
+int checked(int result) {
+  if (result < 0) throw std::system_error(errno, std::generic_category());
+  return result;
+}
+
+mode_t permissions_for(const std::filesystem::path& destination) {
+  struct stat earlier{};
+  if (::stat(destination.c_str(), &earlier) == 0) return earlier.st_mode & ACCESSPERMS;
+  // The mask can only be read by setting it. A file that another thread makes meanwhile errs on the safe
+  // side.
+  const mode_t mask = ::umask(S_IRWXG | S_IRWXO);
+  ::umask(mask);
+  return DEFFILEMODE & ~mask;
+}
+
+// Makes a rename outlast a power cut, where the file system can.
+void sync_folder(const std::filesystem::path& folder) {
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fsync(descriptor);
+  ::close(descriptor);
+}
+
+}  // namespace
+
+PendingFile::PendingFile(std::filesystem::path destination)
+    : destination_(std::move(destination)),
+      path_(destination_.parent_path() / ".gpuwait-XXXXXX"),
+      descriptor_(checked(::mkostemp(path_.data(), O_CLOEXEC))) {}
+
+PendingFile::~PendingFile() {
+  ::close(descriptor_);
+  if (!committed_) ::unlink(path_.c_str());
+}
+
+void PendingFile::commit() {
+  checked(::fsync(descriptor_));
+  // Some file systems have no permissions to set, which is no reason to lose a trace.
+  ::fchmod(descriptor_, permissions_for(destination_));
+  checked(std::rename(path_.c_str(), destination_.c_str()));
+  committed_ = true;
+  sync_folder(destination_.parent_path());
+}
+
+}  // namespace gpuwait::file

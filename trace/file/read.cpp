@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <string_view>
+#include <system_error>
+
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+#include "trace/file/schema.hpp"
+#include "trace/file/tables.hpp"
+#include "trace/invariants.hpp"
+
+namespace gpuwait {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+// The first 100 bytes of an SQLite database.
+class Header {
+ public:
+  explicit Header(const fs::path& path) {
+    std::ifstream stream(path, std::ios::binary);
+    if (!stream)
+      throw InputError(fmt::format("{}: {}", path.string(), std::generic_category().message(errno)));
+    stream.read(bytes_.data(), size);
+  }
+
+  static constexpr std::streamsize size = 100;
+
+  [[nodiscard]] bool is_sqlite() const {
+    return std::string_view(bytes_.data(), bytes_.size()).starts_with("SQLite format 3\0"sv);
+  }
+  [[nodiscard]] std::uint64_t application_id() const { return big_endian(68, 4); }
+  [[nodiscard]] std::uint64_t user_version() const { return big_endian(60, 4); }
+  [[nodiscard]] std::uint64_t database_size() const { return big_endian(16, 2) * big_endian(28, 4); }
+
+ private:
+  [[nodiscard]] std::uint64_t big_endian(std::size_t offset, std::size_t length) const {
+    std::uint64_t value = 0;
+    for (std::size_t i = 0; i < length; ++i)
+      value = value << 8 | static_cast<unsigned char>(bytes_.at(offset + i));
+    return value;
+  }
+
+  std::array<char, size> bytes_{};
+};
+
+// Before SQLite sees the file: it would wait on a pipe, take an empty file for a database, and fill a last
+// page that is cut short with zeros.
+void identify(const fs::path& path) {
+  const auto refusal = [&](std::string_view cause) {
+    return InputError(fmt::format("{}: {}", path.string(), cause));
+  };
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) throw refusal(error.message());
+  if (fs::is_directory(status)) throw refusal("this is a folder; name a .gpuwait file");
+  if (!fs::is_regular_file(status)) throw refusal("this is not a regular file; save the trace to one first");
+
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) throw refusal(error.message());
+  if (size == 0) throw refusal("the file is empty");
+  const Header header(path);
+  if (!header.is_sqlite()) throw refusal("this is not a .gpuwait file; `gpuwait run` writes one");
+  if (size < Header::size || size < header.database_size()) {
+    throw refusal(fmt::format("the file is truncated after {} bytes; copy or record it again", size));
+  }
+  if (header.application_id() != file::application_id) {
+    throw refusal("this is an SQLite database, but not a .gpuwait file; `gpuwait run` writes one");
+  }
+  if (header.user_version() > file::format_version) {
+    throw refusal(
+        fmt::format("the file has format version {} and this gpuwait reads up to {}; use a newer gpuwait",
+                    header.user_version(), file::format_version));
+  }
+  if (header.user_version() == 0) throw Defect("it has no format version");
+}
+
+// `immutable` keeps SQLite from locking the file and from reading or making journals beside it.
+std::string immutable_uri(const fs::path& path) {
+  std::string uri = "file://";
+  for (const char letter : fs::absolute(path).string()) {
+    uri += letter == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  }
+  return uri + "?immutable=1";
+}
+
+Trace read_tables(const fs::path& path) {
+  SQLite::Database database(immutable_uri(path),
+                            SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX);
+  sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+  sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+  database.exec("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; BEGIN");
+
+  Trace trace;
+  file::read_provenance(database, trace);
+  file::read_hardware(database, trace);
+  file::read_jobs(database, trace);
+  file::read_ops(database, trace);
+  return trace;
+}
+
+}  // namespace
+
+Trace read_trace(const fs::path& path) {
+  const auto damage = [&](const std::exception& cause) {
+    return InputError(
+        fmt::format("{}: the file is damaged ({}); copy or record it again", path.string(), cause.what()));
+  };
+  try {
+    identify(path);
+    Trace trace = read_tables(path);
+    check_invariants(trace);
+    return trace;
+  } catch (const Defect& defect) {
+    throw damage(defect);
+  } catch (const SQLite::Exception& error) {
+    throw damage(error);
+  }
+}
+
+}  // namespace gpuwait

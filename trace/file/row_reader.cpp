@@ -1,0 +1,89 @@
+#include "trace/file/row_reader.hpp"
+
+#include <fmt/core.h>
+
+#include "trace/invariants.hpp"
+
+namespace gpuwait::file {
+namespace {
+
+// Reading a view, a virtual table, a generated column or a default would run code that the file supplies.
+std::string select_from_plain_table(const SQLite::Database& database, const std::string& table) {
+  SQLite::Statement tables(
+      database,
+      "SELECT 1 FROM sqlite_schema WHERE name = ? AND type = 'table' AND sql LIKE 'CREATE TABLE %'");
+  tables.bind(1, table);
+  if (!tables.executeStep()) throw Defect(fmt::format("it has no table {}", table));
+
+  SQLite::Statement columns(database, fmt::format("PRAGMA table_xinfo({})", table));
+  while (columns.executeStep()) {
+    if (columns.getColumn("hidden").getInt() != 0 || !columns.isColumnNull("dflt_value")) {
+      throw Defect(fmt::format("table {} has a computed column", table));
+    }
+  }
+  return fmt::format("SELECT rowid, * FROM {} NOT INDEXED", table);
+}
+
+}  // namespace
+
+RowReader::RowReader(const SQLite::Database& database, std::string table)
+    : table_(std::move(table)), select_(database, select_from_plain_table(database, table_)) {}
+
+bool RowReader::next() {
+  if (!select_.executeStep()) return false;
+  column_ = 0;
+  const std::int64_t before = std::exchange(rowid_, select_.getColumn(0).getInt64());
+  // Damaged pages can lead to the same rows over and over.
+  if (rowid_ <= before) fail("is out of order");
+  return true;
+}
+
+void RowReader::expect_position(std::size_t rows_before) const {
+  if (std::cmp_not_equal(rowid_, rows_before + 1)) {
+    throw Defect(fmt::format("table {}: row {} is missing", table_, rows_before + 1));
+  }
+}
+
+void RowReader::fail(std::string_view problem) const {
+  throw Defect(
+      fmt::format("table {}, row {}: {} {}", table_, rowid_, select_.getColumnName(column_), problem));
+}
+
+void RowReader::convert(const SQLite::Column& cell, bool& field) const {
+  std::int64_t number = 0;
+  convert(cell, number);
+  if (number != 0 && number != 1) fail("is neither 0 nor 1");
+  field = number == 1;
+}
+
+void RowReader::convert(const SQLite::Column& cell, double& field) const {
+  if (!cell.isFloat()) fail("is not a real number");
+  field = cell.getDouble();
+}
+
+void RowReader::convert(const SQLite::Column& cell, Nanos& field) const {
+  Nanos::rep count = 0;
+  convert(cell, count);
+  field = Nanos{count};
+  // Any difference of two times passes, and adding it to a third cannot overflow.
+  if (field < -2 * time_limit || field > 2 * time_limit) fail("is out of range");
+}
+
+void RowReader::convert(const SQLite::Column& cell, Time& field) const {
+  Nanos since_zero{};
+  convert(cell, since_zero);
+  field = Time{since_zero};
+}
+
+void RowReader::convert(const SQLite::Column& cell, std::string& field) const {
+  if (!cell.isText()) fail("is not text");
+  field = cell.getString();
+}
+
+void RowReader::convert(const SQLite::Column& cell, std::vector<std::uint8_t>& field) const {
+  if (!cell.isBlob()) fail("is not a blob");
+  const auto* bytes = static_cast<const std::uint8_t*>(cell.getBlob());
+  field.assign(bytes, bytes + cell.getBytes());
+}
+
+}  // namespace gpuwait::file

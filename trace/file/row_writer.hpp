@@ -1,0 +1,71 @@
+#pragma once
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "trace/time.hpp"
+
+namespace gpuwait::file {
+
+// Appends rows to one table.
+class RowWriter {
+ public:
+  RowWriter(const SQLite::Database& database, const std::string& table)
+      : insert_(database, insert_statement(database, table)) {}
+
+  // One value to a column, in the schema's order. An Interval fills two.
+  template <class... Values>
+  void add(const Values&... values) {
+    column_ = 0;
+    (put(values), ...);
+    insert_.exec();
+    insert_.reset();
+  }
+
+ private:
+  static std::string insert_statement(const SQLite::Database& database, const std::string& table) {
+    const int columns = SQLite::Statement(database, "SELECT * FROM " + table).getColumnCount();
+    std::string statement = "INSERT INTO " + table + " VALUES(?";
+    for (int column = 1; column < columns; ++column) statement += ",?";
+    return statement + ')';
+  }
+
+  template <class Value>
+    requires std::integral<Value> || std::is_enum_v<Value>
+  void put(Value value) {
+    insert_.bind(++column_, static_cast<std::int64_t>(value));
+  }
+  void put(double value) { insert_.bind(++column_, value); }
+  void put(Nanos length) { put(length.count()); }
+  void put(Time time) { put(time.time_since_epoch()); }
+  void put(const Interval& interval) {
+    put(interval.start);
+    put(interval.end);
+  }
+  void put(const std::string& text) { insert_.bind(++column_, text); }
+  void put(const std::vector<std::uint8_t>& blob) {
+    // SQLite takes a null pointer, which an empty vector has, for NULL.
+    insert_.bind(++column_, blob.empty() ? "" : static_cast<const void*>(blob.data()),
+                 static_cast<int>(blob.size()));
+  }
+  template <class Value>
+  void put(const std::optional<Value>& value) {
+    if (value) {
+      put(*value);
+    } else {
+      insert_.bind(++column_);
+    }
+  }
+
+  SQLite::Statement insert_;
+  int column_ = 0;
+};
+
+}  // namespace gpuwait::file
