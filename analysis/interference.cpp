@@ -1,0 +1,39 @@
+#include "analysis/interference.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "analysis/trace_index.hpp"
+
+namespace gpuwait {
+namespace {
+
+// Well over a switch between two contexts of the trace.
+constexpr Nanos longest_switch = std::chrono::microseconds(500);
+
+}  // namespace
+
+std::optional<Interference> find_interference(const TraceIndex& index, const Scene& scene) {
+  // Work of the run that is missing from the trace would look the same.
+  if (!scene.whole) return std::nullopt;
+  std::vector<Interval> off;
+  for (const Op* op : scene.ops) {
+    for (const Gap* gap : index.gaps_of(*op)) off.push_back(gap->off);
+  }
+  if (off.empty()) return std::nullopt;
+
+  std::vector<Interval> executing;
+  for (const Op* op : scene.ops) index.append_without_gaps(*op, op->ran, executing);
+  const TimeSet unexplained = TimeSet(std::move(off)).without(TimeSet(std::move(executing)));
+
+  Interference found{.trial = scene.trial, .device = scene.device, .measured = scene.windows.length()};
+  for (const Interval& stretch : unexplained.within(scene.windows)) {
+    if (stretch.length() <= longest_switch) continue;
+    ++found.stretches;
+    found.lost += stretch.length();
+  }
+  if (found.stretches == 0) return std::nullopt;
+  return found;
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,87 @@
+#include "analysis/sharing.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+namespace gpuwait {
+namespace {
+
+struct StreamWork {
+  std::vector<Interval> held;
+  std::vector<Interval> executing;
+};
+
+// A step in the number of streams that hold work, or in the number that execute.
+struct Change {
+  Time at;
+  int holding = 0;
+  int executing = 0;
+};
+
+std::vector<Change> changes_of(std::map<StreamId, StreamWork> streams, const TimeSet& windows) {
+  std::vector<Change> changes;
+  for (auto& [stream, work] : streams) {
+    for (const Interval& held : TimeSet(std::move(work.held)).within(windows)) {
+      changes.push_back({.at = held.start, .holding = 1});
+      changes.push_back({.at = held.end, .holding = -1});
+    }
+    for (const Interval& executing : TimeSet(std::move(work.executing)).within(windows)) {
+      changes.push_back({.at = executing.start, .executing = 1});
+      changes.push_back({.at = executing.end, .executing = -1});
+    }
+  }
+  // Merging suits these long sorted runs, on which quicksort degrades.
+  std::ranges::stable_sort(changes, {}, &Change::at);
+  return changes;
+}
+
+}  // namespace
+
+Sharing measure_sharing(const TraceIndex& index, const Scene& scene, std::span<const Nanos> launch_costs) {
+  if (!scene.whole) return {};
+  Sharing sharing;
+  std::map<StreamId, StreamWork> streams;
+  for (const Op* op : scene.ops) {
+    if (scene.windows.overlaps(op->ran)) {
+      if (!index.executing(*op)) return {};
+      ++sharing.ops;
+    }
+    Interval held = op->ran;
+    if (op->launch) {
+      held.start =
+          std::min(held.start, op->launch->start + launch_costs[index_of(index.context_of(*op).process)]);
+    }
+    StreamWork& work = streams[op->stream];
+    work.held.push_back(held);
+    index.append_without_gaps(*op, op->ran, work.executing);
+  }
+
+  Nanos summed{};
+  for (const auto& [stream, work] : streams) {
+    for (const Interval& stretch : work.executing) summed += scene.windows.length_in(stretch);
+  }
+
+  Nanos busy{};
+  Nanos contended{};
+  double serialized = 0;
+  Change now;
+  for (const Change& change : changes_of(std::move(streams), scene.windows)) {
+    if (now.executing > 0) busy += change.at - now.at;
+    if (now.holding >= 2) {
+      const double share =
+          std::min(1.0, static_cast<double>(now.holding - now.executing) / (now.holding - 1));
+      contended += change.at - now.at;
+      serialized += share * static_cast<double>((change.at - now.at).count());
+    }
+    now = {change.at, now.holding + change.holding, now.executing + change.executing};
+  }
+
+  if (busy > Nanos{})
+    sharing.concurrency = static_cast<double>(summed.count()) / static_cast<double>(busy.count());
+  if (contended > Nanos{}) sharing.serialization = serialized / static_cast<double>(contended.count());
+  return sharing;
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "analysis/summary_row.hpp"
+#include "trace/id.hpp"
+#include "trace/time.hpp"
+
+namespace gpuwait {
+
+class TraceIndex;
+struct Scene;
+
+// One context's turn on the GPU, as its kernels' probes saw it.
+struct Slice {
+  ProcessId process{};
+  std::uint32_t context = 0;
+  Interval turn;
+
+  bool operator==(const Slice&) const = default;
+};
+
+// How the contexts on one device shared it in one trial.
+struct Slicing {
+  std::optional<TrialId> trial;
+  DeviceId device{};
+  std::int64_t contexts = 0;
+  std::vector<Slice> slices;  // in the order of their start, warm-up and cool-down included
+  // The time in the windows that lay in two turns at once. Nothing forces it to be zero, and unless it is,
+  // the contexts were not time sliced.
+  Nanos overlap{};
+
+  bool operator==(const Slicing&) const = default;
+};
+
+// Absent unless two or more contexts that are not MPS clients ran probed kernels.
+std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene);
+
+// slice_length, switch_cost and gpu_share.
+void append_slice_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const Scene& scene,
+                       const Slicing& slicing);
+
+}  // namespace gpuwait

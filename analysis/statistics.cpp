@@ -1,0 +1,119 @@
+#include "analysis/statistics.hpp"
+
+#include <algorithm>
+#include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <cstdint>
+
+namespace gpuwait {
+namespace {
+
+constexpr double tail = 0.025;
+
+// Ranks count from 1. One outside 1 to n is a bound that n samples cannot give.
+struct Ranks {
+  std::int64_t low = 0;
+  std::int64_t value = 0;
+  std::int64_t high = 0;
+};
+
+// The number of samples below the true quantile is binomial, whatever their distribution.
+// Thousandths keep the rank exact: in floating point, the ceiling of 0.9 * n can be one too high.
+Ranks ranks_of(std::int64_t count, std::int64_t thousandths) {
+  const double share = static_cast<double>(thousandths) / 1000;
+  const boost::math::binomial below(static_cast<double>(count), share);
+  const auto at_most = [&](std::int64_t k) { return cdf(below, static_cast<double>(k)); };
+  // The least k at which the distribution passes `level`, walking from the normal approximation.
+  const auto first_past = [&](double level, double deviations) {
+    const double guess = mean(below) + (deviations * standard_deviation(below));
+    auto k = std::clamp<std::int64_t>(std::llround(guess), 0, count);
+    while (k < count && at_most(k) <= level) ++k;
+    while (k > 0 && at_most(k - 1) > level) --k;
+    return k;
+  };
+  return {first_past(tail, -1.96), ((count * thousandths) + 999) / 1000, first_past(1 - tail, 1.96) + 1};
+}
+
+// Finds order statistics without a full sort. It is quickest when asked for rising ranks.
+class OrderStatistics {
+ public:
+  explicit OrderStatistics(std::vector<Nanos> samples) : samples_(std::move(samples)) {}
+
+  Estimate quantile(std::int64_t thousandths) {
+    const Ranks ranks = ranks_of(std::ssize(samples_), thousandths);
+    const std::optional<double> low = bound(ranks.low);
+    const double value = at(ranks.value);
+    return {value, ConfidenceInterval{low, bound(ranks.high)}};
+  }
+
+ private:
+  std::optional<double> bound(std::int64_t rank) {
+    if (rank < 1 || rank > std::ssize(samples_)) return std::nullopt;
+    return at(rank);
+  }
+
+  double at(std::int64_t rank) {
+    const auto nth = samples_.begin() + (rank - 1);
+    if (rank - 1 < smaller_) smaller_ = 0;
+    std::nth_element(samples_.begin() + smaller_, nth, samples_.end());
+    smaller_ = rank - 1;
+    return static_cast<double>(nth->count());
+  }
+
+  std::vector<Nanos> samples_;
+  std::int64_t smaller_ = 0;  // this many at the front are no greater than any of the rest
+};
+
+Estimate mean_of(const std::vector<Nanos>& samples) {
+  const auto count = static_cast<double>(samples.size());
+  long double sum = 0;
+  for (const Nanos sample : samples) sum += static_cast<long double>(sample.count());
+  const auto mean = static_cast<double>(sum / count);
+  if (samples.size() < 2) return {mean, ConfidenceInterval{}};
+
+  double squares = 0;
+  for (const Nanos sample : samples) {
+    const double deviation = static_cast<double>(sample.count()) - mean;
+    squares += deviation * deviation;
+  }
+  const double t = quantile(boost::math::students_t(count - 1), 1 - tail);
+  const double half = t * std::sqrt(squares / (count - 1) / count);
+  return {mean, ConfidenceInterval{mean - half, mean + half}};
+}
+
+}  // namespace
+
+std::vector<StatEstimate> describe_samples(std::vector<Nanos> samples) {
+  if (samples.empty()) return {};
+  const auto [least, greatest] = std::ranges::minmax(samples);
+  const Estimate mean = mean_of(samples);
+  OrderStatistics order(std::move(samples));
+  return {{Stat::min, {static_cast<double>(least.count())}},
+          {Stat::mean, mean},
+          {Stat::p50, order.quantile(500)},
+          {Stat::p90, order.quantile(900)},
+          {Stat::p99, order.quantile(990)},
+          {Stat::p99_9, order.quantile(999)},
+          {Stat::max, {static_cast<double>(greatest.count())}}};
+}
+
+std::optional<Estimate> median_of(std::vector<Nanos> samples) {
+  if (samples.empty()) return std::nullopt;
+  return OrderStatistics(std::move(samples)).quantile(500);
+}
+
+std::optional<Estimate> ratio_of(const Estimate& numerator, const Estimate& denominator) {
+  if (numerator.value <= 0 || denominator.value <= 0) return std::nullopt;
+  const auto quotient = [](std::optional<double> above,
+                           std::optional<double> below) -> std::optional<double> {
+    if (!above || !below || *above <= 0 || *below <= 0) return std::nullopt;
+    return *above / *below;
+  };
+  const ConfidenceInterval top = numerator.interval.value_or(ConfidenceInterval{});
+  const ConfidenceInterval bottom = denominator.interval.value_or(ConfidenceInterval{});
+  return Estimate{numerator.value / denominator.value,
+                  ConfidenceInterval{quotient(top.low, bottom.high), quotient(top.high, bottom.low)}};
+}
+
+}  // namespace gpuwait

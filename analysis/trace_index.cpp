@@ -1,0 +1,157 @@
+#include "analysis/trace_index.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+namespace gpuwait {
+namespace {
+
+// Ties are broken by what the ops are, so that the order in which a source stored them changes nothing.
+std::vector<const Op*> sorted_by_start(const Trace& trace) {
+  std::vector<std::pair<Time, const Op*>> keyed;
+  keyed.reserve(trace.ops.size());
+  for (const Op& op : trace.ops) keyed.emplace_back(op.ran.start, &op);
+  std::ranges::stable_sort(keyed, [](const auto& left, const auto& right) {
+    if (left.first != right.first) return left.first < right.first;
+    const Op& a = *left.second;
+    const Op& b = *right.second;
+    return std::tie(a.ran.end, a.stream, a.launch, a.job, a.step) <
+           std::tie(b.ran.end, b.stream, b.launch, b.job, b.step);
+  });
+  std::vector<const Op*> ops;
+  ops.reserve(keyed.size());
+  for (const auto& [start, op] : keyed) ops.push_back(op);
+  return ops;
+}
+
+Interval extent_of(std::span<const Op* const> ops) {
+  Interval extent{Time::max(), Time::min()};
+  for (const Op* op : ops) {
+    extent = {std::min(extent.start, outstanding_from(*op)), std::max(extent.end, op->ran.end)};
+  }
+  return extent;
+}
+
+}  // namespace
+
+TraceIndex::TraceIndex(const Trace& trace)
+    : trace_(&trace), stream_free_(trace.ops.size()), uninterrupted_(trace.ops.size()) {
+  const std::vector<const Op*> by_start = sorted_by_start(trace);
+  tasks_.fill(trace.trials.size(), [&](const auto& add) {
+    for (const Task& task : trace.tasks) add(index_of(task.trial), trace.tasks.id_of(task));
+  });
+  jobs_.fill(trace.tasks.size(), [&](const auto& add) {
+    for (const Job& job : trace.jobs) add(index_of(job.task), trace.jobs.id_of(job));
+  });
+  ops_.fill(trace.jobs.size(), [&](const auto& add) {
+    for (const Op* op : by_start) {
+      if (op->job) add(index_of(*op->job), op);
+    }
+  });
+  host_steps_.fill(trace.jobs.size(), [&](const auto& add) {
+    for (const HostStep& step : trace.host_steps) add(index_of(step.job), &step);
+  });
+  gaps_.fill(trace.ops.size(), [&](const auto& add) {
+    for (const Gap& gap : trace.gaps) add(index_of(gap.op), &gap);
+  });
+
+  std::vector<Time> free_at(trace.streams.size(), Time::min());
+  for (const Op* op : by_start) {
+    stream_free_[number_of(*op)] = std::exchange(free_at[index_of(op->stream)], op->ran.end);
+  }
+
+  for (const Trial& trial : trace.trials) {
+    for (const Interval& window : trial.windows) windows_.push_back({window, trace.trials.id_of(trial)});
+  }
+  std::ranges::sort(windows_, {}, &Window::interval);
+  find_scenes(by_start);
+}
+
+void TraceIndex::find_scenes(std::span<const Op* const> by_start) {
+  std::map<std::pair<std::optional<TrialId>, DeviceId>, std::vector<const Op*>> grouped;
+  for (const Op* op : by_start) {
+    const std::optional<TrialId> trial = trial_of(*op);
+    if (trial || trace_->trials.empty()) grouped[{trial, trace_->streams[op->stream].device}].push_back(op);
+  }
+  std::vector<bool> whole(trace_->trials.size(), true);
+  for (const Job& job : trace_->jobs) {
+    if (job.seen && !job.whole) whole[index_of(trace_->tasks[job.task].trial)] = false;
+  }
+  for (auto& [key, ops] : grouped) {
+    Scene scene{.trial = key.first, .device = key.second, .ops = std::move(ops)};
+    if (scene.trial) {
+      scene.windows = TimeSet(trace_->trials[*scene.trial].windows);
+      scene.whole = whole[index_of(*scene.trial)];
+    } else {
+      scene.windows = TimeSet({extent_of(scene.ops)});
+    }
+    mark_uninterrupted(scene);
+    scenes_.push_back(std::move(scene));
+  }
+}
+
+void TraceIndex::mark_uninterrupted(const Scene& scene) {
+  const ContextKey first = context_of(*scene.ops.front());
+  bool one_context = true;
+  bool all_mps = true;
+  for (const Op* op : scene.ops) {
+    const ContextKey context = context_of(*op);
+    one_context = one_context && context == first;
+    all_mps = all_mps && is_mps_client(context.process);
+  }
+  if (!one_context && !all_mps) return;
+  for (const Op* op : scene.ops) uninterrupted_[number_of(*op)] = true;
+}
+
+std::optional<TaskId> TraceIndex::task_of(const Op& op) const {
+  if (op.task || !op.job) return op.task;
+  return trace_->jobs[*op.job].task;
+}
+
+std::optional<TrialId> TraceIndex::trial_of(const Op& op) const {
+  if (const std::optional<TaskId> task = task_of(op)) return trace_->tasks[*task].trial;
+  const auto found = std::ranges::upper_bound(windows_, op.ran.start, {},
+                                              [](const Window& window) { return window.interval.end; });
+  if (found == windows_.end() || !found->interval.overlaps(op.ran)) return std::nullopt;
+  return found->trial;
+}
+
+ContextKey TraceIndex::context_of(const Op& op) const {
+  const Stream& stream = trace_->streams[op.stream];
+  return {stream.process, stream.context};
+}
+
+bool TraceIndex::is_mps_client(ProcessId process) const {
+  return trace_->processes[process].mps.value_or(false);
+}
+
+std::optional<Nanos> TraceIndex::executing(const Op& op) const {
+  if (op.executing) return op.executing;
+  // A probed kernel lacks the figure only when its log of gaps overflowed: it did leave the GPU.
+  if (runs_on_sms(op) && (op.probe || !uninterrupted_[number_of(op)])) return std::nullopt;
+  return op.ran.length();
+}
+
+std::optional<Nanos> TraceIndex::head_latency(const Op& op) const {
+  if (!op.launch) return std::nullopt;
+  return op.ran.start - std::max(op.launch->start, stream_free_[number_of(op)]);
+}
+
+void TraceIndex::append_without_gaps(const Op& op, Interval during, std::vector<Interval>& stretches) const {
+  for (const Gap* gap : gaps_of(op)) {
+    if (!gap->off.overlaps(during)) continue;
+    if (during.start < gap->off.start) stretches.push_back({during.start, gap->off.start});
+    during.start = gap->off.end;
+  }
+  if (during.start < during.end) stretches.push_back(during);
+}
+
+Time outstanding_from(const Op& op) {
+  return op.launch ? std::min(op.launch->start, op.ran.start) : op.ran.start;
+}
+
+bool runs_on_sms(const Op& op) { return op.kind == OpKind::kernel || op.kind == OpKind::graph; }
+
+}  // namespace gpuwait

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/time_set.hpp"
+#include "trace/trace.hpp"
+
+namespace gpuwait {
+
+// What takes turns on a GPU.
+struct ContextKey {
+  ProcessId process{};
+  std::uint32_t number = 0;
+
+  auto operator<=>(const ContextKey&) const = default;
+};
+
+// All the work on one device in one trial, or in the whole of a trace that has no trials.
+struct Scene {
+  std::optional<TrialId> trial;
+  DeviceId device{};
+  TimeSet windows;
+  std::vector<const Op*> ops;  // warm-up and cool-down included
+  bool whole = true;           // false if some job's work is missing from the trace
+};
+
+// A trace's rows, looked up by what they belong to. Lists of ops are in the order of their start.
+// The trace must outlive it.
+class TraceIndex {
+ public:
+  explicit TraceIndex(const Trace& trace);
+
+  [[nodiscard]] const Trace& trace() const { return *trace_; }
+  // In the order of trial, then device.
+  [[nodiscard]] std::span<const Scene> scenes() const { return scenes_; }
+
+  [[nodiscard]] std::span<const TaskId> tasks_of(TrialId trial) const { return tasks_[index_of(trial)]; }
+  [[nodiscard]] std::span<const JobId> jobs_of(TaskId task) const { return jobs_[index_of(task)]; }
+  [[nodiscard]] std::span<const Op* const> ops_of(JobId job) const { return ops_[index_of(job)]; }
+  [[nodiscard]] std::span<const HostStep* const> host_steps_of(JobId job) const {
+    return host_steps_[index_of(job)];
+  }
+  [[nodiscard]] std::span<const Gap* const> gaps_of(const Op& op) const { return gaps_[number_of(op)]; }
+
+  [[nodiscard]] std::optional<TaskId> task_of(const Op& op) const;
+  // Its task's trial; for an op of no task, the trial in whose windows it ran.
+  [[nodiscard]] std::optional<TrialId> trial_of(const Op& op) const;
+  [[nodiscard]] ContextKey context_of(const Op& op) const;
+  [[nodiscard]] bool is_mps_client(ProcessId process) const;
+  // Whether the op's figures count: it is part of a job, or the trace has no trials.
+  [[nodiscard]] bool is_measured(const Op& op) const { return op.job || trace_->trials.empty(); }
+
+  // As recorded, or all of `ran` where no other context can have taken the GPU from it.
+  [[nodiscard]] std::optional<Nanos> executing(const Op& op) const;
+  [[nodiscard]] std::optional<Nanos> head_latency(const Op& op) const;
+  // Appends the parts of `during` that are outside the op's gaps.
+  void append_without_gaps(const Op& op, Interval during, std::vector<Interval>& stretches) const;
+
+ private:
+  // Many short lists in one allocation.
+  template <class Item>
+  class Lists {
+   public:
+    // `visit(add)` is called twice, and must call add(list, item) in the same way both times.
+    template <class Visit>
+    void fill(std::size_t lists, const Visit& visit) {
+      starts_.assign(lists + 2, 0);
+      visit([&](std::size_t list, Item /*item*/) { ++starts_[list + 2]; });
+      std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+      items_.resize(starts_.back());
+      visit([&](std::size_t list, Item item) { items_[starts_[list + 1]++] = item; });
+    }
+    std::span<const Item> operator[](std::size_t list) const {
+      return std::span(items_).subspan(starts_[list], starts_[list + 1] - starts_[list]);
+    }
+
+   private:
+    std::vector<std::size_t> starts_;
+    std::vector<Item> items_;
+  };
+
+  struct Window {
+    Interval interval;
+    TrialId trial{};
+  };
+
+  [[nodiscard]] std::size_t number_of(const Op& op) const { return index_of(trace_->ops.id_of(op)); }
+  void find_scenes(std::span<const Op* const> by_start);
+  void mark_uninterrupted(const Scene& scene);
+
+  const Trace* trace_;
+  Lists<TaskId> tasks_;
+  Lists<JobId> jobs_;
+  Lists<const Op*> ops_;
+  Lists<const HostStep*> host_steps_;
+  Lists<const Gap*> gaps_;
+  std::vector<Window> windows_;  // of all trials, in order
+  std::vector<Scene> scenes_;
+  std::vector<Time> stream_free_;    // by op: when its predecessor in the stream ended
+  std::vector<bool> uninterrupted_;  // by op: nothing in its scene takes turns with it
+};
+
+// When the host began to launch the op, or its start if that is unknown or earlier.
+Time outstanding_from(const Op& op);
+
+// Whether it needs SMs, and so its context's turn.
+bool runs_on_sms(const Op& op);
+
+}  // namespace gpuwait
