@@ -1,0 +1,5 @@
+gpuwait_tests(trace
+  SOURCES metric_test.cpp read_test.cpp round_trip_test.cpp size_test.cpp units_test.cpp write_test.cpp
+          random_trace.cpp sample_trace.cpp
+  LINK gpuwait_trace SQLiteCpp rapidcheck)
+target_compile_definitions(trace_tests PRIVATE GPUWAIT_TRACE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
