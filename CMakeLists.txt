@@ -29,3 +29,5 @@ if(GPUWAIT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/install.cmake)

@@ -14,7 +14,8 @@ endif()
 if(GPUWAIT_SANITIZE)
   target_compile_options(gpuwait_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-D_GLIBCXX_ASSERTIONS>")
-  target_link_options(gpuwait_options INTERFACE -fsanitize=address,undefined)
+  # AddressSanitizer calls dlopen on the program's behalf, which finds CUPTI through RPATH but not RUNPATH.
+  target_link_options(gpuwait_options INTERFACE -fsanitize=address,undefined LINKER:--disable-new-dtags)
 endif()
 
 # gpuwait_layer(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the folder's one library, gpuwait_NAME.
@@ -30,8 +31,11 @@ function(gpuwait_tests name)
   if(NOT arg_LABEL)
     set(arg_LABEL host)
   endif()
+  # GPU tests measure, so nothing may run beside them.
+  string(COMPARE EQUAL ${arg_LABEL} gpu serial)
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE gpuwait_options ${arg_LINK} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX ${name}.
-                       PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+                       PROPERTIES LABELS ${arg_LABEL} RUN_SERIAL ${serial} TIMEOUT 300
+                                  ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
