@@ -1,0 +1,273 @@
+#include "reports/metric_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "reports/sheet.hpp"
+#include "reports/wording.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+constexpr std::size_t widest_parameters = 44;  // beyond this, rows name their point by its number
+constexpr std::size_t longest_kernel_name = 48;
+constexpr std::size_t most_kernels = 20;
+constexpr double noticeable_stretch = 1.02;
+
+using Owners = std::vector<RowOwner>;
+
+std::string shortened(std::string name) {
+  if (name.size() <= longest_kernel_name) return name;
+  std::size_t end = longest_kernel_name - 1;
+  while (end > 0 && (static_cast<unsigned char>(name[end]) & 0xC0U) == 0x80) --end;  // not inside a character
+  name.resize(end);
+  return name + "…";
+}
+
+class TableMaker {
+ public:
+  explicit TableMaker(const Numbering& numbers)
+      : numbers_(&numbers),
+        trace_(numbers.report->trace),
+        summary_(&numbers.report->summary),
+        labels_(*trace_) {
+    std::size_t width = 0;
+    for (const SheetColumn& column : parameter_columns(all_points())) width += width_of(column);
+    by_number_ = width > widest_parameters || (width == 0 && trace_->points.size() > 1);
+    if (by_number_ && width > 0) add_list_of_points();
+  }
+
+  void add_tasks() {
+    const Owners owners = tasks_and_steps();
+    add({keys(owners),
+         {percentiles(owners, Metric::launch_latency),
+          percentiles(owners, Metric::start_latency),
+          percentiles(owners, Metric::response),
+          {values(owners, Metric::slowdown, Stat::value)},
+          {values(owners, Metric::throughput, Stat::value)},
+          {values(owners, Metric::bandwidth, Stat::value)}}});
+    // The host's view stands in where the GPU's is unknown.
+    const Owners unobserved =
+        only(owners, [&](const RowOwner& owner) { return !median(owner, Metric::response); });
+    add({keys(unobserved), {percentiles(unobserved, Metric::completion)}});
+    const Owners steps = only(owners, [](const RowOwner& owner) { return owner.step.has_value(); });
+    add({keys(steps), {percentiles(steps, Metric::call_time)}});
+    add_stretched(owners);
+  }
+
+  void add_kernels() {
+    const Owners owners = busiest_kernels();
+    add({keys(owners),
+         {percentiles(owners, Metric::head_latency), percentiles(owners, Metric::launch_latency),
+          percentiles(owners, Metric::duration)}});
+    add_stretched(owners);
+  }
+
+  void add_devices() {
+    Owners owners;
+    for (const SummaryRow& row : summary_->rows) {
+      const RowOwner& owner = row.owner;
+      if (owner.task || owner.kernel || owner.process || numbers_->is_alone(owner.trial)) continue;
+      if (owners.empty() || owners.back() != owner) owners.push_back(owner);
+    }
+    add({keys(owners),
+         {{values(owners, Metric::concurrency, Stat::value),
+           values(owners, Metric::serialization, Stat::value)},
+          {counts(owners, Metric::slice_length, "turns"), values(owners, Metric::slice_length, Stat::p50)},
+          {counts(owners, Metric::switch_cost, "switches"),
+           values(owners, Metric::switch_cost, Stat::p50)}}});
+
+    Owners processes;
+    for (const SummaryRow& row : summary_->rows) {
+      if (row.metric == Metric::gpu_share && !numbers_->is_alone(row.owner.trial))
+        processes.push_back(row.owner);
+    }
+    add({keys(processes),
+         {{values(processes, Metric::gpu_share, Stat::value),
+           counts(processes, Metric::slice_length, "turns"),
+           values(processes, Metric::slice_length, Stat::p50)}}});
+  }
+
+  void add_every_row() {
+    Owners owners;
+    ColumnGroup group{{"metric"}, {"stat"}, {"value"}, {"samples"}};
+    for (const SummaryRow& row : summary_->rows) {
+      owners.push_back(row.owner);
+      group[0].cells.emplace_back(info(row.metric).name);
+      group[1].cells.emplace_back(name_of(row.stat));
+      group[2].cells.push_back(reading_cell(reading_of(row)));
+      group[3].cells.push_back(format_count(row.samples));
+    }
+    add({keys(owners), {group}});
+  }
+
+  std::vector<TextTable> take() { return std::move(tables_); }
+
+ private:
+  void add(const Sheet& sheet) {
+    for (TextTable& table : fit_to_page(sheet)) tables_.push_back(std::move(table));
+  }
+
+  void add_stretched(const Owners& owners) {
+    const Owners stretched = only(owners, [&](const RowOwner& owner) {
+      const std::optional<double> duration = median(owner, Metric::duration);
+      const std::optional<double> executing = median(owner, Metric::executing);
+      return duration && executing && *duration > *executing * noticeable_stretch;
+    });
+    add({keys(stretched),
+         {{counts(stretched, Metric::duration, "ops"), values(stretched, Metric::duration, Stat::p50),
+           values(stretched, Metric::executing, Stat::p50)}}});
+  }
+
+  void add_list_of_points() {
+    Sheet sheet{{{"point"}}, {parameter_columns(all_points())}};
+    for (const PointId point : all_points())
+      sheet.keys[0].cells.push_back(std::to_string(numbers_->of(point)));
+    add(sheet);
+  }
+
+  template <class Keep>
+  static Owners only(Owners owners, const Keep& keep) {
+    std::erase_if(owners, [&](const RowOwner& owner) { return !keep(owner); });
+    return owners;
+  }
+
+  // By task and then by step, each in the order of its first appearance; runs alone come last.
+  [[nodiscard]] Owners tasks_and_steps() const {
+    Owners owners;
+    std::map<std::pair<std::optional<std::string>, std::optional<std::string>>, std::size_t> order;
+    for (const SummaryRow& row : summary_->rows) {
+      if (!row.owner.task || row.owner.copy || (!owners.empty() && owners.back() == row.owner)) continue;
+      order.try_emplace({row.owner.task, row.owner.step}, order.size());
+      owners.push_back(row.owner);
+    }
+    std::ranges::stable_sort(owners, {}, [&](const RowOwner& owner) {
+      return std::tuple(order[{owner.task, std::nullopt}], order[{owner.task, owner.step}],
+                        numbers_->is_alone(owner.trial));
+    });
+    return owners;
+  }
+
+  [[nodiscard]] Owners busiest_kernels() {
+    std::vector<const SummaryRow*> means;
+    for (const SummaryRow& row : summary_->rows) {
+      if (row.owner.kernel && row.metric == Metric::duration && row.stat == Stat::mean) means.push_back(&row);
+    }
+    std::ranges::stable_sort(means, std::greater{}, [](const SummaryRow* row) {
+      return row->estimate.value * static_cast<double>(row->samples);
+    });
+    if (means.size() > most_kernels) {
+      kernel_header_ =
+          fmt::format("kernel (the busiest {} of {})", most_kernels, format_count(std::ssize(means)));
+      means.resize(most_kernels);
+    }
+    Owners owners;
+    for (const SummaryRow* row : means) owners.push_back(row->owner);
+    return owners;
+  }
+
+  [[nodiscard]] std::vector<PointId> all_points() const {
+    std::vector<PointId> points;
+    for (const Point& point : trace_->points) points.push_back(trace_->points.id_of(point));
+    return points;
+  }
+
+  [[nodiscard]] ColumnGroup parameter_columns(const std::vector<PointId>& points) const {
+    ColumnGroup columns;
+    for (const std::string& name : labels_.names()) columns.push_back({name});
+    for (const PointId point : points) {
+      std::vector<std::string> cells = labels_.values(point);
+      for (std::size_t i = 0; i < cells.size(); ++i) columns[i].cells.push_back(std::move(cells[i]));
+    }
+    return columns;
+  }
+
+  [[nodiscard]] std::string task_label(const RowOwner& owner) const {
+    std::string label = owner.task.value_or("");
+    if (owner.step) label += '.' + *owner.step;
+    if (owner.copy) label += fmt::format(" (copy {})", *owner.copy);
+    if (numbers_->is_alone(owner.trial)) label += label.empty() ? "(alone)" : " (alone)";
+    return label;
+  }
+
+  [[nodiscard]] ColumnGroup keys(const Owners& owners) const {
+    ColumnGroup columns{{"task"}, {kernel_header_}, {"process"}, {"device"}, {"point"}};
+    std::vector<PointId> points;
+    for (const RowOwner& owner : owners) {
+      const bool show_device = owner.device && trace_->devices.size() > 1;
+      const std::optional<std::int64_t> point = numbers_->point_of(owner.trial);
+      columns[0].cells.push_back(task_label(owner));
+      columns[1].cells.push_back(shortened(owner.kernel.value_or("")));
+      columns[2].cells.push_back(owner.process && !owner.task ? trace_->processes[*owner.process].name : "");
+      columns[3].cells.push_back(show_device ? std::to_string(trace_->devices[*owner.device].ordinal) : "");
+      columns[4].cells.push_back(by_number_ && point ? std::to_string(*point) : "");
+      if (owner.trial) points.push_back(trace_->trials[*owner.trial].point);
+    }
+    if (!by_number_) {
+      for (SheetColumn& column : parameter_columns(points)) columns.push_back(std::move(column));
+    }
+    return columns;
+  }
+
+  [[nodiscard]] std::optional<double> median(const RowOwner& owner, Metric metric) const {
+    const SummaryRow* row = find_row(*summary_, owner, metric, Stat::p50);
+    return row == nullptr ? std::nullopt : std::optional(row->estimate.value);
+  }
+
+  [[nodiscard]] SheetColumn values(const Owners& owners, Metric metric, Stat stat) const {
+    SheetColumn column{std::string(info(metric).name)};
+    if (stat != Stat::value) column.header += fmt::format(" {}", name_of(stat));
+    for (const RowOwner& owner : owners) {
+      const SummaryRow* row = find_row(*summary_, owner, metric, stat);
+      column.cells.push_back(row == nullptr ? "" : reading_cell(reading_of(*row)));
+    }
+    return column;
+  }
+
+  [[nodiscard]] SheetColumn counts(const Owners& owners, Metric metric, std::string header) const {
+    SheetColumn column{std::move(header)};
+    for (const RowOwner& owner : owners) {
+      const SummaryRow* row = find_row(*summary_, owner, metric, Stat::p50);
+      column.cells.push_back(row == nullptr ? "" : format_count(row->samples));
+    }
+    return column;
+  }
+
+  [[nodiscard]] ColumnGroup percentiles(const Owners& owners, Metric metric) const {
+    std::string unit = trace_->trials.empty() ? "ops" : "jobs";
+    if (metric == Metric::call_time) unit = "calls";
+    return {counts(owners, metric, unit), values(owners, metric, Stat::p50),
+            values(owners, metric, Stat::p99)};
+  }
+
+  const Numbering* numbers_;
+  const Trace* trace_;
+  const Summary* summary_;
+  PointLabels labels_;
+  bool by_number_ = false;
+  std::string kernel_header_ = "kernel";
+  std::vector<TextTable> tables_;
+};
+
+}  // namespace
+
+std::vector<TextTable> main_tables(const Numbering& numbers) {
+  TableMaker maker(numbers);
+  maker.add_tasks();
+  maker.add_kernels();
+  maker.add_devices();
+  return maker.take();
+}
+
+std::vector<TextTable> full_tables(const Numbering& numbers) {
+  TableMaker maker(numbers);
+  maker.add_every_row();
+  return maker.take();
+}
+
+}  // namespace gpuwait

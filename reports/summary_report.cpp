@@ -1,0 +1,30 @@
+#include "reports/summary_report.hpp"
+
+#include <ostream>
+#include <string>
+
+#include "reports/csv_files.hpp"
+#include "reports/summary_json.hpp"
+#include "reports/summary_text.hpp"
+#include "reports/text.hpp"
+
+namespace gpuwait {
+
+void print_summaries(std::ostream& out, std::span<const Report> reports, Format format, bool all_metrics) {
+  switch (format) {
+    case Format::table:
+      for (const Numbering& numbers : number_reports(reports)) {
+        if (numbers.report != reports.data()) out << '\n' << std::string(page_width, '=') << "\n\n";
+        print_summary_text(out, numbers, all_metrics);
+      }
+      break;
+    case Format::json:
+      print_summary_json(out, reports);
+      break;
+    case Format::csv:
+      write_summary_csv(out, reports);
+      break;
+  }
+}
+
+}  // namespace gpuwait

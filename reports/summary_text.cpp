@@ -1,0 +1,108 @@
+#include "reports/summary_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "reports/headline.hpp"
+#include "reports/metric_tables.hpp"
+#include "reports/text.hpp"
+#include "reports/time_slicing.hpp"
+#include "reports/warnings.hpp"
+#include "reports/wording.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+std::string device_phrase(const Device& device) {
+  if (!device.clock) return device.name;
+  const std::optional<double> drift = device.clock->drift_ppm;
+  return fmt::format("{} (clock error ±{}, drift {})", device.name, format_time(device.clock->error),
+                     drift ? fmt::format("{:.2f} ppm", *drift) : "too small to tell");
+}
+
+void print_provenance(std::ostream& out, const Report& report) {
+  const Trace& trace = *report.trace;
+  const Provenance& provenance = trace.provenance;
+  const std::vector<std::string> title{provenance.scenario ? provenance.scenario->name : "",
+                                       trace.question.text};
+  if (const std::string text = joined(title, ": "); !text.empty()) out << paragraph(text, 2);
+
+  std::vector<std::string> facts;
+  for (const Device& device : trace.devices) facts.push_back(device_phrase(device));
+  facts.push_back(provenance.recorded_at);
+  if (!provenance.collector.empty()) facts.push_back("collector " + provenance.collector);
+  facts.push_back(report.path);
+  out << paragraph(joined(facts, ", "), 2);
+
+  const SummaryRow* worst = nullptr;
+  for (const SummaryRow& row : report.summary.rows) {
+    if (row.metric != Metric::clock_disagreement || row.stat != Stat::p99) continue;
+    if (worst == nullptr || row.estimate.value > worst->estimate.value) worst = &row;
+  }
+  if (worst == nullptr) return;
+  out << paragraph(
+      fmt::format("CUPTI and the probes differ on a kernel's start by {} at p99, in the worst trial ({}).",
+                  reading_cell(reading_of(*worst)), counted(worst->samples, "op")),
+      2);
+}
+
+void print_tables(std::ostream& out, const Numbering& numbers, bool every_row) {
+  const std::vector<TextTable> tables = every_row ? full_tables(numbers) : main_tables(numbers);
+  if (tables.empty()) return;
+  for (const TextTable& table : tables) {
+    out << '\n';
+    print_table(out, table, Format::table);
+  }
+  out << "\n[a, b] is the 95% interval, with ? for a bound that needs more samples. A dash is not "
+         "measured.\n";
+  if (!numbers.report->summary.overloads.empty()) out << "≥ marks a lower bound: the task was overloaded.\n";
+}
+
+std::string verdict_line(const Trace& trace, const PointLabels& labels, const Verdict& verdict) {
+  const Expectation& expectation = trace.question.expectations[verdict.expectation];
+  const std::string point = verdict.point ? labels.label(*verdict.point) : "";
+  std::string outcome(name_of(verdict.outcome));
+  std::ranges::transform(outcome, outcome.begin(),
+                         [](char letter) { return static_cast<char>(letter - 'a' + 'A'); });
+
+  std::vector<std::string> evidence;
+  if (verdict.reading) {
+    const bool of_rounds = std::holds_alternative<RelationMeasure>(expectation.measure);
+    evidence.push_back(fmt::format("measured {} in {}", reading_cell(*verdict.reading),
+                                   counted(verdict.reading->samples, of_rounds ? "round" : "sample")));
+  }
+  evidence.push_back(verdict.reason);
+  return fmt::format("{}: {} {}{}: {}", outcome, measure_phrase(expectation.measure),
+                     limits_phrase(expectation), point.empty() ? "" : " at " + point, joined(evidence, "; "));
+}
+
+void print_section(std::ostream& out, const std::vector<std::string>& paragraphs) {
+  if (!paragraphs.empty()) out << '\n';
+  for (const std::string& text : paragraphs) out << paragraph(text, 2);
+}
+
+}  // namespace
+
+void print_summary_text(std::ostream& out, const Numbering& numbers, bool every_row) {
+  const Report& report = *numbers.report;
+  out << paragraph(headline_of(report)) << '\n';
+  print_provenance(out, report);
+  print_section(out, warnings_of(report));
+  print_tables(out, numbers, every_row);
+  print_section(out, explain_time_slicing(report));
+
+  const PointLabels labels(*report.trace);
+  std::vector<std::string> verdicts;
+  verdicts.reserve(report.summary.verdicts.size());
+  for (const Verdict& verdict : report.summary.verdicts)
+    verdicts.push_back(verdict_line(*report.trace, labels, verdict));
+  print_section(out, verdicts);
+
+  if (!report.summary.answers.empty())
+    out << '\n' << paragraph("Answer: " + joined(report.summary.answers, " "));
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,78 @@
+#include "reports/table.hpp"
+
+#include <algorithm>
+#include <ostream>
+#include <utility>
+
+#include "reports/csv_writer.hpp"
+#include "reports/json_output.hpp"
+#include "reports/text.hpp"
+
+namespace gpuwait {
+namespace {
+
+using Lines = std::vector<std::vector<std::string>>;
+
+// The header, then the rows, all of one length.
+Lines lines_of(const TextTable& table) {
+  Lines lines{table.header};
+  lines.insert(lines.end(), table.rows.begin(), table.rows.end());
+  std::size_t columns = 0;
+  for (const auto& line : lines) columns = std::max(columns, line.size());
+  for (auto& line : lines) line.resize(columns);
+  return lines;
+}
+
+void print_aligned(std::ostream& out, Lines lines) {
+  std::vector<std::size_t> widths(lines.front().size());
+  for (auto& line : lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      line[i] = printable(line[i]);
+      widths[i] = std::max(widths[i], display_width(line[i]));
+    }
+  }
+  for (const auto& line : lines) {
+    std::string text;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      text += line[i] + std::string(widths[i] - display_width(line[i]) + 2, ' ');
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    out << text << '\n';
+  }
+}
+
+void print_csv(std::ostream& out, const Lines& lines) {
+  CsvWriter csv(out);
+  for (const auto& line : lines) {
+    for (const std::string& cell : line) csv.text_or_number(cell);
+    csv.end_row();
+  }
+}
+
+Json objects_of(const Lines& lines) {
+  Json objects = Json::array();
+  for (std::size_t row = 1; row < lines.size(); ++row) {
+    Json object = Json::object();
+    for (std::size_t i = 0; i < lines[row].size(); ++i) object[lines.front()[i]] = lines[row][i];
+    objects.push_back(std::move(object));
+  }
+  return objects;
+}
+
+}  // namespace
+
+void print_table(std::ostream& out, const TextTable& table, Format format) {
+  switch (format) {
+    case Format::table:
+      print_aligned(out, lines_of(table));
+      break;
+    case Format::csv:
+      print_csv(out, lines_of(table));
+      break;
+    case Format::json:
+      print_json(out, objects_of(lines_of(table)));
+      break;
+  }
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,83 @@
+#include "reports/time_slicing.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "reports/wording.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+// A smaller difference between duration and executing time is not worth a sentence.
+constexpr double noticeable_stretch = 1.05;
+
+struct Stretched {
+  std::string who;
+  double duration = 0;
+  double executing = 0;
+
+  [[nodiscard]] double factor() const { return duration / executing; }
+};
+
+std::optional<Stretched> most_stretched(const Summary& summary, const Slicing& slicing) {
+  std::optional<Stretched> most;
+  for (const SummaryRow& row : rows_of(summary, slicing.trial)) {
+    const RowOwner& owner = row.owner;
+    if (row.metric != Metric::executing || row.stat != Stat::p50 || owner.device != slicing.device) continue;
+    const SummaryRow* duration = find_row(summary, owner, Metric::duration, Stat::p50);
+    if (duration == nullptr || row.estimate.value <= 0) continue;
+    const Stretched each{
+        owner.task.value_or(owner.kernel.value_or("")) + (owner.step ? '.' + *owner.step : ""),
+        duration->estimate.value, row.estimate.value};
+    if (each.factor() > (most ? most->factor() : noticeable_stretch)) most = each;
+  }
+  return most;
+}
+
+std::string who_took_turns(const Slicing& slicing) {
+  std::set<ProcessId> processes;
+  for (const Slice& slice : slicing.slices) processes.insert(slice.process);
+  return counted(slicing.contexts, std::ssize(processes) == slicing.contexts ? "process" : "context");
+}
+
+std::string time_of(double nanoseconds) { return format_value(nanoseconds, Unit::nanoseconds); }
+
+}  // namespace
+
+std::vector<std::string> explain_time_slicing(const Report& report) {
+  const Summary& summary = report.summary;
+  const PointLabels labels(*report.trace);
+  std::vector<std::string> paragraphs;
+  bool any_stretched = false;
+  for (const Slicing& slicing : summary.slicings) {
+    const RowOwner device{.trial = slicing.trial, .device = slicing.device};
+    const SummaryRow* turn = find_row(summary, device, Metric::slice_length, Stat::p50);
+    const SummaryRow* cost = find_row(summary, device, Metric::switch_cost, Stat::p50);
+    if (slicing.overlap > Nanos{} || turn == nullptr || cost == nullptr) continue;
+
+    std::string text = fmt::format("{}{} took turns of {} (the median of all), and each switch cost {}.",
+                                   who_took_turns(slicing), labels.at(slicing.trial),
+                                   time_of(turn->estimate.value), time_of(cost->estimate.value));
+    if (const std::optional<Stretched> stretched = most_stretched(summary, slicing)) {
+      any_stretched = true;
+      text += fmt::format(" A kernel of {} executed for {}, but a profiler shows {}: {} times as long.",
+                          stretched->who, time_of(stretched->executing), time_of(stretched->duration),
+                          format_value(stretched->factor(), Unit::ratio));
+    }
+    paragraphs.push_back(text);
+  }
+  if (paragraphs.empty()) return paragraphs;
+
+  std::string why = "Time slicing: the GPU ran one context at a time, and their turns never overlapped.";
+  why += any_stretched
+             ? " A profiler records only a kernel's start and its end, and between the two lie the other "
+               "contexts' turns and the switches. So it shows the kernels as overlapping and each as "
+               "taking longer, although they never executed together."
+             : " Work that is launched in another context's turn waits for its own.";
+  paragraphs.insert(paragraphs.begin(), why);
+  return paragraphs;
+}
+
+}  // namespace gpuwait

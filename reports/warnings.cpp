@@ -1,0 +1,105 @@
+#include "reports/warnings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "reports/wording.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+using Warnings = std::vector<std::string>;
+
+std::string with_full_stop(const std::string& text) { return text.ends_with('.') ? text : text + '.'; }
+
+void add_partial(Warnings& warnings, const Trace& trace) {
+  std::set<PointId> reached;
+  for (const Trial& trial : trace.trials) {
+    if (!trial.alone) reached.insert(trial.point);
+  }
+  const std::int64_t missing = std::ranges::count_if(trace.points, [&](const Point& point) {
+    return !point.skipped && !reached.contains(trace.points.id_of(point));
+  });
+  if (!trace.provenance.partial && missing == 0) return;
+  std::string text = "PARTIAL: " + with_full_stop(trace.provenance.partial.value_or("the run was cut short"));
+  if (missing > 0) {
+    text += fmt::format(" {} of {} {} not reached.", format_count(missing),
+                        counted(std::ssize(trace.points), "point"), missing == 1 ? "was" : "were");
+  }
+  warnings.push_back(text);
+}
+
+void add_skipped(Warnings& warnings, const Trace& trace, const PointLabels& labels) {
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const Point& point : trace.points) {
+    if (point.skipped) by_reason[*point.skipped].push_back(labels.label(trace.points.id_of(point)));
+  }
+  for (const auto& [reason, points] : by_reason) {
+    const std::string which = joined(points, "; ");
+    warnings.push_back(
+        fmt::format("SKIPPED: {}{}{}", which, which.empty() ? "" : ": ", with_full_stop(reason)));
+  }
+}
+
+void add_overloads(Warnings& warnings, const Report& report, const PointLabels& labels) {
+  std::map<std::pair<TrialId, std::string>, Overload> pooled;
+  for (const Overload& overload : report.summary.overloads) {
+    const Task& task = report.trace->tasks[overload.task];
+    Overload& all = pooled[{task.trial, task.name}];
+    all.backlog = std::max(all.backlog, overload.backlog);
+    all.never_launched += overload.never_launched;
+  }
+  for (const auto& [key, all] : pooled) {
+    const std::string unlaunched = all.never_launched == 0 ? ""
+                                                           : fmt::format(", and it never launched {}",
+                                                                         counted(all.never_launched, "job"));
+    warnings.push_back(fmt::format(
+        "OVERLOADED: {} could not keep up{}: its backlog reached {}{}. Its latencies are lower bounds; "
+        "release it less often or give it less work.",
+        key.second, labels.at(key.first), counted(all.backlog, "job"), unlaunched));
+  }
+}
+
+void add_sharing(Warnings& warnings, const Summary& summary, const PointLabels& labels) {
+  for (const Interference& found : summary.interference) {
+    warnings.push_back(
+        fmt::format("WARNING: something outside the run is probably using the GPU{}: kernels were off it for "
+                    "{} of {}, in {} "
+                    "in which nothing in the trace executed. `gpuwait doctor` looks for other users.",
+                    labels.at(found.trial), format_time(found.lost), format_time(found.measured),
+                    counted(found.stretches, "long stretch")));
+  }
+  for (const Slicing& slicing : summary.slicings) {
+    if (slicing.overlap == Nanos{}) continue;
+    warnings.push_back(fmt::format(
+        "WARNING: contexts that should take turns executed at the same time for {}{}, so their turns "
+        "are no time slices. Are they clients of an MPS server that the run did not start?",
+        format_time(slicing.overlap), labels.at(slicing.trial)));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> warnings_of(const Report& report) {
+  const Trace& trace = *report.trace;
+  const PointLabels labels(trace);
+  Warnings warnings;
+  add_partial(warnings, trace);
+  add_skipped(warnings, trace, labels);
+  add_overloads(warnings, report, labels);
+  add_sharing(warnings, report.summary, labels);
+  for (const auto& [name, count] : trace.counters) {
+    if (count != 0)
+      warnings.push_back(
+          fmt::format("WARNING: {} = {}: {}.", name, format_count(count), describe_counter(name)));
+  }
+  for (const std::string& note : trace.provenance.notes) warnings.push_back("NOTE: " + note);
+  return warnings;
+}
+
+}  // namespace gpuwait
