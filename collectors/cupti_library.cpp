@@ -1,0 +1,68 @@
+#include "collectors/cupti_library.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include "trace/error.hpp"
+
+namespace gpuwait {
+namespace {
+
+constexpr const char* remedy = "put CUDA 13's libcupti.so.13 on LD_LIBRARY_PATH, or use --collector probes";
+
+template <class Function>
+void find(void* library, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(dlsym(library, name));
+  if (function == nullptr) throw RunError(fmt::format("this CUPTI has no {}; {}", name, remedy));
+}
+
+}  // namespace
+
+const CuptiLibrary& CuptiLibrary::get() {
+  static const CuptiLibrary library;
+  return library;
+}
+
+CuptiLibrary::CuptiLibrary() {
+  // Never closed: CUPTI's threads and exit handlers outlive any owner.
+  void* library = dlopen("libcupti.so.13", RTLD_NOW);
+  if (library == nullptr) throw RunError(fmt::format("CUPTI cannot be loaded ({}); {}", dlerror(), remedy));
+  find(library, "cuptiGetVersion", get_version);
+  find(library, "cuptiGetResultString", result_string);
+  find(library, "cuptiGetTimestamp", timestamp);
+  find(library, "cuptiGetCallbackName", callback_name);
+  find(library, "cuptiSubscribe", subscribe);
+  find(library, "cuptiSetThreadIdType", set_thread_id_type);
+  find(library, "cuptiActivitySetAttribute", set_attribute);
+  find(library, "cuptiActivityRegisterCallbacks", register_callbacks);
+  find(library, "cuptiActivityEnable", enable);
+  find(library, "cuptiActivityEnableRuntimeApi", enable_runtime_call);
+  find(library, "cuptiActivityFlushAll", flush);
+  find(library, "cuptiActivityGetNextRecord", next_record);
+  find(library, "cuptiActivityGetNumDroppedRecords", dropped_records);
+}
+
+std::string CuptiLibrary::path() const {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(get_version), &info);
+  return info.dli_fname;
+}
+
+std::string CuptiLibrary::version() const {
+  std::uint32_t number = 0;
+  check(get_version(&number), "reading its version");
+  return fmt::format("{}.{}.{}", number / 10000, number / 100 % 100, number % 100);
+}
+
+void CuptiLibrary::check(CUptiResult status, std::string_view doing) const {
+  if (status == CUPTI_SUCCESS) return;
+  if (status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw RunError(
+        "another profiler is using CUPTI in this process; run without it, or use --collector probes");
+  }
+  const char* text = "an unknown error";
+  result_string(status, &text);
+  throw RunError(fmt::format("CUPTI reported {} while {}; --collector probes runs without it", text, doing));
+}
+
+}  // namespace gpuwait

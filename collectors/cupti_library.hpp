@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cupti_activity.h>
+#include <cupti_callbacks.h>
+#include <cupti_version.h>
+
+#include <string>
+#include <string_view>
+
+namespace gpuwait {
+
+// CUPTI is opened on first use, so a process that does not collect with it never has it in memory.
+class CuptiLibrary {
+ public:
+  // Throws a RunError with a remedy if CUPTI is missing.
+  static const CuptiLibrary& get();
+
+  [[nodiscard]] std::string path() const;
+  [[nodiscard]] std::string version() const;
+  void check(CUptiResult status, std::string_view doing) const;
+
+  decltype(&cuptiGetVersion) get_version = nullptr;
+  decltype(&cuptiGetResultString) result_string = nullptr;
+  decltype(&cuptiGetTimestamp) timestamp = nullptr;
+  decltype(&cuptiGetCallbackName) callback_name = nullptr;
+  decltype(&cuptiSubscribe) subscribe = nullptr;
+  decltype(&cuptiSetThreadIdType) set_thread_id_type = nullptr;
+  decltype(&cuptiActivitySetAttribute) set_attribute = nullptr;
+  decltype(&cuptiActivityRegisterCallbacks) register_callbacks = nullptr;
+  decltype(&cuptiActivityEnable) enable = nullptr;
+  decltype(&cuptiActivityEnableRuntimeApi) enable_runtime_call = nullptr;
+  decltype(&cuptiActivityFlushAll) flush = nullptr;
+  decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
+  decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
+
+ private:
+  CuptiLibrary();
+};
+
+}  // namespace gpuwait

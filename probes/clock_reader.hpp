@@ -1,0 +1,29 @@
+#pragma once
+
+#include "probes/handles.hpp"
+#include "probes/kernel_library.hpp"
+#include "probes/records.hpp"
+#include "trace/host_clock.hpp"
+
+namespace gpuwait {
+
+struct TimerReading {
+  ClockReading reading;
+  Nanos tick;
+};
+
+// Matches the GPU's timer to the host's clock, by round trips through mapped memory. It runs a kernel, so
+// it must not be used while anything is being measured.
+class ClockReader {
+ public:
+  ClockReader(const KernelLibrary& probes, HostClock clock);
+
+  TimerReading read();
+
+ private:
+  cudaKernel_t kernel_;
+  HostClock clock_;
+  PinnedMemory<ClockMailbox> mailbox_;
+};
+
+}  // namespace gpuwait

@@ -1,0 +1,87 @@
+#include "probes/device_query.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <fstream>
+
+#include "probes/cuda_error.hpp"
+
+namespace gpuwait {
+namespace {
+
+std::string dotted(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+int driver_cuda_version() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version;
+}
+
+std::string why_no_gpu(cudaError_t status) {
+  const int driver = driver_cuda_version();
+  if (driver == 0) return "the NVIDIA driver (libcuda.so.1) is not installed; install version 580 or later";
+  if (status == cudaErrorInsufficientDriver) {
+    return fmt::format("the driver supports CUDA {} and gpuwait needs 13.0; install version 580 or later",
+                       dotted(driver));
+  }
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (status == cudaErrorNoDevice && visible != nullptr) {
+    return fmt::format("CUDA sees no device, and CUDA_VISIBLE_DEVICES is \"{}\"", visible);
+  }
+  return fmt::format("{} ({}); see whether nvidia-smi works", cudaGetErrorString(status),
+                     cudaGetErrorName(status));
+}
+
+std::string uuid_text(const cudaUUID_t& uuid) {
+  std::string text = "GPU";
+  for (int i = 0; const char byte : uuid.bytes) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    ++i;
+  }
+  return text;
+}
+
+}  // namespace
+
+Device query_device(int ordinal) {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    throw RunError("no usable GPU: " + why_no_gpu(status));
+  }
+  if (ordinal < 0 || ordinal >= count) {
+    throw InputError(fmt::format("--device {}: CUDA sees {} GPU(s) here, numbered from 0", ordinal, count));
+  }
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "reading the GPU's properties");
+  const DeviceLimits limits{
+      .compute_major = properties.major,
+      .compute_minor = properties.minor,
+      .sms = properties.multiProcessorCount,
+      .threads_per_sm = properties.maxThreadsPerMultiProcessor,
+      .threads_per_block = properties.maxThreadsPerBlock,
+      .blocks_per_sm = properties.maxBlocksPerMultiProcessor,
+      .registers_per_sm = properties.regsPerMultiprocessor,
+      .registers_per_block = properties.regsPerBlock,
+      .shared_per_sm = static_cast<int>(properties.sharedMemPerMultiprocessor),
+      .shared_per_block = static_cast<int>(properties.sharedMemPerBlock),
+      .shared_per_block_opt_in = static_cast<int>(properties.sharedMemPerBlockOptin),
+      .shared_reserved_per_block = static_cast<int>(properties.reservedSharedMemPerBlock),
+      .memory = static_cast<std::int64_t>(properties.totalGlobalMem),
+  };
+  if (limits.compute_major * 10 + limits.compute_minor < 75) {
+    throw RunError(fmt::format("no usable GPU: {} is older than Turing, the first that CUDA 13 supports",
+                               properties.name));
+  }
+  return {.ordinal = ordinal, .name = properties.name, .uuid = uuid_text(properties.uuid), .limits = limits};
+}
+
+std::map<std::string, std::string> cuda_versions() {
+  std::map<std::string, std::string> versions{{"cuda_runtime", dotted(CUDART_VERSION)}};
+  if (const int driver = driver_cuda_version(); driver != 0) versions["cuda_driver"] = dotted(driver);
+  if (std::string driver; std::ifstream("/sys/module/nvidia/version") >> driver) versions["driver"] = driver;
+  return versions;
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "trace/device.hpp"
+
+namespace gpuwait {
+
+// Creates no context, so it disturbs nobody. Throws a RunError that says why, if there is no usable GPU,
+// and an InputError if there are GPUs but none has this number.
+Device query_device(int ordinal);
+
+// Those of "driver", "cuda_driver" and "cuda_runtime" that this machine has.
+std::map<std::string, std::string> cuda_versions();
+
+}  // namespace gpuwait
