@@ -50,13 +50,13 @@ TimeSet unseen_in(const TraceIndex& index, const Scene& scene) {
   return TimeSet(std::move(stretches));
 }
 
-Nanos overlap_of(const std::vector<Slice>& slices, const TimeSet& windows) {
+Nanos overlap_of(std::vector<Interval> stretches, const TimeSet& windows) {
+  std::ranges::stable_sort(stretches);
   std::vector<Interval> twice;
   Time latest_end = Time::min();
-  for (const Slice& slice : slices) {
-    if (slice.turn.start < latest_end)
-      twice.push_back({slice.turn.start, std::min(latest_end, slice.turn.end)});
-    latest_end = std::max(latest_end, slice.turn.end);
+  for (const Interval& stretch : stretches) {
+    if (stretch.start < latest_end) twice.push_back({stretch.start, std::min(latest_end, stretch.end)});
+    latest_end = std::max(latest_end, stretch.end);
   }
   return TimeSet(std::move(twice)).within(windows).length();
 }
@@ -100,7 +100,7 @@ std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene) 
   std::vector<Interval> stretches;
   for (const auto& [context, active] : activity)
     stretches.insert(stretches.end(), active.begin(), active.end());
-  const TimeSet anyone(std::move(stretches));
+  const TimeSet anyone(stretches);
 
   Slicing slicing{.trial = scene.trial, .device = scene.device, .contexts = std::ssize(contexts)};
   for (const auto& [context, active] : activity) {
@@ -118,7 +118,7 @@ std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene) 
     }
   }
   std::ranges::stable_sort(slicing.slices, {}, &Slice::turn);
-  slicing.overlap = overlap_of(slicing.slices, scene.windows);
+  slicing.overlap = overlap_of(std::move(stretches), scene.windows);
   return slicing;
 }
 

@@ -28,8 +28,8 @@ struct Slicing {
   DeviceId device{};
   std::int64_t contexts = 0;
   std::vector<Slice> slices;  // in the order of their start, warm-up and cool-down included
-  // The time in the windows that lay in two turns at once. Nothing forces it to be zero, and unless it is,
-  // the contexts were not time sliced.
+  // The time in the windows in which two contexts executed at once. Nothing forces it to be zero, and unless
+  // it is, the contexts were not time sliced.
   Nanos overlap{};
 
   bool operator==(const Slicing&) const = default;

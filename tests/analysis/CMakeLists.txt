@@ -1,0 +1,4 @@
+gpuwait_tests(analysis
+  SOURCES latency_test.cpp overload_test.cpp property_test.cpp question_test.cpp sharing_test.cpp
+          slices_test.cpp statistics_test.cpp
+  LINK gpuwait_analysis gpuwait_test_support rapidcheck)

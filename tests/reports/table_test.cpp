@@ -1,0 +1,94 @@
+#include "reports/table.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "reports/sheet.hpp"
+#include "reports/text.hpp"
+#include "tests/reports/csv_reader.hpp"
+
+namespace gpuwait::test {
+namespace {
+
+using testing::ElementsAre;
+
+std::string printed(const TextTable& table, Format format) {
+  std::ostringstream out;
+  print_table(out, table, format);
+  return out.str();
+}
+
+TEST(Table, AlignsByWidthOnTheScreen) {
+  EXPECT_EQ(printed({{"a", "b"}, {{"5 µs", "x"}, {"緊急", "y"}, {"e\u0301", "z"}, {"short"}}}, Format::table),
+            "a      b\n5 µs   x\n緊急   y\ne\u0301      z\nshort\n");
+}
+
+TEST(Table, SpellsOutWhatATerminalWouldObey) {
+  const TextTable table{{"name"}, {{"\x1b[2J\n\xc2\x9b\xff"}}};
+  EXPECT_EQ(printed(table, Format::table), "name\n\\x1b[2J\\x0a\\u009b\\xff\n");
+  EXPECT_EQ(printed(table, Format::csv), "name\r\n\"\\x1b[2J\n\\u009b\\xff\"\r\n");
+  EXPECT_THAT(printed(table, Format::json), testing::HasSubstr(R"("\u001b[2J\n\u009b\ufffd")"));
+}
+
+TEST(Table, AsJsonIsAnArrayOfObjects) {
+  EXPECT_EQ(nlohmann::json::parse(printed({{"a", "b"}, {{"1"}}}, Format::json)).dump(),
+            R"([{"a":"1","b":""}])");
+  EXPECT_EQ(printed({{"a"}, {}}, Format::json), "[]\n");
+}
+
+TEST(Table, AsCsvGuardsFormulasButNotNumbers) {
+  const TextTable table{{"a", "b", "c", "d", "e", "f"}, {{"=1+1", "-5", "-5+A1", "@x", "+0.5", "-inf"}}};
+  EXPECT_THAT(parse_csv(printed(table, Format::csv)).at(1),
+              ElementsAre("'=1+1", "-5", "'-5+A1", "'@x", "+0.5", "'-inf"));
+}
+
+TEST(Property, CsvGivesBackWhatWasWritten) {
+  EXPECT_TRUE(rc::check([] {
+    const auto cell = rc::gen::container<std::string>(rc::gen::elementOf(std::string("a ,\"\n\r'=")));
+    const auto line =
+        rc::gen::container<std::vector<std::string>>(*rc::gen::inRange<std::size_t>(1, 5), cell);
+    const TextTable table{*line, *rc::gen::container<CsvLines>(3, line)};
+    CsvLines expected = table.rows;
+    expected.insert(expected.begin(), table.header);
+    for (auto& cells : expected) {
+      for (std::string& text : cells) text.insert(0, text.find_first_of("=\r") == 0 ? "'" : "");
+    }
+    RC_ASSERT(parse_csv(printed(table, Format::csv)) == expected);
+  }));
+}
+
+TEST(Property, AnyBytesBecomeValidTextWithoutControls) {
+  EXPECT_TRUE(rc::check([](const std::string& bytes) {
+    const std::string text = printable(bytes);
+    RC_ASSERT(
+        std::ranges::none_of(text, [](char each) { return (each >= 0 && each < ' ') || each == 0x7F; }));
+    RC_ASSERT(printable(text) == text);
+    RC_ASSERT(nlohmann::json::parse(nlohmann::json(text).dump()).get<std::string>() == text);
+  }));
+}
+
+TEST(Paragraph, BreaksBetweenWordsButNotBeforeAUnit) {
+  const std::string word(page_width - 4, 'x');
+  EXPECT_EQ(paragraph(word + " 977 µs\nlater", 2), word + "\n  977 µs later\n");
+  EXPECT_EQ(paragraph(word + " fit"), word + " fit\n");
+}
+
+TEST(Sheet, SplitsWhatIsTooWideAndDropsWhatSaysNothing) {
+  const std::string wide(page_width / 2, 'x');
+  const std::vector<TextTable> tables =
+      fit_to_page({{{"key", {"1", "2"}}},
+                   {{{"n", {"5", "6"}}, {"a", {wide, ""}}},
+                    {{"n", {"5", "6"}}, {"b", {"x", "y"}}, {"empty", {"", ""}}},
+                    {{"c", {"", wide}}}}});
+  ASSERT_EQ(tables.size(), 2);
+  EXPECT_THAT(tables[0].header, ElementsAre("key", "n", "a", "b"));
+  EXPECT_THAT(tables[0].rows.at(1), ElementsAre("2", "6", "-", "y"));
+  EXPECT_THAT(tables[1].rows, ElementsAre(ElementsAre("2", wide)));
+}
+
+}  // namespace
+}  // namespace gpuwait::test
