@@ -143,12 +143,15 @@ RowOwner owner_of(const TraceIndex& index, std::span<const TaskId> tasks,
 }
 
 std::optional<Estimate> slowdown_of(const TraceIndex& index, std::span<const TaskId> tasks,
-                                    const std::vector<Nanos>& responses) {
+                                    const std::vector<Nanos>& responses,
+                                    std::span<const Overload> overloads) {
   const Trace& trace = index.trace();
   std::vector<TaskId> alone;
   for (const TaskId id : tasks) {
     const Task& task = trace.tasks[id];
     if (!task.alone || trace.trials[task.trial].alone) continue;
+    // Its response alone then depends on how long that run was, and is nothing to compare with.
+    if (std::ranges::count(overloads, *task.alone, &Overload::task) > 0) return std::nullopt;
     if (std::ranges::count(alone, *task.alone) == 0) alone.push_back(*task.alone);
   }
   const std::optional<Estimate> by_itself = median_of(job_samples(index, alone, false).of(Metric::response));
@@ -217,7 +220,8 @@ void append_task_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, Tr
     RowOwner owner = owner_of(index, tasks, overloads);
     Samples samples = job_samples(index, tasks, true);
     const std::int64_t responses = std::ssize(samples.of(Metric::response));
-    const std::optional<Estimate> slowdown = slowdown_of(index, tasks, samples.of(Metric::response));
+    const std::optional<Estimate> slowdown =
+        slowdown_of(index, tasks, samples.of(Metric::response), overloads);
     samples.move_to(rows, owner);
     if (slowdown) rows.push_back({owner, Metric::slowdown, Stat::value, *slowdown, responses});
     append_rates(rows, owner, index, tasks);

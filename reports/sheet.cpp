@@ -12,9 +12,10 @@ using Columns = std::vector<const SheetColumn*>;
 
 Columns extended(Columns columns, const ColumnGroup& group) {
   for (const SheetColumn& column : group) {
-    const auto last = std::find_if(columns.rbegin(), columns.rend(),
-                                   [&](const SheetColumn* other) { return other->header == column.header; });
-    const bool repeats = last != columns.rend() && (*last)->cells == column.cells;
+    bool repeats = false;
+    for (const SheetColumn* earlier : columns) {
+      if (earlier->header == column.header) repeats = earlier->cells == column.cells;
+    }
     const bool empty =
         std::ranges::all_of(column.cells, [](const std::string& cell) { return cell.empty(); });
     if (!repeats && !empty) columns.push_back(&column);

@@ -133,6 +133,12 @@ TEST(Latency, SlowdownFollowsARunAloneAtAnEarlierPoint) {
   EXPECT_EQ(value_of(priority_sweep(), Metric::slowdown, {"batch"}), absent);
 }
 
+TEST(Latency, ATaskThatIsOverloadedOnItsOwnHasNoSlowdown) {
+  Trace trace = priority_sweep();
+  trace.jobs.add({.task = TaskId{}, .release = at(99ms)});
+  EXPECT_EQ(value_of(trace, Metric::slowdown, {"urgent"}), absent);
+}
+
 TEST(Latency, ATraceWithoutTrialsHasRowsForEachKernel) {
   const Trace trace = TraceBuilder{}
                           .kernel("gemm", on_stream("1"), launched(0us), ran(5us, 105us))
