@@ -6,16 +6,19 @@ std::string_view describe_counter(std::string_view name) {
   static const std::map<std::string_view, std::string_view> descriptions{
       {counter::records_dropped, "records that CUPTI dropped"},
       {counter::ops_without_times, "ops that CUPTI reported without valid times, which are left out"},
-      {counter::ops_without_launch, "ops whose launch call was not recorded"},
+      {counter::ops_without_launch, "launch calls that CUPTI did not report"},
       {counter::ops_missing, "ops that were launched and that no instrument reported"},
       {counter::ops_unobserved,
        "copies, memsets and kernels of your own, which only CUPTI can see; their jobs have no GPU times"},
       {counter::ops_before_launch, "ops that seem to start before their launch call: the clocks disagree"},
       {counter::job_ranges_missing, "jobs whose NVTX range CUPTI did not report"},
-      {counter::gaps_dropped, "stretches off the GPU that did not fit in the log; their ops have no executing time"},
+      {counter::kernels_only_probed, "kernels that CUPTI missed, whose times are the probes'"},
+      {counter::gaps_dropped,
+       "stretches off the GPU that did not fit in the log; their ops have no executing time"},
       {counter::kernels_past_deadline, "kernels that gave up at their deadline, before their work was done"},
       {counter::jobs_never_launched, "jobs that were due and that an overloaded task never got to launch"},
-      {counter::task_logs_full, "tasks that stopped early because their log was full; use a shorter duration"},
+      {counter::task_logs_full,
+       "tasks that stopped early because their log was full; use a shorter duration"},
   };
   const auto found = descriptions.find(name);
   return found == descriptions.end() ? name : found->second;

@@ -18,6 +18,7 @@ inline constexpr const char* ops_missing = "ops_missing";
 inline constexpr const char* ops_unobserved = "ops_unobserved";
 inline constexpr const char* ops_before_launch = "ops_before_launch";
 inline constexpr const char* job_ranges_missing = "job_ranges_missing";
+inline constexpr const char* kernels_only_probed = "kernels_only_probed";
 inline constexpr const char* gaps_dropped = "gaps_dropped";
 inline constexpr const char* kernels_past_deadline = "kernels_past_deadline";
 inline constexpr const char* jobs_never_launched = "jobs_never_launched";

@@ -1,0 +1,147 @@
+#include "scenarios/load/measure_loader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "scenarios/plan/plan.hpp"
+
+namespace gpuwait {
+namespace {
+
+std::string written(const Subject& subject) {
+  return subject.step ? subject.task + '.' + *subject.step : subject.task;
+}
+
+// A task comes before its steps, so that one with a dot in its name is found as itself.
+std::vector<Subject> subjects_of(const std::vector<const Mix*>& mixes) {
+  std::vector<Subject> subjects;
+  const auto add = [&](const Subject& subject) {
+    if (std::ranges::find(subjects, subject) == subjects.end()) subjects.push_back(subject);
+  };
+  for (const Mix* mix : mixes) {
+    for (const TaskSpec& task : mix->tasks) {
+      add({.task = task.name});
+      for (const Step& step : task.steps) {
+        if (!step.name.empty()) add({.task = task.name, .step = step.name});
+      }
+    }
+  }
+  return subjects;
+}
+
+Subject load_subject(const Field& field, const std::vector<const Mix*>& mixes) {
+  const std::string text = field.text();
+  if (mixes.empty()) return {.task = text};
+  std::vector<std::string> names;
+  for (const Subject& subject : subjects_of(mixes)) {
+    if (written(subject) == text) return subject;
+    names.push_back(written(subject));
+  }
+  field.fail("is no task or named step at the points that this applies to; " + suggest(text, names));
+}
+
+std::string load_process(const Field& field, const std::vector<const Mix*>& mixes) {
+  std::vector<std::string> names;
+  for (const Mix* mix : mixes) {
+    for (const ProcessSpec& process : mix->processes) {
+      for (int copy = 0; copy < process.copies; ++copy)
+        names.push_back(copy_name(process.name, copy, process.copies));
+    }
+  }
+  if (mixes.empty() || std::ranges::find(names, field.text()) != names.end()) return field.text();
+  field.fail("is no process at the points that this applies to; " + suggest(field.text(), names));
+}
+
+Metric load_metric(const Field& field) {
+  std::vector<std::string> names;
+  for (const MetricInfo& metric : all_metrics()) {
+    if (field.is_word(plain_word(metric.name))) return metric.metric;
+    names.emplace_back(metric.name);
+  }
+  field.fail("is not a metric; " + suggest(field.text(), names));
+}
+
+Stat load_stat(const Section& table, const MetricInfo& metric) {
+  if (!metric.distribution && !table.has("stat")) return Stat::value;
+  const Field field = table.require("stat", "\"p99\"");
+  if (metric.distribution && field.is_word("median")) return Stat::p50;
+  std::vector<std::string> names;
+  for (const Stat stat : all_stats()) {
+    if ((stat == Stat::value) == metric.distribution) continue;
+    if (field.is_word(name_of(stat))) return stat;
+    names.emplace_back(name_of(stat));
+  }
+  field.fail(fmt::format("is not a statistic of {}; choose from {}", metric.name, fmt::join(names, ", ")));
+}
+
+MetricMeasure load_metric_measure(const Section& table, const std::vector<const Mix*>& mixes) {
+  const MetricInfo& metric = info(load_metric(table.require("metric", "\"start_latency\"")));
+  MetricMeasure measure{.metric = metric.metric, .stat = load_stat(table, metric)};
+  const bool of_task = metric.scope == Scope::task || metric.scope == Scope::step;
+  if (of_task) {
+    const Field task = table.require("task", "\"urgent\"");
+    measure.subject = load_subject(task, mixes);
+    if (measure.subject->step && metric.scope == Scope::task) {
+      task.fail(fmt::format("is a step, and {} belongs to a whole task", metric.name));
+    }
+  } else if (const auto task = table.find("task")) {
+    task->fail(fmt::format("does not apply: {} belongs to no single task; remove it", metric.name));
+  }
+  if (const auto process = table.find("process")) {
+    if (metric.scope != Scope::process)
+      process->fail(fmt::format("does not apply to {}; remove it", metric.name));
+    measure.process = load_process(*process, mixes);
+  } else if (metric.metric == Metric::gpu_share) {
+    std::ignore = table.require("process", "\"main\"");
+  }
+  if (const auto alone = table.find("alone")) {
+    measure.alone = alone->flag();
+    if (measure.alone && !of_task) alone->fail("needs a metric of a task");
+  }
+  return measure;
+}
+
+}  // namespace
+
+Measure load_measure(const Section& table, std::vector<std::string> other_keys,
+                     const std::vector<const Mix*>& mixes) {
+  constexpr std::array<std::pair<const char*, Relation>, 4> relations{
+      {{"start_order", Relation::start_order},
+       {"finish_order", Relation::finish_order},
+       {"sequence", Relation::sequence},
+       {"overlap", Relation::overlap}}};
+  other_keys.emplace_back("where");
+  for (const auto& [key, relation] : relations) {
+    const std::optional<Field> field = table.find(key);
+    if (!field) continue;
+    other_keys.emplace_back(key);
+    table.allow(other_keys);
+    RelationMeasure measure{.relation = relation};
+    for (const Field& subject : field->list()) measure.subjects.push_back(load_subject(subject, mixes));
+    if (measure.subjects.size() < 2) field->fail(R"(needs two or more tasks or steps, such as ["a", "b"])");
+    const bool one_task = std::ranges::all_of(measure.subjects, [&](const Subject& subject) {
+      return subject.task == measure.subjects.front().task;
+    });
+    if (!one_task && std::ranges::any_of(mixes, [](const Mix* mix) { return mix->timing.rounds == 0; })) {
+      field->fail("compares the jobs of one round; give the scenario rounds instead of a duration");
+    }
+    return measure;
+  }
+  other_keys.insert(other_keys.end(), {"task", "process", "metric", "stat", "alone"});
+  for (const auto& entry : relations) other_keys.emplace_back(entry.first);
+  table.allow(other_keys);
+  return load_metric_measure(table, mixes);
+}
+
+bool applies_to(const Measure& measure, const Mix& mix) {
+  const std::vector<Subject> present = subjects_of({&mix});
+  const auto is_there = [&](const Subject& subject) {
+    return std::ranges::find(present, subject) != present.end();
+  };
+  if (const auto* metric = std::get_if<MetricMeasure>(&measure))
+    return !metric->subject || is_there(*metric->subject);
+  return std::ranges::all_of(std::get<RelationMeasure>(measure).subjects, is_there);
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "scenarios/load/field.hpp"
+#include "scenarios/scenario.hpp"
+
+namespace gpuwait {
+
+// What all of a scenario's steps are read with.
+struct StepSource {
+  std::filesystem::path folder;
+  std::uint64_t seed = 0;
+  int steps_left = limit::steps_in_all;
+};
+
+// Fills in the task's steps, written out, and the streams that they use.
+void load_steps(const Section& table, StepSource& source, TaskSpec& task);
+
+}  // namespace gpuwait

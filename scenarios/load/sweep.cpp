@@ -1,0 +1,212 @@
+#include "scenarios/load/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <sstream>
+
+#include "scenarios/scenario.hpp"
+#include "trace/columns.hpp"
+#include "trace/error.hpp"
+
+namespace gpuwait {
+namespace {
+
+constexpr const char* case_name = "case";
+
+std::string trimmed(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(' ');
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(' ') - first + 1);
+}
+
+// On the command line a value is TOML, or else words between commas that need no quotes.
+std::string as_toml(const std::string& value) {
+  if (value.find_first_of("[{\"'") == 0) return value;
+  toml::array words;
+  std::istringstream stream(value);
+  for (std::string word; std::getline(stream, word, ',');) words.push_back(trimmed(word));
+  std::ostringstream text;
+  text << words;
+  return text.str();
+}
+
+bool has_value(const std::vector<const toml::node*>& values, const toml::node& wanted) {
+  return std::ranges::any_of(values, [&](const toml::node* value) { return same_value(*value, wanted); });
+}
+
+std::string suggest_value(const Field& field, const std::vector<const toml::node*>& values) {
+  std::vector<std::string> texts;
+  for (const toml::node* value : values) {
+    if (std::ranges::find(texts, as_written(*value)) == texts.end()) texts.push_back(as_written(*value));
+  }
+  return suggest(as_written(field.node()), texts);
+}
+
+std::vector<const toml::node*> values_of(const Field& field) {
+  std::vector<const toml::node*> values;
+  for (const Field& value : field.list()) values.push_back(&value.node());
+  if (values.empty()) field.fail("has no value; give it at least one");
+  if (values.size() > limit::points) field.fail(fmt::format("has more than {} values", limit::points));
+  return values;
+}
+
+}  // namespace
+
+Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overrides) {
+  const Section top(document, "", nullptr);
+  std::vector<Values> cases;
+  if (top.has(case_name)) names_.emplace_back(case_name);
+  if (const auto params = top.find("params")) {
+    for (const Field& field : params->section().fields()) declare(field, defaults_);
+  }
+  for (const Section& table : top.active(case_name)) {
+    Values& values = cases.emplace_back(defaults_);
+    const Field name = table.require("name", "\"remedy\"");
+    if (has_value(known_[case_name], name.node()))
+      name.fail("is the name of an earlier case; choose another");
+    if (cases.size() > limit::points) name.fail(fmt::format("is one of more than {} cases", limit::points));
+    std::ignore = name.name();
+    values[case_name] = {&name.node()};
+    known_[case_name].push_back(&name.node());
+    for (const Field& field : table.fields()) {
+      if (field.key() != "name") declare(field, values);
+    }
+  }
+  if (cases.empty()) cases.push_back(defaults_);
+  for (const std::string& override : overrides) apply(override);
+
+  for (Values& values : cases) {
+    if (replaced_.contains(case_name) && !has_value(replaced_[case_name], *values[case_name].front()))
+      continue;
+    for (const auto& [name, replacement] : replaced_) {
+      if (name == case_name) continue;
+      for (const toml::node* value : replacement) has_new_values_ |= !has_value(values[name], *value);
+      values[name] = replacement;
+    }
+    add_points(values, top);
+  }
+  check_references(document);
+}
+
+void Sweep::declare(const Field& field, Values& values) {
+  const std::string& name = field.key();
+  if (is_csv_column(name) || name == case_name) {
+    field.fail(
+        fmt::format("takes the name of a CSV column; call the parameter \"my_{}\", for instance", name));
+  }
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  if (name.empty() || name.front() == '-' || !std::ranges::all_of(name, allowed)) {
+    field.fail("needs a name of letters, digits and underscores");
+  }
+  if (declarations_.emplace(name, field).second) names_.push_back(name);
+  values[name] = values_of(field);
+  std::ranges::copy(values[name], std::back_inserter(known_[name]));
+}
+
+void Sweep::apply(const std::string& override) {
+  const std::string origin = "--set " + override;
+  const std::size_t equals = override.find('=');
+  if (equals == std::string::npos) throw InputError(origin + ": write KEY=VALUE, such as duration=5s");
+  const std::string key = trimmed(override.substr(0, equals));
+  std::vector<std::string> keys = names_;
+  keys.insert(keys.end(), {"duration", "rounds", "warmup", "round_gap", "timeout", "seed"});
+  if (std::ranges::find(keys, key) == keys.end()) {
+    throw InputError(
+        fmt::format("{}: the scenario has no parameter \"{}\"; {}", origin, key, suggest(key, keys)));
+  }
+  try {
+    override_documents_.push_back(
+        toml::parse("v = " + as_toml(trimmed(override.substr(equals + 1))), origin));
+  } catch (const toml::parse_error& error) {
+    throw InputError(fmt::format("{}: {}", origin, error.description()));
+  }
+  const Field field(*override_documents_.back().get("v"), key, "", nullptr);
+  const std::vector<const toml::node*> values = values_of(field);
+  if (std::ranges::find(names_, key) == names_.end()) {
+    if (values.size() > 1) field.fail("takes one value; only a parameter can be swept");
+    settings_[key] = values.front();
+    return;
+  }
+  for (const Field& value : field.list()) {
+    if (key == case_name && !has_value(known_[key], value.node())) {
+      value.fail("is not a case of this scenario; " + suggest_value(value, known_[key]));
+    }
+    known_[key].push_back(&value.node());
+  }
+  replaced_[key] = values;
+}
+
+void Sweep::add_points(const Values& values, const Section& top) {
+  double count = 1;
+  for (const auto& entry : values) count *= static_cast<double>(entry.second.size());
+  if (count += static_cast<double>(points_.size()); count > limit::points) {
+    const std::optional<Field> params = top.find("params");
+    (params ? params->section() : top)
+        .fail(fmt::format("the sweep has {:.0f} points or more, and the limit is {}; shorten a list under "
+                          "[params], or choose values with --set",
+                          count, limit::points));
+  }
+  std::vector<Bindings> points(1);
+  for (const std::string& name : names_) {
+    if (!values.contains(name)) continue;
+    std::vector<Bindings> longer;
+    for (const Bindings& point : points) {
+      for (const toml::node* value : values.at(name)) longer.emplace_back(point)[name] = value;
+    }
+    points = std::move(longer);
+  }
+  points_.insert(points_.end(), points.begin(), points.end());
+}
+
+Point Sweep::point(const Bindings& bindings) const {
+  Point point;
+  for (const std::string& name : names_) {
+    const auto found = bindings.find(name);
+    point.parameters.push_back({name, found == bindings.end() ? "" : as_written(*found->second)});
+  }
+  return point;
+}
+
+std::optional<Field> Sweep::setting(const std::string& key) const {
+  const auto found = settings_.find(key);
+  if (found == settings_.end()) return std::nullopt;
+  return Field(*found->second, key, "", nullptr);
+}
+
+void Sweep::check_selector(const Field& selector) const {
+  for (const Field& wanted : selector.section().fields()) {
+    const auto known = known_.find(wanted.key());
+    if (known == known_.end()) wanted.fail("names no parameter; " + suggest(wanted.key(), names_));
+    if (has_value(known->second, wanted.node())) continue;
+    for (const Field& value : wanted.list()) {
+      if (has_value(known->second, value.node())) continue;
+      value.fail("is a value that this parameter never has; " + suggest_value(value, known->second));
+    }
+  }
+}
+
+// Walks the document itself, because the parts that `when` switches off are not read at any point.
+void Sweep::gather_references(const Field& field, std::set<std::string>& used) const {
+  if (field.node().is_array()) {
+    for (const Field& element : field.list()) gather_references(element, used);
+  } else if (field.key() == "when" || field.key() == "where") {
+    check_selector(field);
+    for (const Field& wanted : field.section().fields()) used.insert(wanted.key());
+  } else if (field.node().is_table()) {
+    for (const Field& member : field.section().fields()) gather_references(member, used);
+  } else if (field.text().starts_with('$')) {
+    used.insert(field.text().substr(1));
+  }
+}
+
+void Sweep::check_references(const toml::table& document) const {
+  std::set<std::string> used;
+  gather_references(Field(document, "", "", nullptr), used);
+  for (const auto& [name, field] : declarations_) {
+    if (used.contains(name) || defaults_.contains(name)) continue;
+    field.fail("is set by this case and used nowhere; " + suggest(name, {used.begin(), used.end()}));
+  }
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "scenarios/scenario.hpp"
+
+namespace gpuwait {
+
+// All that decides what a scenario is. Workers load the same scenario from it.
+struct ScenarioInput {
+  std::string path;  // for messages, the default name, and the files that it refers to
+  std::string text;
+  std::vector<std::string> overrides;
+
+  static auto fields(auto& self) { return std::tie(self.path, self.text, self.overrides); }
+};
+
+// A built-in scenario's name, or a file's path.
+ScenarioInput find_scenario(const std::string& name_or_path);
+
+// Throws an InputError for whatever can be seen to be wrong without a GPU.
+Scenario load_scenario(const ScenarioInput& input);
+
+}  // namespace gpuwait

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "scenarios/scenario.hpp"
+
+namespace gpuwait {
+
+// Throws an InputError that names the step, if the mix's events, locks or syncs could never all be served.
+// What depends on timing is left to the watchdog.
+void check_for_deadlock(const Mix& mix);
+
+}  // namespace gpuwait

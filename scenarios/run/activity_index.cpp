@@ -1,0 +1,39 @@
+#include "scenarios/run/activity_index.hpp"
+
+#include <algorithm>
+
+namespace gpuwait {
+
+ActivityIndex::ActivityIndex(const Activity& activity) : activity_(activity), ops_(activity.ops) {
+  if (activity.clock.empty()) return;
+  clock_.emplace(activity.clock);
+  calls_.reserve(activity.calls.size());
+  for (const CallActivity& call : activity.calls) {
+    calls_.push_back(
+        {call.thread, clock_->to_host(call.start + (call.end - call.start) / 2), call.correlation});
+  }
+  std::ranges::sort(calls_);
+  std::ranges::sort(ops_, {},
+                    [](const GpuActivity& op) { return std::tuple(op.correlation, op.node, op.start); });
+}
+
+std::optional<std::span<const GpuActivity>> ActivityIndex::launched_by(std::uint32_t thread,
+                                                                       Interval call) const {
+  const auto found = std::ranges::lower_bound(calls_, Call{.thread = thread, .middle = call.start});
+  if (found == calls_.end() || found->thread != thread || found->middle > call.end) return std::nullopt;
+  const auto [first, last] = std::equal_range(
+      ops_.begin(), ops_.end(), GpuActivity{.correlation = found->correlation},
+      [](const GpuActivity& a, const GpuActivity& b) { return a.correlation < b.correlation; });
+  return std::span(first, last);
+}
+
+Interval ActivityIndex::ran(const GpuActivity& op) const {
+  const ClockMap& clock = clock_.value();
+  return {clock.to_host(op.start), clock.to_host(op.end)};
+}
+
+std::size_t ActivityIndex::ranges_of(std::uint32_t thread) const {
+  return std::ranges::count(activity_.ranges, thread, &RangeActivity::thread);
+}
+
+}  // namespace gpuwait

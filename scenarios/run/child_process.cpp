@@ -1,0 +1,104 @@
+#include "scenarios/run/child_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <sstream>
+#include <thread>
+
+#include "scenarios/run/descriptor.hpp"
+
+namespace gpuwait {
+namespace {
+
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!changes.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+  }
+  for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+pid_t start(const Command& command) {
+  std::vector<std::string> words = command.arguments;
+  words.insert(words.begin(), std::filesystem::weakly_canonical(command.program));
+  std::vector<std::string> variables = environment_with(command.environment);
+  const std::vector<char*> arguments = pointers_to(words);
+  const std::vector<char*> environment = pointers_to(variables);
+  // Out of the way first, in case one of ours has a number that the child is to get.
+  std::map<int, Descriptor> copies;
+  for (const auto& [theirs, ours] : command.descriptors) {
+    copies[theirs] = Descriptor(check_system(fcntl(ours, F_DUPFD_CLOEXEC, 16), "starting a process"));
+  }
+
+  const pid_t pid = check_system(fork(), "starting a process");
+  if (pid != 0) return pid;
+  // The parent has threads, so nothing from here to the exec may allocate.
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, command.signal_if_orphaned);
+  // Outside the terminal's foreground group, a write to it could otherwise stop the child.
+  std::ignore = std::signal(SIGTTOU, SIG_IGN);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  for (const auto& [theirs, copy] : copies) dup2(copy.get(), theirs);
+  execve(command.program.c_str(), arguments.data(), environment.data());
+  _exit(127);
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(const Command& command) : pid_(start(command)) {}
+
+ChildProcess::~ChildProcess() {
+  if (status_) return;
+  kill(pid_, SIGKILL);
+  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+bool ChildProcess::wait(Nanos patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!status_) {
+    int status = 0;
+    if (waitpid(pid_, &status, WNOHANG) != 0) {
+      status_ = status;
+    } else if (std::chrono::steady_clock::now() >= deadline) {
+      return false;
+    } else {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  }
+  return true;
+}
+
+std::string ChildProcess::fate() const {
+  if (!status_) return "closed its connection";
+  const int status = *status_;
+  if (!WIFSIGNALED(status)) return fmt::format("ended with status {}", WEXITSTATUS(status));
+  return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+}
+
+std::optional<std::filesystem::path> find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(path == nullptr ? "" : path);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path program = std::filesystem::path(folder) / name;
+    if (!folder.empty() && access(program.c_str(), X_OK) == 0) return program;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trace/time.hpp"
+
+namespace gpuwait {
+
+struct Command {
+  std::filesystem::path program;
+  std::vector<std::string> arguments;
+  std::map<std::string, std::string> environment;  // on top of this process's
+  std::map<int, int> descriptors;                  // the child's number, and ours
+  int signal_if_orphaned = 0;
+};
+
+// A process started by exec, in a process group of its own: Ctrl-C reaches only its parent, which decides how
+// it ends. Its standard output goes to standard error. If it still runs at destruction, it is killed.
+class ChildProcess {
+ public:
+  explicit ChildProcess(const Command& command);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  // Whether it has ended.
+  bool wait(Nanos patience);
+  // "was killed by signal 9 (Killed)", once it has ended.
+  [[nodiscard]] std::string fate() const;
+
+ private:
+  pid_t pid_;
+  std::optional<int> status_;
+};
+
+// Looks along PATH.
+std::optional<std::filesystem::path> find_program(const std::string& name);
+
+}  // namespace gpuwait

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "scenarios/run/channel.hpp"
+#include "scenarios/run/child_process.hpp"
+
+namespace gpuwait {
+
+std::optional<std::filesystem::path> find_mps_control();
+
+// Keeps this process and its children from attaching to someone else's MPS daemon, which CUDA would do
+// silently. Call it before the first use of CUDA.
+void avoid_foreign_mps();
+
+// A private MPS daemon for one GPU. A keeper process starts it and stops it when this object's end of their
+// connection closes, so it goes even if this process is killed.
+class MpsDaemon {
+ public:
+  // `keeper` must call keep_mps_daemon(). Throws Unsupported if MPS is missing or does not start.
+  MpsDaemon(Command keeper, const std::string& gpu_uuid);
+  MpsDaemon(const MpsDaemon&) = delete;
+  MpsDaemon& operator=(const MpsDaemon&) = delete;
+  ~MpsDaemon();
+
+  // In a client, the GPU is device 0.
+  [[nodiscard]] const std::map<std::string, std::string>& client_environment() const { return environment_; }
+
+ private:
+  std::map<std::string, std::string> environment_;
+  std::optional<Channel> channel_;
+  std::optional<ChildProcess> keeper_;
+};
+
+// The keeper's whole life.
+void keep_mps_daemon();
+
+}  // namespace gpuwait

@@ -1,0 +1,214 @@
+#include "scenarios/run/runner.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "probes/cuda_error.hpp"
+#include "scenarios/plan/plan.hpp"
+#include "scenarios/run/assembler.hpp"
+#include "scenarios/run/mps.hpp"
+#include "scenarios/run/start_line.hpp"
+#include "scenarios/run/workers.hpp"
+
+namespace gpuwait {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos set_up_patience = 120s;
+constexpr Nanos running_patience = 10s;
+// For every thread to wake and be waiting at the start.
+constexpr Nanos head_start = 5ms;
+
+// A worker, and the copy of a mix's process that it stands for.
+struct Seat {
+  std::size_t process = 0;
+  int copy = 0;
+  Worker* worker = nullptr;
+};
+
+std::vector<Worker*> workers_of(const std::vector<Seat>& seats) {
+  std::vector<Worker*> workers;
+  for (const Seat& seat : seats) {
+    if (seat.worker != nullptr) workers.push_back(seat.worker);
+  }
+  return workers;
+}
+
+Command with_start_line(Command worker, const StartLine& line) {
+  worker.descriptors[start_line_descriptor] = line.descriptor();
+  return worker;
+}
+
+class Runner {
+ public:
+  Runner(const ScenarioInput& input, const RunOptions& options, Trace& trace)
+      : input_(input),
+        options_(options),
+        trace_(trace),
+        assembler_(trace),
+        workers_(with_start_line(options.worker, line_), [this] { report(); }) {}
+
+  void run_point(const Mix& mix, std::size_t point) {
+    progress_ = {.point = point, .doing = "starting"};
+    try {
+      measure_point(mix, point);
+    } catch (const Unsupported& reason) {
+      running_ = {};
+      trace_.points[static_cast<PointId>(point)].skipped = reason.what();
+      workers_.keep_only({});
+    }
+  }
+
+ private:
+  void report() {
+    if (running_) progress_.share = running_();
+    options_.meanwhile(progress_);
+  }
+
+  // Nothing reaches the trace until all of the point has been measured.
+  void measure_point(const Mix& mix, std::size_t point) {
+    const std::vector<Seat> seats = seat_workers(mix);
+    progress_.doing = "measuring";
+    const TrialLog together = measure(mix, {.point = point}, seats);
+    std::vector<std::pair<Mix, TrialLog>> alone_trials;
+    for (std::size_t task = 0; task < mix.tasks.size(); ++task) {
+      Mix single = alone(mix, task);
+      if (assembler_.has_alone(single)) continue;
+      progress_.doing = mix.tasks[task].name + " alone";
+      const Seat& seat = *std::ranges::find_if(seats, [&](const Seat& each) {
+        return mix.processes[each.process].name == mix.tasks[task].process;
+      });
+      TrialLog log = measure(single, {.point = point, .alone = task}, {{.worker = seat.worker}});
+      alone_trials.emplace_back(std::move(single), std::move(log));
+    }
+    for (const auto& [single, log] : alone_trials)
+      assembler_.add_alone(static_cast<PointId>(point), single, log);
+    assembler_.add_together(static_cast<PointId>(point), mix, together);
+  }
+
+  // Workers are kept from point to point where they can be, because each takes half a second to start.
+  std::vector<Seat> seat_workers(const Mix& mix) {
+    std::vector<Worker*> spare = workers_.all();
+    std::vector<Seat> seats;
+    std::vector<ProcessSetup> setups;
+    const bool mps = mix.processes.front().setup.mps;
+    if (mps != daemon_.has_value()) {
+      workers_.keep_only({});
+      spare.clear();
+      daemon_.reset();
+      if (mps) daemon_.emplace(options_.keeper, options_.device.uuid);
+    }
+    for (std::size_t process = 0; process < mix.processes.size(); ++process) {
+      ProcessSetup& setup = setups.emplace_back(mix.processes[process].setup);
+      if (daemon_) setup.environment.merge(std::map(daemon_->client_environment()));
+      for (int copy = 0; copy < mix.processes[process].copies; ++copy) {
+        const auto fit = std::ranges::find(spare, setup, &Worker::setup);
+        seats.push_back({.process = process, .copy = copy, .worker = fit == spare.end() ? nullptr : *fit});
+        if (fit != spare.end()) spare.erase(fit);
+      }
+    }
+    workers_.keep_only(workers_of(seats));
+
+    std::vector<Worker*> started;
+    for (Seat& seat : seats) {
+      const ProcessSpec& process = mix.processes[seat.process];
+      if (seat.worker == nullptr) {
+        seat.worker = started.emplace_back(&workers_.start(setups[seat.process]));
+        seat.worker->channel.send(Request(Hello{.scenario = input_,
+                                                .device = mps ? 0 : options_.device.ordinal,
+                                                .cupti = options_.cupti,
+                                                .wait = process.setup.wait,
+                                                .mps = mps,
+                                                .clock_origin = clock_.origin()}));
+      }
+      seat.worker->name = copy_name(process.name, seat.copy, process.copies);
+    }
+    for (const Greeting& greeting : workers_.answers<Greeting>(started, set_up_patience)) {
+      if (options_.cupti) trace_.provenance.versions["cupti"] = greeting.cupti_version;
+    }
+    return seats;
+  }
+
+  template <class Answer>
+  std::vector<Answer> ask(const std::vector<Worker*>& workers, const Request& request, Nanos patience) {
+    for (Worker* worker : workers) worker->channel.send(request);
+    return workers_.answers<Answer>(workers, patience);
+  }
+
+  [[nodiscard]] double share_done(const Timing& pass) const {
+    if (pass.rounds > 0) return static_cast<double>(line_.rounds_measured()) / pass.rounds;
+    const std::chrono::duration<double> elapsed = clock_.now() - line_.start();
+    return std::clamp(elapsed / (pass.warmup + pass.duration), 0.0, 1.0);
+  }
+
+  TrialLog measure(const Mix& mix, Prepare order, const std::vector<Seat>& seats) {
+    const std::vector<Worker*> workers = workers_of(seats);
+    const std::vector<Timing> passes = passes_of(mix);
+    // The timer is the GPU's, so one process reads it for all.
+    const auto read_clock = [&] {
+      return ask<TimerReading>({workers.front()}, ReadClock{}, set_up_patience).front();
+    };
+    TrialLog trial;
+    for (order.pass = 0; order.pass < passes.size(); ++order.pass) {
+      for (const Seat& seat : seats) {
+        order.process = seat.process;
+        order.copy = seat.copy;
+        seat.worker->channel.send(Request(order));
+      }
+      workers_.answers<Done>(workers, set_up_patience);
+
+      PassLog& pass = trial.emplace_back(PassLog{.timing = passes[order.pass], .before = read_clock()});
+      pass.start = clock_.now() + head_start;
+      line_.reset(mix.thread_count(), pass.start);
+      if (!order.alone) {
+        running_ = [&] {
+          return (static_cast<double>(order.pass) + share_done(pass.timing)) /
+                 static_cast<double>(passes.size());
+        };
+      }
+      ask<Done>(workers, Run{}, running_patience);
+      running_ = {};
+      pass.after = read_clock();
+      pass.processes = ask<ProcessLog>(workers, Collect{}, set_up_patience);
+    }
+    return trial;
+  }
+
+  const ScenarioInput& input_;
+  const RunOptions& options_;
+  Trace& trace_;
+  Assembler assembler_;
+  HostClock clock_ = HostClock::starting_now();
+  StartLine line_ = StartLine::create();
+  Progress progress_;
+  std::function<double()> running_;
+  std::optional<MpsDaemon> daemon_;  // outlives its clients
+  Workers workers_;
+};
+
+}  // namespace
+
+RunResult run_scenario(const ScenarioInput& input, const Scenario& scenario, const RunOptions& options) {
+  RunResult result;
+  Trace& trace = result.trace;
+  trace.provenance = {.recorded_at = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                      .collector = options.cupti ? "cupti" : "probes",
+                      .scenario = scenario.source};
+  trace.question = scenario.question;
+  trace.devices.add(options.device);
+  for (const Mix& mix : scenario.mixes) trace.points.add(mix.point);
+  try {
+    Runner runner(input, options, trace);
+    for (std::size_t point = 0; point < scenario.mixes.size(); ++point) {
+      if (!scenario.mixes[point].point.skipped) runner.run_point(scenario.mixes[point], point);
+    }
+  } catch (const std::exception& error) {
+    trace.provenance.partial = error.what();
+    result.failure = std::current_exception();
+  }
+  return result;
+}
+
+}  // namespace gpuwait
