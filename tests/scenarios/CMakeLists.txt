@@ -1,0 +1,2 @@
+add_subdirectory(load)
+add_subdirectory(run)
