@@ -76,7 +76,8 @@ void CuptiDecoder::add_marker(std::uint32_t id, const RangeActivity& half, bool 
   if (first) return;
   RangeActivity range = opens ? half : other->second;
   range.end = opens ? other->second.end : half.end;
-  activity_.ranges.push_back(range);
+  // A marker whose time CUPTI could not take has a zero.
+  if (range.start != Nanos::zero() && range.end >= range.start) activity_.ranges.push_back(range);
   half_ranges_.erase(other);
 }
 

@@ -1,0 +1,3 @@
+gpuwait_tests(collectors
+  SOURCES buffers_test.cpp
+  LINK gpuwait_collectors)
