@@ -22,8 +22,8 @@ ClockReading tightest_reading(std::span<const ClockExchange> exchanges, Nanos ti
     highest = std::min(highest, exchange.received.time_since_epoch() - exchange.gpu);
   }
   const Nanos gpu = exchanges[exchanges.size() / 2].gpu;
-  const Nanos half = (highest - lowest) / 2;
-  return {.other = gpu, .host = Time(gpu + lowest + half), .error = abs(half)};
+  const Nanos middle = lowest + (highest - lowest) / 2;
+  return {.other = gpu, .host = Time(gpu + middle), .error = abs(highest - middle)};
 }
 
 ClockMap::ClockMap(std::vector<ClockReading> readings) : readings_(std::move(readings)) {
