@@ -11,8 +11,9 @@ namespace {
 
 bool wait_for(int descriptor, short event, Nanos patience) {
   pollfd wanted{.fd = descriptor, .events = event};
-  return poll(&wanted, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count())) >
-         0;
+  // To poll, a negative time means for ever.
+  const auto limit = std::chrono::ceil<std::chrono::milliseconds>(std::max(patience, Nanos::zero()));
+  return poll(&wanted, 1, static_cast<int>(limit.count())) > 0;
 }
 
 }  // namespace

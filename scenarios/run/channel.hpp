@@ -35,6 +35,7 @@ class Channel {
     std::string_view rest = std::string_view(*bytes).substr(sizeof(std::size_t));
     Message message;
     wire::read(rest, message);
+    wire::need(rest.empty());
     return message;
   }
 

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <sstream>
@@ -33,20 +34,51 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
+// A copy with a number that no child is to get.
+Descriptor out_of_the_way(int descriptor) {
+  return Descriptor(check_system(fcntl(descriptor, F_DUPFD_CLOEXEC, 16), "starting a process"));
+}
+
+// The end to read from, and the end to write to.
+std::pair<Descriptor, Descriptor> make_pipe() {
+  std::array<int, 2> ends{};
+  check_system(pipe2(ends.data(), O_CLOEXEC), "starting a process");
+  Descriptor reading(ends[0]);
+  const Descriptor writing(ends[1]);
+  return {std::move(reading), out_of_the_way(writing.get())};
+}
+
+void reap(pid_t pid) {
+  while (waitpid(pid, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+// A child writes its errno if the exec fails. If not, the exec closes the pipe.
+void await_exec(pid_t pid, const Descriptor& pipe, const std::filesystem::path& program) {
+  int error = 0;
+  while (read(pipe.get(), &error, sizeof error) < 0 && errno == EINTR) {
+  }
+  if (error == 0) return;
+  reap(pid);
+  throw RunError(fmt::format("{} while starting {}", std::strerror(error), program.string()));
+}
+
 pid_t start(const Command& command) {
   std::vector<std::string> words = command.arguments;
   words.insert(words.begin(), std::filesystem::weakly_canonical(command.program));
   std::vector<std::string> variables = environment_with(command.environment);
   const std::vector<char*> arguments = pointers_to(words);
   const std::vector<char*> environment = pointers_to(variables);
-  // Out of the way first, in case one of ours has a number that the child is to get.
   std::map<int, Descriptor> copies;
-  for (const auto& [theirs, ours] : command.descriptors) {
-    copies[theirs] = Descriptor(check_system(fcntl(ours, F_DUPFD_CLOEXEC, 16), "starting a process"));
-  }
+  for (const auto& [theirs, ours] : command.descriptors) copies[theirs] = out_of_the_way(ours);
+  auto [from_child, to_parent] = make_pipe();
 
   const pid_t pid = check_system(fork(), "starting a process");
-  if (pid != 0) return pid;
+  if (pid != 0) {
+    to_parent = {};
+    await_exec(pid, from_child, command.program);
+    return pid;
+  }
   // The parent has threads, so nothing from here to the exec may allocate.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, command.signal_if_orphaned);
@@ -55,6 +87,8 @@ pid_t start(const Command& command) {
   dup2(STDERR_FILENO, STDOUT_FILENO);
   for (const auto& [theirs, copy] : copies) dup2(copy.get(), theirs);
   execve(command.program.c_str(), arguments.data(), environment.data());
+  const int error = errno;
+  std::ignore = write(to_parent.get(), &error, sizeof error);
   _exit(127);
 }
 
@@ -65,8 +99,7 @@ ChildProcess::ChildProcess(const Command& command) : pid_(start(command)) {}
 ChildProcess::~ChildProcess() {
   if (status_) return;
   kill(pid_, SIGKILL);
-  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  reap(pid_);
 }
 
 bool ChildProcess::wait(Nanos patience) {
@@ -96,7 +129,8 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   std::istringstream folders(path == nullptr ? "" : path);
   for (std::string folder; std::getline(folders, folder, ':');) {
     const std::filesystem::path program = std::filesystem::path(folder) / name;
-    if (!folder.empty() && access(program.c_str(), X_OK) == 0) return program;
+    if (folder.empty() || access(program.c_str(), X_OK) != 0) continue;
+    if (std::filesystem::is_regular_file(program)) return program;
   }
   return std::nullopt;
 }

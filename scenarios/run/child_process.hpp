@@ -24,6 +24,7 @@ struct Command {
 // it ends. Its standard output goes to standard error. If it still runs at destruction, it is killed.
 class ChildProcess {
  public:
+  // Throws a RunError if the program cannot be started.
   explicit ChildProcess(const Command& command);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;

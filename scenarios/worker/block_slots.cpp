@@ -6,7 +6,7 @@
 namespace gpuwait {
 
 BlockSlots::BlockSlots(u32 slots, std::size_t jobs, bool in_turn)
-    : in_turn_(in_turn), slot_of_job_(jobs), job_in_slot_(slots), retired_(slots) {
+    : in_turn_(in_turn), slot_of_job_(jobs), job_in_slot_(slots, jobs), retired_(slots) {
   retired_.clear();
 }
 

@@ -26,7 +26,7 @@ class BlockSlots {
  private:
   bool in_turn_;
   std::vector<u32> slot_of_job_;
-  std::vector<std::size_t> job_in_slot_;
+  std::vector<std::size_t> job_in_slot_;        // one past the last job, until the slot is first taken
   std::vector<std::pair<Nanos, u32>> retired_;  // a heap, the quickest on top
 };
 

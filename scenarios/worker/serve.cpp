@@ -1,5 +1,6 @@
 #include "scenarios/worker/serve.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 
 #include <thread>
@@ -56,6 +57,8 @@ Failure::Kind kind_of(const std::exception& error) {
 // It leaves by _exit, because CUDA's and CUPTI's exit handlers can hang beside threads that are still stuck.
 void serve(Backend& backend) {
   prctl(PR_SET_NAME, "gpuwait-worker");
+  // A helper program that the driver starts must not hold the connection open after this process has died.
+  fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
   Channel runner{Descriptor(channel_descriptor)};
   // The main thread may be deep in the driver when the runner goes.
   std::thread([&] {
