@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "scenarios/scenario.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 std::string place_of(const toml::source_region& source, const std::string& owner) {
   std::string place = source.path ? *source.path : "scenario";
-  if (!place.starts_with("--")) place += fmt::format(":{}:{}", source.begin.line, source.begin.column);
+  if (!place.starts_with("--set ")) place += fmt::format(":{}:{}", source.begin.line, source.begin.column);
   return owner.empty() ? place : place + ": " + owner;
 }
 
@@ -29,7 +30,21 @@ const toml::node& parameter(const std::string& name, const Bindings& bindings, c
   for (const auto& entry : bindings) names.push_back(entry.first);
   const std::optional<std::string> meant = near_miss(name, names);
   asker.fail(fmt::format("refers to a parameter \"{}\" that has no value here; {}", name,
-                         meant ? suggest(name, names) : "give it one under [params]"));
+                         meant ? suggest(name, names) : "give it one under [params], or write $$ for a $"));
+}
+
+// Digits that came as text, as from --set. A double would round those above 2^53.
+std::optional<std::int64_t> exact_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && rest == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::string canonical_word(const toml::node& node) {
+  std::string word = plain_word(as_written(node));
+  if (word == "on" || word == "yes") return "true";
+  if (word == "off" || word == "no") return "false";
+  return word;
 }
 
 }  // namespace
@@ -84,7 +99,7 @@ std::optional<Quantity> Field::quantity() const {
 }
 
 std::int64_t Field::integer(std::int64_t least, std::int64_t most) const {
-  std::optional<std::int64_t> value = node_->value_exact<std::int64_t>();
+  std::optional<std::int64_t> value = exact_integer(text());
   if (const auto number = value ? std::nullopt : quantity(); number && number->unit.empty() &&
                                                              number->number == std::floor(number->number) &&
                                                              std::abs(number->number) <= 0x1p53) {
@@ -109,7 +124,7 @@ Nanos Field::time() const {
   const std::optional<Quantity> value = quantity();
   if (value && value->unit.empty()) {
     if (value->number == 0) return {};
-    fail(fmt::format("has no unit; write \"{0}us\" or \"{0}ms\"", text()));
+    fail(fmt::format(R"(has no unit; write "{0}us" or "{0}ms")", text()));
   }
   const std::optional<double> nanoseconds = value ? in_nanoseconds(*value) : std::nullopt;
   if (!nanoseconds) fail("is not a time; write a number and ns, us, ms, s or min, such as \"5us\"");
@@ -129,6 +144,8 @@ std::int64_t Field::bytes(std::int64_t least, std::int64_t most) const {
   const std::optional<Quantity> value = quantity();
   const std::optional<double> bytes = value ? in_bytes(*value) : std::nullopt;
   if (!bytes) fail("is not a size; write bytes, or a number and KiB, MiB, GiB, kB, MB or GB");
+  if (value->unit.empty() && *bytes != std::floor(*bytes))
+    fail(fmt::format(R"(has no unit; write "{0}MiB" or "{0}GiB")", text()));
   if (*bytes < static_cast<double>(least) || *bytes > static_cast<double>(most)) {
     fail(fmt::format("must lie between {} and {}", format_bytes(least), format_bytes(most)));
   }
@@ -157,8 +174,10 @@ void Section::fail(std::string_view problem) const {
 void Section::allow(const std::vector<std::string>& keys) const {
   for (const auto& [key, value] : *table_) {
     if (std::ranges::find(keys, key.str()) != keys.end()) continue;
-    throw InputError(fmt::format("{}: the key \"{}\" has no meaning here; {}", place_of(key.source(), owner_),
-                                 key.str(), suggest(key.str(), keys)));
+    const bool strayed = std::ranges::find(top_keys, key.str()) != top_keys.end();
+    throw InputError(fmt::format(
+        "{}: the key \"{}\" has no meaning here; {}", place_of(key.source(), owner_), key.str(),
+        strayed ? "move it to the top of the file, above the first table" : suggest(key.str(), keys)));
   }
 }
 
@@ -183,15 +202,22 @@ std::vector<Field> Section::fields() const {
   return fields;
 }
 
-std::vector<Section> Section::active(std::string_view key) const {
+std::vector<Section> Section::tables(std::string_view key) const {
   std::vector<Section> sections;
   const std::optional<Field> field = find(key);
   if (!field) return sections;
-  for (const Field& element : field->list()) {
-    const Section section = element.section();
+  for (const Field& element : field->list()) sections.push_back(element.section());
+  return sections;
+}
+
+std::vector<Section> Section::active(std::string_view key) const {
+  std::vector<Section> sections = tables(key);
+  std::erase_if(sections, [](const Section& section) {
     const std::optional<Field> when = section.find("when");
-    if (!when || matches(*when, bindings_ == nullptr ? Bindings{} : *bindings_)) sections.push_back(section);
-  }
+    if (!when) return false;
+    if (section.bindings_ == nullptr) when->fail("cannot stand inside a parameter's value; move it out");
+    return !matches(*when, *section.bindings_);
+  });
   return sections;
 }
 
@@ -215,7 +241,7 @@ std::string as_written(const toml::node& node) {
 bool same_value(const toml::node& a, const toml::node& b) {
   const std::optional<Quantity> x = parse_quantity(as_written(a));
   const std::optional<Quantity> y = parse_quantity(as_written(b));
-  if (!x || !y) return plain_word(as_written(a)) == plain_word(as_written(b));
+  if (!x || !y) return canonical_word(a) == canonical_word(b);
   if (x->unit == y->unit) return x->number == y->number;
   return std::ranges::any_of(std::array{in_nanoseconds, in_bytes}, [&](const auto convert) {
     const std::optional<double> first = convert(*x);
@@ -227,8 +253,9 @@ bool same_value(const toml::node& a, const toml::node& b) {
 bool matches(const Field& selector, const Bindings& point) {
   bool all = true;
   for (const Field& wanted : selector.section().fields()) {
-    const toml::node& value = parameter(wanted.key(), point, wanted);
-    const auto is_it = [&](const Field& one) { return same_value(one.node(), value); };
+    const auto value = point.find(wanted.key());
+    if (value == point.end()) return false;
+    const auto is_it = [&](const Field& one) { return same_value(one.node(), *value->second); };
     all = all && (is_it(wanted) || std::ranges::any_of(wanted.list(), is_it));
   }
   return all;

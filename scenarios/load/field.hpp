@@ -2,6 +2,7 @@
 
 #include <toml++/toml.h>
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <map>
@@ -19,6 +20,10 @@ namespace gpuwait {
 
 // The parameters' values at one point.
 using Bindings = std::map<std::string, const toml::node*>;
+
+// The plain keys that belong above a file's first table. Further down, TOML gives them to the table above.
+inline constexpr std::array<std::string_view, 8> top_keys{"question",  "duration", "rounds", "warmup",
+                                                          "round_gap", "timeout",  "seed",   "mps"};
 
 class Section;
 
@@ -48,9 +53,10 @@ class Field {
   [[nodiscard]] std::int64_t bytes(std::int64_t least, std::int64_t most) const;
   [[nodiscard]] bool is_word(std::string_view word) const;
 
-  // Several words may stand for one value; messages offer the first.
+  // Several words may stand for one value; messages offer the first, and end with `more`.
   template <class T>
-  [[nodiscard]] T choice(std::initializer_list<std::pair<std::string_view, T>> choices) const {
+  [[nodiscard]] T choice(std::initializer_list<std::pair<std::string_view, T>> choices,
+                         const char* more = "") const {
     std::vector<std::string> offered;
     std::optional<T> last;
     for (const auto& [word, value] : choices) {
@@ -58,7 +64,7 @@ class Field {
       if (value != last) offered.emplace_back(word);
       last = value;
     }
-    fail("is not known; " + suggest(text(), offered));
+    fail("is not known; " + suggest(text(), offered) + more);
   }
 
   // The elements of a list. Anything else counts as a list of itself.
@@ -90,7 +96,8 @@ class Section {
   [[nodiscard]] Field require(std::string_view key, std::string_view example) const;
   // In the order of the file.
   [[nodiscard]] std::vector<Field> fields() const;
-  // The tables under a key whose `when` holds.
+  // The tables under a key: all of them, and those whose `when` holds.
+  [[nodiscard]] std::vector<Section> tables(std::string_view key) const;
   [[nodiscard]] std::vector<Section> active(std::string_view key) const;
 
  private:
@@ -105,7 +112,8 @@ std::string as_written(const toml::node& node);
 // Whether two values mean the same, as "1ms" and "1000 us" do.
 bool same_value(const toml::node& a, const toml::node& b);
 
-// Whether a table such as { mode = ["a", "b"] } describes the point.
+// Whether a table such as { mode = ["a", "b"] } describes the point. A parameter that has no value there
+// matches nothing.
 bool matches(const Field& selector, const Bindings& point);
 
 }  // namespace gpuwait

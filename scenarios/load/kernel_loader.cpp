@@ -87,7 +87,10 @@ Argument load_argument(const Field& element) {
   if (field.key() == "u64") return whole_number<std::uint64_t>(field);
   const std::optional<Quantity> real = field.quantity();
   if (!real || !real->unit.empty()) field.fail("must be a number");
-  return field.key() == "f32" ? scalar(static_cast<float>(real->number)) : scalar(real->number);
+  if (field.key() == "f64") return scalar(real->number);
+  if (std::abs(real->number) > std::numeric_limits<float>::max())
+    field.fail("is too large for a float; use f64");
+  return scalar(static_cast<float>(real->number));
 }
 
 KernelKind load_kind(const Section& step) {
@@ -98,7 +101,8 @@ KernelKind load_kind(const Section& step) {
                            {"memory", KernelKind::memory},
                            {"empty", KernelKind::empty},
                            {"fused", KernelKind::fused},
-                           {"persistent", KernelKind::persistent}});
+                           {"persistent", KernelKind::persistent}},
+                          " (a kernel of your own needs file)");
 }
 
 std::vector<std::string> keys_of(KernelKind kind, std::vector<std::string> keys) {
@@ -163,7 +167,9 @@ void load_work(const Section& step, const KernelSurroundings& around, KernelStep
     const std::optional<Field> items = step.find("items");
     const int count = items ? items->count(1, limit::items) : 1;
     const Field time = step.require("item_time", "\"100us\"");
-    for (int i = 0; i < count; ++i) kernel.item_times.push_back(load_time(time, i, count, around.seed));
+    kernel.item_times.assign(count, load_time(time, 0, count, around.seed));
+    if (!time.node().is_table()) return;
+    for (int i = 1; i < count; ++i) kernel.item_times[i] = load_time(time, i, count, around.seed);
   }
 }
 

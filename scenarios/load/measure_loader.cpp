@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "scenarios/plan/plan.hpp"
 
@@ -13,44 +14,66 @@ std::string written(const Subject& subject) {
   return subject.step ? subject.task + '.' + *subject.step : subject.task;
 }
 
-// A task comes before its steps, so that one with a dot in its name is found as itself.
-std::vector<Subject> subjects_of(const std::vector<const Mix*>& mixes) {
+constexpr std::array<std::pair<const char*, Relation>, 4> relations{{{"start_order", Relation::start_order},
+                                                                     {"finish_order", Relation::finish_order},
+                                                                     {"sequence", Relation::sequence},
+                                                                     {"overlap", Relation::overlap}}};
+
+// Tasks come before steps, so that one with a dot in its name is found as itself.
+std::vector<Subject> subjects_of(const Mix& mix) {
   std::vector<Subject> subjects;
-  const auto add = [&](const Subject& subject) {
-    if (std::ranges::find(subjects, subject) == subjects.end()) subjects.push_back(subject);
-  };
-  for (const Mix* mix : mixes) {
-    for (const TaskSpec& task : mix->tasks) {
-      add({.task = task.name});
-      for (const Step& step : task.steps) {
-        if (!step.name.empty()) add({.task = task.name, .step = step.name});
-      }
+  subjects.reserve(mix.tasks.size());
+  for (const TaskSpec& task : mix.tasks) subjects.push_back({.task = task.name});
+  for (const TaskSpec& task : mix.tasks) {
+    std::set<std::string_view> seen{""};
+    for (const Step& step : task.steps) {
+      if (seen.insert(step.name).second) subjects.push_back({.task = task.name, .step = step.name});
     }
   }
   return subjects;
 }
 
+std::vector<std::string> processes_of(const Mix& mix) {
+  std::vector<std::string> names;
+  for (const ProcessSpec& process : mix.processes) {
+    for (int copy = 0; copy < process.copies; ++copy)
+      names.push_back(copy_name(process.name, copy, process.copies));
+  }
+  return names;
+}
+
+std::optional<Subject> find_subject(const std::string& text, const std::vector<const Mix*>& mixes) {
+  for (const Mix* mix : mixes) {
+    for (const Subject& subject : subjects_of(*mix)) {
+      if (written(subject) == text) return subject;
+    }
+  }
+  return std::nullopt;
+}
+
+bool has_process(const std::string& name, const std::vector<const Mix*>& mixes) {
+  return std::ranges::any_of(
+      mixes, [&](const Mix* mix) { return std::ranges::count(processes_of(*mix), name) > 0; });
+}
+
 Subject load_subject(const Field& field, const std::vector<const Mix*>& mixes) {
   const std::string text = field.text();
   if (mixes.empty()) return {.task = text};
-  std::vector<std::string> names;
-  for (const Subject& subject : subjects_of(mixes)) {
-    if (written(subject) == text) return subject;
-    names.push_back(written(subject));
+  if (const std::optional<Subject> subject = find_subject(text, mixes)) return *subject;
+  std::set<std::string> names;
+  for (const Mix* mix : mixes) {
+    for (const Subject& subject : subjects_of(*mix)) names.insert(written(subject));
   }
-  field.fail("is no task or named step at the points that this applies to; " + suggest(text, names));
+  field.fail("is no task or named step at the points that this applies to; " +
+             suggest(text, {names.begin(), names.end()}));
 }
 
 std::string load_process(const Field& field, const std::vector<const Mix*>& mixes) {
-  std::vector<std::string> names;
-  for (const Mix* mix : mixes) {
-    for (const ProcessSpec& process : mix->processes) {
-      for (int copy = 0; copy < process.copies; ++copy)
-        names.push_back(copy_name(process.name, copy, process.copies));
-    }
-  }
-  if (mixes.empty() || std::ranges::find(names, field.text()) != names.end()) return field.text();
-  field.fail("is no process at the points that this applies to; " + suggest(field.text(), names));
+  if (mixes.empty() || has_process(field.text(), mixes)) return field.text();
+  std::set<std::string> names;
+  for (const Mix* mix : mixes) std::ranges::copy(processes_of(*mix), std::inserter(names, names.end()));
+  field.fail("is no process at the points that this applies to; " +
+             suggest(field.text(), {names.begin(), names.end()}));
 }
 
 Metric load_metric(const Field& field) {
@@ -106,11 +129,6 @@ MetricMeasure load_metric_measure(const Section& table, const std::vector<const 
 
 Measure load_measure(const Section& table, std::vector<std::string> other_keys,
                      const std::vector<const Mix*>& mixes) {
-  constexpr std::array<std::pair<const char*, Relation>, 4> relations{
-      {{"start_order", Relation::start_order},
-       {"finish_order", Relation::finish_order},
-       {"sequence", Relation::sequence},
-       {"overlap", Relation::overlap}}};
   other_keys.emplace_back("where");
   for (const auto& [key, relation] : relations) {
     const std::optional<Field> field = table.find(key);
@@ -134,13 +152,30 @@ Measure load_measure(const Section& table, std::vector<std::string> other_keys,
   return load_metric_measure(table, mixes);
 }
 
+std::vector<std::string> absent_from(const Section& table, const std::vector<const Mix*>& mixes) {
+  std::vector<std::string> absent;
+  const auto look_at = [&](const char* key) {
+    const std::optional<Field> field = table.find(key);
+    for (const Field& name : field ? field->list() : std::vector<Field>{}) {
+      if (!find_subject(name.text(), mixes)) absent.push_back(name.text());
+    }
+  };
+  look_at("task");
+  for (const auto& entry : relations) look_at(entry.first);
+  if (const auto process = table.find("process"); process && !has_process(process->text(), mixes))
+    absent.push_back(process->text());
+  return absent;
+}
+
 bool applies_to(const Measure& measure, const Mix& mix) {
-  const std::vector<Subject> present = subjects_of({&mix});
+  const std::vector<Subject> present = subjects_of(mix);
   const auto is_there = [&](const Subject& subject) {
     return std::ranges::find(present, subject) != present.end();
   };
-  if (const auto* metric = std::get_if<MetricMeasure>(&measure))
-    return !metric->subject || is_there(*metric->subject);
+  if (const auto* metric = std::get_if<MetricMeasure>(&measure)) {
+    return (!metric->subject || is_there(*metric->subject)) &&
+           (!metric->process || has_process(*metric->process, {&mix}));
+  }
   return std::ranges::all_of(std::get<RelationMeasure>(measure).subjects, is_there);
 }
 

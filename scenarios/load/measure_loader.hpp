@@ -13,7 +13,10 @@ namespace gpuwait {
 Measure load_measure(const Section& table, std::vector<std::string> other_keys,
                      const std::vector<const Mix*>& mixes);
 
-// Whether the mix has every task and step that the measure names.
+// The tasks, steps and processes that the table names and none of the mixes has.
+std::vector<std::string> absent_from(const Section& table, const std::vector<const Mix*>& mixes);
+
+// Whether the mix has every task, step and process that the measure names.
 bool applies_to(const Measure& measure, const Mix& mix);
 
 }  // namespace gpuwait

@@ -72,8 +72,8 @@ TaskSpec load_task(const Section& unnamed, const Timing& timing, StepSource& sou
   table.allow({"name", "when", "steps", "priority", "process", "release", "stream", "stream_kind", "copies",
                "in_flight", "cpus", "context", "partition", "graph"});
   TaskSpec task{
-      .name = table.require("name", "\"urgent\"").name(), .place = table.place(), .process = "main"};
-  if (const auto process = table.find("process")) task.process = process->name();
+      .name = table.require("name", "\"urgent\"").name("#"), .place = table.place(), .process = "main"};
+  if (const auto process = table.find("process")) task.process = process->name("#");
   if (const auto copies = table.find("copies")) task.copies = copies->count(0, limit::threads);
   task.release = load_release(table, timing.rounds > 0);
   if (const auto in_flight = table.find("in_flight")) {
@@ -94,8 +94,10 @@ TaskSpec load_task(const Section& unnamed, const Timing& timing, StepSource& sou
   if (const auto graph = table.find("graph")) {
     task.graph = graph->choice<GraphMode>({{"false", GraphMode::none},
                                            {"off", GraphMode::none},
+                                           {"no", GraphMode::none},
                                            {"true", GraphMode::plain},
                                            {"on", GraphMode::plain},
+                                           {"yes", GraphMode::plain},
                                            {"node-priorities", GraphMode::node_priorities}});
   }
   load_steps(table, source, task);
@@ -110,6 +112,7 @@ void load_environment(const Section& table, ProcessSetup& setup) {
         variable.fail("is set by gpuwait; use --device");
       if (name == "CUDA_MPS_PIPE_DIRECTORY") variable.fail("is set by gpuwait; use mps = true");
       if (name.empty() || name.find('=') != std::string::npos) variable.fail("is not a variable's name");
+      if ((name + variable.text()).find('\0') != std::string::npos) variable.fail("has a NUL; remove it");
       setup.environment[name] = variable.text();
     }
   }
@@ -128,7 +131,7 @@ void load_environment(const Section& table, ProcessSetup& setup) {
 
 ProcessSpec load_process(const Section& unnamed, bool mps) {
   unnamed.allow({"name", "when", "copies", "env", "wait", "partitions", "mps_threads", "mps_priority"});
-  ProcessSpec process{.name = unnamed.require("name", "\"main\"").name(), .setup = {.mps = mps}};
+  ProcessSpec process{.name = unnamed.require("name", "\"main\"").name("#"), .setup = {.mps = mps}};
   const Section table = unnamed.owned_by(fmt::format("process \"{}\"", process.name));
   if (const auto copies = table.find("copies")) process.copies = copies->count(0, limit::processes);
   if (const auto wait = table.find("wait")) {
@@ -196,8 +199,10 @@ Mix load_mix(const toml::table& document, const Sweep& sweep, const Bindings& po
     return std::ranges::find(mix.tasks, process.name, &TaskSpec::process) == mix.tasks.end();
   });
 
-  if (mix.tasks.empty())
-    top.fail(fmt::format("no task runs at the point {}; look at `when` and copies", label_of(mix.point)));
+  if (mix.tasks.empty()) {
+    const std::string at = point.empty() ? "" : " at the point " + label_of(mix.point);
+    top.fail(fmt::format("no task runs{}; look at `when` and copies", at));
+  }
   int processes = 0;
   for (const ProcessSpec& process : mix.processes) processes += process.copies;
   if (processes > limit::processes || mix.thread_count() > limit::threads) {

@@ -11,20 +11,31 @@ namespace {
 
 // A relation is expected in nearly every round: a host thread is sometimes late.
 constexpr double nearly_always = 0.9;
+constexpr double hardly_ever = 0.1;
 
 // The points that a table's `where` selects.
 std::vector<std::size_t> selected(const Section& table, const Sweep& sweep) {
   const std::optional<Field> where = table.find("where");
   std::vector<std::size_t> points;
   for (std::size_t i = 0; i < sweep.points().size(); ++i) {
-    const Bindings& point = sweep.points()[i];
-    // A case may leave a parameter without a value.
-    const auto has_value = [&](const Field& wanted) { return point.contains(wanted.key()); };
-    if (!where || (std::ranges::all_of(where->section().fields(), has_value) && matches(*where, point))) {
-      points.push_back(i);
-    }
+    if (!where || matches(*where, sweep.points()[i])) points.push_back(i);
   }
+  if (where && points.empty() && !sweep.changed())
+    where->fail("fits no point, since these values never come together; remove one");
   return points;
+}
+
+// Whether the table names a task, a step or a process that the file has, but that --set took away.
+bool is_left_out(const Section& table, const Sweep& sweep, const std::vector<const Mix*>& mixes) {
+  if (!sweep.changed()) return false;
+  const auto in_file = [&](const std::string& name) {
+    const std::size_t dot = name.rfind('.');
+    return sweep.mentions(name.substr(0, name.find('#'))) ||
+           (dot != std::string::npos && sweep.mentions(name.substr(0, dot)) &&
+            sweep.mentions(name.substr(dot + 1)));
+  };
+  const std::vector<std::string> absent = absent_from(table, mixes);
+  return !absent.empty() && std::ranges::all_of(absent, in_file);
 }
 
 double load_bound(const Field& field, const Measure& measure) {
@@ -62,7 +73,7 @@ Expectation load_expectation(const Section& table, const std::vector<const Mix*>
   if (!holds || holds->flag()) {
     expectation.min = nearly_always;
   } else {
-    expectation.max = 1 - nearly_always;
+    expectation.max = hardly_ever;
   }
   return expectation;
 }
@@ -75,19 +86,20 @@ void load_expectations(const Field& element, const Sweep& sweep, const std::vect
   std::vector<const Mix*> where;
   where.reserve(points.size());
   for (const std::size_t point : points) where.push_back(&mixes[point]);
-  const auto at = [&](const Bindings& point) {
-    return load_expectation(Section(*element.node().as_table(), "expect", &point), where);
-  };
   std::vector<Expectation> found;
-  if (points.empty()) found.push_back(at(sweep.points().front()));
   for (const std::size_t point : points) {
-    const Expectation here = at(sweep.points()[point]);
+    const Section bound(*element.node().as_table(), "expect", &sweep.points()[point]);
+    if (is_left_out(bound, sweep, where)) continue;
+    const Expectation here = load_expectation(bound, where);
+    if (!applies_to(here.measure, mixes[point])) continue;
     auto same = std::ranges::find_if(found, [&](const Expectation& other) {
       return other.measure == here.measure && other.min == here.min && other.max == here.max;
     });
     if (same == found.end()) same = found.insert(found.end(), here);
-    if (applies_to(here.measure, mixes[point])) same->points.push_back(static_cast<PointId>(point));
+    same->points.push_back(static_cast<PointId>(point));
   }
+  if (found.empty() && !sweep.changed())
+    table.fail("no point has all that this names at once, so it would never be checked; look at `when`");
   all.insert(all.end(), found.begin(), found.end());
 }
 
@@ -96,10 +108,14 @@ void check_figure(const Field& field, const std::string& name, const std::vector
   field.fail(fmt::format("refers to \"{}\", which is not under [figures]; {}", name, suggest(name, figures)));
 }
 
-// "name", "1.5 * name", "0.9", "90%" or "20us".
+// "name", "1.5 * name", "name * 1.5", "0.9", "90%" or "20us".
 Operand load_operand(const Field& field, std::string text, const std::vector<std::string>& figures) {
   std::erase(text, ' ');
-  const std::size_t times = text.find('*');
+  std::size_t times = text.find('*');
+  if (times != std::string::npos && std::ranges::count(figures, text.substr(0, times)) > 0) {
+    text = text.substr(times + 1) + '*' + text.substr(0, times);
+    times = text.find('*');
+  }
   const std::optional<Quantity> number = parse_quantity(text.substr(0, times));
   if (number && times == std::string::npos) {
     if (number->unit.empty()) return {.factor = number->number};
@@ -115,28 +131,38 @@ Operand load_operand(const Field& field, std::string text, const std::vector<std
 Comparison load_comparison(const Field& field, const std::vector<std::string>& figures) {
   const std::string text = field.text();
   const std::size_t sign = text.find_first_of("<>");
-  if (sign == std::string::npos) field.fail("must compare with < or >, as in \"remedy < 0.5 * problem\"");
+  if (sign == std::string::npos || text.find('=') != std::string::npos)
+    field.fail("must compare with < or >, as in \"remedy < 0.5 * problem\"");
   const Operand left = load_operand(field, text.substr(0, sign), figures);
   const Operand right = load_operand(field, text.substr(sign + 1), figures);
   return text[sign] == '<' ? Comparison{left, right} : Comparison{right, left};
 }
 
-std::string load_sentence(const Field& field, const std::vector<std::string>& figures) {
-  std::string text = field.text();
+// Empty, so that it is not said, if it quotes a figure that was left out.
+std::string load_sentence(const Field& field, const std::vector<std::string>& names,
+                          const std::vector<Figure>& kept) {
+  const std::string text = field.text();
+  bool whole = true;
   for (std::size_t open = 0; (open = text.find('{', open)) != std::string::npos; ++open) {
-    check_figure(field, text.substr(open + 1, text.find('}', open) - open - 1), figures);
+    const std::size_t close = text.find('}', open);
+    if (close == std::string::npos) field.fail("has a { that is never closed; write {name} for a figure");
+    const std::string name = text.substr(open + 1, close - open - 1);
+    check_figure(field, name, names);
+    whole = whole && std::ranges::find(kept, name, &Figure::name) != kept.end();
   }
-  return text;
+  return whole ? text : "";
 }
 
-Answer load_answer(const Section& table, const std::vector<std::string>& figures) {
+Answer load_answer(const Section& table, const std::vector<std::string>& names,
+                   const std::vector<Figure>& kept) {
   table.allow({"if", "say", "otherwise"});
-  Answer answer{.say = load_sentence(table.require("say", "\"It waited {wait}.\""), figures)};
+  Answer answer{.say = load_sentence(table.require("say", "\"It waited {wait}.\""), names, kept)};
   if (const auto conditions = table.find("if")) {
     for (const Field& condition : conditions->list())
-      answer.conditions.push_back(load_comparison(condition, figures));
+      answer.conditions.push_back(load_comparison(condition, names));
   }
-  if (const auto otherwise = table.find("otherwise")) answer.otherwise = load_sentence(*otherwise, figures);
+  if (const auto otherwise = table.find("otherwise"))
+    answer.otherwise = load_sentence(*otherwise, names, kept);
   return answer;
 }
 
@@ -155,7 +181,8 @@ Question load_question(const toml::table& document, const Sweep& sweep, const st
   const std::optional<Field> figures = top.find("figures");
   for (const Field& figure : figures ? figures->section().fields() : std::vector<Field>{}) {
     names.push_back(figure.key());
-    const Section table = figure.section().owned_by(fmt::format("figure \"{}\"", figure.key()));
+    const std::string owner = fmt::format("figure \"{}\"", figure.key());
+    const Section table = figure.section().owned_by(owner);
     // After --set a figure may have no point, or several. It is then left out, since its sentence could
     // speak of the wrong one.
     const std::vector<std::size_t> points = selected(table, sweep);
@@ -163,12 +190,14 @@ Question load_question(const toml::table& document, const Sweep& sweep, const st
       table.fail(fmt::format("{} points fit it; add a `where` that picks one", points.size()));
     }
     if (points.size() != 1) continue;
+    const Section bound(*figure.node().as_table(), owner, &sweep.points()[points.front()]);
+    if (is_left_out(bound, sweep, {&mixes[points.front()]})) continue;
     question.figures.push_back({.name = figure.key(),
-                                .measure = load_measure(table, {}, {&mixes[points.front()]}),
+                                .measure = load_measure(bound, {}, {&mixes[points.front()]}),
                                 .point = static_cast<PointId>(points.front())});
   }
-  for (const Section& table : top.active("answer")) {
-    question.answers.push_back(load_answer(table.owned_by("answer"), names));
+  for (const Section& table : top.tables("answer")) {
+    question.answers.push_back(load_answer(table.owned_by("answer"), names, question.figures));
   }
   // The sentences were written for the file's own values, and could be untrue of others.
   if (sweep.has_new_values()) question.answers.clear();

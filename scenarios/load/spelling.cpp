@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 
 namespace gpuwait {
@@ -28,6 +29,14 @@ std::size_t slips_between(const std::string& a, const std::string& b) {
 }
 
 }  // namespace
+
+std::size_t utf8_length(std::string_view text) {
+  const auto length = static_cast<std::size_t>(std::countl_one(static_cast<unsigned char>(text.front())));
+  if (length == 0) return 1;
+  if (length == 1 || length > 4 || length > text.size()) return 0;
+  const auto continues = [](unsigned char byte) { return std::countl_one(byte) == 1; };
+  return std::ranges::all_of(text.substr(1, length - 1), continues) ? length : 0;
+}
 
 std::string plain_word(std::string_view word) {
   std::string plain;

@@ -7,6 +7,9 @@
 
 namespace gpuwait {
 
+// The bytes of the first character of a text that is not empty, or 0 if that is not UTF-8.
+std::size_t utf8_length(std::string_view text);
+
 // Lower case, with hyphens for spaces and underscores: "Per Thread" and "per_thread" give "per-thread".
 std::string plain_word(std::string_view word);
 

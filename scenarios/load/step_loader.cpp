@@ -80,7 +80,7 @@ class StepLoader {
 
   void load_list(const Section& parent, const Inherited& inherited) {
     if (inherited.depth > limit::nesting)
-      parent.fail(fmt::format("steps nest more than {} deep", limit::nesting));
+      parent.fail(fmt::format("steps nest more than {} deep; flatten a group", limit::nesting));
     for (const Section& step : parent.active("steps")) load_repeats(step, inherited);
   }
 
@@ -88,7 +88,7 @@ class StepLoader {
     const auto found = std::ranges::find(task_.streams, stream);
     if (found != task_.streams.end()) return found - task_.streams.begin();
     if (task_.streams.size() == limit::streams)
-      table.fail(fmt::format("a task may have {} streams", limit::streams));
+      table.fail(fmt::format("a task may have {} streams; use fewer", format_count(limit::streams)));
     task_.streams.push_back(stream);
     return task_.streams.size() - 1;
   }
@@ -142,7 +142,13 @@ class StepLoader {
 
   void load_one(const Section& step, const Inherited& inherited) {
     if (step.has("kernel")) {
-      add(step, inherited, load_kernel_step(step, keys(), inherited.around));
+      KernelStep kernel = load_kernel_step(step, keys(), inherited.around);
+      source_.items_left -= static_cast<int>(kernel.item_times.size());
+      if (source_.items_left < 0) {
+        step.fail(fmt::format("a scenario may have {} items over all its points; lower items or repeat",
+                              format_count(limit::items_in_all)));
+      }
+      add(step, inherited, std::move(kernel));
     } else if (step.has("copy")) {
       load_copy(step, inherited);
     } else if (step.has("steps") || step.has("lock")) {
@@ -236,8 +242,11 @@ class StepLoader {
                                          "sync",          "malloc",  "free",   "host",   "sleep",
                                          "host_function", "context", "lock",   "steps"};
     for (const Field& field : step.fields()) {
-      if (near_miss(field.key(), kinds)) field.fail("is no kind of step; " + suggest(field.key(), kinds));
+      // "blocks" is close to "lock", but is no slip for it.
+      if (field.key() != "blocks" && near_miss(field.key(), kinds))
+        field.fail("is no kind of step; " + suggest(field.key(), kinds));
     }
+    if (step.has("blocks") || step.has("block_time")) std::ignore = step.require("kernel", "\"spin\"");
     step.fail(
         fmt::format("this step does not say what it is; give it one of the keys {}", fmt::join(kinds, ", ")));
   }

@@ -21,11 +21,22 @@ std::string trimmed(const std::string& text) {
 }
 
 // On the command line a value is TOML, or else words between commas that need no quotes.
-std::string as_toml(const std::string& value) {
-  if (value.find_first_of("[{\"'") == 0) return value;
+std::string as_toml(const std::string& value, const std::string& origin) {
+  for (std::size_t at = 0, length = 0; at < value.size(); at += length) {
+    length = utf8_length(std::string_view(value).substr(at));
+    if (length == 0) throw InputError(origin + ": this is not UTF-8; write microseconds as us");
+  }
+  if (value.starts_with('[')) return value;
+  if (value.find_first_of("{\"'") == 0) return '[' + value + ']';
   toml::array words;
   std::istringstream stream(value);
-  for (std::string word; std::getline(stream, word, ',');) words.push_back(trimmed(word));
+  for (std::string word; std::getline(stream, word, ',');) {
+    if (!words.empty() && word.size() >= 3 && word[0] == '0' &&
+        std::isdigit(static_cast<unsigned char>(word[1])) != 0)
+      throw InputError(origin +
+                       ": a comma separates values; write thousands with nothing between the digits");
+    words.push_back(trimmed(word));
+  }
   std::ostringstream text;
   text << words;
   return text.str();
@@ -60,7 +71,7 @@ Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overri
   if (const auto params = top.find("params")) {
     for (const Field& field : params->section().fields()) declare(field, defaults_);
   }
-  for (const Section& table : top.active(case_name)) {
+  for (const Section& table : top.tables(case_name)) {
     Values& values = cases.emplace_back(defaults_);
     const Field name = table.require("name", "\"remedy\"");
     if (has_value(known_[case_name], name.node()))
@@ -75,18 +86,21 @@ Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overri
   }
   if (cases.empty()) cases.push_back(defaults_);
   for (const std::string& override : overrides) apply(override);
+  for (const Field& field : top.fields()) {
+    if (field.key() != "params" && field.key() != case_name) gather_uses(field);
+  }
+  check_uses();
 
   for (Values& values : cases) {
     if (replaced_.contains(case_name) && !has_value(replaced_[case_name], *values[case_name].front()))
       continue;
     for (const auto& [name, replacement] : replaced_) {
-      if (name == case_name) continue;
+      if (name == case_name || !values.contains(name)) continue;
       for (const toml::node* value : replacement) has_new_values_ |= !has_value(values[name], *value);
       values[name] = replacement;
     }
     add_points(values, top);
   }
-  check_references(document);
 }
 
 void Sweep::declare(const Field& field, Values& values) {
@@ -95,6 +109,7 @@ void Sweep::declare(const Field& field, Values& values) {
     field.fail(
         fmt::format("takes the name of a CSV column; call the parameter \"my_{}\", for instance", name));
   }
+  if (name == "when" || name == "where") field.fail("has no meaning here; choose points with --set");
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
   if (name.empty() || name.front() == '-' || !std::ranges::all_of(name, allowed)) {
     field.fail("needs a name of letters, digits and underscores");
@@ -117,9 +132,11 @@ void Sweep::apply(const std::string& override) {
   }
   try {
     override_documents_.push_back(
-        toml::parse("v = " + as_toml(trimmed(override.substr(equals + 1))), origin));
+        toml::parse("v = " + as_toml(trimmed(override.substr(equals + 1)), origin), origin));
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}: {}", origin, error.description()));
+    throw InputError(
+        fmt::format("{}: this is not valid TOML: {}; plain words need no quotes, as in block_time=5us,1ms",
+                    origin, error.description()));
   }
   const Field field(*override_documents_.back().get("v"), key, "", nullptr);
   const std::vector<const toml::node*> values = values_of(field);
@@ -129,10 +146,9 @@ void Sweep::apply(const std::string& override) {
     return;
   }
   for (const Field& value : field.list()) {
-    if (key == case_name && !has_value(known_[key], value.node())) {
-      value.fail("is not a case of this scenario; " + suggest_value(value, known_[key]));
-    }
-    known_[key].push_back(&value.node());
+    if (has_value(known_[key], value.node())) continue;
+    if (key == case_name) value.fail("is not a case of this scenario; " + suggest_value(value, known_[key]));
+    novel_.push_back(value);
   }
   replaced_[key] = values;
 }
@@ -178,35 +194,87 @@ void Sweep::check_selector(const Field& selector) const {
   for (const Field& wanted : selector.section().fields()) {
     const auto known = known_.find(wanted.key());
     if (known == known_.end()) wanted.fail("names no parameter; " + suggest(wanted.key(), names_));
-    if (has_value(known->second, wanted.node())) continue;
+    const auto occurs = [&](const Field& value) {
+      const auto set = replaced_.find(wanted.key());
+      return has_value(known->second, value.node()) ||
+             (set != replaced_.end() && has_value(set->second, value.node()));
+    };
+    if (occurs(wanted)) continue;
+    if (wanted.list().empty()) wanted.fail("has no value; give it at least one");
     for (const Field& value : wanted.list()) {
-      if (has_value(known->second, value.node())) continue;
+      if (occurs(value)) continue;
       value.fail("is a value that this parameter never has; " + suggest_value(value, known->second));
     }
   }
 }
 
-// Walks the document itself, because the parts that `when` switches off are not read at any point.
-void Sweep::gather_references(const Field& field, std::set<std::string>& used) const {
-  if (field.node().is_array()) {
-    for (const Field& element : field.list()) gather_references(element, used);
-  } else if (field.key() == "when" || field.key() == "where") {
-    check_selector(field);
-    for (const Field& wanted : field.section().fields()) used.insert(wanted.key());
-  } else if (field.node().is_table()) {
-    for (const Field& member : field.section().fields()) gather_references(member, used);
-  } else if (field.text().starts_with('$')) {
-    used.insert(field.text().substr(1));
+// A parameter's value is taken as it stands, so a reference in it would be read as plain text.
+void Sweep::check_literal(const Field& value) const {
+  if (value.node().is_array() || value.node().is_table()) {
+    for (const Field& part : value.node().is_array() ? value.list() : value.section().fields())
+      check_literal(part);
+  } else if (value.text().starts_with('$') && known_.contains(value.text().substr(1))) {
+    value.fail("is inside a parameter's value, which cannot refer to a parameter; write the value out");
   }
 }
 
-void Sweep::check_references(const toml::table& document) const {
-  std::set<std::string> used;
-  gather_references(Field(document, "", "", nullptr), used);
-  for (const auto& [name, field] : declarations_) {
-    if (used.contains(name) || defaults_.contains(name)) continue;
-    field.fail("is set by this case and used nowhere; " + suggest(name, {used.begin(), used.end()}));
+// Walks the document itself, because the parts that `when` switches off are not read at any point.
+void Sweep::gather_uses(const Field& field) {
+  uses_.keys.insert(field.key());
+  if (field.node().is_array()) {
+    for (const Field& element : field.list()) gather_uses(element);
+  } else if (field.key() == "when" || field.key() == "where") {
+    check_selector(field);
+    for (const Field& wanted : field.section().fields()) uses_.selected.insert(wanted.key());
+  } else if (field.node().is_table()) {
+    for (const Field& member : field.section().fields()) gather_uses(member);
+  } else {
+    const std::string text = field.text();
+    if (text.starts_with('$')) uses_.substituted.insert(text.substr(1));
+    if (field.key() == "name" || field.key() == "process") uses_.names.insert(text);
   }
+}
+
+void Sweep::check_uses() const {
+  for (const auto& [name, values] : known_) {
+    for (const toml::node* value : values) check_literal(Field(*value, name, "", nullptr));
+  }
+  for (const Field& value : novel_) {
+    check_literal(value);
+    // Such a value would switch every `when` off, and is most likely a slip.
+    if (uses_.selected.contains(value.key()) && !uses_.substituted.contains(value.key()))
+      value.fail("is not among this scenario's choices; " + suggest_value(value, known_.at(value.key())));
+  }
+  for (const auto& [name, field] : declarations_) {
+    if (uses_.substituted.contains(name) || uses_.selected.contains(name)) continue;
+    if (std::ranges::find(top_keys, name) != top_keys.end()) {
+      field.fail(fmt::format(
+          R"(is a parameter here, and used nowhere; move it above the first table, or write {0} = "${0}" there)",
+          name));
+    }
+    // A misspelt reference gets a better message when it is read.
+    const auto declared = [&](const std::string& used) {
+      return used.starts_with('$') || known_.contains(used);
+    };
+    if (uses_.keys.contains(name) && std::ranges::all_of(uses_.substituted, declared))
+      field.fail(fmt::format(R"(is used nowhere; write {0} = "${0}" where it should apply)", name));
+    // An unused list under [params] repeats the measurement.
+    if (defaults_.contains(name)) continue;
+    std::vector<std::string> used(uses_.substituted.begin(), uses_.substituted.end());
+    used.insert(used.end(), uses_.selected.begin(), uses_.selected.end());
+    field.fail("is set by this case and used nowhere; " +
+               (near_miss(name, used) ? suggest(name, used) : fmt::format(R"(refer to it as "${}")", name)));
+  }
+}
+
+bool Sweep::mentions(const std::string& name) const {
+  if (name == "main" || uses_.names.contains(name)) return true;
+  return std::ranges::any_of(known_, [&](const auto& parameter) {
+    return std::ranges::any_of(parameter.second, [&](const toml::node* value) {
+      const std::string text = as_written(*value);
+      return text == name || text.find(fmt::format(R"(name = "{}")", name)) != std::string::npos;
+    });
+  });
 }
 
 }  // namespace gpuwait

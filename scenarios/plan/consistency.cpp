@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "scenarios/load/spelling.hpp"
+#include "scenarios/plan/deadlock.hpp"
 #include "trace/error.hpp"
 
 namespace gpuwait {
@@ -32,18 +33,19 @@ void check_buffers(const TaskSpec& task) {
   refuse(step->place, fmt::format("every job would leak \"{0}\"; add {{ free = \"{0}\" }}", name));
 }
 
-bool can_be_captured(const Step& step, const TaskSpec& task) {
+bool can_be_captured(const Step& step, const std::set<std::string>& own_events) {
   if (const auto* kernel = step.as<KernelStep>())
     return !kernel->cold && kernel->kind != KernelKind::persistent;
   if (const auto* copy = step.as<CopyStep>()) return copy->async && copy->pinned;
-  if (const auto* event = step.as<EventStep>()) return step.stream && task.records(event->event);
+  if (const auto* event = step.as<EventStep>()) return step.stream && own_events.contains(event->event);
   if (step.as<HostTimeStep>() != nullptr) return step.stream.has_value();
   return step.as<MemsetStep>() != nullptr;
 }
 
 void check_graph(const TaskSpec& task) {
+  const std::set<std::string> own_events = events_of(task);
   for (const Step& step : task.steps) {
-    if (can_be_captured(step, task)) continue;
+    if (can_be_captured(step, own_events)) continue;
     refuse(step.place,
            fmt::format("a graph cannot hold this {}; it takes kernels that are not cold or persistent, "
                        "async pinned copies, memsets, host functions and the task's own events",
@@ -66,7 +68,9 @@ void check_partition(const TaskSpec& task, const ProcessSpec& process) {
   }
   if (std::ranges::any_of(task.streams,
                           [](const auto& stream) { return stream.kind != StreamKind::non_blocking; })) {
-    refuse(task.place, "a partition has only non-blocking streams; remove stream_kind and default streams");
+    refuse(task.place,
+           "a partition has only non-blocking streams; remove stream_kind, default streams and copies with "
+           "async = false");
   }
 }
 

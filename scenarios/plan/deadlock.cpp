@@ -17,15 +17,6 @@ using Tasks = std::vector<const TaskSpec*>;
   throw InputError(fmt::format("{}: this {} {}", step.place, describe(step), why));
 }
 
-std::set<std::string> events_of(const TaskSpec& task) {
-  std::set<std::string> events;
-  for (const Step& step : task.steps) {
-    const auto* event = step.as<EventStep>();
-    if (event != nullptr && event->use == EventStep::Use::record) events.insert(event->event);
-  }
-  return events;
-}
-
 // For an event that the task does not record itself.
 void check_recorder(const Step& step, const std::string& event, const Tasks& tasks) {
   int recorders = 0;
@@ -149,6 +140,15 @@ void check_persistent_kernel(const Tasks& tasks) {
 }
 
 }  // namespace
+
+std::set<std::string> events_of(const TaskSpec& task) {
+  std::set<std::string> events;
+  for (const Step& step : task.steps) {
+    const auto* event = step.as<EventStep>();
+    if (event != nullptr && event->use == EventStep::Use::record) events.insert(event->event);
+  }
+  return events;
+}
 
 void check_for_deadlock(const Mix& mix) {
   for (const ProcessSpec& process : mix.processes) {

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "probes/cuda_error.hpp"
+#include "scenarios/plan/deadlock.hpp"
 
 namespace gpuwait {
 namespace {
@@ -54,9 +55,13 @@ Mix alone(const Mix& mix, std::size_t task) {
       .point = mix.point, .timing = mix.timing, .processes = {mix.process_of(original)}, .tasks = {original}};
   single.processes.front().copies = 1;
   single.tasks.front().copies = 1;
-  std::erase_if(single.tasks.front().steps, [&](const Step& step) {
-    return step.as<EventStep>() != nullptr && !original.records(step.as<EventStep>()->event);
+  std::vector<Step>& steps = single.tasks.front().steps;
+  const std::set<std::string> own = events_of(original);
+  std::erase_if(steps, [&](const Step& step) {
+    return step.as<EventStep>() != nullptr && !own.contains(step.as<EventStep>()->event);
   });
+  // A task may do nothing but wait for others, and a job needs a step.
+  if (steps.empty()) steps.push_back({.action = HostTimeStep{}, .place = original.place});
   single.timing.duration /= 10;
   single.timing.rounds = mix.timing.rounds == 0 ? 0 : std::max(mix.timing.rounds / 10, 1);
   single.timing.warmup = {};
@@ -114,14 +119,18 @@ Nanos shortest_job(const TaskSpec& task) {
 
 Nanos timeout_of(const Mix& mix) {
   Seconds all{};
+  Nanos latest_release{};  // a step may wait for an event of a job that is not due yet
   for (const TaskSpec& task : mix.tasks) {
+    if (!events_of(task).empty())
+      latest_release = std::max(latest_release, task.release.time + task.release.jitter);
     for (const Step& step : task.steps) {
       all += generous_time(step) * task.in_flight * task.copies * mix.process_of(task).copies;
     }
   }
   // A starved task may have to wait for the others to stop.
   const Timing pass = passes_of(mix).front();
-  return mix.timing.timeout.value_or(bounded(5s + 2 * all + pass.warmup + pass.duration + cool_down_of(mix)));
+  return mix.timing.timeout.value_or(
+      bounded(5s + 2 * all + latest_release + pass.warmup + pass.duration + cool_down_of(mix)));
 }
 
 FittedKernel fit_in_advance(const Step& step, const Device& device) {

@@ -19,10 +19,10 @@ namespace {
 int fit_blocks(const Step& step, const BlockNeeds& block, const Device& device) {
   const DeviceLimits& limits = device.limits.value();
   if (block.static_shared + block.dynamic_shared > limits.shared_per_block_opt_in) {
-    refuse(step,
-           fmt::format("shared_memory: a block would need {}, and {} gives one at most {}; ask for less",
-                       format_bytes(block.static_shared + block.dynamic_shared), device.name,
-                       format_bytes(limits.shared_per_block_opt_in)));
+    refuse(step, fmt::format(
+                     "shared_memory: a block would need {} bytes, and {} gives one at most {}; ask for less",
+                     format_count(block.static_shared + block.dynamic_shared), device.name,
+                     format_count(limits.shared_per_block_opt_in)));
   }
   const int count = blocks_per_sm(block, limits);
   if (count == 0) {
