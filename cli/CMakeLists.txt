@@ -1,0 +1,5 @@
+add_executable(gpuwait
+  doctor.cpp dry_run.cpp export.cpp interruption.cpp list.cpp main.cpp measure.cpp output_name.cpp progress.cpp
+  run.cpp show.cpp summary.cpp survey.cpp traces.cpp)
+target_link_libraries(gpuwait PRIVATE gpuwait_scenarios gpuwait_reports CLI11::CLI11)
+set_source_files_properties(main.cpp measure.cpp PROPERTIES COMPILE_DEFINITIONS GPUWAIT_VERSION="${PROJECT_VERSION}")

@@ -2,15 +2,13 @@
 set(private_libraries lib/gpuwait)
 file(RELATIVE_PATH from_programs /${CMAKE_INSTALL_BINDIR} /${private_libraries})
 
-if(TARGET gpuwait)
-  set_target_properties(gpuwait PROPERTIES INSTALL_RPATH $ORIGIN/${from_programs})
-  install(TARGETS gpuwait RUNTIME_DEPENDENCY_SET needed_libraries)
-  install(RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${private_libraries}
-          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
-endif()
+set_target_properties(gpuwait PROPERTIES INSTALL_RPATH $ORIGIN/${from_programs})
+install(TARGETS gpuwait RUNTIME_DEPENDENCY_SET needed_libraries)
+install(RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${private_libraries}
+        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
 
 # Optional, because scripts/quickstart builds the program alone. It needs no library that the program does not.
-if(TARGET gpu_tests)
+if(GPUWAIT_TESTS AND TARGET gpu_tests)
   set_target_properties(gpu_tests PROPERTIES INSTALL_RPATH $ORIGIN/${from_programs})
   install(TARGETS gpu_tests OPTIONAL)
 endif()

@@ -7,9 +7,10 @@ target_include_directories(gpuwait_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(gpuwait_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=>")
-# When it optimizes, GCC 12 sees overlapping copies in ordinary uses of std::string.
+# When it optimizes, GCC 12 sees overlapping copies and uninitialized bytes in ordinary uses of std::string.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  target_compile_options(gpuwait_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  target_compile_options(gpuwait_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>
+    $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release,RelWithDebInfo>>:-Wno-maybe-uninitialized>)
 endif()
 if(GPUWAIT_WERROR)
   target_compile_options(gpuwait_options INTERFACE

@@ -77,6 +77,12 @@ Device query_device(int ordinal) {
   return {.ordinal = ordinal, .name = properties.name, .uuid = uuid_text(properties.uuid), .limits = limits};
 }
 
+bool is_exclusive(const Device& device) {
+  int mode = cudaComputeModeDefault;
+  check(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, device.ordinal), "reading the compute mode");
+  return mode == cudaComputeModeExclusiveProcess;
+}
+
 std::map<std::string, std::string> cuda_versions() {
   std::map<std::string, std::string> versions{{"cuda_runtime", dotted(CUDART_VERSION)}};
   if (const int driver = driver_cuda_version(); driver != 0) versions["cuda_driver"] = dotted(driver);

@@ -11,6 +11,9 @@ namespace gpuwait {
 // and an InputError if there are GPUs but none has this number.
 Device query_device(int ordinal);
 
+// Whether its compute mode admits only one process.
+bool is_exclusive(const Device& device);
+
 // Those of "driver", "cuda_driver" and "cuda_runtime" that this machine has.
 std::map<std::string, std::string> cuda_versions();
 

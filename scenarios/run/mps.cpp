@@ -85,6 +85,13 @@ void run_daemon(const fs::path& folder, Channel& runner) {
 
 std::optional<fs::path> find_mps_control() { return find_program("nvidia-cuda-mps-control"); }
 
+std::optional<fs::path> foreign_mps_daemon() {
+  const char* named = std::getenv(pipe_variable);
+  const fs::path pipes = named == nullptr ? "/tmp/nvidia-mps" : named;
+  std::error_code ignored;
+  return fs::exists(pipes / "control", ignored) ? std::optional(pipes) : std::nullopt;
+}
+
 void avoid_foreign_mps() { setenv(pipe_variable, "/nonexistent", 1); }
 
 MpsDaemon::MpsDaemon(Command keeper, const std::string& gpu_uuid)

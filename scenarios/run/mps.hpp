@@ -12,6 +12,9 @@ namespace gpuwait {
 
 std::optional<std::filesystem::path> find_mps_control();
 
+// Where someone else's daemon has its pipes, if CUDA would find one. Ask before avoid_foreign_mps().
+std::optional<std::filesystem::path> foreign_mps_daemon();
+
 // Keeps this process and its children from attaching to someone else's MPS daemon, which CUDA would do
 // silently. Call it before the first use of CUDA.
 void avoid_foreign_mps();

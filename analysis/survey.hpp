@@ -1,0 +1,51 @@
+#pragma once
+
+// Reads the traces of the survey's experiments, which are the scenarios in scenarios/survey/.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/summary.hpp"
+
+namespace gpuwait {
+
+// A line of the data sheet.
+struct Fact {
+  std::string name;
+  std::optional<double> value;  // absent if it is only words, or could not be measured
+  std::string unit;             // "ns", or what is counted
+  std::string evidence;
+};
+
+enum class RuleVerdict : std::uint8_t { confirmed, refuted, undecided };
+
+std::string_view name_of(RuleVerdict verdict);
+
+struct RuleFinding {
+  std::string rule;
+  std::string claim;
+  RuleVerdict verdict = RuleVerdict::undecided;
+  std::optional<double> test;  // shares of rounds
+  std::optional<double> control;
+  std::string evidence;
+};
+
+// The others are run with the probes alone, so that tracing adds nothing to their figures.
+bool survey_needs_cupti(std::string_view experiment);
+
+// None if the experiment tests a rule.
+std::vector<Fact> facts_of(const Trace& trace, const Summary& summary);
+
+// An experiment tests a rule if it has the figures `test` and `control`: the shares of rounds that came out
+// as the rule says, in a set-up where it applies and in one that must come out the other way. Unless the
+// control did, the experiment has not shown that it can tell the difference. A rule that says "never" has
+// `violated` and `control_violated` instead, which count the other rounds.
+std::optional<RuleFinding> rule_of(const Trace& trace, const Summary& summary);
+
+// Why an experiment's figures cannot be trusted, if they cannot.
+std::optional<std::string> flaw_of(const Trace& trace, const Summary& summary);
+
+}  // namespace gpuwait

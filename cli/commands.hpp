@@ -1,0 +1,37 @@
+#pragma once
+
+// Each command prints its result to standard output, and throws what main() turns into an exit code.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/format.hpp"
+
+namespace gpuwait {
+
+// What the program is given as its first argument when it starts itself.
+inline constexpr const char* worker_argument = "--serve-as-worker";
+inline constexpr const char* keeper_argument = "--serve-as-mps-keeper";
+
+struct RunArguments {
+  std::string scenario;
+  std::optional<std::string> output;
+  std::vector<std::string> overrides;
+  bool cupti = true;
+  bool dry_run = false;
+  bool all_metrics = false;
+  int device = 0;
+  Format format = Format::table;
+};
+
+void list_command(Format format);
+void show_command(const std::string& name);
+void run_command(const RunArguments& arguments);
+void dry_run_command(const RunArguments& arguments);
+void summary_command(const std::vector<std::string>& traces, Format format, bool all_metrics);
+void export_command(const std::vector<std::string>& traces, const std::string& csv_folder);
+void survey_command(const std::optional<std::string>& output, int device, Format format);
+void doctor_command(int device, Format format);
+
+}  // namespace gpuwait

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace gpuwait {
+
+class Interrupted : public std::runtime_error {
+ public:
+  explicit Interrupted(int signal);
+
+  [[nodiscard]] int signal() const { return signal_; }
+
+ private:
+  int signal_;
+};
+
+// From here on Ctrl-C, SIGTERM and SIGHUP are only noted, so that a run can stop in good order. A second
+// Ctrl-C ends the program at once; its workers then leave by themselves.
+void defer_interruptions();
+
+// Throws Interrupted if one of them has come.
+void check_interruption();
+
+}  // namespace gpuwait

@@ -1,0 +1,161 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/interruption.hpp"
+#include "reports/text.hpp"
+#include "scenarios/run/mps.hpp"
+#include "scenarios/worker/cuda_backend.hpp"
+#include "trace/error.hpp"
+
+namespace gpuwait {
+namespace {
+
+constexpr int bad_input = 2;
+constexpr int run_broke = 4;
+
+// A command line names one command, so those with an option in common share its place.
+struct Arguments : RunArguments {
+  std::vector<std::string> traces;
+  std::string csv_folder;
+};
+
+template <class Value>
+void add_choice(CLI::App& command, const std::string& flag, Value& value,
+                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.push_back(choice.first);
+  const auto store = [&value, choices](const std::string& word) {
+    value = std::ranges::find(choices, word, &std::pair<std::string, Value>::first)->second;
+  };
+  command.add_option_function<std::string>(flag, store, help)
+      ->transform(CLI::IsMember(words, CLI::ignore_case));
+}
+
+void add_format(CLI::App& command, Arguments& given) {
+  add_choice(command, "--format", given.format,
+             {{"table", Format::table}, {"json", Format::json}, {"csv", Format::csv}},
+             "How to print the results (default: table)");
+}
+
+void add_device(CLI::App& command, Arguments& given) {
+  command.add_option("--device", given.device, "CUDA's number for the GPU (default: 0)");
+}
+
+void add_all(CLI::App& command, Arguments& given) {
+  command.add_flag("--all", given.all_metrics, "Put every metric and statistic in the tables");
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
+                      const std::string& example) {
+  return *app.add_subcommand(name, help)->footer("Example:\n  gpuwait " + example);
+}
+
+void add_scenario_commands(CLI::App& app, Arguments& given) {
+  CLI::App& list = add_command(app, "list", "List the built-in scenarios and their questions", "list");
+  add_format(list, given);
+  list.callback([&] { list_command(given.format); });
+
+  CLI::App& show = add_command(app, "show", "Print a scenario's TOML", "show priority-latency > mine.toml");
+  show.add_option("NAME", given.scenario, "A built-in scenario")->required();
+  show.callback([&] { show_command(given.scenario); });
+
+  CLI::App& run = add_command(app, "run", "Run a scenario on the GPU, save its trace and print the summary",
+                              "run priority-latency --set block_time=50us,2ms -o mine.gpuwait");
+  run.add_option("SCENARIO", given.scenario, "A built-in scenario's name, or a TOML file")->required();
+  run.add_option("-o,--output", given.output, "The trace file to write (default: a new name)");
+  run.add_option(
+         "--set", given.overrides,
+         "KEY=VALUE[,VALUE...]: a parameter, or case, duration, rounds, warmup, round_gap, timeout, seed")
+      ->allow_extra_args(false);
+  add_choice(run, "--collector", given.cupti, {{"cupti", true}, {"probes", false}},
+             "cupti (default): CUPTI and the probes; probes: no CUPTI at all");
+  run.add_flag("--dry-run", given.dry_run, "Check the scenario and print its plan; needs no GPU");
+  add_all(run, given);
+  add_device(run, given);
+  add_format(run, given);
+  run.callback([&] { (given.dry_run ? dry_run_command : run_command)(given); });
+}
+
+void add_trace_commands(CLI::App& app, Arguments& given) {
+  CLI::App& summary =
+      add_command(app, "summary", "Print the latency, serialization and time slicing of traces",
+                  "summary mine.gpuwait --format json");
+  summary.add_option("TRACE", given.traces, ".gpuwait files")->required();
+  add_all(summary, given);
+  add_format(summary, given);
+  summary.callback([&] { summary_command(given.traces, given.format, given.all_metrics); });
+
+  CLI::App& exporter =
+      add_command(app, "export", "Write traces as CSV files", "export mine.gpuwait --csv out");
+  exporter.add_option("TRACE", given.traces, ".gpuwait files")->required();
+  exporter.add_option("--csv", given.csv_folder, "The folder for the CSV files")->required();
+  exporter.callback([&] { export_command(given.traces, given.csv_folder); });
+}
+
+void add_machine_commands(CLI::App& app, Arguments& given) {
+  CLI::App& survey =
+      add_command(app, "survey", "Measure this GPU's scheduling data sheet", "survey -o sheet");
+  survey.add_option("-o,--output", given.output,
+                    "The folder for survey.csv and the traces (default: a new name)");
+  add_device(survey, given);
+  add_format(survey, given);
+  survey.callback([&] { survey_command(given.output, given.device, given.format); });
+
+  CLI::App& doctor = add_command(app, "doctor", "Check the GPU, driver, CUPTI, MPS and timer", "doctor");
+  add_device(doctor, given);
+  add_format(doctor, given);
+  doctor.callback([&] { doctor_command(given.device, given.format); });
+}
+
+int parse_and_run(int argc, char** argv) {
+  CLI::App app("Tells why GPU work waited.", "gpuwait");
+  app.set_version_flag("--version", "gpuwait " GPUWAIT_VERSION);
+  app.require_subcommand(0, 1);
+  Arguments given;
+  add_scenario_commands(app, given);
+  add_trace_commands(app, given);
+  add_machine_commands(app, given);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> commands = app.get_subcommands();
+    const std::string command = commands.empty() ? "" : commands.front()->get_name() + ' ';
+    throw InputError(std::string(error.what()) + "\nSee `gpuwait " + command + "--help`.");
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return bad_input;
+  }
+  if (!std::cout.flush()) throw RunError("the results could not be written to standard output");
+  return 0;
+}
+
+int fail(const std::exception& error, int status) {
+  std::cout.flush();
+  std::cerr << printable_lines(error.what()) << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace gpuwait
+
+int main(int argc, char** argv) {
+  using namespace gpuwait;
+  try {
+    const std::string_view first = argc == 2 ? argv[1] : "";
+    if (first == worker_argument) serve(*make_cuda_backend());
+    if (first != keeper_argument) return parse_and_run(argc, argv);
+    keep_mps_daemon();
+    return 0;
+  } catch (const Interrupted& interruption) {
+    return fail(interruption, 128 + interruption.signal());
+  } catch (const InputError& error) {
+    return fail(error, bad_input);
+  } catch (const std::exception& error) {
+    return fail(error, run_broke);
+  }
+}

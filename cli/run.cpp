@@ -1,0 +1,42 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/measure.hpp"
+#include "cli/output_name.hpp"
+#include "cli/traces.hpp"
+#include "reports/text.hpp"
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+
+namespace gpuwait {
+
+void run_command(const RunArguments& arguments) {
+  ScenarioInput input = find_scenario(arguments.scenario);
+  input.overrides = arguments.overrides;
+  Scenario scenario = load_scenario(input);
+  const std::string path = arguments.output.value_or(new_output_name(scenario.source.name, ".gpuwait"));
+  if (std::error_code absent; std::filesystem::equivalent(path, arguments.scenario, absent)) {
+    throw InputError(path + ": -o names the scenario file itself; choose another name for the trace");
+  }
+  const TraceOutput output(path);
+  const Device device = open_device(arguments.device);
+
+  RunResult result = measure(input, std::move(scenario), device, arguments.cupti, ShowProgress::yes);
+  if (result.failure && result.trace.trials.empty()) {
+    std::cerr << "No point finished, so no trace was written.\n";
+    std::rethrow_exception(result.failure);
+  }
+  // If the disk is full, the results are still worth printing.
+  try {
+    output.write(result.trace);
+    std::cerr << "Wrote " << printable(path) << (result.failure ? ", marked as partial\n" : "\n");
+  } catch (const RunError&) {
+    result.failure = std::current_exception();
+  }
+  Traces traces;
+  traces.add(path, std::move(result.trace));
+  traces.print(arguments.format, arguments.all_metrics);
+  if (result.failure) std::rethrow_exception(result.failure);
+}
+
+}  // namespace gpuwait

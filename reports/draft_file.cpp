@@ -1,0 +1,62 @@
+#include "reports/draft_file.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "trace/error.hpp"
+
+namespace gpuwait {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(const fs::path& path, const std::error_code& error) {
+  throw InputError(
+      fmt::format("{}: cannot write: {}; choose a folder that you can write to and that has room",
+                  path.string(), error.message()));
+}
+
+}  // namespace
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) refuse(folder, error);
+}
+
+DraftFile::DraftFile(const fs::path& destination)
+    : destination_(destination),
+      draft_(destination.parent_path() / fmt::format(".{}.{}", destination.filename().string(), getpid())) {}
+
+DraftFile::~DraftFile() {
+  std::error_code ignored;
+  fs::remove(draft_, ignored);
+}
+
+void DraftFile::write(const std::function<void(std::ostream&)>& write_to) const {
+  std::error_code ignored;
+  // Left to the rename, this would fail when other files had already been replaced.
+  if (fs::is_directory(destination_, ignored))
+    refuse(destination_, make_error_code(std::errc::is_a_directory));
+  std::ofstream out;
+  out.exceptions(std::ios::failbit | std::ios::badbit);
+  try {
+    out.open(draft_, std::ios::binary);
+    write_to(out);
+    out.close();
+  } catch (const std::ios::failure&) {
+    refuse(destination_, {errno == 0 ? EIO : errno, std::generic_category()});
+  }
+}
+
+void DraftFile::put_in_place() const {
+  std::error_code error;
+  fs::rename(draft_, destination_, error);
+  if (error) refuse(destination_, error);
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+
+// Failures here are an InputError that names the path.
+namespace gpuwait {
+
+// With its parents, if need be.
+void make_folder(const std::filesystem::path& folder);
+
+// A file written under another name, and removed unless it is put in place.
+class DraftFile {
+ public:
+  explicit DraftFile(const std::filesystem::path& destination);
+  DraftFile(const DraftFile&) = delete;
+  DraftFile& operator=(const DraftFile&) = delete;
+  ~DraftFile();
+
+  void write(const std::function<void(std::ostream&)>& write_to) const;
+  void put_in_place() const;
+
+ private:
+  std::filesystem::path destination_;
+  std::filesystem::path draft_;
+};
+
+}  // namespace gpuwait

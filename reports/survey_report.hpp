@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <span>
+
+#include "reports/format.hpp"
+
+namespace gpuwait {
+
+// The data sheet, from the traces of the survey's experiments.
+void print_survey(std::ostream& out, std::span<const Report> experiments, Format format);
+
+void write_survey_csv(std::span<const Report> experiments, const std::filesystem::path& file);
+
+}  // namespace gpuwait
