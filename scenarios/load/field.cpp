@@ -76,7 +76,7 @@ std::string Field::name(std::string_view reserved) const {
   if (name.empty() || name.size() > 200) fail("must have 1 to 200 characters");
   if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; })) fail("has a control character");
   if (const auto at = name.find_first_of(reserved); at != std::string::npos) {
-    fail(fmt::format("may not contain \"{}\"; use \"-\" instead", name[at]));
+    fail(fmt::format(R"(may not contain "{}"; use "-" instead)", name[at]));
   }
   return name;
 }

@@ -66,25 +66,11 @@ std::vector<const toml::node*> values_of(const Field& field) {
 
 Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overrides) {
   const Section top(document, "", nullptr);
-  std::vector<Values> cases;
   if (top.has(case_name)) names_.emplace_back(case_name);
   if (const auto params = top.find("params")) {
     for (const Field& field : params->section().fields()) declare(field, defaults_);
   }
-  for (const Section& table : top.tables(case_name)) {
-    Values& values = cases.emplace_back(defaults_);
-    const Field name = table.require("name", "\"remedy\"");
-    if (has_value(known_[case_name], name.node()))
-      name.fail("is the name of an earlier case; choose another");
-    if (cases.size() > limit::points) name.fail(fmt::format("is one of more than {} cases", limit::points));
-    std::ignore = name.name();
-    values[case_name] = {&name.node()};
-    known_[case_name].push_back(&name.node());
-    for (const Field& field : table.fields()) {
-      if (field.key() != "name") declare(field, values);
-    }
-  }
-  if (cases.empty()) cases.push_back(defaults_);
+  std::vector<Values> cases = load_cases(top);
   for (const std::string& override : overrides) apply(override);
   for (const Field& field : top.fields()) {
     if (field.key() != "params" && field.key() != case_name) gather_uses(field);
@@ -101,6 +87,26 @@ Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overri
     }
     add_points(values, top);
   }
+}
+
+// A file without cases has one, with no name.
+std::vector<Sweep::Values> Sweep::load_cases(const Section& top) {
+  std::vector<Values> cases;
+  for (const Section& table : top.tables(case_name)) {
+    Values& values = cases.emplace_back(defaults_);
+    const Field name = table.require("name", "\"remedy\"");
+    if (has_value(known_[case_name], name.node()))
+      name.fail("is the name of an earlier case; choose another");
+    if (cases.size() > limit::points) name.fail(fmt::format("is one of more than {} cases", limit::points));
+    std::ignore = name.name();
+    values[case_name] = {&name.node()};
+    known_[case_name].push_back(&name.node());
+    for (const Field& field : table.fields()) {
+      if (field.key() != "name") declare(field, values);
+    }
+  }
+  if (cases.empty()) cases.push_back(defaults_);
+  return cases;
 }
 
 void Sweep::declare(const Field& field, Values& values) {

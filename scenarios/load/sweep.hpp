@@ -40,6 +40,7 @@ class Sweep {
   };
   using Values = std::map<std::string, std::vector<const toml::node*>>;
 
+  std::vector<Values> load_cases(const Section& top);
   void declare(const Field& field, Values& values);
   void apply(const std::string& override);
   void add_points(const Values& values, const Section& top);

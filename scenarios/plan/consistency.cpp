@@ -30,7 +30,7 @@ void check_buffers(const TaskSpec& task) {
   }
   if (held.empty()) return;
   const auto& [name, step] = *held.begin();
-  refuse(step->place, fmt::format("every job would leak \"{0}\"; add {{ free = \"{0}\" }}", name));
+  refuse(step->place, fmt::format(R"(every job would leak "{0}"; add {{ free = "{0}" }})", name));
 }
 
 bool can_be_captured(const Step& step, const std::set<std::string>& own_events) {
@@ -63,7 +63,7 @@ void check_partition(const TaskSpec& task, const ProcessSpec& process) {
   names.reserve(process.partitions.size());
   for (const Partition& partition : process.partitions) names.push_back(partition.name);
   if (std::ranges::find(names, task.partition) == names.end()) {
-    refuse(task.place, fmt::format("partition = \"{}\" is not among the partitions of [[process]] \"{}\"; {}",
+    refuse(task.place, fmt::format(R"(partition = "{}" is not among the partitions of [[process]] "{}"; {})",
                                    task.partition, process.name, suggest(task.partition, names)));
   }
   if (std::ranges::any_of(task.streams,
