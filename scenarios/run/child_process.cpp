@@ -128,7 +128,7 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");
   std::istringstream folders(path == nullptr ? "" : path);
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path program = std::filesystem::path(folder) / name;
+    std::filesystem::path program = std::filesystem::path(folder) / name;
     if (folder.empty() || access(program.c_str(), X_OK) != 0) continue;
     if (std::filesystem::is_regular_file(program)) return program;
   }
