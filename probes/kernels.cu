@@ -94,18 +94,29 @@ __device__ void hold_registers(volatile float* never) {
 
 __device__ void serve_item(QueueMailbox* mailbox, u32 lane, u32 number) {
   // The fence keeps the item from being read before the count that announced it.
-  __threadfence_system();
+  __threadfence();
   QueueItem item;
-  const auto* from = reinterpret_cast<const u64*>(&mailbox->items[lane][number % queue_slots]);
-  u64 words[sizeof item / sizeof(u64)];
+  const auto* from = reinterpret_cast<const uint4*>(&mailbox->items[lane][number % queue_slots]);
+  uint4 words[sizeof item / sizeof(uint4)];
 #pragma unroll
-  for (u32 i = 0; i < sizeof item / sizeof(u64); ++i) words[i] = __ldcv(from + i);
+  for (u32 i = 0; i < sizeof item / sizeof(uint4); ++i) words[i] = __ldcv(from + i);
   memcpy(&item, words, sizeof item);
   Watch watch(item.probe);
   watch.start(item.index, item.count);
   watch.execute_for(item.time);
   watch.finish();
   *static_cast<volatile u32*>(&mailbox->finished[lane][number % queue_slots]) = number + 1;
+}
+
+// The counts of both lanes, and whether the queue is closed. Reads of one host address take turns of a
+// microsecond each, so only one block at a time reads it, for all.
+__device__ uint4 poll(const QueueMailbox* mailbox, QueueHeads* heads) {
+  const uint4 known = __ldcv(reinterpret_cast<const uint4*>(heads));
+  if (known.w != 0 || atomicCAS(&heads->polling, 0, 1) != 0) return known;
+  uint4 state = __ldcv(reinterpret_cast<const uint4*>(mailbox->submitted));
+  state.w = 0;
+  __stcg(reinterpret_cast<uint4*>(heads), state);
+  return state;
 }
 
 }  // namespace
@@ -137,7 +148,7 @@ extern "C" __global__ void __maxnreg__(64)
     u32 ticket = atomicAdd(&heads->ordinary, 1);
     while (read_timer() < deadline) {
       const u32 urgent = read_fresh(heads->urgent);
-      const uint4 state = __ldcv(reinterpret_cast<const uint4*>(mailbox->submitted));
+      const uint4 state = poll(mailbox, heads);
       if (state.z != 0) break;
       if (urgent < state.x) {
         if (atomicCAS(&heads->urgent, urgent, urgent + 1) == urgent) serve_item(mailbox, 0, urgent);

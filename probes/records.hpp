@@ -72,7 +72,7 @@ struct ClockMailbox {
 
 inline constexpr u32 queue_slots = 1U << 15U;
 
-struct QueueItem {
+struct alignas(16) QueueItem {
   ProbeArgs probe;
   u64 time;
   u32 index;  // among the items of its op
@@ -90,6 +90,9 @@ struct QueueMailbox {
 
 // In device memory.
 struct QueueHeads {
+  u32 submitted[2];  // NOLINT(*-avoid-c-arrays): these three are copies of the mailbox's
+  u32 closed;
+  u32 polling;  // held by the one block that reads the mailbox
   u32 urgent;
   u32 ordinary;
 };

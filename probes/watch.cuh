@@ -62,7 +62,11 @@ class Watch {
       const u64 from = max(before, atomicMax(&record().last_seen, last_));
       if (last_ > from + args_.silence) log_gap(from, last_);
       check_deadline();
-      return 0;
+      // After a switch the caches are cold, and those accesses can take as long as a silence.
+      const u64 spent = read_timer() - last_;
+      if (spent > slowest_return) return 0;
+      last_ += spent;
+      return static_cast<u32>(spent);
     }
     const auto step = static_cast<u32>(last_ - before);
     until_beat_ -= static_cast<int>(step);
@@ -86,6 +90,8 @@ class Watch {
   }
 
  private:
+  static constexpr u64 slowest_return = 60'000;
+
   __device__ void check_deadline() {
     if (last_ > give_up_at_ || read_fresh(args_.header->stop) != 0) give_up();
   }

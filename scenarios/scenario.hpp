@@ -61,6 +61,7 @@ struct TaskSpec {
   ReleaseSpec release;
   int in_flight = 1;
   std::vector<int> cpus;
+  bool shares_cpu = false;  // one for all such tasks of its process, whichever the process is on
   bool own_context = false;
   std::string partition;
   GraphMode graph = GraphMode::none;

@@ -66,6 +66,14 @@ ReleaseSpec load_release(const Section& task, bool in_rounds) {
   return release;
 }
 
+void load_cpus(const Field& cpus, TaskSpec& task) {
+  if (cpus.node().is_string() && !cpus.quantity()) {
+    task.shares_cpu = cpus.choice<bool>({{"any", false}, {"shared", true}});
+    return;
+  }
+  for (const Field& cpu : cpus.list()) task.cpus.push_back(cpu.count(0, CPU_SETSIZE - 1));
+}
+
 TaskSpec load_task(const Section& unnamed, const Timing& timing, StepSource& source) {
   const std::optional<Field> name = unnamed.find("name");
   const Section table = unnamed.owned_by(name ? fmt::format("task \"{}\"", name->text()) : "task");
@@ -81,9 +89,7 @@ TaskSpec load_task(const Section& unnamed, const Timing& timing, StepSource& sou
     if (task.in_flight > 1 && timing.rounds > 0)
       in_flight->fail("does not go with rounds, which have one job each");
   }
-  if (const auto cpus = table.find("cpus")) {
-    for (const Field& cpu : cpus->list()) task.cpus.push_back(cpu.count(0, CPU_SETSIZE - 1));
-  }
+  if (const auto cpus = table.find("cpus")) load_cpus(*cpus, task);
   if (const auto context = table.find("context")) {
     task.own_context = context->choice<bool>({{"shared", false}, {"own", true}});
   }

@@ -29,6 +29,8 @@ KernelCall::KernelCall(const Step& step, ProcessResources& process, const Contex
   allow_shape(kernel_, fitted_.shape, device, needs_.static_shared);
   for (std::size_t job = 0; step_->cold && job < jobs; ++job) {
     cold_libraries_.push_back(probed() ? KernelLibrary::probes() : KernelLibrary::from_file(step_->file));
+    // As in most programs, another kernel of its module has run before.
+    if (probed()) load_kernel(cold_libraries_.back().kernel("gpuwait_clock"));
     cold_kernels_.push_back(cold_libraries_.back().kernel(step_->symbol));
     allow_shape(cold_kernels_.back(), fitted_.shape, device, needs_.static_shared);
   }

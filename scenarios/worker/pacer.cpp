@@ -106,7 +106,7 @@ bool Pacer::wait_until(Time release) {
     if (setting_.stop || now > last_call_ || (cooling_ && !setting_.line.anyone_measuring())) return false;
     if (now >= release) return true;
     if (in_flight() == 0) {
-      pass_time(release - now);
+      if (!setting_.keep_core) pass_time(release - now);
     } else if (driver_.has_ended(retired_)) {
       retire_oldest();
     }

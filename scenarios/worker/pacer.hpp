@@ -39,6 +39,8 @@ class Pacer {
     HostClock clock;
     StartLine& line;
     const std::atomic<bool>& stop;
+    // A thread that gives up its core loses its caches, and its next launch takes several times as long.
+    bool keep_core = false;
   };
 
   // Allocates and touches the log.

@@ -16,17 +16,27 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t worst_jobs_kept = 3;
 
-void pin_to_cpus(const TaskSpec& task) {
-  if (task.cpus.empty()) return;
+void pin_to_cpus(const TaskSpec& task, int shared_cpu) {
+  const std::vector<int> cpus = task.shares_cpu ? std::vector{shared_cpu} : task.cpus;
+  if (cpus.empty()) return;
   cpu_set_t wanted{};
   cpu_set_t granted{};
-  for (const int cpu : task.cpus) CPU_SET(cpu, &wanted);
+  for (const int cpu : cpus) CPU_SET(cpu, &wanted);
   // The system leaves out the CPUs that it lacks without a word.
   if (sched_setaffinity(0, sizeof wanted, &wanted) != 0 ||
       sched_getaffinity(0, sizeof granted, &granted) != 0 || !CPU_EQUAL(&wanted, &granted)) {
     throw Unsupported(fmt::format("{} asks for the CPUs {}, and gpuwait may not use all of those here",
-                                  task.name, fmt::join(task.cpus, ", ")));
+                                  task.name, fmt::join(cpus, ", ")));
   }
+}
+
+// With some to spare for the runner and for CUPTI. A process that waits politely is left to sleep.
+bool has_core_to_itself(const Mix& mix, const TaskSpec& task) {
+  cpu_set_t allowed{};
+  if (mix.process_of(task).setup.wait != WaitMode::spin || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+    return false;
+  }
+  return mix.thread_count() + 2 <= CPU_COUNT(&allowed);
 }
 
 }  // namespace
@@ -36,6 +46,7 @@ Pass::Pass(const Gpu& gpu, const Mix& mix, const Prepare& order, StartLine& line
       line_(line),
       timing_(passes_of(mix).at(order.pass)),
       timeout_(timeout_of(mix)),
+      shared_cpu_(sched_getcpu()),
       resources_(gpu, mix, mix.processes.at(order.process)) {}
 
 Pass::~Pass() {
@@ -80,7 +91,7 @@ void Pass::live(Thread& thread, const CudaTask::Setting& setting, const Schedule
   const TaskSpec& task = resources_.mix().tasks[setting.task];
   std::optional<Pacer> pacer;
   try {
-    pin_to_cpus(task);
+    pin_to_cpus(task, shared_cpu_);
     thread.task = std::make_unique<CudaTask>(setting, resources_, stop_);
     pacer.emplace(Pacer::Setting{.task = task,
                                  .pass = timing_,
@@ -88,7 +99,8 @@ void Pass::live(Thread& thread, const CudaTask::Setting& setting, const Schedule
                                  .capacity = thread.task->capacity(),
                                  .clock = resources_.gpu().clock,
                                  .line = line_,
-                                 .stop = stop_},
+                                 .stop = stop_,
+                                 .keep_core = has_core_to_itself(resources_.mix(), task)},
                   schedule, *thread.task);
   } catch (const std::exception&) {
     thread.ready.set_exception(std::current_exception());

@@ -42,6 +42,7 @@ class Pass {
   StartLine& line_;
   Timing timing_;
   Nanos timeout_;
+  int shared_cpu_;
   ProcessResources resources_;
   std::atomic<bool> go_{false};
   std::atomic<bool> stop_{false};

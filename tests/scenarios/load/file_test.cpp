@@ -221,6 +221,8 @@ TEST(Tasks, ReadEveryKey) {
   EXPECT_EQ(spec.copies, 3);
   EXPECT_EQ(spec.in_flight, 4);
   EXPECT_EQ(spec.cpus, (std::vector{0, 2}));
+  EXPECT_FALSE(spec.shares_cpu);
+  EXPECT_TRUE(mix_of(with("cpus = 'shared'")).tasks.front().shares_cpu);
   EXPECT_TRUE(spec.own_context);
   EXPECT_EQ(spec.partition, "");
   EXPECT_EQ(spec.graph, GraphMode::node_priorities);
@@ -293,6 +295,7 @@ TEST(Limits, OfTimingTasksAndProcesses) {
       {"rounds = 1.5\n" + task("a"), "whole number"},
       {with("in_flight = 1024"), accepted},
       {with("in_flight = 1025"), "from 1 to 1,024"},
+      {with("cpus = 'sharde'"), "did you mean \"shared\""},
       {with("cpus = 1024"), "from 0 to 1,023"},
       {with("copies = 256"), accepted},
       {with("copies = 256") + task("b"), "257 tasks in 1 processes are too many"},
