@@ -8,7 +8,7 @@ install(RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${private_libraries}
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
 
 # Optional, because scripts/quickstart builds the program alone. It needs no library that the program does not.
-if(GPUWAIT_TESTS AND TARGET gpu_tests)
+if(GPUWAIT_TESTS)
   set_target_properties(gpu_tests PROPERTIES INSTALL_RPATH $ORIGIN/${from_programs})
   install(TARGETS gpu_tests OPTIONAL)
 endif()

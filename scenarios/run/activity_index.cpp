@@ -13,6 +13,8 @@ ActivityIndex::ActivityIndex(const Activity& activity) : activity_(activity), op
         {call.thread, clock_->to_host(call.start + (call.end - call.start) / 2), call.correlation});
   }
   std::ranges::sort(calls_);
+  // If the system's clock was set back while an op ran, its times are useless. It then counts as missed.
+  std::erase_if(ops_, [&](const GpuActivity& op) { return ran(op).length() < Nanos::zero(); });
   std::ranges::sort(ops_, {},
                     [](const GpuActivity& op) { return std::tuple(op.correlation, op.node, op.start); });
 }

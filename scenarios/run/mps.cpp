@@ -64,6 +64,7 @@ void run_daemon(const fs::path& folder, Channel& runner) {
   fs::create_directory(folder / "log");
   ChildProcess daemon(control);
   for (int tries = 0; !fs::exists(folder / "pipe" / "control"); ++tries) {
+    if (runner.hung_up(0ms)) return;
     if (daemon.wait(10ms) || tries == 300) throw RunError(last_line(folder / "output"));
   }
   runner.send(KeeperReport{.folder = folder});
@@ -78,7 +79,7 @@ void run_daemon(const fs::path& folder, Channel& runner) {
   control.arguments.clear();
   control.descriptors[STDIN_FILENO] = input.descriptor();
   const ChildProcess asker(control);
-  daemon.wait(1500ms);
+  daemon.wait(1s);
 }
 
 }  // namespace
@@ -94,7 +95,7 @@ std::optional<fs::path> foreign_mps_daemon() {
 
 void avoid_foreign_mps() { setenv(pipe_variable, "/nonexistent", 1); }
 
-MpsDaemon::MpsDaemon(Command keeper, const std::string& gpu_uuid)
+MpsDaemon::MpsDaemon(Command keeper, const std::string& gpu_uuid, const std::function<void()>& meanwhile)
     : environment_{{"CUDA_VISIBLE_DEVICES", gpu_uuid}} {
   if (!find_mps_control()) {
     throw Unsupported("MPS needs nvidia-cuda-mps-control, which comes with the driver and is not on PATH");
@@ -107,7 +108,12 @@ MpsDaemon::MpsDaemon(Command keeper, const std::string& gpu_uuid)
     channel_ = std::move(ours);
   }
   std::optional<KeeperReport> report;
-  while (!report && !channel_->ended()) report = channel_->receive<KeeperReport>(1s);
+  try {
+    for (; !report && !channel_->ended(); meanwhile()) report = channel_->receive<KeeperReport>(50ms);
+  } catch (const std::exception&) {
+    stop();
+    throw;
+  }
   if (!report || !report->problem.empty()) {
     keeper_->wait(3s);
     throw Unsupported("the MPS daemon did not start: " +
@@ -116,7 +122,7 @@ MpsDaemon::MpsDaemon(Command keeper, const std::string& gpu_uuid)
   environment_[pipe_variable] = fs::path(report->folder) / "pipe";
 }
 
-MpsDaemon::~MpsDaemon() {
+void MpsDaemon::stop() {
   if (channel_) channel_->hang_up();
   if (keeper_) keeper_->wait(10s);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,15 +25,18 @@ void avoid_foreign_mps();
 class MpsDaemon {
  public:
   // `keeper` must call keep_mps_daemon(). Throws Unsupported if MPS is missing or does not start.
-  MpsDaemon(Command keeper, const std::string& gpu_uuid);
+  // `meanwhile` is called while it starts, and may throw to give up.
+  MpsDaemon(Command keeper, const std::string& gpu_uuid, const std::function<void()>& meanwhile = [] {});
   MpsDaemon(const MpsDaemon&) = delete;
   MpsDaemon& operator=(const MpsDaemon&) = delete;
-  ~MpsDaemon();
+  ~MpsDaemon() { stop(); }
 
   // In a client, the GPU is device 0.
   [[nodiscard]] const std::map<std::string, std::string>& client_environment() const { return environment_; }
 
  private:
+  void stop();
+
   std::map<std::string, std::string> environment_;
   std::optional<Channel> channel_;
   std::optional<ChildProcess> keeper_;

@@ -98,7 +98,7 @@ class Runner {
       workers_.keep_only({});
       spare.clear();
       daemon_.reset();
-      if (mps) daemon_.emplace(options_.keeper, options_.device.uuid);
+      if (mps) daemon_.emplace(options_.keeper, options_.device.uuid, [this] { report(); });
     }
     for (std::size_t process = 0; process < mix.processes.size(); ++process) {
       ProcessSetup& setup = setups.emplace_back(mix.processes[process].setup);

@@ -13,9 +13,10 @@ using namespace std::chrono_literals;
 
 Nanos thread_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
-// A sleep can overrun by hundreds of microseconds, so the last stretch is spent awake.
-void pass_time(Nanos left) {
-  if (left > 1500us) {
+// A sleep can overrun by hundreds of microseconds, so the last stretch is spent awake. A shared core
+// is never left idle, so that it keeps its caches.
+void pass_time(Nanos left, bool may_sleep) {
+  if (may_sleep && left > 1500us) {
     std::this_thread::sleep_for(std::min<Nanos>(left - 1200us, 10ms));
   } else if (left > 30us) {
     std::this_thread::yield();
@@ -106,7 +107,7 @@ bool Pacer::wait_until(Time release) {
     if (setting_.stop || now > last_call_ || (cooling_ && !setting_.line.anyone_measuring())) return false;
     if (now >= release) return true;
     if (in_flight() == 0) {
-      if (!setting_.keep_core) pass_time(release - now);
+      if (!setting_.keep_core) pass_time(release - now, !setting_.task.shares_cpu);
     } else if (driver_.has_ended(retired_)) {
       retire_oldest();
     }

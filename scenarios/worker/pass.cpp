@@ -33,7 +33,8 @@ void pin_to_cpus(const TaskSpec& task, int shared_cpu) {
 // With some to spare for the runner and for CUPTI. A process that waits politely is left to sleep.
 bool has_core_to_itself(const Mix& mix, const TaskSpec& task) {
   cpu_set_t allowed{};
-  if (mix.process_of(task).setup.wait != WaitMode::spin || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+  if (mix.process_of(task).setup.wait != WaitMode::spin ||
+      sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
     return false;
   }
   return mix.thread_count() + 2 <= CPU_COUNT(&allowed);

@@ -1,0 +1,2 @@
+gpuwait_layer(test_program SOURCES program.cpp PUBLIC gpuwait_scenarios)
+add_dependencies(gpuwait_test_program gpuwait)
