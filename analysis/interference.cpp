@@ -24,6 +24,9 @@ std::optional<Interference> find_interference(const TraceIndex& index, const Sce
 
   std::vector<Interval> executing;
   for (const Op* op : scene.ops) index.append_without_gaps(*op, op->ran, executing);
+  for (const HostStep& step : index.trace().host_steps) {
+    if (index.trace().names[step.step] == context_creation) executing.push_back(step.call);
+  }
   const TimeSet unexplained = TimeSet(std::move(off)).without(TimeSet(std::move(executing)));
 
   Interference found{.trial = scene.trial, .device = scene.device, .measured = scene.windows.length()};

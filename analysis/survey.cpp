@@ -31,9 +31,7 @@ std::optional<std::string> flaw_of(const Trace& trace, const Summary& summary) {
   for (const Point& point : trace.points) {
     if (point.skipped) return "Skipped: " + *point.skipped + '.';
   }
-  // A context that this experiment creates on purpose looks the same from inside.
-  const bool self_made = trace.provenance.scenario.value().name == "start-up";
-  if (!summary.interference.empty() && !self_made) return "Something else used the GPU meanwhile.";
+  if (!summary.interference.empty()) return "Something else used the GPU meanwhile.";
   return std::nullopt;
 }
 

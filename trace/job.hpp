@@ -67,6 +67,9 @@ struct Job {
   bool operator==(const Job&) const = default;
 };
 
+// Every step that creates a context is also recorded under this name, since it takes the GPU from others.
+inline constexpr const char* context_creation = "context creation";
+
 // A named step of a job that puts no op on the GPU, such as a sync or a free.
 struct HostStep {
   JobId job{};

@@ -65,6 +65,18 @@ Mix alone(const Mix& mix, std::size_t task) {
   single.timing.duration /= 10;
   single.timing.rounds = mix.timing.rounds == 0 ? 0 : std::max(mix.timing.rounds / 10, 1);
   single.timing.warmup = {};
+  // A thread's first launch is many times slower than the rest. Where the tenth can spare it, it is not
+  // measured.
+  constexpr int enough_jobs = 10;
+  if (mix.timing.warmup == Nanos::zero()) return single;
+  if (single.timing.rounds >= enough_jobs) {
+    --single.timing.rounds;
+    single.timing.warmup = 1ns;
+  } else if (single.timing.duration >=
+             enough_jobs * (shortest_job(original) + original.release.time + original.release.jitter)) {
+    single.timing.warmup = single.timing.duration / enough_jobs;
+    single.timing.duration -= single.timing.warmup;
+  }
   return single;
 }
 

@@ -85,9 +85,7 @@ void OpAssembler::add_job(const ThreadPass& thread, std::size_t job) {
     Launch launch{
         .job = job, .step = index, .call = thread.log.calls.at(graph ? job : (job * steps.size()) + index)};
     if (!step.is_op()) {
-      if (const auto id = thread.jobs[job]; id && !graph && !step.name.empty()) {
-        trace_.host_steps.push_back({.job = *id, .step = name_id(step.name), .call = launch.call});
-      }
+      if (const auto id = thread.jobs[job]; id && !graph) add_host_step(*id, step, launch.call);
       continue;
     }
     if (!nodes.empty()) {
@@ -97,6 +95,13 @@ void OpAssembler::add_job(const ThreadPass& thread, std::size_t job) {
       launch.seen = seen_by_cupti(thread, launch.call);
     }
     add_launch(thread, launch);
+  }
+}
+
+void OpAssembler::add_host_step(JobId job, const Step& step, Interval call) {
+  if (!step.name.empty()) trace_.host_steps.push_back({.job = job, .step = name_id(step.name), .call = call});
+  if (step.as<ContextStep>() != nullptr && step.name != context_creation) {
+    trace_.host_steps.push_back({.job = job, .step = name_id(context_creation), .call = call});
   }
 }
 

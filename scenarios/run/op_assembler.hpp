@@ -43,6 +43,7 @@ class OpAssembler {
 
   void add_job(const ThreadPass& thread, std::size_t job);
   std::span<const GpuActivity> seen_by_cupti(const ThreadPass& thread, Interval call);
+  void add_host_step(JobId job, const Step& step, Interval call);
   void add_launch(const ThreadPass& thread, const Launch& launch);
   void add_probed(const ThreadPass& thread, const Launch& launch, Op op, std::size_t record);
   OpId add_op(const Op& op);

@@ -20,9 +20,9 @@ ProcessResources::ProcessResources(const Gpu& gpu, const Mix& mix, const Process
   partitions_ = Context::partitions(gpu.device.ordinal, sizes);
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (!sizes[i] || sizes[i] == partitions_[i].sms()) continue;
-    notes_.push_back(fmt::format("The partition {} asked for {} SMs and was granted {}.",
-                                 process.partitions[i].name, sizes[i].value_or(0),
-                                 partitions_[i].sms().value_or(0)));
+    notes_.push_back(
+        fmt::format("The partition {0} was granted more SMs than it asked for: {2} instead of {1}.",
+                    process.partitions[i].name, sizes[i].value_or(0), partitions_[i].sms().value_or(0)));
   }
 }
 

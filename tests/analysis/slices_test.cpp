@@ -104,6 +104,14 @@ TEST(Interference, IsALongGapInWhichNothingExecuted) {
               ElementsAre(Interference{TrialId{}, DeviceId{}, 1, 2400us, 10ms}));
 }
 
+TEST(Interference, IsNotAContextThatTheScenarioCreates) {
+  const auto during = [](const std::string& step) {
+    return summarize(off_until(4400us).task("new").job(1ms, 5ms).host_step(step, 1ms, 5ms)).interference;
+  };
+  EXPECT_THAT(during(context_creation), IsEmpty());
+  EXPECT_EQ(during("sleep").size(), 1);
+}
+
 TEST(Interference, IsNotAShortGapOrAnotherTurnInTheTrace) {
   EXPECT_THAT(summarize(off_until(2400us)).interference, IsEmpty());
   EXPECT_THAT(summarize(two_processes_taking_turns()).interference, IsEmpty());

@@ -218,10 +218,13 @@ TEST(Alone, IsOneCopyForATenthOfTheTimeWithNoWaitsForOthers) {
   const Mix single = alone(mix, 1);
   EXPECT_EQ(mix.thread_count(), 8);
   EXPECT_EQ(single.thread_count(), 1);
-  EXPECT_EQ(single.timing, (Timing{.duration = 100ms, .round_gap = 200us}));
+  EXPECT_EQ(single.timing, (Timing{.duration = 90ms, .warmup = 10ms, .round_gap = 200us}));
   EXPECT_TRUE(single.tasks.at(0).steps ==
               std::vector(mix.tasks[1].steps.begin() + 1, mix.tasks[1].steps.end()));
-  EXPECT_EQ(alone(mix_of("rounds = 200\n" + task("a")), 0).timing.rounds, 20);
+  const Timing rounds = alone(mix_of("rounds = 200\n" + task("a")), 0).timing;
+  EXPECT_EQ(rounds, (Timing{.rounds = 19, .warmup = 1ns, .round_gap = 200us}));
+  EXPECT_EQ(alone(mix_of(task("a", "{ host = '20ms' }")), 0).timing,
+            (Timing{.duration = 100ms, .round_gap = 200us}));
   EXPECT_EQ(alone(mix_of("rounds = 3\n" + task("a")), 0).timing.rounds, 1);
 }
 
