@@ -1,12 +1,9 @@
 #include "collectors/cupti_decoder.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
 #include <utility>
 
 #include "collectors/cupti_library.hpp"
+#include "collectors/op_names.hpp"
 
 namespace gpuwait {
 namespace {
@@ -15,24 +12,6 @@ namespace {
 template <class Record>
 const Record& as(const CUpti_Activity* record) {
   return *reinterpret_cast<const Record*>(record);
-}
-
-std::string_view copy_name(std::uint8_t kind) {
-  switch (kind) {
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-      return "copy to device";
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-      return "copy to host";
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
-      return "copy on device";
-    default:
-      return "copy";
-  }
 }
 
 Shape shape_of(const CUpti_ActivityKernel10& kernel) {
@@ -47,14 +26,6 @@ Shape shape_of(const CUpti_ActivityKernel10& kernel) {
 std::string_view text(const char* name) { return name == nullptr ? "" : name; }
 
 }  // namespace
-
-std::string demangle(const std::string& name) {
-  // Without this test a kernel called "f" would come back as "float".
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return plain ? plain.get() : name;
-}
 
 template <class Record>
 void CuptiDecoder::add_op(const Record& record, GpuActivity op) {
@@ -116,7 +87,7 @@ void CuptiDecoder::decode(std::span<std::uint8_t> buffer) {
       case CUPTI_ACTIVITY_KIND_MEMSET: {
         const auto& set = as<CUpti_ActivityMemset4>(record);
         add_op(set, {.kind = OpKind::memset,
-                     .name = intern("memset"),
+                     .name = intern(memset_name),
                      .bytes = static_cast<std::int64_t>(set.bytes)});
         break;
       }

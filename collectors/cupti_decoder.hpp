@@ -29,7 +29,4 @@ class CuptiDecoder {
   std::unordered_map<std::uint32_t, RangeActivity> half_ranges_;
 };
 
-// A name that is not a mangled C++ one comes back as it is.
-std::string demangle(const std::string& name);
-
 }  // namespace gpuwait

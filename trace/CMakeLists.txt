@@ -1,7 +1,7 @@
 gpuwait_layer(trace
   SOURCES counter.cpp invariants.cpp metric.cpp trace.cpp units.cpp
-          file/block_blob.cpp file/hardware_tables.cpp file/job_tables.cpp file/op_tables.cpp
-          file/pending_file.cpp file/provenance_tables.cpp file/question_json.cpp file/read.cpp
-          file/row_reader.cpp file/schema.cpp file/write.cpp
+          file/block_blob.cpp file/hardware_tables.cpp file/host_tables.cpp file/job_tables.cpp
+          file/op_tables.cpp file/pending_file.cpp file/provenance_tables.cpp file/question_json.cpp
+          file/read.cpp file/row_reader.cpp file/schema.cpp file/write.cpp
   PUBLIC fmt::fmt
   PRIVATE SQLiteCpp nlohmann_json::nlohmann_json)

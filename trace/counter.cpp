@@ -6,7 +6,7 @@ std::string_view describe_counter(std::string_view name) {
   static const std::map<std::string_view, std::string_view> descriptions{
       {counter::records_dropped, "records that CUPTI dropped"},
       {counter::ops_without_times, "ops that CUPTI reported without valid times, which are left out"},
-      {counter::ops_without_launch, "launch calls that CUPTI did not report"},
+      {counter::ops_without_launch, "ops whose launch call is not in the trace, which have no latency"},
       {counter::ops_missing, "ops that were launched and that no instrument reported"},
       {counter::ops_unobserved,
        "copies, memsets and kernels of your own, which only CUPTI can see; their jobs have no GPU times"},
@@ -19,6 +19,10 @@ std::string_view describe_counter(std::string_view name) {
       {counter::jobs_never_launched, "jobs that were due and that an overloaded task never got to launch"},
       {counter::task_logs_full,
        "tasks that stopped early because their log was full; use a shorter duration"},
+      {counter::launches_without_op, "launch calls whose op is not in the trace"},
+      {counter::records_unwritten, "records that could not be written to the disk"},
+      {counter::processes_cut_short, "processes that ended before their last records were saved"},
+      {counter::processes_not_recorded, "processes whose GPU work was not recorded, or only in part"},
   };
   const auto found = descriptions.find(name);
   return found == descriptions.end() ? name : found->second;

@@ -23,6 +23,10 @@ inline constexpr const char* gaps_dropped = "gaps_dropped";
 inline constexpr const char* kernels_past_deadline = "kernels_past_deadline";
 inline constexpr const char* jobs_never_launched = "jobs_never_launched";
 inline constexpr const char* task_logs_full = "task_logs_full";
+inline constexpr const char* launches_without_op = "launches_without_op";
+inline constexpr const char* records_unwritten = "records_unwritten";
+inline constexpr const char* processes_cut_short = "processes_cut_short";
+inline constexpr const char* processes_not_recorded = "processes_not_recorded";
 }  // namespace counter
 
 // What a counter counts, as a plural phrase. A name from a later version is returned as it is.

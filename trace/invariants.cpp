@@ -70,6 +70,11 @@ void check_hardware(const Trace& trace) {
     check.exists("device", stream.device, trace.devices);
     if (stream.kind) check.known("kind", *stream.kind, StreamKind::per_thread);
   });
+  each("turn", trace.turns, [&](const Turn& turn, const RowCheck& check) {
+    check.exists("device", turn.device, trace.devices);
+    check.exists("process", turn.process, trace.processes);
+    check.interval("stretch", turn.held);
+  });
 }
 
 void check_trials(const Trace& trace) {
@@ -113,6 +118,7 @@ void check_ops(const Trace& trace) {
     check.exists("task", op.task, trace.tasks);
     check.exists("job", op.job, trace.jobs);
     check.exists("step", op.step, trace.names);
+    check.exists("launch call's name", op.call, trace.names);
     check.exists("shape", op.shape, trace.shapes);
     check.that(!op.job || op.task == trace.jobs[*op.job].task, "job", "belongs to another task");
     check.that(op.bytes.value_or(0) >= 0, "size", "is negative");
@@ -153,6 +159,22 @@ void check_blocks(const Trace& trace) {
   });
 }
 
+void check_host(const Trace& trace) {
+  each("call", trace.calls, [&](const Call& call, const RowCheck& check) {
+    check.known("kind", call.kind, CallKind::profiler);
+    check.exists("name", call.name, trace.names);
+    check.exists("process", call.process, trace.processes);
+    check.exists("stream", call.stream, trace.streams);
+    check.exists("event record", call.record, trace.calls);
+    check.interval("run", call.ran);
+  });
+  each("range", trace.ranges, [&](const Range& range, const RowCheck& check) {
+    check.exists("name", range.name, trace.names);
+    check.exists("process", range.process, trace.processes);
+    check.interval("stretch", range.open);
+  });
+}
+
 void check_measure(const Measure& measure, const RowCheck& check) {
   if (const auto* relation = std::get_if<RelationMeasure>(&measure)) {
     check.that(relation->subjects.size() >= 2, "relation", "has fewer than two subjects");
@@ -187,6 +209,7 @@ void check_invariants(const Trace& trace) {
   check_ops(trace);
   check_gaps(trace);
   check_blocks(trace);
+  check_host(trace);
   check_question(trace);
 }
 

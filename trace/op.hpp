@@ -16,7 +16,8 @@ enum class StreamKind : std::uint8_t { non_blocking = 0, blocking = 1, legacy_de
 enum class OpKind : std::uint8_t { kernel = 0, copy = 1, memset = 2, graph = 3 };
 
 struct Process {
-  std::string name;  // the scenario's name for it; worker processes of different points may share one
+  // The scenario's name for it, which workers of different points may share. Otherwise "program:pid".
+  std::string name;
   std::optional<std::int64_t> pid;
   std::optional<bool> mps;  // whether it was a client of an MPS server
 
@@ -72,6 +73,10 @@ struct Op {
   // The part of `ran` spent on the GPU. Where it is known, the op's gaps are the rest, exactly.
   std::optional<Nanos> executing;
   std::optional<Probe> probe;
+  std::optional<NameId> call;                // the launch call's name, such as cudaMemcpyAsync
+  std::optional<std::uint32_t> correlation;  // the profiler's number for the launch call, within its process
+  std::optional<bool> pageable;              // of a copy: whether it reads or writes pageable host memory
+  bool in_graph = false;                     // a node of a graph, which shares its launch with the others
 
   bool operator==(const Op&) const = default;
 };
@@ -82,6 +87,16 @@ struct Gap {
   Interval off;
 
   bool operator==(const Gap&) const = default;
+};
+
+// One context's turn on the GPU, from a profiler's context-switch events. Both ends include part of a switch.
+struct Turn {
+  DeviceId device{};
+  ProcessId process{};
+  std::uint32_t context = 0;  // as in Stream
+  Interval held;
+
+  bool operator==(const Turn&) const = default;
 };
 
 struct Block {

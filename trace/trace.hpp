@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "trace/counter.hpp"
 #include "trace/device.hpp"
+#include "trace/host.hpp"
 #include "trace/id.hpp"
 #include "trace/job.hpp"
 #include "trace/op.hpp"
@@ -25,13 +27,35 @@ struct ScenarioSource {
   bool operator==(const ScenarioSource&) const = default;
 };
 
+// Where a trace's zero lies on a clock that other traces can share.
+struct Origin {
+  static constexpr const char* unix_time = "unix";
+
+  std::string clock;  // unix_time, or the id of the boot whose CLOCK_MONOTONIC_RAW it is
+  Nanos zero{};
+
+  bool operator==(const Origin&) const = default;
+};
+
+// Kinds of record that a source may not keep. Where it did not, their absence from a trace says nothing.
+namespace evidence {
+inline constexpr const char* blocking_calls = "blocking_calls";  // syncs, allocations and frees
+inline constexpr const char* event_waits = "event_waits";        // calls that record and wait for events
+inline constexpr const char* overheads = "overheads";            // module loads and full queues
+}  // namespace evidence
+
 struct Provenance {
-  std::string recorded_at;  // UTC, as 2026-01-31T09:30:00Z
-  std::string collector;    // "cupti" (with the probes) or "probes" (alone)
-  std::map<std::string, std::string> versions;  // of "gpuwait", "driver", "cuda_driver", "cuda_runtime", "cupti"
+  std::string recorded_at;  // UTC, as 2026-01-31T09:30:00Z; empty if unknown
+  // A scenario's "cupti" (with the probes) or "probes" (alone); else "record", "nsight" or "pytorch".
+  std::string collector;
+  std::map<std::string, std::string>
+      versions;  // of "gpuwait", "driver", "cuda_driver", "cuda_runtime", "cupti"
   std::optional<ScenarioSource> scenario;
   std::optional<std::string> partial;  // why the recording was cut short
   std::vector<std::string> notes;      // sentences that a reader of the results should see
+  std::optional<std::string> host;
+  std::optional<Origin> origin;
+  std::set<std::string, std::less<>> evidence;  // the kinds that the source kept
 
   bool operator==(const Provenance&) const = default;
 };
@@ -57,6 +81,10 @@ struct Trace {
   Table<OpId, Op> ops;
   std::vector<Gap> gaps;         // sorted by op, then by time
   std::vector<OpBlocks> blocks;  // sorted by op; only a bounded choice of ops has them
+  std::vector<Turn> turns;
+
+  Table<CallId, Call> calls;
+  std::vector<Range> ranges;
 
   bool operator==(const Trace&) const = default;
 };

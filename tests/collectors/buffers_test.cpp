@@ -9,6 +9,7 @@
 
 #include "collectors/buffer_pool.hpp"
 #include "collectors/cupti_decoder.hpp"
+#include "collectors/op_names.hpp"
 
 namespace gpuwait::test {
 namespace {

@@ -86,6 +86,9 @@ void add_provenance(Dice& dice, Trace& trace) {
       dice.maybe(dice.text()),
       texts()};
   for (const std::string& name : texts()) trace.provenance.versions[name] = dice.text();
+  trace.provenance.host = dice.maybe(dice.text());
+  trace.provenance.origin = dice.maybe(Origin{dice.text(), dice.length(Nanos::max())});
+  for (const std::string& kind : texts()) trace.provenance.evidence.insert(kind);
   for (const std::string& name : texts()) trace.counters[name] = dice.number<std::int64_t>();
 }
 
@@ -159,7 +162,10 @@ void add_ops(Dice& dice, Trace& trace) {
               .shape = dice.maybe(dice.id(trace.shapes)),
               .thread = dice.maybe(dice.number<std::uint32_t>()),
               .channel = dice.maybe(dice.number<std::uint32_t>()),
-              .bytes = dice.maybe(dice.number<std::int64_t>(0))};
+              .bytes = dice.maybe(dice.number<std::int64_t>(0)),
+              .call = dice.maybe(dice.id(trace.names)),
+              .pageable = dice.maybe(dice.flip()),
+              .in_graph = dice.flip()};
   });
   dice.repeat(0, 30, [&] {
     Op op = dice.one_of(sites);
@@ -169,6 +175,7 @@ void add_ops(Dice& dice, Trace& trace) {
     op.ran = dice.interval();
     op.executing = dice.maybe(dice.length(op.ran.length()));
     op.probe = dice.maybe(Probe{dice.interval(), dice.time()});
+    op.correlation = dice.maybe(dice.number<std::uint32_t>());
     const OpId id = trace.ops.add(op);
 
     Interval rest = op.ran;
@@ -177,6 +184,22 @@ void add_ops(Dice& dice, Trace& trace) {
       trace.blocks.push_back(
           {id, dice.list(0, 5, [&] { return Block{dice.interval(), dice.number<std::uint32_t>()}; })});
     }
+  });
+}
+
+void add_host(Dice& dice, Trace& trace) {
+  const auto number = [&] { return dice.number<std::uint32_t>(); };
+  dice.repeat(0, 5, [&] {
+    const CallId call =
+        trace.calls.add({dice.up_to(CallKind::profiler), dice.id(trace.names), dice.id(trace.processes),
+                         dice.maybe(number()), dice.interval(), dice.maybe(dice.id(trace.streams))});
+    trace.calls[call].record = dice.maybe(dice.id(trace.calls));
+  });
+  trace.ranges = dice.list(0, 3, [&] {
+    return Range{dice.id(trace.names), dice.id(trace.processes), dice.maybe(number()), dice.interval()};
+  });
+  trace.turns = dice.list(0, 3, [&] {
+    return Turn{dice.id(trace.devices), dice.id(trace.processes), number(), dice.interval()};
   });
 }
 
@@ -210,6 +233,7 @@ Trace random_trace(std::uint64_t seed) {
   add_hardware(dice, trace);
   add_jobs(dice, trace);
   add_ops(dice, trace);
+  add_host(dice, trace);
   add_question(dice, trace);
   return trace;
 }

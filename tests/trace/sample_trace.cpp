@@ -25,7 +25,10 @@ Trace sample_trace() {
                       .versions = {{"driver", "580.1"}, {"gpuwait", "0.1.0"}},
                       .scenario = ScenarioSource{"sample", "name = \"sample\"\n", {"a=1", "b=2"}, 1ULL << 63},
                       .partial = "interrupted",
-                      .notes = {"One note.", "Another."}};
+                      .notes = {"One note.", "Another."},
+                      .host = "node1",
+                      .origin = Origin{Origin::unix_time, 1'769'851'800s},
+                      .evidence = {evidence::event_waits}};
   trace.question = sample_question();
   trace.counters = {{counter::records_dropped, 0}, {counter::gaps_dropped, 3}};
 
@@ -72,10 +75,22 @@ Trace sample_trace() {
   kernel.executing = std::nullopt;
   kernel.probe = std::nullopt;
   trace.ops.add(kernel);
-  trace.ops.add(
-      {.kind = OpKind::copy, .name = spin, .stream = stream, .bytes = 4096, .ran = between(-7us, 9us)});
+  trace.ops.add({.kind = OpKind::copy,
+                 .name = spin,
+                 .stream = stream,
+                 .bytes = 4096,
+                 .ran = between(-7us, 9us),
+                 .call = first,
+                 .correlation = 77,
+                 .pageable = true,
+                 .in_graph = true});
   trace.gaps = {{later, between(4050us, 4060us)}, {later, between(4100us, 4130us)}};
   trace.blocks = {{later, {{between(4011us, 4198us), 131}, {between(4013us, 4190us), 0}}}};
+  trace.turns = {{device, process, 7, between(3900us, 4050us)}};
+  const CallId record =
+      trace.calls.add({CallKind::event_record, first, process, 4243, between(1us, 2us), stream});
+  trace.calls.add({CallKind::event_sync, spin, process, 4243, between(3us, 8us), std::nullopt, record});
+  trace.ranges = {{first, process, 4243, between(0us, 10us)}};
   return trace;
 }
 

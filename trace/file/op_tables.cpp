@@ -20,7 +20,8 @@ struct Site {
 
 template <class MaybeConstOp>
 auto site_columns(MaybeConstOp& op) {
-  return std::tie(op.kind, op.name, op.stream, op.task, op.step, op.shape, op.thread, op.channel, op.bytes);
+  return std::tie(op.kind, op.name, op.stream, op.task, op.step, op.shape, op.thread, op.channel, op.bytes,
+                  op.call, op.pageable, op.in_graph);
 }
 
 // An op's times as differences, which SQLite stores in two or three bytes where a time takes six.
@@ -94,7 +95,7 @@ void write_packed_ops(const SQLite::Database& database, const Trace& trace) {
     }
     const PackedTimes times = pack_times(op, base_of(op, trace));
     op_rows.add(site, job_delta, times.launch_delta, times.call, times.start_delta, times.duration, times.off,
-                times.probe_start_delta, times.probe_end_delta, times.last_placed_delta);
+                times.probe_start_delta, times.probe_end_delta, times.last_placed_delta, op.correlation);
   }
 }
 
@@ -120,7 +121,7 @@ void read_packed_ops(const SQLite::Database& database, Trace& trace) {
     }
     PackedTimes times;
     row.read(times.launch_delta, times.call, times.start_delta, times.duration, times.off,
-             times.probe_start_delta, times.probe_end_delta, times.last_placed_delta);
+             times.probe_start_delta, times.probe_end_delta, times.last_placed_delta, op.correlation);
     unpack_times(times, base_of(op, trace), op);
     trace.ops.add(op);
   }
@@ -146,6 +147,9 @@ void write_ops(const SQLite::Database& database, const Trace& trace) {
   RowWriter blocks(database, "packed_blocks");
   for (const OpBlocks& list : trace.blocks)
     blocks.add(list.op, pack_blocks(list.blocks, trace.ops[list.op].ran));
+
+  RowWriter turns(database, "turns");
+  for (const Turn& turn : trace.turns) turns.add(turn.device, turn.process, turn.context, turn.held);
 }
 
 void read_ops(const SQLite::Database& database, Trace& trace) {
@@ -167,6 +171,10 @@ void read_ops(const SQLite::Database& database, Trace& trace) {
     std::vector<std::uint8_t> blob;
     row.read(blob);
     trace.blocks.push_back({trace.ops.id_of(op), unpack_blocks(blob, op.ran)});
+  }
+  for (RowReader row(database, "turns"); row.next();) {
+    Turn& turn = trace.turns.emplace_back();
+    row.read(turn.device, turn.process, turn.context, turn.held);
   }
 }
 

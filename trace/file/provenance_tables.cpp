@@ -37,7 +37,11 @@ void read_map(RowReader rows, Map& map) {
 void write_provenance(const SQLite::Database& database, const Trace& trace) {
   const Provenance& provenance = trace.provenance;
   RowWriter(database, "recording")
-      .add(provenance.recorded_at, provenance.collector, provenance.partial, encode_question(trace.question));
+      .add(provenance.recorded_at, provenance.collector, provenance.partial, encode_question(trace.question),
+           provenance.host);
+  if (const auto& origin = provenance.origin)
+    RowWriter(database, "origin").add(origin->clock, origin->zero.count());
+  write_list({database, "evidence"}, {provenance.evidence.begin(), provenance.evidence.end()});
   if (const auto& scenario = provenance.scenario) {
     RowWriter(database, "scenario")
         .add(scenario->name, scenario->text, std::bit_cast<std::int64_t>(scenario->seed));
@@ -53,8 +57,19 @@ void read_provenance(const SQLite::Database& database, Trace& trace) {
   RowReader recording(database, "recording");
   if (!recording.next()) throw Defect("table recording is empty");
   std::string question;
-  recording.read(provenance.recorded_at, provenance.collector, provenance.partial, question);
+  recording.read(provenance.recorded_at, provenance.collector, provenance.partial, question, provenance.host);
   trace.question = decode_question(question);
+
+  if (RowReader row(database, "origin"); row.next()) {
+    Origin& origin = provenance.origin.emplace();
+    Nanos::rep zero = 0;
+    row.read(origin.clock, zero);
+    if (zero < 0) row.fail("is negative");
+    origin.zero = Nanos(zero);
+  }
+  std::vector<std::string> evidence;
+  read_list({database, "evidence"}, evidence);
+  provenance.evidence = {evidence.begin(), evidence.end()};
 
   if (RowReader row(database, "scenario"); row.next()) {
     ScenarioSource& scenario = provenance.scenario.emplace();

@@ -101,6 +101,7 @@ Trace read_tables(const fs::path& path) {
   file::read_hardware(database, trace);
   file::read_jobs(database, trace);
   file::read_ops(database, trace);
+  file::read_host(database, trace);
   return trace;
 }
 

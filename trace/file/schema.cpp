@@ -8,7 +8,9 @@ namespace {
 // Columns are written and read by position. Any change to the tables is a new format version.
 constexpr const char* tables = R"(
 CREATE TABLE recording(recorded_at TEXT NOT NULL, collector TEXT NOT NULL, partial TEXT,
-  question TEXT NOT NULL);
+  question TEXT NOT NULL, host TEXT);
+CREATE TABLE origin(clock TEXT NOT NULL, zero_ns INTEGER NOT NULL);
+CREATE TABLE evidence(kind TEXT NOT NULL);
 CREATE TABLE scenario(name TEXT NOT NULL, toml TEXT NOT NULL, seed INTEGER NOT NULL);
 CREATE TABLE overrides(setting TEXT NOT NULL);
 CREATE TABLE versions(software TEXT NOT NULL, version TEXT NOT NULL);
@@ -46,12 +48,20 @@ CREATE TABLE host_steps(job_id INTEGER NOT NULL, step_name_id INTEGER NOT NULL, 
 
 CREATE TABLE sites(id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, name_id INTEGER NOT NULL,
   stream_id INTEGER NOT NULL, task_id INTEGER, step_name_id INTEGER, shape_id INTEGER, thread INTEGER,
-  channel INTEGER, bytes INTEGER);
+  channel INTEGER, bytes INTEGER, call_name_id INTEGER, pageable INTEGER, in_graph INTEGER NOT NULL);
 CREATE TABLE packed_ops(site_id INTEGER NOT NULL, job_delta INTEGER, launch_delta_ns INTEGER, call_ns INTEGER,
   start_delta_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, off_ns INTEGER, probe_start_delta_ns INTEGER,
-  probe_end_delta_ns INTEGER, last_placed_delta_ns INTEGER);
+  probe_end_delta_ns INTEGER, last_placed_delta_ns INTEGER, correlation INTEGER);
 CREATE TABLE gaps(op_id INTEGER NOT NULL, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
 CREATE TABLE packed_blocks(op_id INTEGER PRIMARY KEY, blocks BLOB NOT NULL);
+CREATE TABLE turns(device_id INTEGER NOT NULL, process_id INTEGER NOT NULL, context INTEGER NOT NULL,
+  start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
+
+CREATE TABLE calls(id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, name_id INTEGER NOT NULL,
+  process_id INTEGER NOT NULL, thread INTEGER, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
+  stream_id INTEGER, record_call_id INTEGER);
+CREATE TABLE ranges(name_id INTEGER NOT NULL, process_id INTEGER NOT NULL, thread INTEGER,
+  start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
 )";
 
 // For people who query the file. read_trace never uses them.
@@ -75,9 +85,10 @@ SELECT timed.id,
   launch_ns, launch_ns + call_ns AS launch_end_ns, start_ns, start_ns + duration_ns AS end_ns,
   duration_ns - off_ns AS executing_ns, start_ns + probe_start_delta_ns AS probe_start_ns,
   start_ns + duration_ns + probe_end_delta_ns AS probe_end_ns,
-  start_ns + probe_start_delta_ns + last_placed_delta_ns AS last_placed_ns
+  start_ns + probe_start_delta_ns + last_placed_delta_ns AS last_placed_ns,
+  calls.name AS call, correlation, pageable, in_graph
 FROM timed JOIN sites ON sites.id = site_id JOIN names ON names.id = name_id
-  LEFT JOIN names AS steps ON steps.id = step_name_id;
+  LEFT JOIN names AS steps ON steps.id = step_name_id LEFT JOIN names AS calls ON calls.id = call_name_id;
 )";
 
 }  // namespace

@@ -21,4 +21,7 @@ void write_ops(const SQLite::Database& database, const Trace& trace);
 // After read_jobs: an op's times count from its job's release.
 void read_ops(const SQLite::Database& database, Trace& trace);
 
+void write_host(const SQLite::Database& database, const Trace& trace);
+void read_host(const SQLite::Database& database, Trace& trace);
+
 }  // namespace gpuwait::file

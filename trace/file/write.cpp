@@ -29,6 +29,7 @@ void fill(const file::PendingFile& pending, const Trace& trace) {
   file::write_hardware(database, trace);
   file::write_jobs(database, trace);
   file::write_ops(database, trace);
+  file::write_host(database, trace);
   database.exec("COMMIT");
 }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Ops have the same names whatever recorded them.
+namespace gpuwait {
+
+inline constexpr std::string_view memset_name = "memset";
+
+// From a CUpti_ActivityMemcpyKind, which Nsight Systems also stores.
+std::string_view copy_name(std::int64_t kind);
+
+// A name that is not a mangled C++ one comes back as it is.
+std::string demangle(const std::string& name);
+
+}  // namespace gpuwait

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "trace/id.hpp"
+#include "trace/time.hpp"
+
+namespace gpuwait {
+
+// The numbers are stored in files: add to them, never renumber.
+enum class CallKind : std::uint8_t {
+  stream_sync = 0,
+  event_sync = 1,
+  device_sync = 2,
+  memory = 3,  // allocates or frees, which can wait for the GPU
+  event_record = 4,
+  stream_wait = 5,  // makes a stream wait for an event
+  module_load = 6,
+  queue_full = 7,  // a launch call waiting for room in the command queue
+  profiler = 8,    // the tracing's own work
+};
+
+// A stretch that a host thread spent in CUDA on something other than a launch. The last three kinds can lie
+// inside another call, or inside a launch.
+struct Call {
+  CallKind kind = CallKind::stream_sync;
+  NameId name{};  // such as cudaStreamSynchronize
+  ProcessId process{};
+  std::optional<std::uint32_t> thread;
+  Interval ran;
+  std::optional<StreamId> stream;  // the one that it waits for, records on, or makes wait
+  std::optional<CallId> record;    // for an event_sync or a stream_wait: the event_record that it waits for
+
+  bool operator==(const Call&) const = default;
+};
+
+// An NVTX range, or a profiler's annotation.
+struct Range {
+  NameId name{};
+  ProcessId process{};
+  std::optional<std::uint32_t> thread;  // the one that opened it
+  Interval open;
+
+  bool operator==(const Range&) const = default;
+};
+
+}  // namespace gpuwait
