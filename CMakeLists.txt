@@ -21,7 +21,10 @@ endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-include(GNUInstallDirs)
+# The build folder is laid out as an installed one is.
+set(GPUWAIT_LIBRARIES lib/gpuwait)
+set(GPUWAIT_LIBRARIES_FROM_PROGRAMS ../${GPUWAIT_LIBRARIES})
+
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 

@@ -18,6 +18,8 @@ struct JobTimes {
   std::optional<Nanos> response;
   std::optional<Nanos> completion;
   std::optional<Nanos> cpu_time;
+
+  bool operator==(const JobTimes&) const = default;
 };
 
 // `ops` are all of the job's, or all of one step's.

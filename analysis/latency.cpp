@@ -41,6 +41,17 @@ class Samples {
     for (const Interval& call : calls_) add(Metric::call_time, call.length());
   }
 
+  // Ops in no job: each is released when its launch call starts.
+  void add_launches(const TraceIndex& index, std::span<const Op* const> ops) {
+    add_ops(index, ops, true);
+    for (const Op* op : ops) {
+      if (!op->launch) continue;
+      const Nanos latency = op->ran.start - op->launch->start;
+      add_latencies(
+          {.start_latency = latency, .launch_latency = latency, .response = op->ran.end - op->launch->start});
+    }
+  }
+
   [[nodiscard]] const std::vector<Nanos>& of(Metric metric) const { return by_metric_[index_of(metric)]; }
 
   void move_to(std::vector<SummaryRow>& rows, const RowOwner& owner) {
@@ -74,9 +85,23 @@ class ByName {
   std::vector<std::pair<std::string_view, Value>> entries_;
 };
 
+// The task's ops that were launched in its trial's windows.
+std::vector<const Op*> launches_of(const TraceIndex& index, TaskId task) {
+  std::vector<const Op*> ops;
+  for (const Scene& scene : index.scenes()) {
+    if (scene.trial != index.trace().tasks[task].trial) continue;
+    std::ranges::copy_if(scene.ops, std::back_inserter(ops), [&](const Op* op) {
+      return op->task == task && scene.windows.contains(outstanding_from(*op));
+    });
+  }
+  return ops;
+}
+
 Samples job_samples(const TraceIndex& index, std::span<const TaskId> tasks, bool with_ops) {
   Samples samples;
   for (const TaskId task : tasks) {
+    if (index.trace().tasks[task].release == Release::launches)
+      samples.add_launches(index, launches_of(index, task));
     for (const JobId id : index.jobs_of(task)) {
       const Job& job = index.trace().jobs[id];
       const JobTimes times = times_of(job, index.ops_of(id));
@@ -224,7 +249,7 @@ void append_task_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, Tr
         slowdown_of(index, tasks, samples.of(Metric::response), overloads);
     samples.move_to(rows, owner);
     if (slowdown) rows.push_back({owner, Metric::slowdown, Stat::value, *slowdown, responses});
-    append_rates(rows, owner, index, tasks);
+    if (trace.tasks[tasks.front()].release != Release::launches) append_rates(rows, owner, index, tasks);
 
     for (auto& [step, of_step] : step_samples(index, tasks)) {
       owner.step = step;
@@ -242,13 +267,7 @@ void append_kernel_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, 
 
   for (const auto& [name, ops] : by_name) {
     Samples samples;
-    samples.add_ops(index, ops, true);
-    for (const Op* op : ops) {
-      if (!op->launch) continue;
-      const Nanos latency = op->ran.start - op->launch->start;
-      samples.add_latencies(
-          {.start_latency = latency, .launch_latency = latency, .response = op->ran.end - op->launch->start});
-    }
+    samples.add_launches(index, ops);
     samples.move_to(rows, {.device = scene.device, .kernel = std::string(name)});
   }
 }

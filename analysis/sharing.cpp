@@ -67,9 +67,11 @@ Sharing measure_sharing(const TraceIndex& index, const Scene& scene, std::span<c
   Nanos contended{};
   double serialized = 0;
   Change now;
+  Time contested_until = Time::min();
   for (const Change& change : changes_of(std::move(streams), scene.windows)) {
     if (now.executing > 0) busy += change.at - now.at;
-    if (now.holding >= 2) {
+    if (now.holding >= 2 && change.at > now.at) {
+      if (std::exchange(contested_until, change.at) < now.at) ++sharing.contests;
       const double share =
           std::min(1.0, static_cast<double>(now.holding - now.executing) / (now.holding - 1));
       contended += change.at - now.at;

@@ -12,7 +12,8 @@ namespace gpuwait {
 struct Sharing {
   std::optional<double> concurrency;
   std::optional<double> serialization;
-  std::int64_t ops = 0;  // that ran inside the windows
+  std::int64_t ops = 0;       // that ran inside the windows
+  std::int64_t contests = 0;  // separate stretches in which two or more streams held work
 };
 
 // `launch_costs` is by ProcessId.

@@ -34,7 +34,8 @@ std::map<ContextKey, TimeSet> activity_of(const TraceIndex& index, const Scene& 
 std::map<ContextKey, TimeSet> demand_of(const TraceIndex& index, const Scene& scene) {
   std::map<ContextKey, std::vector<Interval>> stretches;
   for (const Op* op : scene.ops) {
-    if (op->probe) stretches[index.context_of(*op)].push_back({outstanding_from(*op), op->probe->ran.end});
+    const Time end = op->probe ? op->probe->ran.end : op->ran.end;
+    if (runs_on_sms(*op)) stretches[index.context_of(*op)].push_back({outstanding_from(*op), end});
   }
   std::map<ContextKey, TimeSet> demand;
   for (auto& [context, list] : stretches) demand[context] = TimeSet(std::move(list));
@@ -81,11 +82,38 @@ std::vector<Nanos> switch_costs(const TraceIndex& index, const Scene& scene, con
   return costs;
 }
 
+std::optional<Slicing> recorded_slices(const TraceIndex& index, const Scene& scene) {
+  Slicing slicing{.trial = scene.trial, .device = scene.device, .from_probes = false};
+  std::set<ContextKey> contexts;
+  std::vector<Interval> stretches;
+  for (const Turn& turn : index.trace().turns) {
+    if (turn.device != scene.device || !scene.windows.overlaps(turn.held)) continue;
+    slicing.slices.push_back({turn.process, turn.context, turn.held});
+    contexts.insert({turn.process, turn.context});
+    stretches.push_back(turn.held);
+  }
+  if (contexts.size() < 2) return std::nullopt;
+  std::ranges::stable_sort(slicing.slices, {}, &Slice::turn);
+  slicing.contexts = std::ssize(contexts);
+  slicing.overlap = overlap_of(std::move(stretches), scene.windows);
+  return slicing;
+}
+
 struct ProcessTurns {
   std::vector<Nanos> lengths;
   Nanos time{};
   std::int64_t count = 0;
 };
+
+// Where one process has long turns and another short ones, the median of all is that of neither, or of
+// either.
+bool have_alike_turns(const std::map<ProcessId, ProcessTurns>& processes) {
+  std::set<double> medians;
+  for (const auto& [process, turns] : processes) {
+    if (const std::optional<Estimate> median = median_of(turns.lengths)) medians.insert(median->value);
+  }
+  return medians.empty() || *medians.rbegin() <= 1.25 * *medians.begin();
+}
 
 }  // namespace
 
@@ -94,7 +122,7 @@ std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene) 
   for (const Op* op : scene.ops) {
     if (shows_turns(index, *op)) contexts.insert(index.context_of(*op));
   }
-  if (contexts.size() < 2) return std::nullopt;
+  if (contexts.size() < 2) return recorded_slices(index, scene);
 
   const std::map<ContextKey, TimeSet> activity = activity_of(index, scene);
   std::vector<Interval> stretches;
@@ -124,7 +152,7 @@ std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene) 
 
 void append_slice_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const Scene& scene,
                        const Slicing& slicing) {
-  const TimeSet unseen = unseen_in(index, scene);
+  const TimeSet unseen = slicing.from_probes ? unseen_in(index, scene) : TimeSet{};
   const TimeSet seen = scene.windows.without(unseen);
   std::map<ProcessId, ProcessTurns> processes;
   std::vector<Nanos> lengths;
@@ -144,7 +172,7 @@ void append_slice_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, c
   }
 
   RowOwner owner{.trial = scene.trial, .device = scene.device};
-  append_distribution(rows, owner, Metric::slice_length, std::move(lengths));
+  if (have_alike_turns(processes)) append_distribution(rows, owner, Metric::slice_length, std::move(lengths));
   append_distribution(rows, owner, Metric::switch_cost, switch_costs(index, scene, slicing, seen));
   const bool shares_known = total > Nanos{} && unseen.within(scene.windows).empty();
   for (auto& [process, turns] : processes) {

@@ -13,7 +13,7 @@ namespace gpuwait {
 class TraceIndex;
 struct Scene;
 
-// One context's turn on the GPU, as its kernels' probes saw it.
+// One context's turn on the GPU.
 struct Slice {
   ProcessId process{};
   std::uint32_t context = 0;
@@ -31,11 +31,12 @@ struct Slicing {
   // The time in the windows in which two contexts executed at once. Nothing forces it to be zero, and unless
   // it is, the contexts were not time sliced.
   Nanos overlap{};
+  bool from_probes = true;  // or else from context-switch events, whose turns include part of each switch
 
   bool operator==(const Slicing&) const = default;
 };
 
-// Absent unless two or more contexts that are not MPS clients ran probed kernels.
+// Absent unless two or more contexts that are not MPS clients ran probed kernels, or had recorded turns.
 std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene);
 
 // slice_length, switch_cost and gpu_share.

@@ -30,7 +30,7 @@ void add_scene(Summary& summary, const TraceIndex& index, const Scene& scene, st
   if (sharing.concurrency)
     rows.push_back({device, Metric::concurrency, Stat::value, {*sharing.concurrency}, sharing.ops});
   if (sharing.serialization) {
-    rows.push_back({device, Metric::serialization, Stat::value, {*sharing.serialization}, sharing.ops});
+    rows.push_back({device, Metric::serialization, Stat::value, {*sharing.serialization}, sharing.contests});
   }
   if (std::optional<Slicing> slicing = find_slices(index, scene)) {
     append_slice_rows(rows, index, scene, *slicing);
@@ -78,13 +78,21 @@ void answer_question(Summary& summary, const TraceIndex& index) {
 
 }  // namespace
 
-Summary summarize(const Trace& trace) {
+Summary summarize(const Trace& trace, std::span<const std::string> ranges) {
   const TraceIndex index(trace);
   Summary summary;
   for (const Task& task : trace.tasks) {
     if (const std::optional<Overload> found = find_overload(index, trace.tasks.id_of(task))) {
       summary.overloads.push_back(*found);
     }
+  }
+
+  for (const std::string& name : ranges) {
+    if (std::ranges::count(summary.ranges, name, &RangeLatency::name) > 0) continue;
+    RangeLatency range = measure_range(trace, name);
+    if (range.jobs.empty()) continue;
+    append_range_rows(summary.rows, range);
+    summary.ranges.push_back(std::move(range));
   }
 
   const std::vector<Nanos> costs = launch_costs(index);

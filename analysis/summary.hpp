@@ -8,6 +8,7 @@
 #include "analysis/answers.hpp"
 #include "analysis/interference.hpp"
 #include "analysis/overload.hpp"
+#include "analysis/range_latency.hpp"
 #include "analysis/slices.hpp"
 #include "analysis/summary_row.hpp"
 #include "analysis/verdict.hpp"
@@ -22,14 +23,15 @@ struct Summary {
   std::vector<Overload> overloads;
   std::vector<Interference> interference;
   std::vector<Verdict> verdicts;
+  std::vector<RangeLatency> ranges;  // those asked for that the trace has
   FigureReadings figures;
   std::vector<std::string> answers;
 
   bool operator==(const Summary&) const = default;
 };
 
-// A pure function, in O(n log n) for n ops.
-Summary summarize(const Trace& trace);
+// A pure function, in O(n log n) for n ops. Each opening of one of `ranges` is taken as a job.
+Summary summarize(const Trace& trace, std::span<const std::string> ranges = {});
 
 // With no trial: the rows of a trace that has none.
 std::span<const SummaryRow> rows_of(const Summary& summary, std::optional<TrialId> trial);

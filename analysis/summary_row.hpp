@@ -11,7 +11,7 @@
 
 namespace gpuwait {
 
-// Whose figure a row is. With no task and no kernel it is the process's, or with no process the device's.
+// Whose figure a row is. With no task, kernel or range it is the process's, or with no process the device's.
 struct RowOwner {
   std::optional<TrialId> trial;      // absent in a trace without trials
   std::optional<DeviceId> device;    // a task's, if all its work ran on one
@@ -20,7 +20,8 @@ struct RowOwner {
   std::optional<std::uint32_t> copy;  // absent for all copies together
   std::optional<std::string> step;    // absent for the whole job
   std::optional<std::string> kernel;  // only in a trace without trials
-  bool overloaded = false;            // the task fell behind its schedule
+  std::optional<std::string> range;
+  bool overloaded = false;  // the task fell behind its schedule
 
   bool operator==(const RowOwner&) const = default;
 };

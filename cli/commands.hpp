@@ -25,12 +25,26 @@ struct RunArguments {
   Format format = Format::table;
 };
 
+struct RecordArguments {
+  std::vector<std::string> command;
+  std::optional<std::string> output;
+  std::optional<std::string> delay;
+  std::optional<std::string> duration;
+};
+
+struct TraceArguments {
+  std::vector<std::string> paths;
+  std::vector<std::string> ranges;  // that stand for jobs
+};
+
 void list_command(Format format);
 void show_command(const std::string& name);
 void run_command(const RunArguments& arguments);
 void dry_run_command(const RunArguments& arguments);
-void summary_command(const std::vector<std::string>& traces, Format format, bool all_metrics);
-void export_command(const std::vector<std::string>& traces, const std::string& csv_folder);
+// Ends the process as the recorded program ended.
+[[noreturn]] void record_command(const RecordArguments& arguments);
+void summary_command(const TraceArguments& traces, Format format, bool all_metrics);
+void export_command(const TraceArguments& traces, const std::string& csv_folder);
 void survey_command(const std::optional<std::string>& output, int device, Format format);
 void doctor_command(int device, Format format);
 

@@ -9,6 +9,7 @@
 #include "reports/text.hpp"
 #include "reports/wording.hpp"
 #include "scenarios/plan/plan.hpp"
+#include "scenarios/run/commands.hpp"
 #include "trace/error.hpp"
 #include "trace/units.hpp"
 
@@ -25,6 +26,7 @@ std::string release_phrase(const ReleaseSpec& release) {
       return "at " + phrase;
     case Release::poisson:
       return "Poisson, mean " + phrase;
+    case Release::launches:
     case Release::back_to_back:
       break;
   }
@@ -102,6 +104,12 @@ void dry_run_command(const RunArguments& arguments) {
            std::to_string(task.copies * mix.process_of(task).copies), priorities_phrase(task),
            release_phrase(task.release),
            mix.point.skipped ? "skipped: " + *mix.point.skipped : steps_phrase(task, device)});
+    }
+    for (const CommandSpec& command : mix.commands) {
+      locate(command);
+      table.rows.push_back({std::to_string(point), label_of(mix.point), length, "", command.name, "1", "",
+                            command.range.empty() ? "" : "range " + command.range,
+                            "runs " + joined(command.words, " ")});
     }
   }
   if (arguments.format == Format::table) {

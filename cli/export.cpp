@@ -7,7 +7,7 @@
 
 namespace gpuwait {
 
-void export_command(const std::vector<std::string>& traces, const std::string& csv_folder) {
+void export_command(const TraceArguments& traces, const std::string& csv_folder) {
   const Traces loaded(traces);
   loaded.print_warnings();
   export_csv(loaded.reports(), csv_folder);

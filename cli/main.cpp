@@ -16,7 +16,8 @@ constexpr int run_broke = 4;
 
 // A command line names one command, so those with an option in common share its place.
 struct Arguments : RunArguments {
-  std::vector<std::string> traces;
+  TraceArguments traces;
+  RecordArguments record;
   std::string csv_folder;
 };
 
@@ -45,6 +46,15 @@ void add_device(CLI::App& command, Arguments& given) {
 
 void add_all(CLI::App& command, Arguments& given) {
   command.add_flag("--all", given.all_metrics, "Put every metric and statistic in the tables");
+}
+
+void add_traces(CLI::App& command, Arguments& given) {
+  command
+      .add_option("TRACE", given.traces.paths,
+                  ".gpuwait files, Nsight Systems SQLite exports or PyTorch profiler JSON")
+      ->required();
+  command.add_option("--range", given.traces.ranges, "Take each NVTX range of this name as a job")
+      ->allow_extra_args(false);
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
@@ -78,18 +88,37 @@ void add_scenario_commands(CLI::App& app, Arguments& given) {
   run.callback([&] { (given.dry_run ? dry_run_command : run_command)(given); });
 }
 
+void add_record_command(CLI::App& app, RecordArguments& given) {
+  CLI::App& record = add_command(app, "record", "Record the CUDA program that follows --, and its children",
+                                 "record -o serve.gpuwait -- python serve.py");
+  record.add_option("-o,--output", given.output,
+                    "The trace file; %h, %p and %r are host, pid and rank (default: a new name)");
+  record.add_option("--delay", given.delay, "Start recording after this time, such as 30s");
+  record.add_option("--duration", given.duration, "Record for this long; the program goes on");
+  record.allow_extras();
+  record.callback([&] {
+    if (given.command.empty() || record.remaining_size() > 0) {
+      const std::string extra =
+          record.remaining_size() > 0 ? record.remaining().front() + " is not an option of record. " : "";
+      throw CLI::ValidationError(extra +
+                                 "Put the program after --, as in `gpuwait record -- python serve.py`.");
+    }
+    record_command(given);
+  });
+}
+
 void add_trace_commands(CLI::App& app, Arguments& given) {
   CLI::App& summary =
       add_command(app, "summary", "Print the latency, serialization and time slicing of traces",
                   "summary mine.gpuwait --format json");
-  summary.add_option("TRACE", given.traces, ".gpuwait files")->required();
+  add_traces(summary, given);
   add_all(summary, given);
   add_format(summary, given);
   summary.callback([&] { summary_command(given.traces, given.format, given.all_metrics); });
 
   CLI::App& exporter =
       add_command(app, "export", "Write traces as CSV files", "export mine.gpuwait --csv out");
-  exporter.add_option("TRACE", given.traces, ".gpuwait files")->required();
+  add_traces(exporter, given);
   exporter.add_option("--csv", given.csv_folder, "The folder for the CSV files")->required();
   exporter.callback([&] { export_command(given.traces, given.csv_folder); });
 }
@@ -115,10 +144,17 @@ int parse_and_run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Arguments given;
   add_scenario_commands(app, given);
+  add_record_command(app, given.record);
   add_trace_commands(app, given);
   add_machine_commands(app, given);
+  // The parser would read a word such as [a,b] as a list, so the program's own words go around it.
+  char** const end = argv + argc;
+  char** own_end = end;
+  if (argc > 1 && argv[1] == std::string_view("record"))
+    own_end = std::find(argv, end, std::string_view("--"));
+  if (own_end != end) given.record.command.assign(own_end + 1, end);
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(own_end - argv), argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

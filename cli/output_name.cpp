@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "trace/error.hpp"
+
 namespace gpuwait {
 
 std::string new_output_name(std::string stem, const std::string& extension) {
@@ -17,6 +19,32 @@ std::string new_output_name(std::string stem, const std::string& extension) {
   stem += fmt::format("-{:%Y%m%d-%H%M%S}-{}", fmt::localtime(std::time(nullptr)), getpid());
   while (std::filesystem::exists(stem + extension)) stem += '_';
   return stem + extension;
+}
+
+std::string expand_output_name(const std::string& pattern, const SpoolHead& process) {
+  const auto refusal = [&](const char* problem) {
+    return InputError(fmt::format("-o {}: {}", pattern, problem));
+  };
+  std::string name;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] != '%') {
+      name += pattern[at];
+      continue;
+    }
+    const char letter = pattern[++at];
+    if (letter == 'p' || letter == 'r') {
+      // Which folders they would name is not known before the program has run.
+      if (pattern.find('/', at) != std::string::npos)
+        throw refusal("%p and %r belong in the file's name, not in a folder's");
+      name += letter == 'p' ? std::to_string(process.pid) : process.rank;
+      if (letter == 'r' && process.rank.empty()) name += '0';
+    } else if (letter == 'h' || letter == '%') {
+      name += letter == 'h' ? process.host : "%";
+    } else {
+      throw refusal("after % comes h (host), p (pid), r (rank), or another % for the sign itself");
+    }
+  }
+  return name;
 }
 
 }  // namespace gpuwait

@@ -3,7 +3,7 @@
 
 namespace gpuwait {
 
-void summary_command(const std::vector<std::string>& traces, Format format, bool all_metrics) {
+void summary_command(const TraceArguments& traces, Format format, bool all_metrics) {
   Traces(traces).print(format, all_metrics);
 }
 

@@ -1,21 +1,74 @@
 #include "cli/traces.hpp"
 
-#include <iostream>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <iostream>
+#include <set>
+
+#include "collectors/import/open_trace.hpp"
+#include "collectors/record/spool_folder.hpp"
 #include "reports/summary_report.hpp"
 #include "reports/text.hpp"
 #include "reports/warnings.hpp"
-#include "trace/file.hpp"
+#include "reports/wording.hpp"
+#include "scenarios/load/spelling.hpp"
+#include "trace/error.hpp"
+#include "trace/merge.hpp"
 
 namespace gpuwait {
+namespace {
 
-Traces::Traces(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) add(path, read_trace(path));
+struct Timeline {
+  std::string first_path;
+  std::vector<Trace> traces;
+};
+
+std::vector<Timeline> open_timelines(const std::vector<std::string>& paths) {
+  std::vector<Timeline> timelines;
+  for (const std::string& path : paths) {
+    Trace trace = is_spool_folder(path) ? read_spool_folder(path).merge_all() : open_trace(path);
+    auto home = std::ranges::find_if(
+        timelines, [&](const Timeline& timeline) { return joins_timeline(trace, timeline.traces); });
+    if (home == timelines.end()) home = timelines.insert(home, {.first_path = path});
+    home->traces.push_back(std::move(trace));
+  }
+  return timelines;
 }
 
-void Traces::add(const std::string& path, Trace trace) {
+void check_ranges(std::span<const std::string> wanted, const std::deque<Trace>& traces) {
+  if (wanted.empty()) return;
+  std::set<std::string> present;
+  for (const Trace& trace : traces) {
+    for (const Range& range : trace.ranges) present.insert(trace.names[range.name]);
+  }
+  for (const std::string& name : wanted) {
+    if (present.contains(name)) continue;
+    constexpr std::size_t most_offered = 20;
+    std::vector<std::string> offered(present.begin(), present.end());
+    std::ranges::stable_partition(
+        offered, [&](const std::string& other) { return other.starts_with(name.substr(0, 3)); });
+    offered.resize(std::min(offered.size(), most_offered));
+    throw InputError(
+        fmt::format("--range {}: no range has that name; {}", name,
+                    present.empty() ? "the trace has no NVTX ranges at all" : suggest(name, offered)));
+  }
+}
+
+}  // namespace
+
+Traces::Traces(const TraceArguments& arguments) {
+  for (Timeline& timeline : open_timelines(arguments.paths)) {
+    const std::int64_t others = std::ssize(timeline.traces) - 1;
+    add(timeline.first_path + (others > 0 ? " and " + counted(others, "other file") + " of its host" : ""),
+        merged(std::move(timeline.traces)), arguments.ranges);
+  }
+  check_ranges(arguments.ranges, traces_);
+}
+
+void Traces::add(const std::string& path, Trace trace, std::span<const std::string> ranges) {
   const Trace& kept = traces_.emplace_back(std::move(trace));
-  reports_.push_back({.path = path, .trace = &kept, .summary = summarize(kept)});
+  reports_.push_back({.path = path, .trace = &kept, .summary = summarize(kept, ranges)});
 }
 
 void Traces::print(Format format, bool all_metrics) const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/commands.hpp"
 #include "reports/format.hpp"
 
 namespace gpuwait {
@@ -13,9 +14,10 @@ namespace gpuwait {
 class Traces {
  public:
   Traces() = default;
-  explicit Traces(const std::vector<std::string>& paths);
+  // Recorded programs of one host become one trace.
+  explicit Traces(const TraceArguments& arguments);
 
-  void add(const std::string& path, Trace trace);
+  void add(const std::string& path, Trace trace, std::span<const std::string> ranges = {});
   [[nodiscard]] std::span<const Report> reports() const { return reports_; }
 
   void print(Format format, bool all_metrics) const;

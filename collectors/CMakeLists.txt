@@ -1,4 +1,20 @@
-gpuwait_layer(collectors
+# What also runs inside other people's programs. It needs nothing at run time that they might lack, or have
+# in another version.
+gpuwait_layer(cupti
   SOURCES api_calls.cpp buffer_pool.cpp cupti_collector.cpp cupti_decoder.cpp cupti_library.cpp op_names.cpp
-  PUBLIC gpuwait_trace Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(gpuwait_collectors SYSTEM PUBLIC ${GPUWAIT_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+          record/spool.cpp
+  PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(gpuwait_cupti PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(gpuwait_cupti SYSTEM PUBLIC ${GPUWAIT_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+
+add_library(gpuwait_inject MODULE record/driver.cpp record/inject.cpp)
+target_link_libraries(gpuwait_inject PRIVATE gpuwait_cupti)
+target_link_options(gpuwait_inject PRIVATE -static-libstdc++ LINKER:-z,nodelete,-z,defs
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/record/inject.map)
+set_target_properties(gpuwait_inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GPUWAIT_LIBRARIES})
+
+gpuwait_layer(collectors
+  SOURCES record/process_assembler.cpp record/spool_folder.cpp record/spool_reader.cpp
+  PUBLIC gpuwait_cupti gpuwait_trace)
+set_source_files_properties(record/spool_folder.cpp PROPERTIES COMPILE_DEFINITIONS
+  GPUWAIT_INJECTION_LIBRARY="${GPUWAIT_LIBRARIES_FROM_PROGRAMS}/libgpuwait_inject.so")

@@ -1,17 +1,27 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "trace/host.hpp"
 #include "trace/host_clock.hpp"
 #include "trace/op.hpp"
 
 namespace gpuwait {
 
-// CUPTI's records in our own types, since CUPTI's change between versions. Times are on CUPTI's clock, and
-// names are indexes into Activity::names.
+// CUPTI's records in our own types, since CUPTI's change between versions. Times are on CUPTI's clock, names
+// are indexes into Activity::names, and ids are CUPTI's, which hold within one process.
+
+struct StreamKey {
+  std::uint32_t context = 0;
+  std::uint32_t stream = 0;
+
+  auto operator<=>(const StreamKey&) const = default;
+};
 
 struct GpuActivity {
   OpKind kind = OpKind::kernel;
@@ -23,11 +33,30 @@ struct GpuActivity {
   Nanos end{};
   std::int64_t bytes = 0;  // not for kernels
   Shape shape;             // for kernels
+  std::uint32_t device = 0;
+  StreamKey stream;
+  std::optional<bool> pageable;  // for copies
 };
 
 struct CallActivity {
   std::uint32_t correlation = 0;
   std::uint32_t thread = 0;
+  Nanos start{};
+  Nanos end{};
+  std::uint32_t name = 0;
+};
+
+// What a call that syncs, or that records or waits for an event, was applied to.
+struct LinkActivity {
+  std::uint32_t correlation = 0;
+  std::optional<StreamKey> stream;
+  std::optional<std::uint64_t> event;  // one recording of an event: the same in the waits for it
+};
+
+struct OverheadActivity {
+  CallKind kind = CallKind::profiler;
+  std::uint32_t name = 0;
+  std::optional<std::uint32_t> thread;
   Nanos start{};
   Nanos end{};
 };
@@ -39,6 +68,25 @@ struct RangeActivity {
   Nanos end{};
 };
 
+struct StreamActivity {
+  StreamKey key;
+  int priority = 0;
+  std::optional<StreamKind> kind;
+};
+
+struct ContextActivity {
+  std::uint32_t context = 0;
+  std::uint32_t parent = 0;  // the one that a green context was cut from; otherwise itself
+  std::uint32_t device = 0;
+  std::uint32_t default_stream = 0;
+};
+
+struct DeviceActivity {
+  std::uint32_t device = 0;
+  std::uint32_t name = 0;
+  std::array<char, 16> uuid{};
+};
+
 // In no particular order.
 struct Activity {
   std::vector<std::string> names;
@@ -48,10 +96,22 @@ struct Activity {
   std::vector<ClockReading> clock;  // CUPTI's clock can be slewed, so it is read ten times a second
   std::int64_t records_dropped = 0;
   std::int64_t ops_without_times = 0;
+  std::vector<LinkActivity> links;
+  std::vector<OverheadActivity> overheads;
+  std::vector<StreamActivity> streams;
+  std::vector<ContextActivity> contexts;
+  std::vector<DeviceActivity> devices;
+
+  [[nodiscard]] std::int64_t records() const {
+    return std::ssize(ops) + std::ssize(calls) + std::ssize(ranges) + std::ssize(links) +
+           std::ssize(overheads) + std::ssize(streams) + std::ssize(contexts) + std::ssize(devices) +
+           records_dropped + ops_without_times;
+  }
 
   static auto fields(auto& self) {
     return std::tie(self.names, self.ops, self.calls, self.ranges, self.clock, self.records_dropped,
-                    self.ops_without_times);
+                    self.ops_without_times, self.links, self.overheads, self.streams, self.contexts,
+                    self.devices);
   }
 };
 

@@ -1,13 +1,21 @@
 #include "collectors/buffer_pool.hpp"
 
 #include <cstring>
+#include <new>
 
 namespace gpuwait {
 
 std::uint8_t* BufferPool::make() {
-  std::vector<std::uint8_t> buffer(buffer_size);
-  const std::scoped_lock lock(mutex_);
-  return buffers_.emplace_back(std::move(buffer)).data();
+  if (const std::scoped_lock lock(mutex_); buffers_.size() >= most_) return nullptr;
+  try {
+    std::vector<std::uint8_t> buffer(size_);
+    std::uint8_t* bytes = buffer.data();
+    const std::scoped_lock lock(mutex_);
+    buffers_[bytes] = std::move(buffer);
+    return bytes;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
 }
 
 void BufferPool::stock(std::size_t count) {
@@ -15,6 +23,7 @@ void BufferPool::stock(std::size_t count) {
   while (waiting_.size() < count) {
     lock.unlock();
     std::uint8_t* buffer = make();
+    if (buffer == nullptr) return;
     lock.lock();
     waiting_.push_back(buffer);
   }
@@ -24,15 +33,21 @@ std::span<std::uint8_t> BufferPool::take() {
   if (const std::scoped_lock lock(mutex_); !waiting_.empty()) {
     std::uint8_t* buffer = waiting_.back();
     waiting_.pop_back();
-    return {buffer, buffer_size};
+    return {buffer, size_};
   }
-  return {make(), buffer_size};
+  std::uint8_t* made = make();
+  return {made, made == nullptr ? 0 : size_};
 }
 
 void BufferPool::give_back(std::uint8_t* buffer) {
-  std::memset(buffer, 0, buffer_size);
+  std::memset(buffer, 0, size_);
   const std::scoped_lock lock(mutex_);
   waiting_.push_back(buffer);
+}
+
+bool BufferPool::owns(const std::uint8_t* buffer) {
+  const std::scoped_lock lock(mutex_);
+  return buffers_.contains(buffer);
 }
 
 }  // namespace gpuwait

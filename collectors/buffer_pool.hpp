@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+#include <map>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -13,19 +13,25 @@ namespace gpuwait {
 // for milliseconds. These are zeroed and touched beforehand. Any thread may use the pool.
 class BufferPool {
  public:
-  static constexpr std::size_t buffer_size = std::size_t{1} << 19U;
+  BufferPool(std::size_t buffer_size, std::size_t most_bytes)
+      : size_(buffer_size), most_(most_bytes / buffer_size) {}
 
+  [[nodiscard]] std::size_t buffer_size() const { return size_; }
   // Makes new buffers until so many are waiting.
   void stock(std::size_t count);
-  // Makes one on the spot if none is waiting: a stall is better than a loss.
+  // Makes one on the spot if none is waiting: a stall is better than a loss. Empty if there is no
+  // more memory to be had.
   std::span<std::uint8_t> take();
   void give_back(std::uint8_t* buffer);
+  bool owns(const std::uint8_t* buffer);
 
  private:
   std::uint8_t* make();
 
+  std::size_t size_;
+  std::size_t most_;
   std::mutex mutex_;
-  std::deque<std::vector<std::uint8_t>> buffers_;
+  std::map<const std::uint8_t*, std::vector<std::uint8_t>> buffers_;
   std::vector<std::uint8_t*> waiting_;
 };
 

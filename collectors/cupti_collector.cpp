@@ -1,14 +1,15 @@
 #include "collectors/cupti_collector.hpp"
 
+#include <cupti_driver_cbid.h>
 #include <cupti_runtime_cbid.h>
+#include <pthread.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <new>
 #include <thread>
 #include <utility>
 
+#include "collectors/api_calls.hpp"
 #include "collectors/cupti_library.hpp"
 
 namespace gpuwait {
@@ -16,89 +17,156 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t spare_buffers = 16;
+constexpr std::size_t spare_bytes = std::size_t{8} << 20U;
+constexpr std::size_t worker_buffer_size = std::size_t{512} << 10U;
+constexpr std::size_t guest_buffer_size = std::size_t{64} << 10U;
+constexpr std::size_t most_bytes = std::size_t{256} << 20U;
 
-// CUPTI's callbacks carry no pointer of ours.
+// CUPTI's callbacks carry no pointer of ours. Null in a forked child, where our locks may be held for ever.
 CuptiCollector* collector = nullptr;
 
 // Tracing every call would cost more than the rest together. Names cover each variant and version of a call.
-void enable_launch_calls(const CuptiLibrary& cupti) {
-  constexpr std::array<std::string_view, 6> prefixes{"cudaLaunchKernel", "__cudaLaunchKernel",
-                                                     "cudaLaunchCoop",   "cudaGraphLaunch",
-                                                     "cudaMemcpy",       "cudaMemset"};
+void trace_calls(const CuptiLibrary& cupti, bool guest, bool on) {
+  const auto wanted = [&](std::string_view name) {
+    return is_launch_call(name) || (guest && (kind_of_call(name) || name == CuptiCollector::test_call));
+  };
   for (std::uint32_t id = 1; id < CUPTI_RUNTIME_TRACE_CBID_SIZE; ++id) {
-    const char* name = nullptr;
-    if (cupti.callback_name(CUPTI_CB_DOMAIN_RUNTIME_API, id, &name) != CUPTI_SUCCESS) continue;
-    if (std::ranges::any_of(prefixes,
-                            [&](auto prefix) { return std::string_view(name).starts_with(prefix); })) {
-      cupti.check(cupti.enable_runtime_call(id, 1), "enabling launch calls");
-    }
+    if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_RUNTIME_API, id)))
+      cupti.check(cupti.enable_runtime_call(id, on ? 1 : 0), "choosing the calls to trace");
   }
+  // Libraries such as cuBLAS launch through the driver.
+  for (std::uint32_t id = 1; guest && id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
+    if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_DRIVER_API, id)))
+      cupti.check(cupti.enable_driver_call(id, on ? 1 : 0), "choosing the calls to trace");
+  }
+}
+
+// CUPTI keeps a buffer until all the work in it has ended, which in a busy program is not before it is
+// full. So a thread gets as much as it has lately filled in a tenth of a second.
+std::size_t paced_size() {
+  thread_local Nanos last_request{};
+  thread_local std::size_t size = 0;
+  const Nanos now = read_clock(CLOCK_MONOTONIC_RAW);
+  const Nanos took = std::max<Nanos>(now - std::exchange(last_request, now), 50ms);
+  size = std::clamp<std::size_t>((size * 100 / (took / 1ms)) / 8 * 8, 2048, guest_buffer_size);
+  return size;
+}
+
+// A reset would take the GPU's half of the records with it.
+void before_reset(void* /*ours*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
+                  const void* data) {
+  if (static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER)
+    CuptiLibrary::get().flush(0);
 }
 
 }  // namespace
 
-CuptiCollector& CuptiCollector::start(HostClock clock) {
-  const CuptiLibrary& cupti = CuptiLibrary::get();
-  setenv("NVTX_INJECTION64_PATH", cupti.path().c_str(), 1);
-  // Only subscribing reveals another user of CUPTI, with whom both would lose records.
-  CUpti_SubscriberHandle subscriber = nullptr;
-  cupti.check(cupti.subscribe(
-                  &subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr),
-              "subscribing");
+CuptiCollector::CuptiCollector(HostClock clock, bool guest)
+    : clock_(clock),
+      guest_(guest),
+      pool_(guest ? guest_buffer_size : worker_buffer_size, guest ? most_bytes : SIZE_MAX) {}
 
-  collector = new CuptiCollector(clock);
-  collector->pool_.stock(spare_buffers);
-  std::uint8_t zeroed = 1;
-  std::size_t size = sizeof zeroed;
-  cupti.check(cupti.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed),
-              "starting");
+CuptiCollector& CuptiCollector::open(HostClock clock, bool guest) {
+  const CuptiLibrary& cupti = CuptiLibrary::get();
+  // Only subscribing reveals an earlier user of CUPTI, with whom both would lose records.
+  CUpti_SubscriberHandle subscriber = nullptr;
+  cupti.check(cupti.subscribe(&subscriber, before_reset, nullptr), "subscribing");
+  if (guest) {
+    cupti.check(cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
+                                      CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020),
+                "subscribing");
+  }
+
+  collector = new CuptiCollector(clock, guest);
+  pthread_atfork(nullptr, nullptr, [] { collector = nullptr; });
+  collector->expect_threads(0);
+  for (const CUpti_ActivityAttribute attribute :
+       {CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER}) {
+    std::uint8_t on = 1;
+    std::size_t size = sizeof on;
+    cupti.check(cupti.set_attribute(attribute, &size, &on), "starting");
+  }
   cupti.check(cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM), "starting");
   cupti.check(cupti.register_callbacks(request_buffer, accept_buffer), "starting");
-  // The plain KERNEL kind would make kernels run one at a time.
-  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MARKER}) {
-    cupti.check(cupti.enable(kind), "enabling records");
-  }
-  enable_launch_calls(cupti);
   collector->read_clocks();
-  std::thread(&CuptiCollector::work, collector).detach();
   return *collector;
 }
 
-void CuptiCollector::expect_threads(std::size_t threads) { pool_.stock(spare_buffers + (2 * threads)); }
+CuptiCollector& CuptiCollector::start(HostClock clock) {
+  setenv("NVTX_INJECTION64_PATH", CuptiLibrary::get().path().c_str(), 1);
+  CuptiCollector& opened = open(clock, false);
+  opened.set_tracing(true);
+  std::thread([&opened] {
+    for (;;) opened.poll(100ms);
+  }).detach();
+  return opened;
+}
+
+CuptiCollector& CuptiCollector::attach(HostClock clock) {
+  CuptiCollector& opened = open(clock, true);
+  const CuptiLibrary& cupti = CuptiLibrary::get();
+  for (const CUpti_ActivityKind kind :
+       {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM}) {
+    cupti.check(cupti.enable(kind), "enabling records");
+  }
+  return opened;
+}
+
+void CuptiCollector::set_tracing(bool on) const {
+  const CuptiLibrary& cupti = CuptiLibrary::get();
+  // The plain KERNEL kind would make kernels run one at a time.
+  std::vector kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                    CUPTI_ACTIVITY_KIND_MEMSET};
+  if (guest_) {
+    kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+                               CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_OVERHEAD});
+  }
+  // In this order, no op lacks its launch call and no range its ops.
+  if (on) {
+    trace_calls(cupti, guest_, true);
+    for (const CUpti_ActivityKind kind : kinds) cupti.check(cupti.enable(kind), "enabling records");
+    cupti.check(cupti.enable(CUPTI_ACTIVITY_KIND_MARKER), "enabling records");
+  } else {
+    cupti.check(cupti.disable(CUPTI_ACTIVITY_KIND_MARKER), "disabling records");
+    for (const CUpti_ActivityKind kind : kinds) cupti.check(cupti.disable(kind), "disabling records");
+    trace_calls(cupti, guest_, false);
+  }
+}
+
+void CuptiCollector::expect_threads(std::size_t threads) {
+  pool_.stock((spare_bytes / pool_.buffer_size()) + (2 * threads));
+}
 
 void CuptiCollector::request_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+  // Given no buffer, CUPTI counts the records that it has to drop.
+  *buffer = nullptr;
+  *size = 0;
   *most_records = 0;
-  try {
-    const std::span<std::uint8_t> taken = collector->pool_.take();
-    *buffer = taken.data();
-    *size = taken.size();
-  } catch (const std::bad_alloc&) {
-    // CUPTI counts the records that it then has to drop.
-    *buffer = nullptr;
-    *size = 0;
-  }
+  if (collector == nullptr) return;
+  const std::span<std::uint8_t> taken = collector->pool_.take();
+  if (taken.empty()) return;
+  *buffer = taken.data();
+  *size = collector->guest_ ? paced_size() : taken.size();
 }
 
 void CuptiCollector::accept_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                                    std::size_t /*size*/, std::size_t used) {
+  // Another user of CUPTI may have had buffers out when we took over.
+  if (collector == nullptr || !collector->pool_.owns(buffer)) return;
   const std::scoped_lock lock(collector->full_mutex_);
   collector->full_.emplace_back(buffer, used);
   collector->filled_.notify_one();
 }
 
-void CuptiCollector::work() {
-  for (;;) {
-    {
-      std::unique_lock lock(full_mutex_);
-      filled_.wait_for(lock, 100ms, [&] { return !full_.empty(); });
-    }
-    const std::scoped_lock lock(decoding_);
-    drain();
-    read_clocks();
-    pool_.stock(spare_buffers);
+void CuptiCollector::poll(Nanos patience) {
+  {
+    std::unique_lock lock(full_mutex_);
+    filled_.wait_for(lock, patience, [&] { return !full_.empty(); });
   }
+  const std::scoped_lock lock(decoding_);
+  drain();
+  if (clock_.now() - readings_.back().host >= 100ms) read_clocks();
+  expect_threads(0);
 }
 
 void CuptiCollector::drain() {
@@ -126,9 +194,9 @@ void CuptiCollector::read_clocks() {
   readings_.push_back(best);
 }
 
-Activity CuptiCollector::take() {
+Activity CuptiCollector::flush(std::uint32_t flags) {
   const CuptiLibrary& cupti = CuptiLibrary::get();
-  cupti.check(cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), "flushing its records");
+  cupti.check(cupti.flush(flags), "flushing its records");
   std::size_t dropped = 0;
   cupti.check(cupti.dropped_records(nullptr, 0, &dropped), "counting dropped records");
 

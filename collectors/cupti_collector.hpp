@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cuda.h>
+#include <cupti_activity.h>
 
 #include <condition_variable>
 #include <mutex>
@@ -13,33 +13,48 @@
 
 namespace gpuwait {
 
-// Records this process's kernels, copies and memsets, their launch calls, and its NVTX ranges.
+// Records this process's GPU work with CUPTI. A process has one, which is never destroyed, because CUPTI
+// cannot be stopped safely.
 class CuptiCollector {
  public:
-  // Call it once, before the process uses CUDA or NVTX or has other threads. The collector is never
-  // destroyed, because CUPTI cannot be stopped safely.
+  // For a scenario's worker: kernels, copies, memsets, their launch calls and NVTX ranges, from now on.
+  // Call it before the process uses CUDA or NVTX or has other threads.
   static CuptiCollector& start(HostClock clock);
+
+  // For somebody else's program, while CUDA starts. It notes devices, contexts and streams at once. While
+  // tracing it adds what start() records, and blocking calls, events and overheads. The caller polls it.
+  static CuptiCollector& attach(HostClock clock);
+  void set_tracing(bool on) const;
+  // Decodes the buffers that fill within `patience`.
+  void poll(Nanos patience);
 
   // Every launching thread holds a buffer of its own.
   void expect_threads(std::size_t threads);
 
   // Everything since the last call. The GPU must be idle: CUPTI does not wait for unfinished work.
-  Activity take();
+  Activity take() { return flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); }
+  // The same, without the buffers that hold unfinished work. They come later.
+  Activity take_finished() { return flush(0); }
+
+  // A harmless call that attach() traces, by which the caller can tell whether records still reach it.
+  static constexpr const char* test_call = "cuDeviceGetCount";
 
  private:
-  explicit CuptiCollector(HostClock clock) : clock_(clock) {}
+  CuptiCollector(HostClock clock, bool guest);
+  static CuptiCollector& open(HostClock clock, bool guest);
 
   static void request_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
   static void accept_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                             std::size_t used);
-  [[noreturn]] void work();
+  Activity flush(std::uint32_t flags);
   void drain();
   void read_clocks();
 
   HostClock clock_;
+  bool guest_;
   BufferPool pool_;
 
-  // CUPTI's callbacks take only this lock, and nothing that holds it calls CUPTI.
+  // CUPTI's callbacks take only this lock and the pool's, and nothing that holds them calls CUPTI.
   std::mutex full_mutex_;
   std::condition_variable filled_;
   std::vector<std::span<std::uint8_t>> full_;

@@ -1,5 +1,6 @@
 #include "collectors/cupti_decoder.hpp"
 
+#include <bit>
 #include <utility>
 
 #include "collectors/cupti_library.hpp"
@@ -25,11 +26,53 @@ Shape shape_of(const CUpti_ActivityKernel10& kernel) {
 
 std::string_view text(const char* name) { return name == nullptr ? "" : name; }
 
+// CUPTI has a zero for a time that it could not take.
+bool has_times(const auto& record) { return record.start != 0 && record.end >= record.start; }
+
+LinkActivity link_of(const auto& record) {
+  constexpr std::uint32_t none = CUPTI_SYNCHRONIZATION_INVALID_VALUE;
+  LinkActivity link{.correlation = record.correlationId};
+  if (record.streamId != none) link.stream = {record.contextId, record.streamId};
+  if (static_cast<std::uint32_t>(record.cudaEventSyncId) != none) link.event = +record.cudaEventSyncId;
+  return link;
+}
+
+StreamActivity stream_of(const CUpti_ActivityStream& record) {
+  StreamActivity stream{.key = {record.contextId, record.streamId},
+                        .priority = static_cast<int>(record.priority)};
+  if (record.flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT) stream.kind = StreamKind::blocking;
+  if (record.flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING) stream.kind = StreamKind::non_blocking;
+  if (record.flag == CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL) stream.kind = StreamKind::legacy_default;
+  return stream;
+}
+
+ContextActivity context_of(const CUpti_ActivityContext3& record) {
+  return {.context = record.contextId,
+          .parent = record.isGreenContext != 0 ? record.parentContextId : record.contextId,
+          .device = record.deviceId,
+          .default_stream = record.nullStreamId};
+}
+
+std::pair<CallKind, std::string_view> meaning_of(CUpti_ActivityOverheadKind kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER:
+      return {CallKind::module_load, "JIT compilation"};
+    case CUPTI_ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING:
+      return {CallKind::module_load, "module loading"};
+    case CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING:
+      return {CallKind::module_load, "lazy function loading"};
+    case CUPTI_ACTIVITY_OVERHEAD_COMMAND_BUFFER_FULL:
+      return {CallKind::queue_full, "command buffer full"};
+    default:
+      return {CallKind::profiler, "CUPTI's own work"};
+  }
+}
+
 }  // namespace
 
 template <class Record>
 void CuptiDecoder::add_op(const Record& record, GpuActivity op) {
-  if (record.start == 0 || record.end < record.start) {
+  if (!has_times(record)) {
     ++activity_.ops_without_times;
     return;
   }
@@ -38,18 +81,60 @@ void CuptiDecoder::add_op(const Record& record, GpuActivity op) {
   op.node = record.graphNodeId;
   op.start = Nanos(+record.start);
   op.end = Nanos(+record.end);
+  op.device = record.deviceId;
+  op.stream = {record.contextId, record.streamId};
   activity_.ops.push_back(op);
 }
 
-// A range's two markers can arrive in either order, and only the first has its name.
-void CuptiDecoder::add_marker(std::uint32_t id, const RangeActivity& half, bool opens) {
-  const auto [other, first] = half_ranges_.try_emplace(id, half);
+template <class Record>
+void CuptiDecoder::add_copy(const Record& record) {
+  GpuActivity op{.kind = OpKind::copy,
+                 .name = intern(copy_name(record.copyKind)),
+                 .bytes = static_cast<std::int64_t>(record.bytes)};
+  const auto either = [&](CUpti_ActivityMemoryKind kind) {
+    return record.srcKind == kind || record.dstKind == kind;
+  };
+  if (either(CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) || !either(CUPTI_ACTIVITY_MEMORY_KIND_UNKNOWN)) {
+    op.pageable = either(CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+  }
+  add_op(record, op);
+}
+
+void CuptiDecoder::add_call(const CUpti_ActivityAPI& call) {
+  if (!has_times(call)) return;
+  const bool driver = call.kind == CUPTI_ACTIVITY_KIND_DRIVER;
+  activity_.calls.push_back(
+      {.correlation = call.correlationId,
+       .thread = call.threadId,
+       .start = Nanos(+call.start),
+       .end = Nanos(+call.end),
+       .name = intern(CuptiLibrary::get().call_name(
+           driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid))});
+}
+
+// A range's two markers can arrive in either order, and only the opening one has its name.
+void CuptiDecoder::add_marker(const CUpti_ActivityMarker2& marker) {
+  const bool opens = (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0;
+  if (!opens && (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_END) == 0) return;
+  const Marker half{.name = std::string(opens ? text(marker.name) : ""),
+                    .thread = marker.objectId.pt.threadId,
+                    .time = Nanos(+marker.timestamp)};
+  const auto [other, first] = half_ranges_.try_emplace(+marker.id, half);
   if (first) return;
-  RangeActivity range = opens ? half : other->second;
-  range.end = opens ? other->second.end : half.end;
-  // A marker whose time CUPTI could not take has a zero.
-  if (range.start != Nanos::zero() && range.end >= range.start) activity_.ranges.push_back(range);
+  const Marker& opening = opens ? half : other->second;
+  const Marker& closing = opens ? other->second : half;
+  if (opening.time != Nanos::zero() && closing.time >= opening.time) {
+    activity_.ranges.push_back({intern(opening.name), opening.thread, opening.time, closing.time});
+  }
   half_ranges_.erase(other);
+}
+
+void CuptiDecoder::add_overhead(const CUpti_ActivityOverhead3& overhead) {
+  if (!has_times(overhead)) return;
+  const auto [kind, name] = meaning_of(overhead.overheadKind);
+  OverheadActivity& added = activity_.overheads.emplace_back(OverheadActivity{
+      .kind = kind, .name = intern(name), .start = Nanos(+overhead.start), .end = Nanos(+overhead.end)});
+  if (overhead.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD) added.thread = +overhead.objectId.pt.threadId;
 }
 
 std::uint32_t CuptiDecoder::intern(std::string_view name) {
@@ -60,69 +145,72 @@ std::uint32_t CuptiDecoder::intern(std::string_view name) {
   return id;
 }
 
-void CuptiDecoder::decode(std::span<std::uint8_t> buffer) {
-  const CuptiLibrary& cupti = CuptiLibrary::get();
-  CUpti_Activity* record = nullptr;
-  while (!buffer.empty()) {
-    const CUptiResult status = cupti.next_record(buffer.data(), buffer.size(), &record);
-    if (status != CUPTI_SUCCESS) {
-      // Anything but the buffer's end means that its rest cannot be read: at least one record is lost.
-      if (status != CUPTI_ERROR_MAX_LIMIT_REACHED) ++activity_.records_dropped;
-      return;
+void CuptiDecoder::add(const CUpti_Activity* record) {
+  switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+      const auto& kernel = as<CUpti_ActivityKernel10>(record);
+      add_op(kernel, {.kind = OpKind::kernel, .name = intern(text(kernel.name)), .shape = shape_of(kernel)});
+      break;
     }
-    switch (record->kind) {
-      case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
-        const auto& kernel = as<CUpti_ActivityKernel10>(record);
-        add_op(kernel,
-               {.kind = OpKind::kernel, .name = intern(text(kernel.name)), .shape = shape_of(kernel)});
-        break;
-      }
-      case CUPTI_ACTIVITY_KIND_MEMCPY: {
-        const auto& copy = as<CUpti_ActivityMemcpy6>(record);
-        add_op(copy, {.kind = OpKind::copy,
-                      .name = intern(copy_name(copy.copyKind)),
-                      .bytes = static_cast<std::int64_t>(copy.bytes)});
-        break;
-      }
-      case CUPTI_ACTIVITY_KIND_MEMSET: {
-        const auto& set = as<CUpti_ActivityMemset4>(record);
-        add_op(set, {.kind = OpKind::memset,
-                     .name = intern(memset_name),
-                     .bytes = static_cast<std::int64_t>(set.bytes)});
-        break;
-      }
-      case CUPTI_ACTIVITY_KIND_RUNTIME: {
-        const auto& call = as<CUpti_ActivityAPI>(record);
-        if (call.start == 0 || call.end < call.start) break;
-        activity_.calls.push_back({.correlation = call.correlationId,
-                                   .thread = call.threadId,
-                                   .start = Nanos(+call.start),
-                                   .end = Nanos(+call.end)});
-        break;
-      }
-      case CUPTI_ACTIVITY_KIND_MARKER: {
-        const auto& marker = as<CUpti_ActivityMarker2>(record);
-        const bool opens = (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0;
-        if (!opens && (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_END) == 0) break;
-        const Nanos time(+marker.timestamp);
-        add_marker(marker.id,
-                   {.name = opens ? intern(text(marker.name)) : 0,
-                    .thread = marker.objectId.pt.threadId,
-                    .start = time,
-                    .end = time},
-                   opens);
-        break;
-      }
-      default:
-        break;
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+      add_copy(as<CUpti_ActivityMemcpy6>(record));
+      break;
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+      add_copy(as<CUpti_ActivityMemcpyPtoP4>(record));
+      break;
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+      const auto& set = as<CUpti_ActivityMemset4>(record);
+      add_op(set, {.kind = OpKind::memset,
+                   .name = intern(memset_name),
+                   .bytes = static_cast<std::int64_t>(set.bytes)});
+      break;
     }
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+      add_call(as<CUpti_ActivityAPI>(record));
+      break;
+    case CUPTI_ACTIVITY_KIND_MARKER:
+      add_marker(as<CUpti_ActivityMarker2>(record));
+      break;
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+      add_overhead(as<CUpti_ActivityOverhead3>(record));
+      break;
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+      activity_.links.push_back(link_of(as<CUpti_ActivitySynchronization2>(record)));
+      break;
+    case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
+      activity_.links.push_back(link_of(as<CUpti_ActivityCudaEvent2>(record)));
+      break;
+    case CUPTI_ACTIVITY_KIND_STREAM:
+      activity_.streams.push_back(stream_of(as<CUpti_ActivityStream>(record)));
+      break;
+    case CUPTI_ACTIVITY_KIND_CONTEXT:
+      activity_.contexts.push_back(context_of(as<CUpti_ActivityContext3>(record)));
+      break;
+    case CUPTI_ACTIVITY_KIND_DEVICE: {
+      const auto& device = as<CUpti_ActivityDevice5>(record);
+      activity_.devices.push_back(
+          {device.id, intern(text(device.name)), std::bit_cast<std::array<char, 16>>(device.uuid)});
+      break;
+    }
+    default:
+      break;
   }
 }
 
+void CuptiDecoder::decode(std::span<std::uint8_t> buffer) {
+  if (buffer.empty()) return;
+  CUpti_Activity* record = nullptr;
+  CUptiResult status = CUPTI_SUCCESS;
+  while ((status = CuptiLibrary::get().next_record(buffer.data(), buffer.size(), &record)) == CUPTI_SUCCESS)
+    add(record);
+  // Anything but the buffer's end means that its rest cannot be read: at least one record is lost.
+  if (status != CUPTI_ERROR_MAX_LIMIT_REACHED) ++activity_.records_dropped;
+}
+
 Activity CuptiDecoder::take() {
-  // The names stay, because a range that is still open refers to one.
-  Activity next{.names = activity_.names};
-  return std::exchange(activity_, std::move(next));
+  name_ids_.clear();
+  return std::exchange(activity_, {});
 }
 
 }  // namespace gpuwait

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cupti_activity.h>
+
 #include <cstdint>
 #include <map>
 #include <span>
@@ -15,18 +17,29 @@ namespace gpuwait {
 class CuptiDecoder {
  public:
   void decode(std::span<std::uint8_t> buffer);
-  // Everything since the last call.
+  // Everything since the last call. Nothing is kept but the ranges that are still open.
   Activity take();
 
  private:
+  struct Marker {
+    std::string name;
+    std::uint32_t thread = 0;
+    Nanos time{};
+  };
+
+  void add(const CUpti_Activity* record);
   template <class Record>
   void add_op(const Record& record, GpuActivity op);
-  void add_marker(std::uint32_t id, const RangeActivity& half, bool opens);
+  template <class Record>
+  void add_copy(const Record& record);
+  void add_call(const CUpti_ActivityAPI& call);
+  void add_marker(const CUpti_ActivityMarker2& marker);
+  void add_overhead(const CUpti_ActivityOverhead3& overhead);
   std::uint32_t intern(std::string_view name);
 
   Activity activity_;
   std::map<std::string, std::uint32_t, std::less<>> name_ids_;
-  std::unordered_map<std::uint32_t, RangeActivity> half_ranges_;
+  std::unordered_map<std::uint32_t, Marker> half_ranges_;
 };
 
 }  // namespace gpuwait

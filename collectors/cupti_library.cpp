@@ -1,19 +1,18 @@
 #include "collectors/cupti_library.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include "trace/error.hpp"
 
 namespace gpuwait {
 namespace {
 
-constexpr const char* remedy = "put CUDA 13's libcupti.so.13 on LD_LIBRARY_PATH, or use --collector probes";
+constexpr const char* remedy = "put CUDA 13's libcupti.so.13 on LD_LIBRARY_PATH";
 
 template <class Function>
 void find(void* library, const char* name, Function& function) {
   function = reinterpret_cast<Function>(dlsym(library, name));
-  if (function == nullptr) throw RunError(fmt::format("this CUPTI has no {}; {}", name, remedy));
+  if (function == nullptr) throw RunError(std::string("this CUPTI has no ") + name + "; " + remedy);
 }
 
 }  // namespace
@@ -26,20 +25,25 @@ const CuptiLibrary& CuptiLibrary::get() {
 CuptiLibrary::CuptiLibrary() {
   // Never closed: CUPTI's threads and exit handlers outlive any owner.
   void* library = dlopen("libcupti.so.13", RTLD_NOW);
-  if (library == nullptr) throw RunError(fmt::format("CUPTI cannot be loaded ({}); {}", dlerror(), remedy));
+  if (library == nullptr)
+    throw RunError(std::string("CUPTI cannot be loaded (") + dlerror() + "); " + remedy);
   find(library, "cuptiGetVersion", get_version);
   find(library, "cuptiGetResultString", result_string);
   find(library, "cuptiGetTimestamp", timestamp);
   find(library, "cuptiGetCallbackName", callback_name);
   find(library, "cuptiSubscribe", subscribe);
+  find(library, "cuptiEnableCallback", enable_callback);
   find(library, "cuptiSetThreadIdType", set_thread_id_type);
   find(library, "cuptiActivitySetAttribute", set_attribute);
   find(library, "cuptiActivityRegisterCallbacks", register_callbacks);
   find(library, "cuptiActivityEnable", enable);
   find(library, "cuptiActivityEnableRuntimeApi", enable_runtime_call);
+  find(library, "cuptiActivityEnableDriverApi", enable_driver_call);
+  find(library, "cuptiActivityDisable", disable);
   find(library, "cuptiActivityFlushAll", flush);
   find(library, "cuptiActivityGetNextRecord", next_record);
   find(library, "cuptiActivityGetNumDroppedRecords", dropped_records);
+  find(library, "InitializeInjectionNvtx2", start_nvtx);
 }
 
 std::string CuptiLibrary::path() const {
@@ -51,18 +55,23 @@ std::string CuptiLibrary::path() const {
 std::string CuptiLibrary::version() const {
   std::uint32_t number = 0;
   check(get_version(&number), "reading its version");
-  return fmt::format("{}.{}.{}", number / 10000, number / 100 % 100, number % 100);
+  return std::to_string(number / 10000) + '.' + std::to_string(number / 100 % 100) + '.' +
+         std::to_string(number % 100);
+}
+
+std::string_view CuptiLibrary::call_name(CUpti_CallbackDomain domain, std::uint32_t id) const {
+  const char* name = nullptr;
+  return callback_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr ? name : "";
 }
 
 void CuptiLibrary::check(CUptiResult status, std::string_view doing) const {
   if (status == CUPTI_SUCCESS) return;
   if (status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    throw RunError(
-        "another profiler is using CUPTI in this process; run without it, or use --collector probes");
+    throw RunError("another profiler is using CUPTI in this process; run without it");
   }
   const char* text = "an unknown error";
   result_string(status, &text);
-  throw RunError(fmt::format("CUPTI reported {} while {}; --collector probes runs without it", text, doing));
+  throw RunError(std::string("CUPTI reported ") + text + " while " + std::string(doing));
 }
 
 }  // namespace gpuwait

@@ -17,6 +17,8 @@ class CuptiLibrary {
 
   [[nodiscard]] std::string path() const;
   [[nodiscard]] std::string version() const;
+  // Empty for an id that this version does not know.
+  [[nodiscard]] std::string_view call_name(CUpti_CallbackDomain domain, std::uint32_t id) const;
   void check(CUptiResult status, std::string_view doing) const;
 
   decltype(&cuptiGetVersion) get_version = nullptr;
@@ -24,14 +26,18 @@ class CuptiLibrary {
   decltype(&cuptiGetTimestamp) timestamp = nullptr;
   decltype(&cuptiGetCallbackName) callback_name = nullptr;
   decltype(&cuptiSubscribe) subscribe = nullptr;
+  decltype(&cuptiEnableCallback) enable_callback = nullptr;
   decltype(&cuptiSetThreadIdType) set_thread_id_type = nullptr;
   decltype(&cuptiActivitySetAttribute) set_attribute = nullptr;
   decltype(&cuptiActivityRegisterCallbacks) register_callbacks = nullptr;
   decltype(&cuptiActivityEnable) enable = nullptr;
   decltype(&cuptiActivityEnableRuntimeApi) enable_runtime_call = nullptr;
+  decltype(&cuptiActivityEnableDriverApi) enable_driver_call = nullptr;
+  decltype(&cuptiActivityDisable) disable = nullptr;
   decltype(&cuptiActivityFlushAll) flush = nullptr;
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
+  int (*start_nvtx)(void* get_export_table) = nullptr;
 
  private:
   CuptiLibrary();

@@ -28,6 +28,6 @@ set_source_files_properties(kernel_library.cpp PROPERTIES
   OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS GPUWAIT_KERNEL_IMAGE="${image}")
 
 gpuwait_layer(probes
-  SOURCES clock_map.cpp clock_reader.cpp context.cpp cuda_error.cpp device_query.cpp handles.cpp
+  SOURCES clock_reader.cpp context.cpp cuda_error.cpp device_query.cpp handles.cpp
           kernel_library.cpp launch.cpp occupancy.cpp probe_log.cpp work_queue.cpp
   PUBLIC gpuwait_trace CUDA::cudart_static Threads::Threads)

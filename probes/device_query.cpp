@@ -10,8 +10,6 @@
 namespace gpuwait {
 namespace {
 
-std::string dotted(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
-
 int driver_cuda_version() {
   int version = 0;
   cudaDriverGetVersion(&version);
@@ -23,7 +21,7 @@ std::string why_no_gpu(cudaError_t status) {
   if (driver == 0) return "the NVIDIA driver (libcuda.so.1) is not installed; install version 580 or later";
   if (status == cudaErrorInsufficientDriver) {
     return fmt::format("the driver supports CUDA {} and gpuwait needs 13.0; install version 580 or later",
-                       dotted(driver));
+                       cuda_version_text(driver));
   }
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   if (status == cudaErrorNoDevice && visible != nullptr) {
@@ -31,16 +29,6 @@ std::string why_no_gpu(cudaError_t status) {
   }
   return fmt::format("{} ({}); see whether nvidia-smi works", cudaGetErrorString(status),
                      cudaGetErrorName(status));
-}
-
-std::string uuid_text(const cudaUUID_t& uuid) {
-  std::string text = "GPU";
-  for (int i = 0; const char byte : uuid.bytes) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-    ++i;
-  }
-  return text;
 }
 
 }  // namespace
@@ -74,7 +62,10 @@ Device query_device(int ordinal) {
     throw RunError(fmt::format("no usable GPU: {} is older than Turing, the first that CUDA 13 supports",
                                properties.name));
   }
-  return {.ordinal = ordinal, .name = properties.name, .uuid = uuid_text(properties.uuid), .limits = limits};
+  return {.ordinal = ordinal,
+          .name = properties.name,
+          .uuid = uuid_text(properties.uuid.bytes),
+          .limits = limits};
 }
 
 bool is_exclusive(const Device& device) {
@@ -84,8 +75,9 @@ bool is_exclusive(const Device& device) {
 }
 
 std::map<std::string, std::string> cuda_versions() {
-  std::map<std::string, std::string> versions{{"cuda_runtime", dotted(CUDART_VERSION)}};
-  if (const int driver = driver_cuda_version(); driver != 0) versions["cuda_driver"] = dotted(driver);
+  std::map<std::string, std::string> versions{{"cuda_runtime", cuda_version_text(CUDART_VERSION)}};
+  if (const int driver = driver_cuda_version(); driver != 0)
+    versions["cuda_driver"] = cuda_version_text(driver);
   if (std::string driver; std::ifstream("/sys/module/nvidia/version") >> driver) versions["driver"] = driver;
   return versions;
 }

@@ -93,18 +93,20 @@ void write_op(CsvWriter& csv, const Numbering& numbers, const TraceIndex& index,
       .time(if_known(op.probe, [](const Probe& probe) { return probe.ran.start; }))
       .time(if_known(op.probe, [](const Probe& probe) { return probe.ran.end; }))
       .time(if_known(op.probe, [](const Probe& probe) { return probe.last_placed; }))
-      .text(numbers.report->path);
+      .text(numbers.report->path)
+      .integer(op.correlation);
 }
 
-void write_job(CsvWriter& csv, const Numbering& numbers, const TraceIndex& index, const Job& job) {
-  const Trace& trace = index.trace();
-  const Task& task = trace.tasks[job.task];
-  const JobTimes times = times_of(job, index.ops_of(trace.jobs.id_of(job)));
-  csv.integer(numbers.point_of(task.trial))
-      .integer(numbers.is_alone(task.trial))
+// A range's job has no trial and no number.
+void write_job(CsvWriter& csv, const Numbering& numbers, const Task& task, std::optional<JobId> job,
+               Time release, const JobTimes& times) {
+  const Trace& trace = *numbers.report->trace;
+  const std::optional<TrialId> trial = job ? std::optional(task.trial) : std::nullopt;
+  csv.integer(numbers.point_of(trial))
+      .integer(numbers.is_alone(trial))
       .text(task.name)
-      .integer(numbers.of(trace.jobs.id_of(job)))
-      .time(job.release)
+      .integer(if_known(job, [&](JobId id) { return numbers.of(id); }))
+      .time(release)
       .time(times.start)
       .time(times.end)
       .nanos(times.start_latency)
@@ -138,7 +140,7 @@ void write_summary_row(CsvWriter& csv, const Numbering& numbers, const SummaryRo
           if_known(owner.process, [&](ProcessId id) -> std::string_view { return trace.processes[id].name; }))
       .text(owner.task)
       .text(owner.kernel)
-      .text(std::nullopt)  // range
+      .text(owner.range)
       .text(metric.name)
       .text(name_of(row.stat));
   write_quantity(csv, row.estimate.value, metric.unit);
@@ -174,9 +176,18 @@ void write_jobs_csv(std::ostream& out, std::span<const Report> reports) {
     const Trace& trace = *numbers.report->trace;
     const TraceIndex index(trace);
     for (const Job& job : trace.jobs) {
-      write_job(csv, numbers, index, job);
+      const JobId id = trace.jobs.id_of(job);
+      write_job(csv, numbers, trace.tasks[job.task], id, job.release, times_of(job, index.ops_of(id)));
       parameters.write_values(csv, trace, trace.tasks[job.task].trial);
       csv.end_row();
+    }
+    for (const RangeLatency& range : numbers.report->summary.ranges) {
+      for (const RangeSample& job : range.jobs) {
+        write_job(csv, numbers, {.process = job.process, .name = range.name}, std::nullopt, job.release,
+                  job.times);
+        parameters.write_values(csv, trace, std::nullopt);
+        csv.end_row();
+      }
     }
   }
 }
@@ -221,7 +232,7 @@ void write_slices_csv(std::ostream& out, std::span<const Report> reports) {
             .integer(trace.devices[slicing.device].ordinal)
             .time(slice.turn.start)
             .time(slice.turn.end)
-            .text("probes")
+            .text(slicing.from_probes ? "probes" : "context_switches")
             .integer(numbers.is_alone(slicing.trial))
             .integer(process.pid)
             .integer(slice.context)

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <map>
 #include <tuple>
 
+#include "reports/short_name.hpp"
 #include "reports/wording.hpp"
 
 namespace gpuwait {
@@ -42,11 +44,14 @@ const SummaryRow* worst_row(const Report& report, Metric metric) {
   std::map<std::string, Urgency> urgency = urgency_of_tasks(trace);
   const auto rank = [&](const SummaryRow& row) {
     const bool together = !row.owner.trial || !trace.trials[*row.owner.trial].alone;
-    return std::tuple(together, urgency[row.owner.task.value_or("")], row.estimate.value);
+    // A kernel that ran once, while the program started, is not what it waits for.
+    const bool repeated = !row.owner.kernel || row.samples >= 10;
+    return std::tuple(together, repeated, urgency[row.owner.task.value_or("")], row.estimate.value);
   };
   const SummaryRow* worst = nullptr;
   for (const SummaryRow& row : report.summary.rows) {
     if (row.metric != metric || row.stat != Stat::p99 || row.owner.step) continue;
+    if (row.owner.range.has_value() == report.summary.ranges.empty()) continue;
     if (worst == nullptr || rank(*worst) < rank(row)) worst = &row;
   }
   return worst;
@@ -62,6 +67,7 @@ constexpr Lead waited_to_start{Metric::start_latency, "waited", "to start"};
 constexpr Lead took_to_complete{Metric::completion, "took", "to complete"};
 // In a recorded program a deep queue is no problem, so only the wait at its head counts.
 constexpr Lead waited_at_head{Metric::head_latency, "waited", "at the head of its stream"};
+constexpr Lead responded{Metric::response, "took", "to the end of its GPU work"};
 constexpr Lead lasted{Metric::duration, "took", "from start to end"};
 
 std::string sentence(const Report& report, const Lead& lead, const SummaryRow& row) {
@@ -69,19 +75,21 @@ std::string sentence(const Report& report, const Lead& lead, const SummaryRow& r
   const Reading reading = reading_of(row);
   std::string where = PointLabels(*report.trace).at(owner.trial);
   if (!where.empty()) where = (report.trace->points.size() > 1 ? ", at its worst" : ",") + where;
-  return fmt::format("{} {} {}{} {} at p99 ({}; {}){}.", owner.task.value_or(owner.kernel.value_or("")),
+  return fmt::format("{} {} {}{} {} at p99 ({}; {}){}.",
+                     owner.task.value_or(owner.range.value_or(short_name(owner.kernel.value_or("")))),
                      lead.verb, reading.lower_bound ? "at least " : "",
                      format_measured(row.estimate.value, reading), lead.purpose, interval_phrase(reading),
-                     counted(row.samples, owner.task ? "job" : "op"), where);
+                     counted(row.samples, owner.kernel ? "op" : "job"), where);
 }
 
 }  // namespace
 
 std::string headline_of(const Report& report) {
   if (!report.summary.answers.empty()) return report.summary.answers.front();
-  const bool recorded = report.trace->trials.empty();
-  for (const Lead& lead :
-       {recorded ? waited_at_head : waited_to_start, recorded ? lasted : took_to_complete}) {
+  std::array leads{waited_to_start, took_to_complete};
+  if (report.trace->trials.empty()) leads = {waited_at_head, lasted};
+  if (!report.summary.ranges.empty()) leads = {responded, took_to_complete};
+  for (const Lead& lead : leads) {
     if (const SummaryRow* row = worst_row(report, lead.metric)) return sentence(report, lead, *row);
   }
   return "Nothing was measured: the trace holds no finished work.";

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "reports/sheet.hpp"
+#include "reports/short_name.hpp"
 #include "reports/wording.hpp"
 #include "trace/units.hpp"
 
@@ -20,14 +21,6 @@ constexpr std::size_t most_kernels = 20;
 constexpr double noticeable_stretch = 1.02;
 
 using Owners = std::vector<RowOwner>;
-
-std::string shortened(std::string name) {
-  if (name.size() <= longest_kernel_name) return name;
-  std::size_t end = longest_kernel_name - 1;
-  while (end > 0 && (static_cast<unsigned char>(name[end]) & 0xC0U) == 0x80) --end;  // not inside a character
-  name.resize(end);
-  return name + "…";
-}
 
 class TableMaker {
  public:
@@ -60,6 +53,16 @@ class TableMaker {
     add_stretched(owners);
   }
 
+  void add_ranges() {
+    Owners owners;
+    for (const SummaryRow& row : summary_->rows) {
+      if (row.owner.range && (owners.empty() || owners.back() != row.owner)) owners.push_back(row.owner);
+    }
+    add({keys(owners),
+         {percentiles(owners, Metric::start_latency), percentiles(owners, Metric::response),
+          percentiles(owners, Metric::completion)}});
+  }
+
   void add_kernels() {
     const Owners owners = busiest_kernels();
     add({keys(owners),
@@ -72,11 +75,13 @@ class TableMaker {
     Owners owners;
     for (const SummaryRow& row : summary_->rows) {
       const RowOwner& owner = row.owner;
-      if (owner.task || owner.kernel || owner.process || numbers_->is_alone(owner.trial)) continue;
+      if (owner.task || owner.kernel || owner.range || owner.process || numbers_->is_alone(owner.trial))
+        continue;
       if (owners.empty() || owners.back() != owner) owners.push_back(owner);
     }
     add({keys(owners),
          {{values(owners, Metric::concurrency, Stat::value),
+           counts(owners, Metric::serialization, "contests", Stat::value),
            values(owners, Metric::serialization, Stat::value)},
           {counts(owners, Metric::slice_length, "turns"), values(owners, Metric::slice_length, Stat::p50)},
           {counts(owners, Metric::switch_cost, "switches"),
@@ -196,16 +201,17 @@ class TableMaker {
   }
 
   [[nodiscard]] ColumnGroup keys(const Owners& owners) const {
-    ColumnGroup columns{{"task"}, {kernel_header_}, {"process"}, {"device"}, {"point"}};
+    ColumnGroup columns{{"task"}, {"range"}, {kernel_header_}, {"process"}, {"device"}, {"point"}};
     std::vector<PointId> points;
     for (const RowOwner& owner : owners) {
       const bool show_device = owner.device && trace_->devices.size() > 1;
       const std::optional<std::int64_t> point = numbers_->point_of(owner.trial);
       columns[0].cells.push_back(task_label(owner));
-      columns[1].cells.push_back(shortened(owner.kernel.value_or("")));
-      columns[2].cells.push_back(owner.process && !owner.task ? trace_->processes[*owner.process].name : "");
-      columns[3].cells.push_back(show_device ? std::to_string(trace_->devices[*owner.device].ordinal) : "");
-      columns[4].cells.push_back(by_number_ && point ? std::to_string(*point) : "");
+      columns[1].cells.push_back(owner.range.value_or(""));
+      columns[2].cells.push_back(short_name(owner.kernel.value_or(""), longest_kernel_name));
+      columns[3].cells.push_back(owner.process && !owner.task ? trace_->processes[*owner.process].name : "");
+      columns[4].cells.push_back(show_device ? std::to_string(trace_->devices[*owner.device].ordinal) : "");
+      columns[5].cells.push_back(by_number_ && point ? std::to_string(*point) : "");
       if (owner.trial) points.push_back(trace_->trials[*owner.trial].point);
     }
     if (!by_number_) {
@@ -229,17 +235,18 @@ class TableMaker {
     return column;
   }
 
-  [[nodiscard]] SheetColumn counts(const Owners& owners, Metric metric, std::string header) const {
+  [[nodiscard]] SheetColumn counts(const Owners& owners, Metric metric, std::string header,
+                                   Stat stat = Stat::p50) const {
     SheetColumn column{std::move(header)};
     for (const RowOwner& owner : owners) {
-      const SummaryRow* row = find_row(*summary_, owner, metric, Stat::p50);
+      const SummaryRow* row = find_row(*summary_, owner, metric, stat);
       column.cells.push_back(row == nullptr ? "" : format_count(row->samples));
     }
     return column;
   }
 
   [[nodiscard]] ColumnGroup percentiles(const Owners& owners, Metric metric) const {
-    std::string unit = trace_->trials.empty() ? "ops" : "jobs";
+    std::string unit = !owners.empty() && owners.front().kernel ? "ops" : "jobs";
     if (metric == Metric::call_time) unit = "calls";
     return {counts(owners, metric, unit), values(owners, metric, Stat::p50),
             values(owners, metric, Stat::p99)};
@@ -259,6 +266,7 @@ class TableMaker {
 std::vector<TextTable> main_tables(const Numbering& numbers) {
   TableMaker maker(numbers);
   maker.add_tasks();
+  maker.add_ranges();
   maker.add_kernels();
   maker.add_devices();
   return maker.take();

@@ -53,7 +53,7 @@ Json row_json(const Numbering& numbers, const SummaryRow& row) {
   json["copy"] = or_null(owner.copy);
   json["step"] = or_null(owner.step);
   json["kernel"] = or_null(owner.kernel);
-  json["range"] = nullptr;
+  json["range"] = or_null(owner.range);
   json["metric"] = info(row.metric).name;
   json["stat"] = name_of(row.stat);
   json.update(reading_json(reading_of(row)));
@@ -137,7 +137,8 @@ Json trace_json(const Numbering& numbers) {
   json["question"] = trace.question.text.empty() ? Json() : Json(trace.question.text);
   json["seed"] = scenario ? Json(scenario->seed) : Json();
   json["overrides"] = scenario ? Json(scenario->overrides) : Json::array();
-  json["recorded_at"] = provenance.recorded_at;
+  json["recorded_at"] = provenance.recorded_at.empty() ? Json() : Json(provenance.recorded_at);
+  json["host"] = or_null(provenance.host);
   json["collector"] = provenance.collector;
   json["versions"] = provenance.versions;
   json["devices"] = array_of(trace.devices, device_json);

@@ -30,8 +30,13 @@ void print_provenance(std::ostream& out, const Report& report) {
                                        trace.question.text};
   if (const std::string text = joined(title, ": "); !text.empty()) out << paragraph(text, 2);
 
+  if (provenance.scenario && !provenance.scenario->overrides.empty()) {
+    out << paragraph("With --set " + joined(provenance.scenario->overrides, " --set "), 2);
+  }
+
   std::vector<std::string> facts;
   for (const Device& device : trace.devices) facts.push_back(device_phrase(device));
+  if (provenance.host) facts.push_back("host " + *provenance.host);
   facts.push_back(provenance.recorded_at);
   if (!provenance.collector.empty()) facts.push_back("collector " + provenance.collector);
   facts.push_back(report.path);

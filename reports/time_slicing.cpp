@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "reports/short_name.hpp"
 #include "reports/wording.hpp"
 #include "trace/units.hpp"
 
@@ -29,7 +30,7 @@ std::optional<Stretched> most_stretched(const Summary& summary, const Slicing& s
     const SummaryRow* duration = find_row(summary, owner, Metric::duration, Stat::p50);
     if (duration == nullptr || row.estimate.value <= 0) continue;
     const Stretched each{
-        owner.task.value_or(owner.kernel.value_or("")) + (owner.step ? '.' + *owner.step : ""),
+        owner.task.value_or(short_name(owner.kernel.value_or(""))) + (owner.step ? '.' + *owner.step : ""),
         duration->estimate.value, row.estimate.value};
     if (each.factor() > (most ? most->factor() : noticeable_stretch)) most = each;
   }
@@ -44,6 +45,19 @@ std::string who_took_turns(const Slicing& slicing) {
 
 std::string time_of(double nanoseconds) { return format_value(nanoseconds, Unit::nanoseconds); }
 
+// The median of all, or each process's where there is no common one.
+std::string turn_lengths(const Report& report, const RowOwner& device) {
+  std::vector<std::string> lengths;
+  for (const SummaryRow& row : rows_of(report.summary, device.trial)) {
+    if (row.metric != Metric::slice_length || row.stat != Stat::p50 || row.owner.device != device.device)
+      continue;
+    if (!row.owner.process) return time_of(row.estimate.value) + " (the median of all)";
+    lengths.push_back(fmt::format("{} ({})", time_of(row.estimate.value),
+                                  report.trace->processes[*row.owner.process].name));
+  }
+  return joined(lengths, " and ");
+}
+
 }  // namespace
 
 std::vector<std::string> explain_time_slicing(const Report& report) {
@@ -53,18 +67,22 @@ std::vector<std::string> explain_time_slicing(const Report& report) {
   bool any_stretched = false;
   for (const Slicing& slicing : summary.slicings) {
     const RowOwner device{.trial = slicing.trial, .device = slicing.device};
-    const SummaryRow* turn = find_row(summary, device, Metric::slice_length, Stat::p50);
+    const std::string turns = turn_lengths(report, device);
     const SummaryRow* cost = find_row(summary, device, Metric::switch_cost, Stat::p50);
-    if (slicing.overlap > Nanos{} || turn == nullptr || cost == nullptr) continue;
+    if (slicing.overlap > Nanos{} || turns.empty() || cost == nullptr) continue;
 
-    std::string text = fmt::format("{}{} took turns of {} (the median of all), and each switch cost {}.",
-                                   who_took_turns(slicing), labels.at(slicing.trial),
-                                   time_of(turn->estimate.value), time_of(cost->estimate.value));
+    std::string text = fmt::format("{}{} took turns of {}, and each switch cost {}.", who_took_turns(slicing),
+                                   labels.at(slicing.trial), turns, time_of(cost->estimate.value));
     if (const std::optional<Stretched> stretched = most_stretched(summary, slicing)) {
       any_stretched = true;
       text += fmt::format(" A kernel of {} executed for {}, but a profiler shows {}: {} times as long.",
                           stretched->who, time_of(stretched->executing), time_of(stretched->duration),
                           format_value(stretched->factor(), Unit::ratio));
+    }
+    if (!slicing.from_probes) {
+      text +=
+          " These turns come from context-switch events and include part of each switch, so the turns and "
+          "the executing time read a little long, and the switches short.";
     }
     paragraphs.push_back(text);
   }

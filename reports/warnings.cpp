@@ -83,6 +83,27 @@ void add_sharing(Warnings& warnings, const Summary& summary, const PointLabels& 
   }
 }
 
+void add_ranges(Warnings& warnings, const Summary& summary) {
+  for (const RangeLatency& range : summary.ranges) {
+    if (range.overlapping > 0) {
+      warnings.push_back(
+          fmt::format("WARNING: {} of {} overlap on their thread, so their GPU work cannot be told apart. "
+                      "They have only a completion.",
+                      counted(range.overlapping, "range"), range.name));
+    }
+    if (range.ops_of_other_threads > 0) {
+      warnings.push_back(
+          fmt::format("NOTE: while {} was open, other threads launched {}, which count in none of its jobs. "
+                      "PyTorch runs backward passes on such threads.",
+                      range.name, counted(range.ops_of_other_threads, "op")));
+    }
+    if (range.closes_early) {
+      warnings.push_back(fmt::format(
+          "NOTE: {} closes before its GPU work ends, so it has a response but no completion.", range.name));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> warnings_of(const Report& report) {
@@ -93,6 +114,7 @@ std::vector<std::string> warnings_of(const Report& report) {
   add_skipped(warnings, trace, labels);
   add_overloads(warnings, report, labels);
   add_sharing(warnings, report.summary, labels);
+  add_ranges(warnings, report.summary);
   for (const auto& [name, count] : trace.counters) {
     if (count != 0)
       warnings.push_back(

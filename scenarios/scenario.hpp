@@ -72,6 +72,16 @@ struct TaskSpec {
   bool operator==(const TaskSpec&) const = default;
 };
 
+// A task that is a real program.
+struct CommandSpec {
+  std::string name;
+  std::string place;
+  std::vector<std::string> words;  // at least the program
+  std::map<std::string, std::string> environment;
+  std::string range;  // the NVTX range that stands for a job, if any
+  Nanos settle = std::chrono::seconds(1);
+};
+
 struct Partition {
   std::string name;
   std::optional<int> sms;  // absent for the rest
@@ -113,6 +123,7 @@ struct Mix {
   Timing timing;
   std::vector<ProcessSpec> processes;
   std::vector<TaskSpec> tasks;
+  std::vector<CommandSpec> commands;
 
   [[nodiscard]] const ProcessSpec& process_of(const TaskSpec& task) const;
   [[nodiscard]] int thread_count() const;

@@ -21,7 +21,7 @@ inline constexpr auto ops = std::to_array<std::string_view>({"op_id",         "p
                                                              "pid",           "bytes",
                                                              "launch_end_ns", "probe_start_ns",
                                                              "probe_end_ns",  "last_placed_ns",
-                                                             "trace"});
+                                                             "trace",         "correlation"});
 
 inline constexpr auto jobs = std::to_array<std::string_view>(
     {"point", "alone", "task", "job", "release_ns", "start_ns", "end_ns", "start_latency_ns", "response_ns",

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "trace/time.hpp"
@@ -45,5 +46,10 @@ struct Device {
 
   bool operator==(const Device&) const = default;
 };
+
+// "GPU-xxxxxxxx-xxxx-...", as nvidia-smi prints it.
+std::string uuid_text(std::span<const char, 16> bytes);
+// 13000 is "13.0".
+std::string cuda_version_text(int version);
 
 }  // namespace gpuwait

@@ -91,7 +91,7 @@ void check_trials(const Trace& trace) {
     check.exists("trial", task.trial, trace.trials);
     check.exists("process", task.process, trace.processes);
     check.exists("run alone", task.alone, trace.tasks);
-    check.known("kind of release", task.release, Release::poisson);
+    check.known("kind of release", task.release, Release::launches);
     check.length("span", task.span);
   });
 }

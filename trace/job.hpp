@@ -38,7 +38,13 @@ struct Trial {
 };
 
 // The numbers are stored in files: add to them, never renumber.
-enum class Release : std::uint8_t { back_to_back = 0, periodic = 1, rounds = 2, poisson = 3 };
+enum class Release : std::uint8_t {
+  back_to_back = 0,
+  periodic = 1,
+  rounds = 2,
+  poisson = 3,
+  launches = 4,  // a command with no jobs: each of its ops is released when its launch call starts
+};
 
 // A host thread in one trial. Its name is unique in the trial, except that copies share theirs.
 struct Task {

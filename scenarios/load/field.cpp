@@ -143,7 +143,8 @@ Nanos Field::positive_time() const {
 std::int64_t Field::bytes(std::int64_t least, std::int64_t most) const {
   const std::optional<Quantity> value = quantity();
   const std::optional<double> bytes = value ? in_bytes(*value) : std::nullopt;
-  if (!bytes) fail("is not a size; write bytes, or a number and KiB, MiB, GiB, kB, MB or GB");
+  if (!bytes)
+    fail("is not a size; write bytes, or a number and KiB, MiB, GiB, kB, MB or GB (Mb and Gb are bits)");
   if (value->unit.empty() && *bytes != std::floor(*bytes))
     fail(fmt::format(R"(has no unit; write "{0}MiB" or "{0}GiB")", text()));
   if (*bytes < static_cast<double>(least) || *bytes > static_cast<double>(most)) {

@@ -152,6 +152,10 @@ void load_shape(const Section& step, KernelStep& kernel) {
   if (const auto cooperative = step.find("cooperative")) kernel.cooperative = cooperative->flag();
   if (const auto cluster = step.find("cluster")) kernel.cluster = load_dimensions(*cluster, {8, 8, 8}, 8);
   if (kernel.cluster == Dimensions{1, 1, 1}) kernel.cluster.reset();
+  for (std::size_t i = 0; i < 3 && kernel.cluster && kernel.grid.unit == GridSize::Unit::blocks; ++i) {
+    if (kernel.grid.blocks.at(i) % kernel.cluster->at(i) != 0)
+      step.fail("blocks must be a multiple of cluster in each dimension");
+  }
   if (const auto cold = step.find("cold")) kernel.cold = cold->flag();
 }
 

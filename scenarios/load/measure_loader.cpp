@@ -24,6 +24,7 @@ std::vector<Subject> subjects_of(const Mix& mix) {
   std::vector<Subject> subjects;
   subjects.reserve(mix.tasks.size());
   for (const TaskSpec& task : mix.tasks) subjects.push_back({.task = task.name});
+  for (const CommandSpec& command : mix.commands) subjects.push_back({.task = command.name});
   for (const TaskSpec& task : mix.tasks) {
     std::set<std::string_view> seen{""};
     for (const Step& step : task.steps) {

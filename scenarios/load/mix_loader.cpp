@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <set>
 
 namespace gpuwait {
 namespace {
@@ -78,7 +79,7 @@ TaskSpec load_task(const Section& unnamed, const Timing& timing, StepSource& sou
   const std::optional<Field> name = unnamed.find("name");
   const Section table = unnamed.owned_by(name ? fmt::format("task \"{}\"", name->text()) : "task");
   table.allow({"name", "when", "steps", "priority", "process", "release", "stream", "stream_kind", "copies",
-               "in_flight", "cpus", "context", "partition", "graph"});
+               "in_flight", "cpus", "context", "partition", "graph", "command"});
   TaskSpec task{
       .name = table.require("name", "\"urgent\"").name("#"), .place = table.place(), .process = "main"};
   if (const auto process = table.find("process")) task.process = process->name("#");
@@ -135,6 +136,28 @@ void load_environment(const Section& table, ProcessSetup& setup) {
   }
 }
 
+CommandSpec load_command(const Section& unnamed, bool mps) {
+  CommandSpec command{.name = unnamed.require("name", "\"server\"").name("#")};
+  const Section table = unnamed.owned_by(fmt::format("task \"{}\"", command.name));
+  table.allow({"name", "when", "command", "range", "settle", "env", "mps_threads", "mps_priority"});
+  command.place = table.place();
+  const Field words = table.require("command", "");
+  if (!words.node().is_array() || words.list().empty()) {
+    words.fail(
+        R"(must list the program and its arguments, such as ["python", "serve.py"]; no shell splits it)");
+  }
+  for (const Field& word : words.list()) {
+    if (word.text().find('\0') != std::string::npos) word.fail("has a NUL; remove it");
+    command.words.push_back(word.text());
+  }
+  if (const auto range = table.find("range")) command.range = range->name();
+  if (const auto settle = table.find("settle")) command.settle = settle->time();
+  ProcessSetup setup{.mps = mps};
+  load_environment(table, setup);
+  command.environment = std::move(setup.environment);
+  return command;
+}
+
 ProcessSpec load_process(const Section& unnamed, bool mps) {
   unnamed.allow({"name", "when", "copies", "env", "wait", "partitions", "mps_threads", "mps_priority"});
   ProcessSpec process{.name = unnamed.require("name", "\"main\"").name("#"), .setup = {.mps = mps}};
@@ -180,12 +203,14 @@ Mix load_mix(const toml::table& document, const Sweep& sweep, const Bindings& po
   const std::optional<Field> mps_switch = top.find("mps");
   const bool mps = mps_switch && mps_switch->flag();
 
+  std::set<std::string> names;
   for (const Section& table : top.active("task")) {
-    TaskSpec task = load_task(table, mix.timing, source);
-    if (std::ranges::find(mix.tasks, task.name, &TaskSpec::name) != mix.tasks.end()) {
+    const std::string& name = table.has("command")
+                                  ? mix.commands.emplace_back(load_command(table, mps)).name
+                                  : mix.tasks.emplace_back(load_task(table, mix.timing, source)).name;
+    if (!names.insert(name).second) {
       table.require("name", "").fail("is the name of an earlier task; choose another, or use copies");
     }
-    mix.tasks.push_back(std::move(task));
   }
   for (const Section& table : top.active("process")) {
     ProcessSpec process = load_process(table, mps);
@@ -207,9 +232,12 @@ Mix load_mix(const toml::table& document, const Sweep& sweep, const Bindings& po
 
   if (mix.tasks.empty()) {
     const std::string at = point.empty() ? "" : " at the point " + label_of(mix.point);
+    if (!mix.commands.empty()) {
+      top.fail(fmt::format("only commands run{}; add a task with steps, or use `gpuwait record`", at));
+    }
     top.fail(fmt::format("no task runs{}; look at `when` and copies", at));
   }
-  int processes = 0;
+  auto processes = static_cast<int>(mix.commands.size());
   for (const ProcessSpec& process : mix.processes) processes += process.copies;
   if (processes > limit::processes || mix.thread_count() > limit::threads) {
     top.fail(fmt::format("{} tasks in {} processes are too many; the limits are {} and {}, copies counted",

@@ -33,6 +33,10 @@ std::optional<Quantity> parse_quantity(std::string_view text) {
   const auto [rest, error] = std::from_chars(spaced.data(), end, quantity.number);
   if (error != std::errc{} || !std::isfinite(quantity.number)) return std::nullopt;
   quantity.unit = plain_word(std::string_view(rest, end));
+  // "Gb" is how gigabits are written. It becomes a unit that nothing takes.
+  for (const std::string_view bits : {"Kb", "Mb", "Gb", "Tb", "Kib", "Mib", "Gib", "Tib"}) {
+    if (std::string_view(rest, end).find(bits) != std::string_view::npos) quantity.unit += " (bits)";
+  }
   return quantity;
 }
 

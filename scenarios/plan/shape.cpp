@@ -44,10 +44,6 @@ void fit_cluster(const Step& step, const Dimensions& cluster, const Device& devi
         static_cast<std::uint32_t>(std::max<std::int64_t>(shape.grid[0] / volume(cluster), 1));
     shape.grid = {clusters * cluster[0], cluster[1], cluster[2]};
   }
-  for (std::size_t i = 0; i < 3; ++i) {
-    if (shape.grid.at(i) % cluster.at(i) != 0)
-      refuse(step, "blocks must be a multiple of cluster in each dimension");
-  }
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "collectors/activity.hpp"
-#include "probes/clock_map.hpp"
+#include "trace/clock_map.hpp"
 
 namespace gpuwait {
 

@@ -64,10 +64,11 @@ void Assembler::add_alone(PointId point, const Mix& single, const TrialLog& log)
   alone_.push_back({.task = single.tasks.front(), .process = single.processes.front(), .id = id});
 }
 
-void Assembler::add_together(PointId point, const Mix& mix, const TrialLog& log) {
+TrialId Assembler::add_together(PointId point, const Mix& mix, const TrialLog& log) {
   for (const Thread& thread : add_trial({.point = point}, mix, log)) {
     trace_.tasks[thread.id].alone = find_alone(alone(mix, thread.spec));
   }
+  return static_cast<TrialId>(trace_.trials.size() - 1);
 }
 
 void Assembler::note(const std::string& sentence) {

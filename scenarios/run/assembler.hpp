@@ -29,7 +29,7 @@ class Assembler {
   [[nodiscard]] bool has_alone(const Mix& single) const { return find_alone(single).has_value(); }
   void add_alone(PointId point, const Mix& single, const TrialLog& log);
   // Its tasks are linked to the trials alone that have been added.
-  void add_together(PointId point, const Mix& mix, const TrialLog& log);
+  TrialId add_together(PointId point, const Mix& mix, const TrialLog& log);
 
  private:
   struct Alone {

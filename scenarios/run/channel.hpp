@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "scenarios/run/descriptor.hpp"
-#include "scenarios/run/wire.hpp"
+#include "collectors/descriptor.hpp"
+#include "collectors/wire.hpp"
 #include "trace/time.hpp"
 
 namespace gpuwait {

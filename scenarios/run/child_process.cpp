@@ -11,7 +11,7 @@
 #include <sstream>
 #include <thread>
 
-#include "scenarios/run/descriptor.hpp"
+#include "collectors/descriptor.hpp"
 
 namespace gpuwait {
 namespace {
@@ -63,9 +63,14 @@ void await_exec(pid_t pid, const Descriptor& pipe, const std::filesystem::path& 
   throw RunError(fmt::format("{} while starting {}", std::strerror(error), program.string()));
 }
 
+// A link keeps its name, by which a Python environment is found. Our own shows as the program that it is.
+std::string name_for(const std::filesystem::path& program) {
+  return program == "/proc/self/exe" ? std::filesystem::weakly_canonical(program) : program;
+}
+
 pid_t start(const Command& command) {
   std::vector<std::string> words = command.arguments;
-  words.insert(words.begin(), std::filesystem::weakly_canonical(command.program));
+  words.insert(words.begin(), name_for(command.program));
   std::vector<std::string> variables = environment_with(command.environment);
   const std::vector<char*> arguments = pointers_to(words);
   const std::vector<char*> environment = pointers_to(variables);

@@ -7,6 +7,8 @@
 #include "probes/cuda_error.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/assembler.hpp"
+#include "scenarios/run/command_assembler.hpp"
+#include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/run/start_line.hpp"
 #include "scenarios/run/workers.hpp"
@@ -70,8 +72,22 @@ class Runner {
   // Nothing reaches the trace until all of the point has been measured.
   void measure_point(const Mix& mix, std::size_t point) {
     const std::vector<Seat> seats = seat_workers(mix);
+    RunningCommands commands(mix.commands, command_environment(), clock_, [this] { report(); });
+    commands.wait_until_ready();
     progress_.doing = "measuring";
     const TrialLog together = measure(mix, {.point = point}, seats);
+    commands.check();
+    // Several commands cannot be parted without starting them again.
+    std::optional<Interval> command_alone;
+    if (mix.commands.size() == 1) {
+      progress_.doing = mix.commands.front().name + " alone";
+      const Nanos measured = together.back().after.reading.host - together.front().start;
+      commands.wait(head_start);
+      const Time start = clock_.now();
+      command_alone = {start, start + measured / 10};
+      commands.wait(measured / 10);
+    }
+    std::vector<Trace> recorded = commands.finish();
     std::vector<std::pair<Mix, TrialLog>> alone_trials;
     for (std::size_t task = 0; task < mix.tasks.size(); ++task) {
       Mix single = alone(mix, task);
@@ -85,7 +101,20 @@ class Runner {
     }
     for (const auto& [single, log] : alone_trials)
       assembler_.add_alone(static_cast<PointId>(point), single, log);
-    assembler_.add_together(static_cast<PointId>(point), mix, together);
+    const TrialId trial = assembler_.add_together(static_cast<PointId>(point), mix, together);
+    std::optional<TrialId> by_itself;
+    if (command_alone)
+      by_itself = trace_.trials.add(
+          {.point = static_cast<PointId>(point), .alone = true, .windows = {*command_alone}});
+    for (std::size_t i = 0; i < recorded.size(); ++i)
+      add_command(trace_, mix.commands[i], std::move(recorded[i]), trial, by_itself);
+  }
+
+  [[nodiscard]] std::map<std::string, std::string> command_environment() const {
+    std::map<std::string, std::string> environment;
+    if (daemon_) environment = daemon_->client_environment();
+    environment.try_emplace("CUDA_VISIBLE_DEVICES", options_.device.uuid);
+    return environment;
   }
 
   // Workers are kept from point to point where they can be, because each takes half a second to start.

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "scenarios/run/descriptor.hpp"
+#include "collectors/descriptor.hpp"
 #include "scenarios/scenario.hpp"
 #include "trace/host_clock.hpp"
 

@@ -36,7 +36,11 @@ Gpu open_gpu(const Hello& hello) {
 class CudaBackend : public Backend {
  public:
   Greeting start(const Hello& hello) override {
-    if (hello.cupti) cupti_ = &CuptiCollector::start(HostClock(hello.clock_origin));
+    try {
+      if (hello.cupti) cupti_ = &CuptiCollector::start(HostClock(hello.clock_origin));
+    } catch (const RunError& error) {
+      throw RunError(std::string(error.what()) + "; --collector probes needs no CUPTI");
+    }
     gpu_ = std::make_unique<Gpu>(open_gpu(hello));
     clock_reader_ = std::make_unique<ClockReader>(gpu_->probes, gpu_->clock);
     return {.cupti_version = hello.cupti ? CuptiLibrary::get().version() : ""};

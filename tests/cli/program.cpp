@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "scenarios/run/descriptor.hpp"
+#include "collectors/descriptor.hpp"
 
 namespace gpuwait {
 
@@ -11,6 +11,11 @@ std::ostream& operator<<(std::ostream& out, const Ending& ending) {
 }
 
 Program::Program(const std::vector<std::string>& arguments,
+                 const std::map<std::string, std::string>& environment)
+    : Program(std::filesystem::read_symlink("/proc/self/exe").replace_filename("gpuwait"), arguments,
+              environment) {}
+
+Program::Program(const std::filesystem::path& program, const std::vector<std::string>& arguments,
                  const std::map<std::string, std::string>& environment) {
   const auto create = [&](const char* name) {
     return Descriptor(
@@ -18,11 +23,10 @@ Program::Program(const std::vector<std::string>& arguments,
   };
   const Descriptor out = create("out");
   const Descriptor err = create("err");
-  process_.emplace(
-      Command{.program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("gpuwait"),
-              .arguments = arguments,
-              .environment = environment,
-              .descriptors = {{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}}});
+  process_.emplace(Command{.program = program,
+                           .arguments = arguments,
+                           .environment = environment,
+                           .descriptors = {{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}}});
 }
 
 bool Program::wait_to_say(const std::string& text) {

@@ -25,6 +25,9 @@ class Program {
  public:
   explicit Program(const std::vector<std::string>& arguments,
                    const std::map<std::string, std::string>& environment = {});
+  // Another program.
+  Program(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+          const std::map<std::string, std::string>& environment);
 
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
   // Whether the text has come on standard error before the program ended.

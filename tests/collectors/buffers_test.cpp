@@ -244,12 +244,12 @@ bool is_zeroed(std::span<const std::uint8_t> buffer) {
 }
 
 TEST(BufferPool, GivesDistinctAlignedBuffersEvenPastItsStock) {
-  BufferPool pool;
+  BufferPool pool(4096, 1U << 20U);
   pool.stock(2);
   std::set<std::uint8_t*> taken;
   for (int i = 0; i < 3; ++i) {
     const std::span<std::uint8_t> buffer = pool.take();
-    EXPECT_EQ(buffer.size(), BufferPool::buffer_size);
+    EXPECT_EQ(buffer.size(), 4096);
     EXPECT_EQ(reinterpret_cast<std::uintptr_t>(buffer.data()) % 8, 0U);
     EXPECT_TRUE(is_zeroed(buffer));
     taken.insert(buffer.data());
@@ -258,7 +258,7 @@ TEST(BufferPool, GivesDistinctAlignedBuffersEvenPastItsStock) {
 }
 
 TEST(BufferPool, ZeroesAndReusesWhatIsGivenBack) {
-  BufferPool pool;
+  BufferPool pool(4096, 1U << 20U);
   const std::span<std::uint8_t> used = pool.take();
   std::ranges::fill(used, 0xff);
   pool.give_back(used.data());
@@ -268,7 +268,7 @@ TEST(BufferPool, ZeroesAndReusesWhatIsGivenBack) {
 }
 
 TEST(BufferPool, NeverLendsOneBufferToTwoThreads) {
-  BufferPool pool;
+  BufferPool pool(4096, 1U << 20U);
   std::atomic<int> clashes = 0;
   {
     std::vector<std::jthread> threads;

@@ -1,3 +1,8 @@
 gpuwait_tests(gpu LABEL gpu
-  SOURCES gpu_test.cpp language_test.cpp measurement_test.cpp stopping_test.cpp
-  LINK gpuwait_test_program gpuwait_analysis)
+  SOURCES gpu_test.cpp language_test.cpp measurement_test.cpp record_test.cpp stopping_test.cpp
+  LINK gpuwait_test_program gpuwait_analysis gpuwait_import)
+
+add_executable(busy ${PROJECT_SOURCE_DIR}/examples/busy.cu)
+add_dependencies(gpu_tests busy)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gpuwait)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/share/gpuwait/examples SYMBOLIC)

@@ -1,4 +1,4 @@
-#include "probes/clock_map.hpp"
+#include "trace/clock_map.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

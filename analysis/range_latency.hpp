@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/job_times.hpp"
+#include "analysis/summary_row.hpp"
+#include "trace/trace.hpp"
+
+namespace gpuwait {
+
+struct RangeSample {
+  ProcessId process{};
+  Time release;
+  JobTimes times;
+
+  bool operator==(const RangeSample&) const = default;
+};
+
+// The openings of one range, each taken as a job.
+struct RangeLatency {
+  std::string name;
+  std::vector<RangeSample> jobs;
+  std::int64_t overlapping = 0;           // jobs without GPU times, because their ops cannot be told apart
+  std::int64_t ops_of_other_threads = 0;  // launched meanwhile, and counted in no job
+  bool closes_early = false;              // some close before their GPU work ends, so none has a completion
+
+  bool operator==(const RangeLatency&) const = default;
+};
+
+RangeLatency measure_range(const Trace& trace, const std::string& name);
+
+// For all processes together and, if there are several, for each.
+void append_range_rows(std::vector<SummaryRow>& rows, const RangeLatency& range);
+
+}  // namespace gpuwait

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collectors/descriptor.hpp"
+#include "trace/time.hpp"
+
+namespace gpuwait {
+
+// A program that runs as if gpuwait were not between it and its caller: it has our descriptors, terminal and
+// process group, gets each of our signals once, and dies with us.
+class Foreground {
+ public:
+  // A program that cannot be started says so and ends with 127 or 126, as under a shell.
+  Foreground(std::vector<std::string> words, const std::map<std::string, std::string>& environment);
+
+  // Passes signals on meanwhile. True once the program has ended.
+  bool wait(Nanos patience);
+  // Ends this process in the way that the program ended.
+  [[noreturn]] void end_alike() const;
+
+ private:
+  void start_witness();
+  [[nodiscard]] bool reached_the_group(int signal) const;
+
+  sigset_t passed_on_{};
+  Descriptor witness_;
+  pid_t pid_ = 0;
+  std::optional<int> status_;
+};
+
+}  // namespace gpuwait

@@ -1,0 +1,135 @@
+#include <fmt/core.h>
+
+#include <iostream>
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/foreground.hpp"
+#include "cli/output_name.hpp"
+#include "collectors/record/spool_folder.hpp"
+#include "reports/headline.hpp"
+#include "reports/text.hpp"
+#include "reports/warnings.hpp"
+#include "reports/wording.hpp"
+#include "scenarios/load/quantity.hpp"
+#include "trace/file.hpp"
+
+namespace gpuwait {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+void say(const std::string& text) { std::cerr << paragraph("gpuwait: " + text, 2); }
+
+Nanos time_option(const std::string& flag, const std::string& text) {
+  const std::optional<Quantity> quantity = parse_quantity(text);
+  const std::optional<double> nanoseconds = quantity ? in_nanoseconds(*quantity) : std::nullopt;
+  if (quantity && quantity->number == 0) return {};
+  if (!nanoseconds || *nanoseconds < 0 || *nanoseconds > 1e17) {
+    throw InputError(
+        fmt::format("{} {}: write a time with its unit, such as 30s, 500ms or 2min", flag, text));
+  }
+  return Nanos(static_cast<Nanos::rep>(*nanoseconds));
+}
+
+Interval window_of(const RecordArguments& arguments) {
+  const Time from(arguments.delay ? time_option("--delay", *arguments.delay) : 0s);
+  if (!arguments.duration) return {from, Time::max()};
+  const Nanos duration = time_option("--duration", *arguments.duration);
+  if (duration == 0s)
+    throw InputError("--duration 0 would record nothing; leave it out to record until the end");
+  return {from, from + duration};
+}
+
+void refuse_another_profiler() {
+  const char* injected = std::getenv("CUDA_INJECTION64_PATH");
+  if (injected == nullptr || *injected == '\0' || std::getenv(spool_variable) != nullptr) return;
+  throw InputError(
+      fmt::format("another profiler is injected already (CUDA_INJECTION64_PATH={}), and a program can have "
+                  "only one; run without it",
+                  injected));
+}
+
+void say_why_empty(const Recording& recording, const RecordArguments& arguments) {
+  if (recording.processes.empty() && !recording.losses.provenance.partial) {
+    say(
+        fmt::format("{} {} CUDA, so no trace was written. If it did, it hid from gpuwait: it ran under "
+                    "another profiler such "
+                    "as Nsight, as another user, or without the environment that it was given.",
+                    arguments.command.front(), arguments.duration ? "has not used" : "never used"));
+    return;
+  }
+  say(fmt::format(
+      "no GPU work was recorded{}, so no trace was written.",
+      arguments.delay || arguments.duration ? " in the time that --delay and --duration chose" : ""));
+}
+
+void write(Trace trace, const std::string& path, std::optional<SpoolFolder>& spool) {
+  trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
+  const Report report{.path = path, .trace = &trace, .summary = summarize(trace)};
+  for (const std::string& warning : warnings_of(report)) say(warning);
+  if (trace.ops.empty()) return;
+  say(headline_of(report));
+  try {
+    TraceOutput(path).write(trace);
+  } catch (const std::runtime_error&) {
+    spool.reset();  // it may be what fills the disk
+    TraceOutput(path).write(trace);
+  }
+  say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
+                  counted(std::ssize(trace.processes), "process"), path));
+}
+
+void save(std::optional<SpoolFolder>& spool, const std::string& pattern, const RecordArguments& arguments) {
+  spool.value().stop();
+  Recording recording = read_spool_folder(spool.value().path());
+  std::map<std::string, std::vector<Trace>> files;
+  bool any_ops = false;
+  for (RecordedProcess& process : recording.processes) {
+    any_ops = any_ops || !process.trace.ops.empty();
+    files[expand_output_name(pattern, process.head)].push_back(std::move(process.trace));
+  }
+  if (files.empty()) files[""];
+  for (auto& [path, traces] : files) write(recording.merge(std::move(traces)), path, spool);
+  if (!any_ops) say_why_empty(recording, arguments);
+}
+
+}  // namespace
+
+void record_command(const RecordArguments& arguments) {
+  const Interval window = window_of(arguments);
+  const SpoolHead self = SpoolHead::here();
+  const std::string pattern =
+      arguments.output.value_or(new_output_name(fs::path(arguments.command.front()).filename().string() +
+                                                    (self.rank.empty() ? "" : "-rank" + self.rank),
+                                                ".gpuwait"));
+  const std::string path = expand_output_name(pattern, self);
+  const TraceOutput checked(path);
+  refuse_another_profiler();
+  const fs::path library = injection_library();
+
+  // Beside the output, because a temporary folder is often in memory.
+  const HostClock clock = HostClock::starting_now();
+  std::optional<SpoolFolder> spool(std::in_place, fs::path(path).replace_filename("gpuwait-spool-"), clock,
+                                   window);
+  Foreground program(arguments.command, spool.value().environment(library));
+  while (!program.wait(50ms) && clock.now() < window.end) {
+  }
+
+  // The program may still run, and must not miss a signal or be harmed by a failure of ours.
+  std::jthread saver([&] {
+    try {
+      save(spool, pattern, arguments);
+    } catch (const std::exception& error) {
+      say(error.what());
+    }
+    spool.reset();
+  });
+  while (!program.wait(1s)) {
+  }
+  saver.join();
+  program.end_alike();
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,195 @@
+// The library that the CUDA driver loads into a recorded program. Nothing here may throw out, exit, or print.
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+#include "collectors/cupti_collector.hpp"
+#include "collectors/cupti_library.hpp"
+#include "collectors/record/driver.hpp"
+#include "collectors/record/spool.hpp"
+
+namespace gpuwait {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos tick = 100ms;
+// For the work that was launched inside the window to end.
+constexpr Nanos grace = 1s;
+// Test calls in a row that did not come back.
+constexpr int most_unanswered = 5;
+constexpr const char* clash =
+    "it uses CUPTI itself, as torch.profiler and other profilers do, and only one user gets the records. Its "
+    "own "
+    "profile may be incomplete too. Run it with one of the two";
+
+// Threads that are started meanwhile, CUPTI's too, never take a signal that is meant for the program.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+class Guest {
+ public:
+  Guest(const char* folder, SpoolControl::Mapped control, const SpoolHead& head)
+      : control_(std::move(control)), clock_(control_->origin), spool_(folder, *control_, head) {}
+
+  void start() {
+    guarded([&] {
+      if (is_over()) return end({});
+      collector_ = &CuptiCollector::attach(clock_);
+      open_window();
+      std::thread(&Guest::work, this).detach();
+    });
+  }
+
+  void at_exit() {
+    if (getpid() != pid_) return;
+    guarded([&] { finish(); });
+  }
+
+ private:
+  // Runs `action` unless the recording has ended, and says whether it goes on.
+  template <class Action>
+  bool guarded(const Action& action) {
+    const std::scoped_lock lock(mutex_);
+    try {
+      if (!ended_) action();
+    } catch (const std::exception& error) {
+      end({.problem = error.what()});
+    }
+    return !ended_;
+  }
+
+  void end(SpoolChunk chunk) {
+    ended_ = chunk.last = true;
+    spool_.append(chunk);
+  }
+
+  [[nodiscard]] bool is_over() const {
+    return clock_.now() >= control_->until.load() || spool_.is_abandoned();
+  }
+
+  void open_window() {
+    if (tracing_ || closed_at_ || clock_.now() < control_->from) return;
+    collector_->set_tracing(true);
+    tracing_ = true;
+  }
+
+  void work() noexcept {
+    pthread_setname_np(pthread_self(), "gpuwait");
+    thread_ = gettid();
+    Time next = clock_.now();
+    while (guarded([&] {
+      open_window();
+      if (clock_.now() < next) return;
+      next = clock_.now() + tick;
+      save();
+    })) {
+      collector_->poll(20ms);
+    }
+  }
+
+  void save() {
+    if (!closed_at_ && is_over()) {
+      if (std::exchange(tracing_, false)) collector_->set_tracing(false);
+      closed_at_ = clock_.now();
+    }
+    if (closed_at_ && clock_.now() - *closed_at_ >= grace) return finish();
+    const SpoolChunk chunk = take(&CuptiCollector::take_finished);
+    if (chunk.activity.records() > 0 || !chunk.devices.empty()) spool_.append(chunk);
+    // From here on CUPTI is the other user's, who may shut it down at any moment.
+    if (unanswered_ >= most_unanswered) end({.problem = clash});
+  }
+
+  void finish() {
+    SpoolChunk chunk = take(&CuptiCollector::take);
+    if (unanswered_ > 0) chunk.problem = clash;
+    end(std::move(chunk));
+  }
+
+  // A later user of CUPTI takes the buffers over without a word. So make a traced call, and see if it comes.
+  SpoolChunk take(Activity (CuptiCollector::*flush)()) {
+    SpoolChunk chunk;
+    if (!described_) chunk.devices = describe_devices();
+    if (described_ && tracing_ && count_devices()) ++unanswered_;
+    described_ = described_ || !chunk.devices.empty();
+
+    Activity& activity = chunk.activity = (collector_->*flush)();
+    const auto is_test = [&](const CallActivity& call) {
+      return activity.names[call.name] == CuptiCollector::test_call;
+    };
+    if (std::erase_if(activity.calls, is_test) > 0) unanswered_ = 0;
+    std::erase_if(activity.overheads,
+                  [&](const OverheadActivity& overhead) { return overhead.thread == thread_; });
+    return chunk;
+  }
+
+  pid_t pid_ = getpid();
+  SpoolControl::Mapped control_;
+  HostClock clock_;
+  SpoolWriter spool_;
+  CuptiCollector* collector_ = nullptr;
+  std::atomic<std::uint32_t> thread_ = 0;
+
+  std::mutex mutex_;  // between our thread and the one that exits; CUPTI's callbacks never take it
+  bool tracing_ = false;
+  bool described_ = false;
+  bool ended_ = false;
+  int unanswered_ = 0;
+  std::optional<Time> closed_at_;
+};
+
+// Never destroyed: its thread runs until the process is gone.
+Guest* guest = nullptr;
+
+void inject() {
+  const char* folder = std::getenv(spool_variable);
+  SpoolControl::Mapped control = folder == nullptr ? nullptr : SpoolControl::map(folder);
+  if (!control || guest != nullptr) return;
+  const SignalsBlocked blocked;
+  SpoolHead head = SpoolHead::here();
+  try {
+    head.cupti_version = CuptiLibrary::get().version();
+  } catch (const std::exception& error) {
+    SpoolWriter(folder, *control, head).append({.problem = error.what(), .last = true});
+    return;
+  }
+  guest = new Guest(folder, std::move(control), head);
+  std::ignore = std::atexit([] { guest->at_exit(); });
+  guest->start();
+}
+
+}  // namespace
+}  // namespace gpuwait
+
+// NOLINTBEGIN(readability-identifier-naming): the driver and NVTX look for these names.
+extern "C" int InitializeInjection() try {
+  gpuwait::inject();
+  return 1;
+} catch (...) {
+  return 1;
+}
+
+// Handed on from here, so that ranges reach the very CUPTI that records, which may be the program's own copy.
+extern "C" int InitializeInjectionNvtx2(void* get_export_table) try {
+  return gpuwait::CuptiLibrary::get().start_nvtx(get_export_table);
+} catch (...) {
+  return 0;
+}
+// NOLINTEND(readability-identifier-naming)

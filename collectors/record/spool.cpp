@@ -1,0 +1,91 @@
+#include "collectors/record/spool.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <climits>
+#include <cstdlib>
+#include <fstream>
+
+#include "collectors/descriptor.hpp"
+#include "collectors/wire.hpp"
+
+namespace gpuwait {
+namespace {
+
+// The innermost launcher comes first: Slurm often starts mpirun or torchrun.
+std::string rank_here() {
+  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    const char* value = std::getenv(name);
+    std::string rank = value == nullptr ? "" : value;
+    if (!rank.empty() && rank.find_first_not_of("0123456789") == std::string::npos) return rank;
+  }
+  return "";
+}
+
+template <class Message>
+std::string framed(const Message& message) {
+  std::string body;
+  wire::write(body, message);
+  std::string frame;
+  wire::write(frame, body.size());
+  return frame + body;
+}
+
+}  // namespace
+
+void SpoolControl::Unmap::operator()(SpoolControl* control) const { munmap(control, sizeof *control); }
+
+SpoolControl::Mapped SpoolControl::map(const std::filesystem::path& folder) {
+  const Descriptor file(open((folder / control_name).c_str(), O_RDWR | O_CLOEXEC));
+  if (lseek(file.get(), 0, SEEK_END) != sizeof(SpoolControl)) return nullptr;
+  void* memory = mmap(nullptr, sizeof(SpoolControl), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  return Mapped(memory == MAP_FAILED ? nullptr : static_cast<SpoolControl*>(memory));
+}
+
+SpoolHead SpoolHead::here() {
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), HOST_NAME_MAX);
+  SpoolHead head{
+      .pid = getpid(), .program = program_invocation_short_name, .rank = rank_here(), .host = host.data()};
+  if (!(std::ifstream("/proc/sys/kernel/random/boot_id") >> head.boot)) head.boot = head.host;
+  return head;
+}
+
+SpoolWriter::SpoolWriter(const std::filesystem::path& folder, SpoolControl& control, const SpoolHead& head)
+    : control_(&control), path_(folder / (spool_prefix + std::to_string(head.pid) + "-XXXXXX")) {
+  const Descriptor file(mkostemp(path_.data(), O_CLOEXEC));
+  ++control.unfinished;
+  if (file.get() >= 0 && put(std::string(spool_mark) + framed(head))) return;
+  ++control.processes_unwritten;
+  unlink(path_.c_str());
+}
+
+void SpoolWriter::append(const SpoolChunk& chunk) {
+  if (put(framed(chunk))) {
+    control_->ops += std::ssize(chunk.activity.ops);
+  } else {
+    control_->records_unwritten += chunk.activity.records();
+  }
+  if (chunk.last) --control_->unfinished;
+}
+
+bool SpoolWriter::is_abandoned() const { return access(path_.c_str(), F_OK) != 0 && errno == ENOENT; }
+
+// Opened each time: the program may close descriptors that are not its own, and use their numbers again.
+bool SpoolWriter::put(const std::string& bytes) {
+  // A write past this limit would end the program with SIGXFSZ.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size_ + bytes.size() > limit.rlim_cur)
+    return false;
+  const Descriptor file(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  const auto offset = static_cast<off_t>(size_);
+  if (pwrite(file.get(), bytes.data(), bytes.size(), offset) != std::ssize(bytes)) {
+    std::ignore = ftruncate(file.get(), offset);
+    return false;
+  }
+  size_ += bytes.size();
+  return true;
+}
+
+}  // namespace gpuwait

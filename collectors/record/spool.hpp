@@ -1,0 +1,96 @@
+#pragma once
+
+// What recorded processes leave in a spool folder. Each appends to a file of its own: spool_mark, a
+// SpoolHead, then SpoolChunks, each after its length. Only the version that wrote a spool reads it.
+
+#include <atomic>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collectors/activity.hpp"
+#include "trace/device.hpp"
+
+namespace gpuwait {
+
+inline constexpr const char* spool_variable = "GPUWAIT_SPOOL";  // names the folder
+inline constexpr std::string_view spool_mark = "gpuwait spool 1\n";
+inline constexpr const char* spool_prefix = "process-";
+inline constexpr const char* control_name = "control";
+
+// Mapped by the recorder and by every recorded process. It is on the disk before they start, so that they
+// can still report a loss when the disk is full.
+struct SpoolControl {
+  Nanos origin{};           // of the trace's clock
+  Nanos unix_time{};        // at the origin
+  std::size_t boot = 0;     // a hash of the recorder's SpoolHead::boot
+  Time from;                // tracing starts
+  std::atomic<Time> until;  // and stops
+  std::atomic<std::int64_t> records_unwritten;
+  std::atomic<std::int64_t> processes_unwritten;
+  std::atomic<std::int64_t> ops;         // written so far
+  std::atomic<std::int64_t> unfinished;  // processes that have not written their last chunk
+
+  struct Unmap {
+    void operator()(SpoolControl* control) const;
+  };
+  using Mapped = std::unique_ptr<SpoolControl, Unmap>;
+  // Null if the folder has none that this user can write to.
+  static Mapped map(const std::filesystem::path& folder);
+};
+
+struct SpoolHead {
+  std::int64_t pid = 0;
+  std::string program;
+  std::string rank;  // empty if no launcher gave it one
+  std::string host;
+  std::string boot;
+  std::string cupti_version;
+
+  // Of the calling process.
+  static SpoolHead here();
+
+  static auto fields(auto& self) {
+    return std::tie(self.pid, self.program, self.rank, self.host, self.boot, self.cupti_version);
+  }
+};
+
+// A GPU as the process's driver describes it.
+struct SpoolDevice {
+  int ordinal = 0;
+  std::array<char, 16> uuid{};
+  std::array<char, 256> name{};
+  DeviceLimits limits;
+  bool mps = false;
+  int cuda_version = 0;
+};
+
+struct SpoolChunk {
+  Activity activity;
+  std::vector<SpoolDevice> devices;
+  std::string problem;  // why the process is not recorded from here on
+  bool last = false;
+
+  static auto fields(auto& self) { return std::tie(self.activity, self.devices, self.problem, self.last); }
+};
+
+// Appends to one process's file. What cannot be written is counted in the control.
+class SpoolWriter {
+ public:
+  SpoolWriter(const std::filesystem::path& folder, SpoolControl& control, const SpoolHead& head);
+
+  void append(const SpoolChunk& chunk);
+  // Whether the recorder has removed the file.
+  [[nodiscard]] bool is_abandoned() const;
+
+ private:
+  bool put(const std::string& bytes);
+
+  SpoolControl* control_;
+  std::string path_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace gpuwait

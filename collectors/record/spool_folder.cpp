@@ -1,0 +1,143 @@
+#include "collectors/record/spool_folder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <thread>
+
+#include "collectors/descriptor.hpp"
+#include "trace/invariants.hpp"
+#include "trace/merge.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+std::vector<fs::path> spools_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.is_regular_file() && entry.path().filename().string().starts_with(spool_prefix))
+      files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+SpoolFolder::SpoolFolder(const fs::path& stem, HostClock clock, Interval window)
+    : path_(fs::absolute(stem).string() + "XXXXXX"), clock_(clock) {
+  if (mkdtemp(path_.data()) == nullptr) check_system(-1, ("making the folder " + path_).c_str());
+  std::ofstream(path() / control_name) << std::string(sizeof(SpoolControl), '\0');
+  control_ = SpoolControl::map(path_);
+  if (!control_) {
+    fs::remove_all(path_);
+    throw RunError(path_ + ": cannot keep records there; is the disk full?");
+  }
+  control_->origin = clock.origin();
+  control_->unix_time = read_clock(CLOCK_REALTIME) - clock.now().time_since_epoch();
+  control_->boot = std::hash<std::string>{}(SpoolHead::here().boot);
+  control_->from = window.start;
+  control_->until = window.end;
+}
+
+SpoolFolder::~SpoolFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::map<std::string, std::string> SpoolFolder::environment(const fs::path& library) const {
+  return {{spool_variable, path_}, {"CUDA_INJECTION64_PATH", library}, {"NVTX_INJECTION64_PATH", library}};
+}
+
+void SpoolFolder::stop() {
+  const Time now = clock_.now();
+  control_->until = std::min(control_->until.load(), now);
+  while (control_->unfinished > 0 && clock_.now() < now + 2s) {
+    // Those that were killed never finish.
+    const auto is_alive = [](const fs::path& file) {
+      const std::string name = file.filename().string().substr(std::string_view(spool_prefix).size());
+      return kill(static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10)), 0) == 0;
+    };
+    if (std::ranges::none_of(spools_in(path_), is_alive)) return;
+    std::this_thread::sleep_for(20ms);
+  }
+}
+
+Trace Recording::merge(std::vector<Trace> traces) const {
+  if (traces.empty()) return losses;
+  Trace whole = merged(std::move(traces));
+  for (const auto& [name, count] : losses.counters) whole.counters[name] += count;
+  std::ranges::copy(losses.provenance.notes, std::back_inserter(whole.provenance.notes));
+  if (losses.provenance.partial) whole.provenance.partial = losses.provenance.partial;
+  return whole;
+}
+
+Trace Recording::merge_all() && {
+  std::vector<Trace> traces;
+  traces.reserve(processes.size());
+  for (RecordedProcess& process : processes) traces.push_back(std::move(process.trace));
+  return merge(std::move(traces));
+}
+
+bool is_spool_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path / control_name, ignored);
+}
+
+Recording read_spool_folder(const fs::path& folder) try {
+  const SpoolControl::Mapped control = SpoolControl::map(folder);
+  if (!control) throw Defect("its control file cannot be opened for writing, or has the wrong size");
+  Recording recording;
+  for (const fs::path& file : spools_in(folder)) {
+    if (auto process = assemble_spool(file, *control)) {
+      check_invariants(process->trace);
+      recording.processes.push_back(std::move(*process));
+    }
+  }
+  std::ranges::stable_sort(recording.processes, {},
+                           [](const RecordedProcess& each) { return each.head.pid; });
+
+  Counters& counters = recording.losses.counters;
+  Provenance& provenance = recording.losses.provenance;
+  // A launcher can carry the environment to hosts that share the folder, but not the clock.
+  const auto elsewhere =
+      static_cast<std::int64_t>(std::erase_if(recording.processes, [&](const RecordedProcess& each) {
+        return std::hash<std::string>{}(each.head.boot) != control->boot;
+      }));
+  if (elsewhere > 0) {
+    provenance.notes.emplace_back(
+        "Processes on other hosts were left out. To record them, put `gpuwait record -o NAME-%h-%r.gpuwait` "
+        "after the launcher.");
+  }
+  counters[counter::records_unwritten] = control->records_unwritten;
+  counters[counter::processes_not_recorded] = control->processes_unwritten + elsewhere;
+  if (control->records_unwritten > 0 || control->processes_unwritten > 0) {
+    provenance.partial = "records were lost, because the disk was full or a file could not grow";
+  }
+  if (control->from > Time{}) {
+    provenance.notes.push_back(fmt::format(
+        "Recording began after {}. Work launched before then is not in the trace, even if it ran later.",
+        format_time(control->from.time_since_epoch())));
+  }
+  return recording;
+} catch (const std::runtime_error& error) {
+  throw InputError(fmt::format("{}: these records are damaged, or from another version of gpuwait ({})",
+                               folder.string(), error.what()));
+}
+
+fs::path injection_library() {
+  const fs::path library =
+      (fs::read_symlink("/proc/self/exe").parent_path() / GPUWAIT_INJECTION_LIBRARY).lexically_normal();
+  if (!fs::exists(library))
+    throw RunError(library.string() + " is missing; install gpuwait again, with its lib folder");
+  return library;
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,88 @@
+#include "scenarios/run/command_assembler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "trace/merge.hpp"
+#include "trace/range_jobs.hpp"
+
+namespace gpuwait {
+namespace {
+
+void note(Trace& trace, const std::string& sentence) {
+  if (std::ranges::count(trace.provenance.notes, sentence) == 0) trace.provenance.notes.push_back(sentence);
+}
+
+// Each of the recording's ops gets its task and its job, as ids of `trace`.
+TaskId claim(Trace& trace, Task task, const RangeJobs& found, Trace& recorded) {
+  const std::vector<Interval>& windows = trace.trials[task.trial].windows;
+  for (const Interval& window : windows) task.span += window.length();
+  const TaskId id = trace.tasks.add(task);
+  for (Op& op : recorded.ops) {
+    const Interval outstanding{op.launch.value_or(op.ran).start, op.ran.end};
+    if (!op.task &&
+        std::ranges::any_of(windows, [&](const Interval& window) { return window.overlaps(outstanding); }))
+      op.task = id;
+  }
+  for (const RangeJob& each : found.jobs) {
+    const Interval open = each.range->open;
+    if (std::ranges::none_of(windows, [&](const Interval& window) { return window.contains(open.start); }))
+      continue;
+    const JobId job =
+        trace.jobs.add({.task = id, .release = open.start, .seen = open.end, .whole = each.whole});
+    for (const Op* op : each.ops) {
+      Op& owned = recorded.ops[recorded.ops.id_of(*op)];
+      owned.task = id;
+      owned.job = job;
+    }
+  }
+  return id;
+}
+
+// Leaves out the program's start-up, and what it did between the windows.
+void keep_claimed(Trace& recorded) {
+  Table<OpId, Op> ops;
+  Interval extent{Time::max(), Time::min()};
+  for (const Op& op : recorded.ops) {
+    if (!op.task) continue;
+    ops.add(op);
+    extent = {std::min(extent.start, op.launch.value_or(op.ran).start), std::max(extent.end, op.ran.end)};
+  }
+  recorded.ops = std::move(ops);
+  std::erase_if(recorded.ranges, [&](const Range& range) { return !range.open.overlaps(extent); });
+}
+
+}  // namespace
+
+void add_command(Trace& trace, const CommandSpec& spec, Trace recorded, TrialId together,
+                 std::optional<TrialId> alone) {
+  if (recorded.provenance.partial || recorded.processes.empty()) {
+    note(trace, fmt::format("Some of the work of {} is missing: {}.", spec.name,
+                            recorded.provenance.partial.value_or("none was recorded")));
+  }
+  recorded.provenance.partial.reset();
+  if (recorded.processes.empty()) recorded.processes.add({.name = spec.name});
+
+  const RangeJobs found = spec.range.empty() ? RangeJobs{} : jobs_of_range(recorded, spec.range);
+  if (found.closes_early) {
+    note(trace, fmt::format("The range of {} closes before its GPU work ends, so its completion is only the "
+                            "range's length; read its response.",
+                            spec.name));
+  }
+  Task task{.process = static_cast<ProcessId>(trace.processes.size()),
+            .name = spec.name,
+            .release = spec.range.empty() ? Release::launches : Release::back_to_back};
+  // The measurement comes first, so that an op that reaches into both is its.
+  task.trial = together;
+  const TaskId measured = claim(trace, task, found, recorded);
+  if (alone) {
+    task.trial = *alone;
+    const TaskId by_itself = claim(trace, task, found, recorded);
+    trace.tasks[measured].alone = by_itself;
+  }
+  keep_claimed(recorded);
+  append(trace, recorded);
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,193 @@
+#include "trace/merge.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "trace/interner.hpp"
+#include "trace/invariants.hpp"
+
+namespace gpuwait {
+namespace {
+
+// The ids that one table's rows have in another trace.
+template <class Id>
+class Renumbering {
+ public:
+  template <class Row, class Place>
+  Renumbering(const Table<Id, Row>& rows, Place place) {
+    for (const Row& row : rows) ids_.push_back(place(row));
+  }
+  void operator()(Id& id) const { id = ids_[index_of(id)]; }
+  void operator()(std::optional<Id>& id) const {
+    if (id) (*this)(*id);
+  }
+
+ private:
+  std::vector<Id> ids_;
+};
+
+template <class Id>
+Id after(std::size_t rows, Id id) {
+  return static_cast<Id>(rows + index_of(id));
+}
+
+Nanos shift_of(const Trace& from, const Trace& into) {
+  const std::optional<Origin>& theirs = from.provenance.origin;
+  const std::optional<Origin>& ours = into.provenance.origin;
+  return theirs && ours ? theirs->zero - ours->zero : Nanos{};
+}
+
+std::map<std::int64_t, Interval> extents_by_pid(const Trace& trace) {
+  std::map<std::int64_t, Interval> extents;
+  for (const Op& op : trace.ops) {
+    const std::optional<std::int64_t> pid = trace.processes[trace.streams[op.stream].process].pid;
+    Interval& extent = extents.try_emplace(pid.value_or(-1), op.ran).first->second;
+    extent = {std::min(extent.start, op.ran.start), std::max(extent.end, op.ran.end)};
+  }
+  return extents;
+}
+
+bool hold_the_same_work(const Trace& a, const Trace& b) {
+  // Containers on one machine have their own names, and number their processes alike.
+  if (a.provenance.host && b.provenance.host && a.provenance.host != b.provenance.host) return false;
+  const std::map<std::int64_t, Interval> ours = extents_by_pid(a);
+  const Nanos shift = shift_of(b, a);
+  return std::ranges::any_of(extents_by_pid(b), [&](const auto& theirs) {
+    const auto found = ours.find(theirs.first);
+    return found != ours.end() && found->second.start <= theirs.second.end + shift &&
+           theirs.second.start + shift <= found->second.end;
+  });
+}
+
+DeviceId place_device(Trace& into, Device device) {
+  for (Device& known : into.devices) {
+    // Without a UUID, the number is all there is to go by.
+    const bool by_number = known.uuid.empty() || device.uuid.empty();
+    if (by_number ? known.ordinal != device.ordinal : known.uuid != device.uuid) continue;
+    if (!known.limits) known.limits = device.limits;
+    return into.devices.id_of(known);
+  }
+  const auto is_taken = [&] {
+    return std::ranges::find(into.devices, device.ordinal, &Device::ordinal) != into.devices.end();
+  };
+  if (is_taken()) {
+    for (device.ordinal = 0; is_taken();) ++device.ordinal;
+  }
+  return into.devices.add(std::move(device));
+}
+
+// Several files can be windows of one process.
+ProcessId place_process(Trace& into, Process process, const std::optional<std::string>& host) {
+  if (host && into.provenance.host && host != into.provenance.host) process.name += '@' + *host;
+  const auto found = std::ranges::find(into.processes, process);
+  return found == into.processes.end() ? into.processes.add(std::move(process))
+                                       : into.processes.id_of(*found);
+}
+
+void append_provenance(Provenance& into, const Provenance& from) {
+  into.versions.insert(from.versions.begin(), from.versions.end());
+  for (const std::string& note : from.notes) {
+    if (std::ranges::count(into.notes, note) == 0) into.notes.push_back(note);
+  }
+  if (from.partial && from.partial != into.partial)
+    into.partial = into.partial ? *into.partial + "; " + *from.partial : from.partial;
+  std::erase_if(into.evidence, [&](const std::string& kind) { return !from.evidence.contains(kind); });
+}
+
+bool share_a_clock(const Trace& a, const Trace& b) {
+  const std::optional<Origin>& ours = a.provenance.origin;
+  const std::optional<Origin>& theirs = b.provenance.origin;
+  if (!ours || !theirs || ours->clock != theirs->clock || !a.points.empty() || !b.points.empty())
+    return false;
+  const bool same_gpu = std::ranges::any_of(a.devices, [&](const Device& device) {
+    return !device.uuid.empty() &&
+           std::ranges::find(b.devices, device.uuid, &Device::uuid) != b.devices.end();
+  });
+  // A boot's clock is one machine's. Every machine has Unix time.
+  const bool same_host = ours->clock != Origin::unix_time || same_gpu ||
+                         (a.provenance.host && a.provenance.host == b.provenance.host);
+  return same_host && abs(shift_of(b, a)) < time_limit / 4;
+}
+
+}  // namespace
+
+bool joins_timeline(const Trace& trace, std::span<const Trace> others) {
+  return std::ranges::any_of(others, [&](const Trace& other) { return share_a_clock(other, trace); }) &&
+         std::ranges::none_of(others, [&](const Trace& other) { return hold_the_same_work(other, trace); });
+}
+
+void append(Trace& into, const Trace& from) {
+  const auto move = [shift = shift_of(from, into)](Interval& interval) {
+    interval = {interval.start + shift, interval.end + shift};
+  };
+  const Renumbering name(from.names, Interner(into.names));
+  const Renumbering shape(from.shapes, Interner(into.shapes));
+  const Renumbering device(from.devices, [&](const Device& row) { return place_device(into, row); });
+  const Renumbering process(
+      from.processes, [&](const Process& row) { return place_process(into, row, from.provenance.host); });
+
+  const auto key_of = [](const Stream& row) {
+    return std::tuple(row.process, row.device, row.context, row.name);
+  };
+  std::map<decltype(key_of({})), StreamId> known;
+  for (const Stream& row : into.streams) known[key_of(row)] = into.streams.id_of(row);
+  const Renumbering stream(from.streams, [&](Stream row) {
+    process(row.process);
+    device(row.device);
+    const auto found = known.find(key_of(row));
+    return found == known.end() ? into.streams.add(std::move(row)) : found->second;
+  });
+
+  const std::size_t ops = into.ops.size();
+  for (Op op : from.ops) {
+    name(op.name);
+    name(op.step);
+    name(op.call);
+    stream(op.stream);
+    shape(op.shape);
+    move(op.ran);
+    if (op.launch) move(*op.launch);
+    into.ops.add(op);
+  }
+  for (Gap gap : from.gaps) {
+    move(gap.off);
+    into.gaps.push_back({after(ops, gap.op), gap.off});
+  }
+  for (Turn turn : from.turns) {
+    device(turn.device);
+    process(turn.process);
+    move(turn.held);
+    into.turns.push_back(turn);
+  }
+  const std::size_t calls = into.calls.size();
+  for (Call call : from.calls) {
+    name(call.name);
+    process(call.process);
+    stream(call.stream);
+    move(call.ran);
+    if (call.record) call.record = after(calls, *call.record);
+    into.calls.add(call);
+  }
+  for (Range range : from.ranges) {
+    name(range.name);
+    process(range.process);
+    move(range.open);
+    into.ranges.push_back(range);
+  }
+  for (const auto& [counter, count] : from.counters) into.counters[counter] += count;
+  append_provenance(into.provenance, from.provenance);
+}
+
+Trace merged(std::vector<Trace> traces) {
+  std::ranges::stable_sort(
+      traces, {}, [](const Trace& trace) { return trace.provenance.origin.value_or(Origin{}).zero; });
+  Trace whole = std::move(traces.front());
+  for (auto other = traces.begin() + 1; other != traces.end(); ++other) {
+    append(whole, *other);
+    *other = {};
+  }
+  return whole;
+}
+
+}  // namespace gpuwait
