@@ -4,8 +4,10 @@ find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # CUPTI is opened at run time, and only by the collector: the build needs its headers and its place.
 find_path(GPUWAIT_CUPTI_INCLUDE_DIR cupti.h REQUIRED

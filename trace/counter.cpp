@@ -4,6 +4,8 @@ namespace gpuwait {
 
 std::string_view describe_counter(std::string_view name) {
   static const std::map<std::string_view, std::string_view> descriptions{
+      {counter::kernels_outside_turns,
+       "kernels that the context-switch events do not cover, which have no executing time"},
       {counter::records_dropped, "records that CUPTI dropped"},
       {counter::ops_without_times, "ops that CUPTI reported without valid times, which are left out"},
       {counter::ops_without_launch, "ops whose launch call is not in the trace, which have no latency"},

@@ -11,6 +11,7 @@ namespace gpuwait {
 using Counters = std::map<std::string, std::int64_t, std::less<>>;
 
 namespace counter {
+inline constexpr const char* kernels_outside_turns = "kernels_outside_turns";
 inline constexpr const char* records_dropped = "records_dropped";
 inline constexpr const char* ops_without_times = "ops_without_times";
 inline constexpr const char* ops_without_launch = "ops_without_launch";

@@ -6,7 +6,8 @@ source scripts/lib/cuda.sh
 
 build_packages=(
   g++ cmake ninja-build
-  libboost-dev libcli11-dev libfmt-dev libsqlite3-dev libsqlitecpp-dev libtomlplusplus-dev nlohmann-json3-dev
+  libboost-dev libcli11-dev libfmt-dev libsimdjson-dev libsqlite3-dev libsqlitecpp-dev libtomlplusplus-dev
+  nlohmann-json3-dev zlib1g-dev
   libgmock-dev libgtest-dev librapidcheck-dev
 )
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "collectors/import/nsight/rows.hpp"
+#include "collectors/import/records.hpp"
+
+namespace gpuwait::importing {
+
+// From a globalPid or a globalTid, which also hold the numbers of the machine and the thread.
+inline Pid pid_in(Number global) { return global ? Pid((*global >> 24) & 0xFFFFFF) : std::nullopt; }
+
+// The context that each green context was cut from.
+class Contexts {
+ public:
+  explicit Contexts(const SQLite::Database& database);
+
+  // As in Stream::context.
+  [[nodiscard]] std::uint32_t number(Pid pid, Number context) const;
+
+ private:
+  std::map<std::pair<Pid, Number>, Number> parents_;
+};
+
+// Fills in the programs, the streams' traits and find_gpu.
+void read_hardware(const SQLite::Database& database, const Contexts& contexts, Records& records);
+
+}  // namespace gpuwait::importing

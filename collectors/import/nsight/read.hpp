@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "collectors/import/records.hpp"
+
+namespace gpuwait::importing {
+
+// From an SQLite database. Throws Refusal if it is not Nsight Systems' or has no GPU work; for damage, Defect
+// or SQLite::Exception.
+Records read_nsight(const std::filesystem::path& path);
+
+}  // namespace gpuwait::importing

@@ -1,0 +1,77 @@
+#include "collectors/import/nsight/rows.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+
+#include "trace/invariants.hpp"
+
+namespace gpuwait::importing {
+
+SQLite::Database open_untrusted(const std::filesystem::path& path) {
+  std::string uri = "file://";
+  for (const char letter : std::filesystem::absolute(path).string()) {
+    uri += letter == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  }
+  SQLite::Database database(uri + "?immutable=1",
+                            SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX);
+  sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+  sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+  database.exec("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; BEGIN");
+  return database;
+}
+
+bool has_table(const SQLite::Database& database, const std::string& table) {
+  SQLite::Statement entry(database,
+                          "SELECT type = 'table' AND sql LIKE 'CREATE TABLE %' FROM sqlite_schema "
+                          "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')");
+  entry.bind(1, table);
+  if (!entry.executeStep()) return false;
+  // Reading a view or a virtual table would run code that the file supplies.
+  if (entry.getColumn(0).getInt() == 0) throw Defect(fmt::format("{} is not a plain table", table));
+  return true;
+}
+
+Rows::Rows(const SQLite::Database& database, std::string table,
+           std::initializer_list<std::string_view> columns)
+    : table_(std::move(table)) {
+  if (!has_table(database, table_)) return;
+  std::string list;
+  SQLite::Statement layout(database, fmt::format("PRAGMA table_xinfo({})", table_));
+  while (layout.executeStep()) {
+    if (layout.getColumn("hidden").getInt() != 0) {
+      throw Defect(fmt::format("table {} has a computed column", table_));
+    }
+    const auto* wanted = std::ranges::find(columns, std::string_view(layout.getColumn("name").getText()));
+    if (wanted == columns.end()) continue;
+    present_.push_back(*wanted);
+    list += fmt::format("\"{}\", ", *wanted);
+  }
+  select_.emplace(database, fmt::format("SELECT {}NULL FROM {} NOT INDEXED", list, table_));
+}
+
+std::optional<int> Rows::place_of(std::string_view column) const {
+  const auto found = std::ranges::find(present_, column);
+  return found == present_.end() ? std::nullopt : std::optional(static_cast<int>(found - present_.begin()));
+}
+
+Number Rows::number(std::string_view column) const {
+  const std::optional<int> place = place_of(column);
+  if (!place) return std::nullopt;
+  const SQLite::Column value = select_->getColumn(*place);
+  if (value.isInteger()) return value.getInt64();
+  if (value.isNull()) return std::nullopt;
+  throw Defect(fmt::format("{}.{} holds something other than an integer", table_, column));
+}
+
+std::string_view Rows::text(std::string_view column) const {
+  const std::optional<int> place = place_of(column);
+  return place ? select_->getColumn(*place).getText() : "";
+}
+
+void Rows::require(std::string_view column) const {
+  if (!place_of(column)) throw Defect(fmt::format("table {} has no column {}", table_, column));
+}
+
+}  // namespace gpuwait::importing

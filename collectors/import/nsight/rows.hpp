@@ -1,0 +1,46 @@
+#pragma once
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collectors/import/records.hpp"
+
+namespace gpuwait::importing {
+
+// Read-only, with no locks and no journals, and with the file's own SQL switched off.
+SQLite::Database open_untrusted(const std::filesystem::path& path);
+
+bool has_table(const SQLite::Database& database, const std::string& table);
+
+// Some columns of one table of an export. A table that this version lacks has no rows, and a column that it
+// lacks is NULL. A value of the wrong type is a Defect.
+class Rows {
+ public:
+  Rows(const SQLite::Database& database, std::string table, std::initializer_list<std::string_view> columns);
+
+  bool next() { return select_ && select_->executeStep(); }
+
+  // Only the columns given to the constructor can be asked for.
+  [[nodiscard]] Number number(std::string_view column) const;
+  // Empty for NULL. Valid until next().
+  [[nodiscard]] std::string_view text(std::string_view column) const;
+
+  // Throws Defect if the table has no such column. For those without which a row means nothing.
+  void require(std::string_view column) const;
+
+ private:
+  [[nodiscard]] std::optional<int> place_of(std::string_view column) const;
+
+  std::string table_;
+  std::vector<std::string_view> present_;
+  std::optional<SQLite::Statement> select_;
+};
+
+}  // namespace gpuwait::importing
