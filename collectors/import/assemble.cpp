@@ -20,6 +20,10 @@ void fill_in_sole_pid(Records& records) {
   for (const OpRecord& record : records.ops) pids.insert(record.place.pid);
   for (const CallRecord& call : records.calls) pids.insert(call.pid);
   pids.erase(std::nullopt);
+  if (pids.empty()) {
+    for (const SpanRecord& span : records.spans) pids.insert(span.pid);
+    pids.erase(std::nullopt);
+  }
   if (pids.size() != 1) return;
   const auto fill = [&](Pid& pid) { pid = pid ? pid : *pids.begin(); };
   for (OpRecord& record : records.ops) fill(record.place.pid);

@@ -7,9 +7,11 @@
 namespace gpuwait::importing {
 namespace {
 
-bool is_blind(const BlindStretches& blind, DeviceId device, const Interval& ran) {
-  const auto found = blind.find(device);
-  if (found == blind.end()) return false;
+// The stretches under each key are in order.
+template <class Key>
+bool overlaps(const std::map<Key, std::vector<Interval>>& stretches, const Key& key, const Interval& ran) {
+  const auto found = stretches.find(key);
+  if (found == stretches.end()) return false;
   const auto next = std::ranges::upper_bound(found->second, ran.start, {}, &Interval::end);
   return next != found->second.end() && next->start < ran.end;
 }
@@ -27,7 +29,9 @@ Executions executions_of(const Trace& trace, const BlindStretches& blind) {
     if (op.kind != OpKind::kernel) continue;
     const Stream& stream = trace.streams[op.stream];
     const auto context = contexts.find({stream.device, stream.process, stream.context});
-    if (context == contexts.end() || is_blind(blind, stream.device, op.ran)) continue;
+    if (context == contexts.end() || overlaps(blind, stream.device, op.ran)) continue;
+    // A turn of this process in an unknown context, 0, may be the kernel's own.
+    if (stream.context != 0 && overlaps(contexts, {stream.device, stream.process, 0}, op.ran)) continue;
 
     const std::vector<Interval>& turns = context->second;
     const auto first = std::ranges::lower_bound(turns, op.ran.start, {}, &Interval::end);

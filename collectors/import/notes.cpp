@@ -92,6 +92,10 @@ void note_turns(const Trace& trace, Notes& notes) {
     notes.emplace_back(
         "Several contexts share a GPU and the file has no context switches, so durations may "
         "include the others' turns. Record them with nsys profile --gpuctxsw=true.");
+  } else {
+    notes.emplace_back(
+        "The file has no context switches, so if another process used the GPU, its turns are hidden in these "
+        "times. Nsight Systems records them with --gpuctxsw=true.");
   }
 }
 

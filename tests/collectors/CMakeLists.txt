@@ -1,3 +1,5 @@
 gpuwait_tests(collectors
   SOURCES buffers_test.cpp
   LINK gpuwait_collectors)
+
+add_subdirectory(import)
