@@ -32,7 +32,7 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 std::string shell_word(const fs::path& path) {
   // nsys would take a leading dash for an option, quoted or not.
-  const std::string word = (path.native().starts_with('-') ? "./" : "") + path.native();
+  std::string word = (path.native().starts_with('-') ? "./" : "") + path.native();
   constexpr std::string_view safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
   if (word.find_first_not_of(safe) == std::string::npos) return word;
   std::string quoted = "'";

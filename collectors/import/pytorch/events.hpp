@@ -67,6 +67,6 @@ struct Preamble {
 
 // Calls `visit` for each event but those of the categories `other` and `cpu_op`. Content::padding readable
 // bytes must follow the text. Throws Defect if it is not JSON.
-Preamble parse_events(std::string_view json, const std::function<void(const Event&)>& visit);
+Preamble parse_events(std::string_view text, const std::function<void(const Event&)>& visit);
 
 }  // namespace gpuwait::importing

@@ -74,6 +74,10 @@ class Reader {
                         : "this PyTorch trace has no GPU work; profile with ProfilerActivity.CUDA while the "
                           "program uses the GPU");
     }
+    // ROCm's traces use CUDA's categories, and compute capabilities that mean something else.
+    if (records_.apis.contains("hipLaunchKernel")) {
+      throw Refusal("this PyTorch trace is of an AMD GPU, and gpuwait knows only NVIDIA's");
+    }
     check_one_process();
     set_zero(preamble.base_time);
     records_.find_gpu = [devices = preamble.devices](Pid, std::int64_t number) {

@@ -150,6 +150,8 @@ TEST_F(Pytorch, RefusesWhatItCannotTrust) {
   const std::string kernel = event("kernel", "k", "1", "1");
   EXPECT_THAT(refusal_of_bytes(json({event("kernel", "k", "1e30", "1")})), HasSubstr("ts 1e30"));
   EXPECT_THAT(refusal_of_bytes(json({event("cpu_op", "aten::add", "1", "1")})), HasSubstr("no GPU work"));
+  EXPECT_THAT(refusal_of_bytes(json({kernel, event("cuda_runtime", "hipLaunchKernel", "1", "1")})),
+              HasSubstr("AMD"));
   EXPECT_THAT(refusal_of_bytes(json({kernel}) + json({kernel})), HasSubstr("other text follows"));
   EXPECT_THAT(refusal_of_bytes(json({kernel, event("cuda_runtime", "cudaFree", "1", "1"),
                                      R"({"ph": "X", "cat": "cuda_runtime", "pid": 60, "ts": 1, "dur": 1})"})),
