@@ -18,3 +18,5 @@ gpuwait_layer(collectors
   PUBLIC gpuwait_cupti gpuwait_trace)
 set_source_files_properties(record/spool_folder.cpp PROPERTIES COMPILE_DEFINITIONS
   GPUWAIT_INJECTION_LIBRARY="${GPUWAIT_LIBRARIES_FROM_PROGRAMS}/libgpuwait_inject.so")
+
+add_subdirectory(import)
