@@ -21,23 +21,13 @@ struct Arguments : RunArguments {
   std::string csv_folder;
 };
 
-template <class Value>
-void add_choice(CLI::App& command, const std::string& flag, Value& value,
-                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
-  std::vector<std::string> words;
-  words.reserve(choices.size());
-  for (const auto& choice : choices) words.push_back(choice.first);
-  const auto store = [&value, choices](const std::string& word) {
-    value = std::ranges::find(choices, word, &std::pair<std::string, Value>::first)->second;
-  };
-  command.add_option_function<std::string>(flag, store, help)
-      ->transform(CLI::IsMember(words, CLI::ignore_case));
-}
-
 void add_format(CLI::App& command, Arguments& given) {
-  add_choice(command, "--format", given.format,
-             {{"table", Format::table}, {"json", Format::json}, {"csv", Format::csv}},
-             "How to print the results (default: table)");
+  const auto store = [&given](const std::string& word) {
+    given.format = word == "json" ? Format::json : Format::table;
+    if (word == "csv") given.format = Format::csv;
+  };
+  command.add_option_function<std::string>("--format", store, "How to print the results (default: table)")
+      ->transform(CLI::IsMember({"table", "json", "csv"}, CLI::ignore_case));
 }
 
 void add_device(CLI::App& command, Arguments& given) {
@@ -79,8 +69,10 @@ void add_scenario_commands(CLI::App& app, Arguments& given) {
          "--set", given.overrides,
          "KEY=VALUE[,VALUE...]: a parameter, or case, duration, rounds, warmup, round_gap, timeout, seed")
       ->allow_extra_args(false);
-  add_choice(run, "--collector", given.cupti, {{"cupti", true}, {"probes", false}},
-             "cupti (default): CUPTI and the probes; probes: no CUPTI at all");
+  run.add_option_function<std::string>(
+         "--collector", [&given](const std::string& word) { given.cupti = word == "cupti"; },
+         "cupti (default): CUPTI and the probes; probes: no CUPTI at all")
+      ->transform(CLI::IsMember({"cupti", "probes"}, CLI::ignore_case));
   run.add_flag("--dry-run", given.dry_run, "Check the scenario and print its plan; needs no GPU");
   add_all(run, given);
   add_device(run, given);

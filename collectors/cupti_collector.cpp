@@ -52,13 +52,6 @@ std::size_t paced_size() {
   return size;
 }
 
-// A reset would take the GPU's half of the records with it.
-void before_reset(void* /*ours*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
-                  const void* data) {
-  if (static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_ENTER)
-    CuptiLibrary::get().flush(0);
-}
-
 }  // namespace
 
 CuptiCollector::CuptiCollector(HostClock clock, bool guest)
@@ -70,12 +63,11 @@ CuptiCollector& CuptiCollector::open(HostClock clock, bool guest) {
   const CuptiLibrary& cupti = CuptiLibrary::get();
   // Only subscribing reveals an earlier user of CUPTI, with whom both would lose records.
   CUpti_SubscriberHandle subscriber = nullptr;
-  cupti.check(cupti.subscribe(&subscriber, before_reset, nullptr), "subscribing");
-  if (guest) {
-    cupti.check(cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
-                                      CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020),
-                "subscribing");
-  }
+  cupti.check(cupti.subscribe(
+                  &subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr),
+              "subscribing");
+  // Kept, it would make the program's own profiler fail, and we would not hear of that.
+  if (guest) cupti.check(cupti.unsubscribe(subscriber), "subscribing");
 
   collector = new CuptiCollector(clock, guest);
   pthread_atfork(nullptr, nullptr, [] { collector = nullptr; });

@@ -32,7 +32,7 @@ CuptiLibrary::CuptiLibrary() {
   find(library, "cuptiGetTimestamp", timestamp);
   find(library, "cuptiGetCallbackName", callback_name);
   find(library, "cuptiSubscribe", subscribe);
-  find(library, "cuptiEnableCallback", enable_callback);
+  find(library, "cuptiUnsubscribe", unsubscribe);
   find(library, "cuptiSetThreadIdType", set_thread_id_type);
   find(library, "cuptiActivitySetAttribute", set_attribute);
   find(library, "cuptiActivityRegisterCallbacks", register_callbacks);

@@ -26,8 +26,10 @@ std::optional<Stretched> most_stretched(const Summary& summary, const Slicing& s
   std::optional<Stretched> most;
   for (const SummaryRow& row : rows_of(summary, slicing.trial)) {
     const RowOwner& owner = row.owner;
-    if (row.metric != Metric::executing || row.stat != Stat::p50 || owner.device != slicing.device) continue;
-    const SummaryRow* duration = find_row(summary, owner, Metric::duration, Stat::p50);
+    // A program's kernels of one name can be of any size, and the short ones are never interrupted.
+    const Stat stat = owner.kernel ? Stat::max : Stat::p50;
+    if (row.metric != Metric::executing || row.stat != stat || owner.device != slicing.device) continue;
+    const SummaryRow* duration = find_row(summary, owner, Metric::duration, stat);
     if (duration == nullptr || row.estimate.value <= 0) continue;
     const Stretched each{
         owner.task.value_or(short_name(owner.kernel.value_or(""))) + (owner.step ? '.' + *owner.step : ""),

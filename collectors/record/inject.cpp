@@ -53,7 +53,7 @@ class Guest {
     guarded([&] {
       if (is_over()) return end({});
       collector_ = &CuptiCollector::attach(clock_);
-      open_window();
+      follow_window();
       std::thread(&Guest::work, this).detach();
     });
   }
@@ -81,35 +81,29 @@ class Guest {
     spool_.append(chunk);
   }
 
-  [[nodiscard]] bool is_over() const {
-    return clock_.now() >= control_->until.load() || spool_.is_abandoned();
-  }
+  [[nodiscard]] bool is_over() const { return clock_.now() >= control_->until.load(); }
 
-  void open_window() {
-    if (tracing_ || closed_at_ || clock_.now() < control_->from) return;
-    collector_->set_tracing(true);
-    tracing_ = true;
+  void follow_window() {
+    if (!closed_at_ && is_over()) closed_at_ = clock_.now();
+    const bool open = !closed_at_ && clock_.now() >= control_->from;
+    if (open != std::exchange(tracing_, open)) collector_->set_tracing(open);
   }
 
   void work() noexcept {
     pthread_setname_np(pthread_self(), "gpuwait");
     thread_ = gettid();
     Time next = clock_.now();
-    while (guarded([&] {
-      open_window();
+    const auto step = [&] {
+      follow_window();
       if (clock_.now() < next) return;
       next = clock_.now() + tick;
       save();
-    })) {
-      collector_->poll(20ms);
-    }
+    };
+    while (guarded(step)) collector_->poll(20ms);
   }
 
   void save() {
-    if (!closed_at_ && is_over()) {
-      if (std::exchange(tracing_, false)) collector_->set_tracing(false);
-      closed_at_ = clock_.now();
-    }
+    if (!closed_at_ && spool_.is_abandoned()) closed_at_ = clock_.now();
     if (closed_at_ && clock_.now() - *closed_at_ >= grace) return finish();
     const SpoolChunk chunk = take(&CuptiCollector::take_finished);
     if (chunk.activity.records() > 0 || !chunk.devices.empty()) spool_.append(chunk);

@@ -23,9 +23,8 @@ std::optional<std::span<const GpuActivity>> ActivityIndex::launched_by(std::uint
                                                                        Interval call) const {
   const auto found = std::ranges::lower_bound(calls_, Call{.thread = thread, .middle = call.start});
   if (found == calls_.end() || found->thread != thread || found->middle > call.end) return std::nullopt;
-  const auto [first, last] = std::equal_range(
-      ops_.begin(), ops_.end(), GpuActivity{.correlation = found->correlation},
-      [](const GpuActivity& a, const GpuActivity& b) { return a.correlation < b.correlation; });
+  const auto [first, last] =
+      std::ranges::equal_range(ops_, found->correlation, {}, &GpuActivity::correlation);
   return std::span(first, last);
 }
 

@@ -16,7 +16,9 @@ OpKind kind_of(const Step& step) {
 bool fits_steps(std::span<const GpuActivity> nodes, const TaskSpec& task) {
   auto node = nodes.begin();
   for (const Step& step : task.steps) {
-    if (step.is_op() && (node == nodes.end() || (node++)->kind != kind_of(step))) return false;
+    if (!step.is_op()) continue;
+    if (node == nodes.end() || node->kind != kind_of(step)) return false;
+    ++node;
   }
   return node == nodes.end();
 }

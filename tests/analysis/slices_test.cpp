@@ -78,7 +78,7 @@ TEST(Slices, ATurnThatCrossesAWindowsEdgeHasNoLengthButCountsForTheShare) {
 
 TEST(Slices, OverlapIsMeasuredAndSupportsNoFigure) {
   Trace trace = a_then_b(0us, 1510us);
-  trace.question.figures = {{"turn", MetricMeasure{Metric::slice_length, Stat::p50}}};
+  trace.question.figures = {{"turn", MetricMeasure{Metric::slice_length, Stat::p50, std::nullopt, "a"}}};
   EXPECT_EQ(summarize(trace).slicings.at(0).overlap, 500us);
   EXPECT_THAT(summarize(trace).figures, IsEmpty());
 
@@ -91,7 +91,7 @@ TEST(Slices, AnUnprobedKernelsTurnDoesNotPassForASwitch) {
   const Trace trace = a_then_b(0us, 4310us).kernel("own", in_process("c"), ran(2160us, 4160us));
   EXPECT_EQ(micros_of(trace, Metric::switch_cost, Stat::p50), absent);
   EXPECT_EQ(value_of(trace, Metric::gpu_share, {.process = "a"}), absent);
-  EXPECT_EQ(micros_of(trace, Metric::slice_length, Stat::max), 2000);
+  EXPECT_EQ(micros_of(trace, Metric::slice_length, Stat::max, {.process = "a"}), 2000);
 }
 
 TraceBuilder off_until(Nanos back) {

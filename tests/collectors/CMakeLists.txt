@@ -1,5 +1,5 @@
 gpuwait_tests(collectors
-  SOURCES buffers_test.cpp
+  SOURCES buffers_test.cpp spool_test.cpp
   LINK gpuwait_collectors)
 
 add_subdirectory(import)

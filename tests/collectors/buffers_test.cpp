@@ -228,6 +228,22 @@ TEST(CuptiDecoder, PassesOverKindsThatItDoesNotUse) {
   EXPECT_EQ(activity.records_dropped, 0);
 }
 
+TEST(CuptiDecoder, ReadsStreamsEventsAndOverheads) {
+  const CUpti_ActivityStream stream{CUPTI_ACTIVITY_KIND_STREAM, 1, 13, static_cast<std::uint32_t>(-5),
+                                    CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT};
+  auto sync = timed<CUpti_ActivitySynchronization2>(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, 1, 2);
+  sync.streamId = CUPTI_SYNCHRONIZATION_INVALID_VALUE;
+  sync.cudaEventSyncId = 9;
+  auto load = timed<CUpti_ActivityOverhead3>(CUPTI_ACTIVITY_KIND_OVERHEAD, 3, 4);
+  load.overheadKind = CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING;
+  const Activity activity = decoded(stream, sync, load);
+  EXPECT_EQ(activity.streams.at(0).priority, -5);
+  EXPECT_EQ(activity.streams.at(0).kind, StreamKind::blocking);
+  EXPECT_EQ(activity.links.at(0).stream, std::nullopt);
+  EXPECT_EQ(activity.links.at(0).event, 9);
+  EXPECT_EQ(activity.overheads.at(0).kind, CallKind::module_load);
+}
+
 TEST(CuptiDecoder, TakesAnEmptyBufferForNoLoss) {
   CuptiDecoder decoder;
   decoder.decode({});
@@ -255,6 +271,12 @@ TEST(BufferPool, GivesDistinctAlignedBuffersEvenPastItsStock) {
     taken.insert(buffer.data());
   }
   EXPECT_EQ(taken.size(), 3U);
+}
+
+TEST(BufferPool, StopsGrowingAtItsLimit) {
+  BufferPool pool(4096, 4096);
+  EXPECT_TRUE(pool.owns(pool.take().data()));
+  EXPECT_TRUE(pool.take().empty());
 }
 
 TEST(BufferPool, ZeroesAndReusesWhatIsGivenBack) {

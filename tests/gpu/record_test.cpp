@@ -170,7 +170,8 @@ TEST_F(Recording, SaysSoIfPyTorchProfilesItself) {
   ending = run_gpuwait({"record", "-o", trace_path(), "--", "python3", example("torch_server.py"),
                         "--profile", folder / "own.json"});
   EXPECT_TRUE(ending.exited(0)) << ending;
-  EXPECT_THAT(ending.err, HasSubstr("torch.profiler"));
+  EXPECT_THAT(ending.err, HasSubstr("CUPTI itself"));
+  RecordProperty("kernels_in_its_own", static_cast<int>(kernels(open_trace(folder / "own.json"))));
 }
 
 TEST_F(Recording, CuPy) {
@@ -199,7 +200,8 @@ figures.load = {{ task = "load", metric = "slowdown" }})",
                                              busy()));
   EXPECT_NEAR(seen.figure("real_alone"), 5000, 500);
   EXPECT_LT(seen.figure("real"), 0.7 * seen.figure("real_alone"));
-  EXPECT_GT(seen.figure("load"), 1.5);
+  // The load lost at least the time in which the other's kernels ran.
+  EXPECT_GT(seen.figure("load"), 1 / (1 - (seen.figure("real") * 200e-6)));
   EXPECT_THAT(seen.report, testing::Not(HasSubstr("WARNING")));
 }
 

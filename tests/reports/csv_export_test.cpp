@@ -97,6 +97,7 @@ TEST_F(CsvExport, WritesEachOpUnderTheRightColumns) {
                                   {"probe_start_ns", "151"},
                                   {"probe_end_ns", "399"},
                                   {"last_placed_ns", "160"},
+                                  {"correlation", ""},
                                   {"trace", "0.gpuwait"}}));
   EXPECT_THAT(ops.at(1),
               IsSupersetOf(CsvRecord{{"task", "'-t"}, {"job", ""}, {"launch_ns", ""}, {"priority", ""}}));

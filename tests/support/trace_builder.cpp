@@ -54,6 +54,10 @@ OpOption in_context(std::uint32_t context) {
   return [=](OpDraft& draft) { draft.stream.context = context; };
 }
 
+OpOption by_thread(std::uint32_t thread) {
+  return [=](OpDraft& draft) { draft.op.thread = thread; };
+}
+
 OpOption as_step(std::string name) {
   return [name = std::move(name)](OpDraft& draft) { draft.step = name; };
 }

@@ -38,6 +38,7 @@ OpOption on_stream(std::string name);
 OpOption with_priority(int priority);
 OpOption in_process(std::string name);
 OpOption in_context(std::uint32_t context);
+OpOption by_thread(std::uint32_t thread);
 OpOption as_step(std::string name);
 OpOption of_bytes(std::int64_t bytes);
 // Of the current task, but in none of its jobs.

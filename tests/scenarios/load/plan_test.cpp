@@ -188,9 +188,10 @@ TEST(Fitting, RefusesALaunchThatCouldNeverStart) {
       {empty("blocks = '1e6 waves', threads = 32"), "more than a grid can have"},
   };
   for (const Outcome& row : rows) {
-    Scenario scenario = load(task("a", row.text));
-    EXPECT_PRED_FORMAT2(testing::IsSubstring, row.message,
-                        refusal_of([&] { fit_to_device(scenario, hopper()); }));
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, row.message, refusal_of([&] {
+                          Scenario scenario = load(task("a", row.text));
+                          fit_to_device(scenario, hopper());
+                        }));
   }
 }
 

@@ -245,7 +245,9 @@ std::string nested(int depth) {
 
 TEST(Limits, OfOneStep) {
   expect_outcomes({
-      {empty("threads = 1024, blocks = 2147483647, cluster = 8, shared_memory = '1MiB'"), accepted},
+      {empty("threads = 1024, blocks = 2147483647, shared_memory = '1MiB'"), accepted},
+      {empty("blocks = 8, cluster = 8"), accepted},
+      {empty("shared_memory = '1 Kb'"), "are bits"},
       {empty("threads = 1025"), "from 1 to 1,024"},
       {empty("threads = [1, 1, 65]"), "from 1 to 64"},
       {empty("blocks = 2147483648"), "from 1 to 2,147,483,647"},
