@@ -4,14 +4,9 @@
 #include <vector>
 
 #include "analysis/trace_index.hpp"
+#include "analysis/waits/tolerances.hpp"
 
 namespace gpuwait {
-namespace {
-
-// Well over a switch between two contexts of the trace.
-constexpr Nanos longest_switch = std::chrono::microseconds(500);
-
-}  // namespace
 
 std::optional<Interference> find_interference(const TraceIndex& index, const Scene& scene) {
   // Work of the run that is missing from the trace would look the same.

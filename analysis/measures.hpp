@@ -8,11 +8,13 @@
 
 namespace gpuwait {
 
+class Waits;  // needed only by a measure that names a cause
+
 // The trial in which the point's tasks ran together; absent if it was skipped or not reached.
 std::optional<TrialId> trial_at(const Trace& trace, PointId point);
 
 // Absent if nothing at the point matches the measure. Of `summary` it needs the rows and the slicings.
-std::optional<Reading> read_measure(const TraceIndex& index, const Summary& summary, const Measure& measure,
-                                    PointId point);
+std::optional<Reading> read_measure(const TraceIndex& index, const Waits* waits, const Summary& summary,
+                                    const Measure& measure, PointId point);
 
 }  // namespace gpuwait

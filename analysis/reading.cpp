@@ -28,7 +28,8 @@ Reading reading_of(const SummaryRow& row) {
 
 std::string format_measured(double value, const Measure& measure) {
   const auto* metric = std::get_if<MetricMeasure>(&measure);
-  const bool share = metric == nullptr || metric->metric == Metric::gpu_share;
+  const bool share =
+      metric == nullptr || metric->metric == Metric::gpu_share || metric->metric == Metric::wait_share;
   return format_measured(value, Reading{.unit = unit_of(measure), .share = share});
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/measures.hpp"
 #include "analysis/sharing.hpp"
 #include "analysis/trace_index.hpp"
+#include "analysis/waits/waits.hpp"
 
 namespace gpuwait {
 namespace {
@@ -41,13 +42,14 @@ void add_scene(Summary& summary, const TraceIndex& index, const Scene& scene, st
     summary.interference.push_back(*found);
 }
 
-Verdict verdict_at(const TraceIndex& index, const Summary& summary, std::size_t number, PointId point) {
+Verdict verdict_at(const TraceIndex& index, const Waits* waits, const Summary& summary, std::size_t number,
+                   PointId point) {
   const Trace& trace = index.trace();
   if (const std::optional<std::string>& skipped = trace.points[point].skipped) {
     return {number, point, Outcome::skipped, std::nullopt, *skipped};
   }
   const Expectation& expectation = trace.question.expectations[number];
-  const std::optional<Reading> reading = read_measure(index, summary, expectation.measure, point);
+  const std::optional<Reading> reading = read_measure(index, waits, summary, expectation.measure, point);
   if (!reading) {
     return {number, point, Outcome::undecided, std::nullopt,
             trial_at(trace, point) ? "the trace has no such measurement" : "the run ended before this point"};
@@ -62,14 +64,24 @@ Verdict verdict_at(const TraceIndex& index, const Summary& summary, std::size_t 
 
 void answer_question(Summary& summary, const TraceIndex& index) {
   const Question& question = index.trace().question;
+  const auto names_a_cause = [](const auto& asked) {
+    const auto* metric = std::get_if<MetricMeasure>(&asked.measure);
+    return metric != nullptr && metric->cause;
+  };
+  std::optional<Waits> explained;
+  const bool needed = std::ranges::any_of(question.expectations, names_a_cause) ||
+                      std::ranges::any_of(question.figures, names_a_cause);
+  const Waits* waits = needed ? &explained.emplace(index) : nullptr;
   for (std::size_t number = 0; number < question.expectations.size(); ++number) {
     const std::vector<PointId>& points = question.expectations[number].points;
     if (points.empty())
       summary.verdicts.push_back({.expectation = number, .reason = "it applies to no point"});
-    for (const PointId point : points) summary.verdicts.push_back(verdict_at(index, summary, number, point));
+    for (const PointId point : points)
+      summary.verdicts.push_back(verdict_at(index, waits, summary, number, point));
   }
   for (const Figure& figure : question.figures) {
-    if (const std::optional<Reading> reading = read_measure(index, summary, figure.measure, figure.point)) {
+    if (const std::optional<Reading> reading =
+            read_measure(index, waits, summary, figure.measure, figure.point)) {
       summary.figures.emplace(figure.name, *reading);
     }
   }

@@ -12,7 +12,10 @@ namespace {
 std::vector<const Op*> sorted_by_start(const Trace& trace) {
   std::vector<std::pair<Time, const Op*>> keyed;
   keyed.reserve(trace.ops.size());
-  for (const Op& op : trace.ops) keyed.emplace_back(op.ran.start, &op);
+  for (const Op& op : trace.ops) {
+    if (op.kind != OpKind::copy || trace.names[op.name] != host_copy_name)
+      keyed.emplace_back(op.ran.start, &op);
+  }
   std::ranges::stable_sort(keyed, [](const auto& left, const auto& right) {
     if (left.first != right.first) return left.first < right.first;
     const Op& a = *left.second;
@@ -37,8 +40,10 @@ Interval extent_of(std::span<const Op* const> ops) {
 }  // namespace
 
 TraceIndex::TraceIndex(const Trace& trace)
-    : trace_(&trace), stream_free_(trace.ops.size()), uninterrupted_(trace.ops.size()) {
-  const std::vector<const Op*> by_start = sorted_by_start(trace);
+    : trace_(&trace),
+      by_start_(sorted_by_start(trace)),
+      stream_free_(trace.ops.size()),
+      uninterrupted_(trace.ops.size()) {
   tasks_.fill(trace.trials.size(), [&](const auto& add) {
     for (const Task& task : trace.tasks) add(index_of(task.trial), trace.tasks.id_of(task));
   });
@@ -46,7 +51,7 @@ TraceIndex::TraceIndex(const Trace& trace)
     for (const Job& job : trace.jobs) add(index_of(job.task), trace.jobs.id_of(job));
   });
   ops_.fill(trace.jobs.size(), [&](const auto& add) {
-    for (const Op* op : by_start) {
+    for (const Op* op : by_start_) {
       if (op->job) add(index_of(*op->job), op);
     }
   });
@@ -58,7 +63,7 @@ TraceIndex::TraceIndex(const Trace& trace)
   });
 
   std::vector<Time> free_at(trace.streams.size(), Time::min());
-  for (const Op* op : by_start) {
+  for (const Op* op : by_start_) {
     stream_free_[number_of(*op)] = std::exchange(free_at[index_of(op->stream)], op->ran.end);
   }
 
@@ -66,12 +71,12 @@ TraceIndex::TraceIndex(const Trace& trace)
     for (const Interval& window : trial.windows) windows_.push_back({window, trace.trials.id_of(trial)});
   }
   std::ranges::sort(windows_, {}, &Window::interval);
-  find_scenes(by_start);
+  find_scenes();
 }
 
-void TraceIndex::find_scenes(std::span<const Op* const> by_start) {
+void TraceIndex::find_scenes() {
   std::map<std::pair<std::optional<TrialId>, DeviceId>, std::vector<const Op*>> grouped;
-  for (const Op* op : by_start) {
+  for (const Op* op : by_start_) {
     const std::optional<TrialId> trial = trial_of(*op);
     if (trial || trace_->trials.empty()) grouped[{trial, trace_->streams[op->stream].device}].push_back(op);
   }
@@ -103,6 +108,13 @@ void TraceIndex::mark_uninterrupted(const Scene& scene) {
   }
   if (!one_context && !all_mps) return;
   for (const Op* op : scene.ops) uninterrupted_[number_of(*op)] = true;
+}
+
+const Scene* TraceIndex::scene_of(const Op& op) const {
+  const auto key_of = [](const Scene& scene) { return std::pair(scene.trial, scene.device); };
+  const std::pair key(trial_of(op), trace_->streams[op.stream].device);
+  const auto found = std::ranges::lower_bound(scenes_, key, {}, key_of);
+  return found != scenes_.end() && key_of(*found) == key ? &*found : nullptr;
 }
 
 std::optional<TaskId> TraceIndex::task_of(const Op& op) const {

@@ -38,6 +38,10 @@ class TraceIndex {
   // In the order of trial, then device.
   [[nodiscard]] std::span<const Scene> scenes() const { return scenes_; }
 
+  // Null for an op that lies outside every trial.
+  [[nodiscard]] const Scene* scene_of(const Op& op) const;
+  [[nodiscard]] std::span<const Op* const> by_start() const { return by_start_; }
+
   [[nodiscard]] std::span<const TaskId> tasks_of(TrialId trial) const { return tasks_[index_of(trial)]; }
   [[nodiscard]] std::span<const JobId> jobs_of(TaskId task) const { return jobs_[index_of(task)]; }
   [[nodiscard]] std::span<const Op* const> ops_of(JobId job) const { return ops_[index_of(job)]; }
@@ -89,10 +93,11 @@ class TraceIndex {
   };
 
   [[nodiscard]] std::size_t number_of(const Op& op) const { return index_of(trace_->ops.id_of(op)); }
-  void find_scenes(std::span<const Op* const> by_start);
+  void find_scenes();
   void mark_uninterrupted(const Scene& scene);
 
   const Trace* trace_;
+  std::vector<const Op*> by_start_;
   Lists<TaskId> tasks_;
   Lists<JobId> jobs_;
   Lists<const Op*> ops_;

@@ -37,6 +37,12 @@ struct TraceArguments {
   std::vector<std::string> ranges;  // that stand for jobs
 };
 
+struct ExplainArguments {
+  std::optional<std::string> kernel;
+  std::optional<std::string> task;
+  std::size_t top = 5;
+};
+
 void list_command(Format format);
 void show_command(const std::string& name);
 void run_command(const RunArguments& arguments);
@@ -44,6 +50,7 @@ void dry_run_command(const RunArguments& arguments);
 // Ends the process as the recorded program ended.
 [[noreturn]] void record_command(const RecordArguments& arguments);
 void summary_command(const TraceArguments& traces, Format format, bool all_metrics);
+void explain_command(const TraceArguments& traces, const ExplainArguments& arguments, Format format);
 void export_command(const TraceArguments& traces, const std::string& csv_folder);
 void survey_command(const std::optional<std::string>& output, int device, Format format);
 void doctor_command(int device, Format format);

@@ -41,10 +41,9 @@ timespec as_timespec(Nanos length) {
 
 Foreground::Foreground(std::vector<std::string> words,
                        const std::map<std::string, std::string>& environment) {
-  sigemptyset(&passed_on_);
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD}) {
-    sigaddset(&passed_on_, signal);
-  }
+  sigfillset(&passed_on_);
+  // The shell must see us stop with the program. The last two come of our own writes.
+  for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU, SIGPIPE, SIGXFSZ}) sigdelset(&passed_on_, signal);
   sigset_t before;
   sigprocmask(SIG_BLOCK, &passed_on_, &before);
   // Were it ignored, the program's status would be thrown away.

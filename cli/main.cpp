@@ -18,6 +18,7 @@ constexpr int run_broke = 4;
 struct Arguments : RunArguments {
   TraceArguments traces;
   RecordArguments record;
+  ExplainArguments explain;
   std::string csv_folder;
 };
 
@@ -107,6 +108,16 @@ void add_trace_commands(CLI::App& app, Arguments& given) {
   add_all(summary, given);
   add_format(summary, given);
   summary.callback([&] { summary_command(given.traces, given.format, given.all_metrics); });
+
+  CLI::App& explain = add_command(app, "explain", "Say who waited, for what, and what to do about it",
+                                  "explain mine.gpuwait --kernel 'gemm|softmax'");
+  add_traces(explain, given);
+  explain.add_option("--kernel", given.explain.kernel, "Only ops whose name holds this regular expression");
+  explain.add_option("--task", given.explain.task, "Only a scenario's task, or task.step");
+  explain.add_option("--top", given.explain.top, "How many findings and single waits to show (default: 5)")
+      ->check(CLI::Range(1, 1'000'000));
+  add_format(explain, given);
+  explain.callback([&] { explain_command(given.traces, given.explain, given.format); });
 
   CLI::App& exporter =
       add_command(app, "export", "Write traces as CSV files", "export mine.gpuwait --csv out");

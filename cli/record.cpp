@@ -6,8 +6,9 @@
 #include "cli/commands.hpp"
 #include "cli/foreground.hpp"
 #include "cli/output_name.hpp"
+#include "cli/traces.hpp"
 #include "collectors/record/spool_folder.hpp"
-#include "reports/headline.hpp"
+#include "reports/explanation.hpp"
 #include "reports/text.hpp"
 #include "reports/warnings.hpp"
 #include "reports/wording.hpp"
@@ -53,11 +54,10 @@ void refuse_another_profiler() {
 
 void say_why_empty(const Recording& recording, const RecordArguments& arguments) {
   if (recording.processes.empty() && !recording.losses.provenance.partial) {
-    say(
-        fmt::format("{} {} CUDA, so no trace was written. If it did, it hid from gpuwait: it ran under "
-                    "another profiler such "
-                    "as Nsight, as another user, or without the environment that it was given.",
-                    arguments.command.front(), arguments.duration ? "has not used" : "never used"));
+    say(fmt::format(
+        "{} {} CUDA, so no trace was written. gpuwait cannot see a process that runs under another profiler "
+        "such as Nsight, as another user, without its environment, or after the command has ended.",
+        arguments.command.front(), arguments.duration ? "has not used" : "never used"));
     return;
   }
   say(fmt::format(
@@ -67,18 +67,23 @@ void say_why_empty(const Recording& recording, const RecordArguments& arguments)
 
 void write(Trace trace, const std::string& path, std::optional<SpoolFolder>& spool) {
   trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
-  const Report report{.path = path, .trace = &trace, .summary = summarize(trace)};
-  for (const std::string& warning : warnings_of(report)) say(warning);
-  if (trace.ops.empty()) return;
-  say(headline_of(report));
-  try {
-    TraceOutput(path).write(trace);
-  } catch (const std::runtime_error&) {
-    spool.reset();  // it may be what fills the disk
-    TraceOutput(path).write(trace);
+  const bool has_ops = !trace.ops.empty();
+  if (has_ops) {
+    try {
+      TraceOutput(path).write(trace);
+    } catch (const std::runtime_error&) {
+      // If the records are what fills the disk, the trace fits in their place.
+      if (!spool || fs::space(spool->path()).available > 100'000 + (100 * trace.ops.size())) throw;
+      spool.reset();
+      TraceOutput(path).write(trace);
+    }
+    say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
+                    counted(std::ssize(trace.processes), "process"), path));
   }
-  say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
-                  counted(std::ssize(trace.processes), "process"), path));
+  Traces traces;
+  traces.add(path, std::move(trace));
+  for (const std::string& warning : warnings_of(traces.reports().front())) say(warning);
+  if (has_ops) say(Explanation({.report = traces.reports().data()}, {}).headline());
 }
 
 void save(std::optional<SpoolFolder>& spool, const std::string& pattern, const RecordArguments& arguments) {
@@ -92,7 +97,9 @@ void save(std::optional<SpoolFolder>& spool, const std::string& pattern, const R
   }
   if (files.empty()) files[""];
   for (auto& [path, traces] : files) write(recording.merge(std::move(traces)), path, spool);
-  if (!any_ops) say_why_empty(recording, arguments);
+  if (any_ops) return;
+  say_why_empty(recording, arguments);
+  if (fs::exists(pattern)) say(pattern + " is from an earlier run, and is unchanged");
 }
 
 }  // namespace
@@ -107,6 +114,11 @@ void record_command(const RecordArguments& arguments) {
   const std::string path = expand_output_name(pattern, self);
   const TraceOutput checked(path);
   refuse_another_profiler();
+  if (!self.rank.empty() && pattern.find('%') == std::string::npos &&
+      fs::path(path).filename().string().find(self.rank) == std::string::npos) {
+    say(fmt::format("this is rank {}, and other ranks that write {} will replace it; put %r in the name",
+                    self.rank, path));
+  }
   const fs::path library = injection_library();
 
   // Beside the output, because a temporary folder is often in memory.
@@ -123,6 +135,10 @@ void record_command(const RecordArguments& arguments) {
       save(spool, pattern, arguments);
     } catch (const std::exception& error) {
       say(error.what());
+      if (spool) {
+        spool->keep();
+        say(fmt::format("the records are kept in {}, which opens as a trace", spool->path().string()));
+      }
     }
     spool.reset();
   });

@@ -4,6 +4,7 @@
 #include "cli/measure.hpp"
 #include "cli/output_name.hpp"
 #include "cli/traces.hpp"
+#include "reports/explanation.hpp"
 #include "reports/text.hpp"
 #include "scenarios/run/commands.hpp"
 #include "trace/error.hpp"
@@ -44,6 +45,10 @@ void run_command(const RunArguments& arguments) {
   Traces traces;
   traces.add(path, std::move(result.trace));
   traces.print(arguments.format, arguments.all_metrics);
+  if (arguments.format == Format::table && !traces.reports().front().trace->ops.empty()) {
+    std::cout << '\n'
+              << paragraph("Top finding: " + Explanation({.report = traces.reports().data()}, {}).headline());
+  }
   if (result.failure) std::rethrow_exception(result.failure);
 }
 

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <set>
 
+#include "analysis/estimated_slices.hpp"
 #include "collectors/import/open_trace.hpp"
 #include "collectors/record/spool_folder.hpp"
 #include "reports/summary_report.hpp"
@@ -67,6 +68,7 @@ Traces::Traces(const TraceArguments& arguments) {
 }
 
 void Traces::add(const std::string& path, Trace trace, std::span<const std::string> ranges) {
+  estimate_time_slices(trace);
   const Trace& kept = traces_.emplace_back(std::move(trace));
   reports_.push_back({.path = path, .trace = &kept, .summary = summarize(kept, ranges)});
 }

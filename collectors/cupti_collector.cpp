@@ -80,6 +80,8 @@ CuptiCollector& CuptiCollector::open(HostClock clock, bool guest) {
   }
   cupti.check(cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM), "starting");
   cupti.check(cupti.register_callbacks(request_buffer, accept_buffer), "starting");
+  // From the start, even if tracing is to begin later: a runtime that is already in use ignores the change.
+  trace_calls(cupti, guest, true);
   collector->read_clocks();
   return *collector;
 }
@@ -108,14 +110,13 @@ void CuptiCollector::set_tracing(bool on) const {
   const CuptiLibrary& cupti = CuptiLibrary::get();
   // The plain KERNEL kind would make kernels run one at a time.
   std::vector kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                    CUPTI_ACTIVITY_KIND_MEMSET};
+                    CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
   if (guest_) {
     kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                               CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_OVERHEAD});
+                               CUPTI_ACTIVITY_KIND_CUDA_EVENT});
   }
-  // In this order, no op lacks its launch call and no range its ops.
+  // In this order, no range lacks its ops and no op its launch call.
   if (on) {
-    trace_calls(cupti, guest_, true);
     for (const CUpti_ActivityKind kind : kinds) cupti.check(cupti.enable(kind), "enabling records");
     cupti.check(cupti.enable(CUPTI_ACTIVITY_KIND_MARKER), "enabling records");
   } else {

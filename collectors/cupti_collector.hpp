@@ -17,12 +17,12 @@ namespace gpuwait {
 // cannot be stopped safely.
 class CuptiCollector {
  public:
-  // For a scenario's worker: kernels, copies, memsets, their launch calls and NVTX ranges, from now on.
-  // Call it before the process uses CUDA or NVTX or has other threads.
+  // For a scenario's worker: kernels, copies, memsets, their launch calls, overheads and NVTX ranges, from
+  // now on. Call it before the process uses CUDA or NVTX or has other threads.
   static CuptiCollector& start(HostClock clock);
 
-  // For somebody else's program, while CUDA starts. It notes devices, contexts and streams at once. While
-  // tracing it adds what start() records, and blocking calls, events and overheads. The caller polls it.
+  // For somebody else's program, while CUDA starts. It notes devices, contexts, streams and calls at once,
+  // blocking ones too. While tracing it adds what start() records, and events. The caller polls it.
   static CuptiCollector& attach(HostClock clock);
   void set_tracing(bool on) const;
   // Decodes the buffers that fill within `patience`.

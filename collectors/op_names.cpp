@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "trace/op.hpp"
+
 namespace gpuwait {
 
 std::string_view copy_name(std::int64_t kind) {
@@ -23,6 +25,8 @@ std::string_view copy_name(std::int64_t kind) {
       return "copy on device";
     case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
       return "copy between devices";
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
+      return host_copy_name;
     default:
       return "copy";
   }

@@ -29,5 +29,5 @@ set_source_files_properties(kernel_library.cpp PROPERTIES
 
 gpuwait_layer(probes
   SOURCES clock_reader.cpp context.cpp cuda_error.cpp device_query.cpp handles.cpp
-          kernel_library.cpp launch.cpp occupancy.cpp probe_log.cpp work_queue.cpp
+          kernel_library.cpp launch.cpp probe_log.cpp work_queue.cpp
   PUBLIC gpuwait_trace CUDA::cudart_static Threads::Threads)

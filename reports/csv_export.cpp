@@ -5,6 +5,7 @@
 
 #include "reports/csv_files.hpp"
 #include "reports/draft_file.hpp"
+#include "reports/explanation.hpp"
 
 namespace gpuwait {
 namespace {
@@ -18,7 +19,8 @@ constexpr auto csv_files = std::to_array<CsvFile>({{"ops.csv", write_ops_csv},
                                                    {"jobs.csv", write_jobs_csv},
                                                    {"summary.csv", write_summary_csv},
                                                    {"blocks.csv", write_blocks_csv},
-                                                   {"slices.csv", write_slices_csv}});
+                                                   {"slices.csv", write_slices_csv},
+                                                   {"waits.csv", write_waits_csv}});
 
 }  // namespace
 

@@ -94,7 +94,10 @@ void write_op(CsvWriter& csv, const Numbering& numbers, const TraceIndex& index,
       .time(if_known(op.probe, [](const Probe& probe) { return probe.ran.end; }))
       .time(if_known(op.probe, [](const Probe& probe) { return probe.last_placed; }))
       .text(numbers.report->path)
-      .integer(op.correlation);
+      .integer(op.correlation)
+      .integer(if_known(index.executing(op), [&](Nanos executing) -> std::int64_t {
+        return executing < op.ran.length() && !op.probe && trace.turns.empty() ? 1 : 0;
+      }));
 }
 
 // A range's job has no trial and no number.

@@ -44,9 +44,8 @@ const SummaryRow* worst_row(const Report& report, Metric metric) {
   std::map<std::string, Urgency> urgency = urgency_of_tasks(trace);
   const auto rank = [&](const SummaryRow& row) {
     const bool together = !row.owner.trial || !trace.trials[*row.owner.trial].alone;
-    // A kernel that ran once, while the program started, is not what it waits for.
-    const bool repeated = !row.owner.kernel || row.samples >= 10;
-    return std::tuple(together, repeated, urgency[row.owner.task.value_or("")], row.estimate.value);
+    const bool pooled = row.owner.range && !row.owner.process;
+    return std::tuple(together, pooled, urgency[row.owner.task.value_or("")], row.estimate.value);
   };
   const SummaryRow* worst = nullptr;
   for (const SummaryRow& row : report.summary.rows) {

@@ -13,18 +13,6 @@
 namespace gpuwait {
 namespace {
 
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
-template <class Items, class Convert>
-Json array_of(const Items& items, const Convert& convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
-
 Json quantity(std::optional<double> value, Unit unit) {
   return value && unit == Unit::nanoseconds ? Json(std::llround(*value)) : or_null(value);
 }

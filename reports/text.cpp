@@ -101,10 +101,10 @@ std::size_t display_width(std::string_view text) {
   return width;
 }
 
-std::string paragraph(std::string_view text, std::size_t indent) {
+std::string paragraph(std::string_view text, std::size_t indent, std::size_t first_column) {
   constexpr std::string_view blanks = " \t\r\n";
   std::string result;
-  std::size_t column = 0;
+  std::size_t column = first_column;
   for (std::size_t start = text.find_first_not_of(blanks); start != std::string_view::npos;) {
     std::size_t end = text.find_first_of(blanks, start);
     // A number stays on the line of the word after it, which is usually its unit.

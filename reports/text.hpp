@@ -20,6 +20,6 @@ std::string printable_lines(std::string_view text);
 std::size_t display_width(std::string_view text);
 
 // Made printable and broken between words at the page's width, ending in a newline. Later lines are indented.
-std::string paragraph(std::string_view text, std::size_t indent = 0);
+std::string paragraph(std::string_view text, std::size_t indent = 0, std::size_t first_column = 0);
 
 }  // namespace gpuwait

@@ -116,7 +116,9 @@ std::string measure_phrase(const Measure& measure) {
   const auto& metric = std::get<MetricMeasure>(measure);
   const std::vector<std::string> words{metric.subject ? subject_phrase(*metric.subject) : "",
                                        metric.process ? "process " + *metric.process : "",
-                                       metric.alone ? "(alone)" : "", std::string(info(metric.metric).name),
+                                       metric.alone ? "(alone)" : "",
+                                       std::string(metric.cause ? name_of(*metric.cause) : ""),
+                                       std::string(info(metric.metric).name),
                                        std::string(metric.stat == Stat::value ? "" : name_of(metric.stat))};
   return joined(words, " ");
 }

@@ -9,19 +9,33 @@ namespace gpuwait {
 // The columns of each CSV file, in order. jobs.csv and summary.csv go on with one for each parameter.
 namespace columns {
 
-inline constexpr auto ops = std::to_array<std::string_view>({"op_id",         "point",
-                                                             "process",       "device",
-                                                             "stream",        "priority",
-                                                             "kind",          "name",
-                                                             "task",          "job",
-                                                             "launch_ns",     "start_ns",
-                                                             "end_ns",        "executing_ns",
-                                                             "alone",         "copy",
-                                                             "step",          "stream_name",
-                                                             "pid",           "bytes",
-                                                             "launch_end_ns", "probe_start_ns",
-                                                             "probe_end_ns",  "last_placed_ns",
-                                                             "trace",         "correlation"});
+inline constexpr auto ops = std::to_array<std::string_view>({"op_id",
+                                                             "point",
+                                                             "process",
+                                                             "device",
+                                                             "stream",
+                                                             "priority",
+                                                             "kind",
+                                                             "name",
+                                                             "task",
+                                                             "job",
+                                                             "launch_ns",
+                                                             "start_ns",
+                                                             "end_ns",
+                                                             "executing_ns",
+                                                             "alone",
+                                                             "copy",
+                                                             "step",
+                                                             "stream_name",
+                                                             "pid",
+                                                             "bytes",
+                                                             "launch_end_ns",
+                                                             "probe_start_ns",
+                                                             "probe_end_ns",
+                                                             "last_placed_ns",
+                                                             "trace",
+                                                             "correlation",
+                                                             "executing_estimated"});
 
 inline constexpr auto jobs = std::to_array<std::string_view>(
     {"point", "alone", "task", "job", "release_ns", "start_ns", "end_ns", "start_latency_ns", "response_ns",
@@ -39,7 +53,7 @@ inline constexpr auto slices = std::to_array<std::string_view>(
 
 inline constexpr auto waits = std::to_array<std::string_view>(
     {"op_id", "op_name", "process", "stream", "phase", "cause", "start_ns", "duration_ns", "blocker_id",
-     "blocker_name", "root_cause", "root_name", "confidence", "detail", "trace"});
+     "blocker_name", "root_cause", "root_name", "confidence", "detail", "trace", "at_head_ns"});
 
 }  // namespace columns
 

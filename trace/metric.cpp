@@ -28,6 +28,8 @@ constexpr auto metrics = std::to_array<MetricInfo>({
     {Metric::switch_cost, "switch_cost", Unit::nanoseconds, Scope::device, true},
     {Metric::gpu_share, "gpu_share", Unit::ratio, Scope::process, false},
     {Metric::clock_disagreement, "clock_disagreement", Unit::nanoseconds, Scope::device, true},
+    {Metric::wait, "wait", Unit::nanoseconds, Scope::step, true},
+    {Metric::wait_share, "wait_share", Unit::ratio, Scope::step, false},
 });
 static_assert(std::ranges::is_sorted(metrics, {}, &MetricInfo::metric) &&
               index_of(metrics.back().metric) + 1 == metrics.size());

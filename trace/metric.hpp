@@ -28,6 +28,8 @@ enum class Metric : std::uint8_t {
   switch_cost,
   gpu_share,
   clock_disagreement,
+  wait,  // these two need a cause, and are no rows of the summary
+  wait_share,
 };
 
 enum class Stat : std::uint8_t { min, mean, p50, p90, p99, p99_9, max, value };

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "trace/id.hpp"
@@ -55,6 +56,9 @@ struct Probe {
 
   bool operator==(const Probe&) const = default;
 };
+
+// The name of a copy from host to host. The CPU does it, so it is kept but is no part of any figure.
+inline constexpr std::string_view host_copy_name = "copy on host";
 
 // One piece of GPU work.
 struct Op {

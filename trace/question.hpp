@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "trace/cause.hpp"
 #include "trace/id.hpp"
 #include "trace/metric.hpp"
 
@@ -26,6 +27,7 @@ struct MetricMeasure {
   std::optional<Subject> subject;
   std::optional<std::string> process;
   bool alone = false;  // take it from the task's run on its own
+  std::optional<Cause> cause;
 
   bool operator==(const MetricMeasure&) const = default;
 };

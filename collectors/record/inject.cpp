@@ -129,6 +129,7 @@ class Guest {
       return activity.names[call.name] == CuptiCollector::test_call;
     };
     if (std::erase_if(activity.calls, is_test) > 0) unanswered_ = 0;
+    if (!tracing_ && !closed_at_) activity.calls.clear();
     std::erase_if(activity.overheads,
                   [&](const OverheadActivity& overhead) { return overhead.thread == thread_; });
     return chunk;

@@ -49,7 +49,7 @@ SpoolFolder::SpoolFolder(const fs::path& stem, HostClock clock, Interval window)
 
 SpoolFolder::~SpoolFolder() {
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  if (!kept_) fs::remove_all(path_, ignored);
 }
 
 std::map<std::string, std::string> SpoolFolder::environment(const fs::path& library) const {
@@ -91,14 +91,21 @@ bool is_spool_folder(const fs::path& path) {
   return fs::is_regular_file(path / control_name, ignored);
 }
 
-Recording read_spool_folder(const fs::path& folder) try {
+Recording read_spool_folder(const fs::path& folder) {
   const SpoolControl::Mapped control = SpoolControl::map(folder);
-  if (!control) throw Defect("its control file cannot be opened for writing, or has the wrong size");
+  if (!control)
+    throw InputError(folder.string() + ": its control file is read-only, or from another version of gpuwait");
   Recording recording;
   for (const fs::path& file : spools_in(folder)) {
-    if (auto process = assemble_spool(file, *control)) {
+    try {
+      std::optional<RecordedProcess> process = assemble_spool(file, *control);
+      if (!process) continue;
       check_invariants(process->trace);
       recording.processes.push_back(std::move(*process));
+    } catch (const std::runtime_error&) {
+      ++recording.losses.counters[counter::processes_not_recorded];
+      recording.losses.provenance.partial =
+          file.filename().string() + " is damaged, or from another version of gpuwait";
     }
   }
   std::ranges::stable_sort(recording.processes, {},
@@ -117,7 +124,7 @@ Recording read_spool_folder(const fs::path& folder) try {
         "after the launcher.");
   }
   counters[counter::records_unwritten] = control->records_unwritten;
-  counters[counter::processes_not_recorded] = control->processes_unwritten + elsewhere;
+  counters[counter::processes_not_recorded] += control->processes_unwritten + elsewhere;
   if (control->records_unwritten > 0 || control->processes_unwritten > 0) {
     provenance.partial = "records were lost, because the disk was full or a file could not grow";
   }
@@ -127,9 +134,6 @@ Recording read_spool_folder(const fs::path& folder) try {
         format_time(control->from.time_since_epoch())));
   }
   return recording;
-} catch (const std::runtime_error& error) {
-  throw InputError(fmt::format("{}: these records are damaged, or from another version of gpuwait ({})",
-                               folder.string(), error.what()));
 }
 
 fs::path injection_library() {

@@ -23,6 +23,8 @@ class SpoolFolder {
   // Makes a program and its children record into the folder.
   [[nodiscard]] std::map<std::string, std::string> environment(const std::filesystem::path& library) const;
 
+  void keep() { kept_ = true; }
+
   [[nodiscard]] bool has_ops() const { return control_->ops > 0; }
   // Tells the processes that still run to save what they have, and waits for that, two seconds at most.
   void stop();
@@ -31,6 +33,7 @@ class SpoolFolder {
   std::string path_;
   HostClock clock_;
   SpoolControl::Mapped control_;
+  bool kept_ = false;
 };
 
 struct Recording {
@@ -44,7 +47,7 @@ struct Recording {
 
 bool is_spool_folder(const std::filesystem::path& path);
 
-// Also reads the folder that a killed recorder left behind. Throws an InputError if it is damaged.
+// Also reads the folder that a killed recorder left behind. A damaged file is counted and left out.
 Recording read_spool_folder(const std::filesystem::path& folder);
 
 // The library to inject, which is installed beside the program. Throws a RunError if it is not there.

@@ -86,6 +86,13 @@ Metric load_metric(const Field& field) {
   field.fail("is not a metric; " + suggest(field.text(), names));
 }
 
+Cause load_cause(const Field& field) {
+  for (std::size_t cause = 0; cause < cause_names.size(); ++cause) {
+    if (field.is_word(plain_word(cause_names.at(cause)))) return static_cast<Cause>(cause);
+  }
+  field.fail("is not a cause; " + suggest(field.text(), {cause_names.begin(), cause_names.end()}));
+}
+
 Stat load_stat(const Section& table, const MetricInfo& metric) {
   if (!metric.distribution && !table.has("stat")) return Stat::value;
   const Field field = table.require("stat", "\"p99\"");
@@ -100,8 +107,16 @@ Stat load_stat(const Section& table, const MetricInfo& metric) {
 }
 
 MetricMeasure load_metric_measure(const Section& table, const std::vector<const Mix*>& mixes) {
-  const MetricInfo& metric = info(load_metric(table.require("metric", "\"start_latency\"")));
+  const Metric of_cause = table.has("stat") ? Metric::wait : Metric::wait_share;
+  const bool implied = table.has("cause") && !table.has("metric");
+  const MetricInfo& metric =
+      info(implied ? of_cause : load_metric(table.require("metric", "\"start_latency\"")));
   MetricMeasure measure{.metric = metric.metric, .stat = load_stat(table, metric)};
+  if (metric.metric == Metric::wait || metric.metric == Metric::wait_share) {
+    measure.cause = load_cause(table.require("cause", "\"sm_full\""));
+  } else if (const auto cause = table.find("cause")) {
+    cause->fail(fmt::format("does not go with {}; remove the metric", metric.name));
+  }
   const bool of_task = metric.scope == Scope::task || metric.scope == Scope::step;
   if (of_task) {
     const Field task = table.require("task", "\"urgent\"");
@@ -147,7 +162,7 @@ Measure load_measure(const Section& table, std::vector<std::string> other_keys,
     }
     return measure;
   }
-  other_keys.insert(other_keys.end(), {"task", "process", "metric", "stat", "alone"});
+  other_keys.insert(other_keys.end(), {"task", "process", "metric", "stat", "alone", "cause"});
   for (const auto& entry : relations) other_keys.emplace_back(entry.first);
   table.allow(other_keys);
   return load_metric_measure(table, mixes);

@@ -50,7 +50,10 @@ double load_bound(const Field& field, const Measure& measure) {
   }
   if (unit == Unit::ratio && bound.unit == "%") bound = {.number = bound.number / 100};
   const bool per_second = unit == Unit::jobs_per_second && (bound.unit == "/s" || bound.unit == "jobs/s");
-  if (!bound.unit.empty() && !per_second) field.fail("must be a plain number");
+  if (!bound.unit.empty() && !per_second) {
+    field.fail(metric != nullptr && metric->cause ? R"(must be a share such as "90%"; for a time, add a stat)"
+                                                  : "must be a plain number");
+  }
   if (metric == nullptr && (bound.number < 0 || bound.number > 1))
     field.fail("must be a share of rounds, such as \"90%\"");
   return bound.number;

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "probes/cuda_error.hpp"
-#include "probes/occupancy.hpp"
+#include "trace/occupancy.hpp"
 #include "trace/units.hpp"
 
 namespace gpuwait {

@@ -28,9 +28,10 @@ std::optional<std::span<const GpuActivity>> ActivityIndex::launched_by(std::uint
   return std::span(first, last);
 }
 
-Interval ActivityIndex::ran(const GpuActivity& op) const {
-  const ClockMap& clock = clock_.value();
-  return {clock.to_host(op.start), clock.to_host(op.end)};
+std::vector<OverheadActivity> ActivityIndex::overheads_of(std::uint32_t thread) const {
+  std::vector<OverheadActivity> overheads = activity_.overheads;
+  std::erase_if(overheads, [&](const OverheadActivity& overhead) { return overhead.thread != thread; });
+  return overheads;
 }
 
 std::size_t ActivityIndex::ranges_of(std::uint32_t thread) const {

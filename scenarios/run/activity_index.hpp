@@ -19,8 +19,11 @@ class ActivityIndex {
   // in which they were made. Absent if CUPTI has no such call.
   [[nodiscard]] std::optional<std::span<const GpuActivity>> launched_by(std::uint32_t thread,
                                                                         Interval call) const;
-  [[nodiscard]] Interval ran(const GpuActivity& op) const;
-  [[nodiscard]] const std::string& name(const GpuActivity& op) const { return activity_.names.at(op.name); }
+  [[nodiscard]] std::vector<OverheadActivity> overheads_of(std::uint32_t thread) const;
+  [[nodiscard]] Interval ran(const auto& record) const {
+    return {on_host(record.start), on_host(record.end)};
+  }
+  [[nodiscard]] const std::string& name(const auto& record) const { return activity_.names.at(record.name); }
   [[nodiscard]] std::size_t ranges_of(std::uint32_t thread) const;
 
  private:
@@ -31,6 +34,8 @@ class ActivityIndex {
 
     auto operator<=>(const Call&) const = default;
   };
+
+  [[nodiscard]] Time on_host(Nanos time) const { return clock_.value().to_host(time); }
 
   const Activity& activity_;
   std::optional<ClockMap> clock_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "scenarios/plan/plan.hpp"
+#include "scenarios/run/call_assembler.hpp"
 
 namespace gpuwait {
 namespace {
@@ -164,16 +165,19 @@ std::vector<Assembler::Thread> Assembler::add_trial(const Trial& trial, const Mi
       for (const std::string& sentence : process.notes) note(sentence);
       const ActivityIndex activity(process.activity);
       ops_.count_losses(process.activity);
+      std::vector<ThreadPass> passes;
       for (const TaskLog& task : process.tasks) {
-        ops_.add({.spec = mix.tasks.at(task.task),
-                  .log = task,
-                  .id = thread->id,
-                  .streams = thread->streams,
-                  .jobs = add_jobs(thread->id, task, pass, window),
-                  .gpu_clock = gpu_clock,
-                  .activity = activity});
+        passes.push_back({.spec = mix.tasks.at(task.task),
+                          .log = task,
+                          .id = thread->id,
+                          .streams = thread->streams,
+                          .jobs = add_jobs(thread->id, task, pass, window),
+                          .gpu_clock = gpu_clock,
+                          .activity = activity});
+        ops_.add(passes.back());
         ++thread;
       }
+      add_calls(trace_, passes);
     }
   }
   return threads;

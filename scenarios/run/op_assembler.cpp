@@ -114,7 +114,8 @@ void OpAssembler::add_launch(const ThreadPass& thread, const Launch& launch) {
         .task = thread.id,
         .job = thread.jobs[launch.job],
         .thread = thread.log.thread,
-        .launch = launch.call};
+        .launch = launch.call,
+        .in_graph = thread.spec.graph != GraphMode::none};
   if (!step.name.empty()) op.step = name_id(step.name);
 
   if (const std::optional<u32> probe = thread.log.steps.at(launch.step).probe) {
@@ -175,6 +176,7 @@ void OpAssembler::describe(Op& op, const GpuActivity& seen, const ActivityIndex&
   op.kind = seen.kind;
   op.name = name_id(activity.name(seen));
   op.channel = seen.channel;
+  op.pageable = seen.pageable;
   op.ran = activity.ran(seen);
   if (seen.kind == OpKind::kernel) {
     op.shape = shape_id(seen.shape);

@@ -225,6 +225,8 @@ RunResult run_scenario(const ScenarioInput& input, const Scenario& scenario, con
   trace.provenance = {.recorded_at = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
                       .collector = options.cupti ? "cupti" : "probes",
                       .scenario = scenario.source};
+  trace.provenance.evidence = {evidence::blocking_calls, evidence::event_waits};
+  if (options.cupti) trace.provenance.evidence.insert(evidence::overheads);
   trace.question = scenario.question;
   trace.devices.add(options.device);
   for (const Mix& mix : scenario.mixes) trace.points.add(mix.point);

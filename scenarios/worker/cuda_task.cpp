@@ -18,9 +18,9 @@ constexpr std::size_t most_calls = 12'000'000;
 constexpr std::int64_t most_blocks_logged = 8'000'000;
 constexpr std::int64_t most_blocks_kept = 100'000;
 
-const Context& entered(const Context& context) {
-  context.make_current();
-  return context;
+const Context& entered(const Context* context) {
+  context->make_current();
+  return *context;
 }
 
 std::size_t job_capacity(const TaskSpec& task, const CudaTask::Setting& setting) {
@@ -35,7 +35,7 @@ CudaTask::CudaTask(const Setting& setting, ProcessResources& process, const std:
       task_(process.mix().tasks[setting.task]),
       clock_(process.gpu().clock),
       stop_(stop),
-      context_(entered(process.context_for(task_))),
+      context_(entered(&process.context_for(task_))),
       calls_per_job_(task_.graph == GraphMode::none ? task_.steps.size() : 1),
       steps_(task_, setting.copy, process, context_, job_capacity(task_, setting), stop),
       probes_(log_size(), setting.timeout),

@@ -43,7 +43,7 @@ TEST_F(Record, EndsByTheProgramsSignal) {
 
 TEST_F(Record, GivesTheProgramEachSignalOnce) {
   Program recorder(
-      shell("n=0; trap 'n=$((n+1)); echo got $n >&2' USR1; trap 'echo $n; exit' TERM; echo ready >&2; "
+      shell("n=0; trap 'n=$((n+1)); echo got $n >&2' USR1; trap 'echo $n; exit' XCPU; echo ready >&2; "
             "for i in $(seq 1000); do sleep 0.01 & wait; done"));
   ASSERT_TRUE(recorder.wait_to_say("ready"));
   kill(recorder.pid(), SIGUSR1);
@@ -51,7 +51,7 @@ TEST_F(Record, GivesTheProgramEachSignalOnce) {
   kill(-recorder.pid(), SIGUSR1);
   ASSERT_TRUE(recorder.wait_to_say("got 2"));
   std::this_thread::sleep_for(100ms);
-  kill(recorder.pid(), SIGTERM);
+  kill(recorder.pid(), SIGXCPU);
   EXPECT_EQ(recorder.finish().out, "2\n");
 }
 
@@ -98,6 +98,18 @@ TEST_F(Record, WritesAWindowWhileTheProgramGoesOn) {
   kill(recorder.pid(), SIGTERM);
   EXPECT_THAT(recorder.finish().fate, HasSubstr("signal 15"));
   EXPECT_THAT(folder.entries(), UnorderedElementsAre("out"));
+}
+
+TEST_F(Record, KeepsTheRecordsIfTheTraceCannotBeWritten) {
+  const Ending ending = run_gpuwait(shell(R"("$0"; mkdir ")" + (folder / "out").string() + '"'));
+  EXPECT_TRUE(ending.exited(0)) << ending;
+  EXPECT_THAT(ending.err, HasSubstr("are kept in"));
+  EXPECT_THAT(folder.entries(), UnorderedElementsAre("out", testing::StartsWith("gpuwait-spool-")));
+}
+
+TEST_F(Record, WarnsARankWhoseFileOthersWouldReplace) {
+  EXPECT_THAT(Program(shell("true"), {{"RANK", "3"}}).finish().err, HasSubstr("%r"));
+  EXPECT_THAT(Program(shell("true", "out3"), {{"RANK", "3"}}).finish().err, testing::Not(HasSubstr("%r")));
 }
 
 TEST_F(Record, TheFolderOfAKilledRecorderOpens) {

@@ -3,7 +3,6 @@
 
 #include "collectors/record/spool_folder.hpp"
 #include "tests/trace/scratch_folder.hpp"
-#include "trace/error.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -170,10 +169,12 @@ TEST_F(Spool, SaysWhyAProcessWasNotRecorded) {
   EXPECT_THAT(whole.provenance.notes.at(0), HasSubstr("other hosts"));
 }
 
-TEST_F(Spool, IsPrivateAndRefusesAForeignFile) {
+TEST_F(Spool, IsPrivateAndSurvivesADamagedFile) {
   EXPECT_EQ(fs::status(spool.path()).permissions(), fs::perms::owner_all);
   put_bytes(spool.path() / "process-1", std::string(100, 'x'));
-  EXPECT_THROW(trace(), InputError);
+  process(5).append(Chunk{}.kernel(1, 0us).last());
+  EXPECT_EQ(trace().ops.size(), 1);
+  EXPECT_THAT(trace().provenance.partial.value(), HasSubstr("process-1 is damaged"));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 gpuwait_tests(gpu LABEL gpu
-  SOURCES gpu_test.cpp language_test.cpp measurement_test.cpp record_test.cpp stopping_test.cpp
-  LINK gpuwait_test_program gpuwait_analysis gpuwait_import)
+  SOURCES causes_test.cpp gpu_test.cpp language_test.cpp measurement_test.cpp record_test.cpp stopping_test.cpp
+  LINK gpuwait_test_program gpuwait_test_planted gpuwait_import)
 
 add_executable(busy ${PROJECT_SOURCE_DIR}/examples/busy.cu)
 add_dependencies(gpu_tests busy)

@@ -8,6 +8,11 @@
 
 namespace gpuwait {
 
+std::filesystem::path beside_us(const std::string& path) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / path;
+}
+std::string example(const std::string& name) { return beside_us("../share/gpuwait/examples/" + name); }
+
 double Measured::figure(const std::string& name) const {
   const Reading& reading = summary.figures.at(name);
   return reading.estimate.value / (reading.unit == Unit::nanoseconds ? 1000 : 1);

@@ -7,6 +7,10 @@
 
 namespace gpuwait {
 
+// In the folder of the test program, and in that of the examples.
+std::filesystem::path beside_us(const std::string& path);
+std::string example(const std::string& name);
+
 struct Measured {
   Trace trace;
   Summary summary;

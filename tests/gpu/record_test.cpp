@@ -18,10 +18,6 @@ using namespace std::chrono_literals;
 using testing::HasSubstr;
 using Words = std::vector<std::string>;
 
-fs::path beside_us(const std::string& path) {
-  return fs::read_symlink("/proc/self/exe").parent_path() / path;
-}
-std::string example(const std::string& name) { return beside_us("../share/gpuwait/examples/" + name); }
 std::string busy() { return beside_us("busy"); }
 
 Words operator+(Words first, const Words& second) {
@@ -111,6 +107,9 @@ TEST_F(Recording, AWindowIsWrittenWhileTheProgramGoesOn) {
   EXPECT_EQ(recorder.finish().out, "6000 kernels ran\n");
   const Trace trace = open_trace(trace_path());
   EXPECT_NEAR(kernels(trace), 500, 50);
+  EXPECT_EQ(trace.counters.at(counter::ops_without_launch), 0);
+  EXPECT_GE(std::ranges::count_if(trace.calls, [](const Call& call) { return call.record.has_value(); }),
+            450);
   EXPECT_EQ(trace.provenance.partial, std::nullopt);
   EXPECT_EQ(count(trace, [](const Op& op) { return op.ran.start < Time(2s); }), 0);
   EXPECT_EQ(trace.streams[trace.ops[OpId{}].stream].priority, -1);
@@ -185,7 +184,10 @@ TEST_F(Recording, CuPy) {
 TEST_F(Recording, Jax) {
   if (!python_has("jax")) GTEST_SKIP() << "no JAX";
   const Words program{"python3", example("jax_training.py")};
-  EXPECT_GE(kernels(record(program)), 2 * 200);
+  const Trace trace = record(program);
+  EXPECT_GE(kernels(trace), 2 * 200);
+  EXPECT_EQ(count(trace, [&](const Op& op) { return trace.names[op.name] == "copy"; }), 0)
+      << "of an unknown kind";
   EXPECT_EQ(ending.out, unrecorded(program).out);
 }
 

@@ -98,6 +98,7 @@ TEST_F(CsvExport, WritesEachOpUnderTheRightColumns) {
                                   {"probe_end_ns", "399"},
                                   {"last_placed_ns", "160"},
                                   {"correlation", ""},
+                                  {"executing_estimated", "0"},
                                   {"trace", "0.gpuwait"}}));
   EXPECT_THAT(ops.at(1),
               IsSupersetOf(CsvRecord{{"task", "'-t"}, {"job", ""}, {"launch_ns", ""}, {"priority", ""}}));

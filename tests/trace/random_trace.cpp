@@ -207,8 +207,12 @@ void add_question(Dice& dice, Trace& trace) {
   const auto subject = [&] { return Subject{dice.text(), dice.maybe(dice.text())}; };
   const auto measure = [&]() -> Measure {
     if (dice.flip()) return RelationMeasure{dice.up_to(Relation::overlap), dice.list(2, 3, subject)};
-    return MetricMeasure{dice.one_of(all_metrics()).metric, dice.one_of(all_stats()), dice.maybe(subject()),
-                         dice.maybe(dice.text()), dice.flip()};
+    return MetricMeasure{dice.one_of(all_metrics()).metric,
+                         dice.one_of(all_stats()),
+                         dice.maybe(subject()),
+                         dice.maybe(dice.text()),
+                         dice.flip(),
+                         dice.maybe(dice.up_to(Cause::unknown))};
   };
   const auto point = [&] { return dice.id(trace.points); };
   const auto operand = [&] { return Operand{dice.real(), dice.maybe(dice.text())}; };

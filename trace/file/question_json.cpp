@@ -77,11 +77,13 @@ Json encode_measure(const Measure& measure) {
             {"subjects", encode_list(relation->subjects, encode_subject)}};
   }
   const auto& metric = std::get<MetricMeasure>(measure);
-  return {{"metric", info(metric.metric).name},
-          {"stat", name_of(metric.stat)},
-          {"subject", metric.subject ? encode_subject(*metric.subject) : Json()},
-          {"process", or_null(metric.process)},
-          {"alone", metric.alone}};
+  Json json{{"metric", info(metric.metric).name},
+            {"stat", name_of(metric.stat)},
+            {"subject", metric.subject ? encode_subject(*metric.subject) : Json()},
+            {"process", or_null(metric.process)},
+            {"alone", metric.alone}};
+  if (metric.cause) json["cause"] = name_of(*metric.cause);
+  return json;
 }
 
 Measure decode_measure(const Json& json) {
@@ -95,6 +97,7 @@ Measure decode_measure(const Json& json) {
   if (!json.at("subject").is_null()) measure.subject = decode_subject(json.at("subject"));
   measure.process = unless_null<std::string>(json.at("process"));
   measure.alone = json.at("alone").get<bool>();
+  if (json.contains("cause")) measure.cause = decode_name(json, "cause", cause_named);
   return measure;
 }
 

@@ -1,4 +1,4 @@
-#include "probes/occupancy.hpp"
+#include "trace/occupancy.hpp"
 
 #include <gtest/gtest.h>
 

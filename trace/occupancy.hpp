@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "trace/device.hpp"
+#include "trace/op.hpp"
 
 namespace gpuwait {
 
@@ -17,5 +18,18 @@ struct BlockNeeds {
 
 // How many such blocks an empty SM holds: 0 if it cannot hold one. Needs no GPU.
 int blocks_per_sm(const BlockNeeds& block, const DeviceLimits& limits);
+
+// What a block takes from an SM, once rounded up to the hardware's units.
+struct BlockCost {
+  int threads = 0;
+  int registers = 0;
+  int shared = 0;
+  int per_sm = 1;  // such blocks fill an empty one
+
+  auto operator<=>(const BlockCost&) const = default;
+};
+
+// Absent if the shape is incomplete or impossible, or if the toolkit does not know the GPU.
+std::optional<BlockCost> cost_of(const Shape& shape, const DeviceLimits& limits);
 
 }  // namespace gpuwait

@@ -1,0 +1,27 @@
+#include "analysis/waits/rules.hpp"
+
+namespace gpuwait {
+
+// Streams share hardware queues, and an op that waits for earlier work blocks all behind it in its queue.
+void charge_channel(const Op& op, Timeline& timeline, Ledger& ledger) {
+  if (const Op* ahead = timeline.links(op).in_channel) {
+    ledger.charge(
+        {Cause::channel, held_until(op, timeline.links(*ahead).released), ahead, Confidence::observed});
+  }
+}
+
+// The op got going along with an earlier one of another stream, which had been blocked until then.
+std::optional<Hold> suspect_channel(const Op& op, const Timeline& timeline) {
+  if (op.channel) return std::nullopt;
+  for (const Op* other : timeline.started_by(op, op.ran.start + jitter)) {
+    const Time released = timeline.links(*other).released;
+    if (other->stream == op.stream || timeline.stream_of(*other).device != timeline.stream_of(op).device)
+      continue;
+    if (outstanding_from(*other) >= outstanding_from(op) || !started_upon(op, released)) continue;
+    return Hold{Cause::channel, held_until(op, released), other, Confidence::inferred,
+                "the trace has no channel ids"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpuwait

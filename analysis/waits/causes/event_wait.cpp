@@ -1,0 +1,45 @@
+#include "analysis/waits/rules.hpp"
+
+namespace gpuwait {
+
+namespace {
+
+// The op of another stream that ended just as this one started, and that an event can have been recorded
+// after.
+const Op* fits_unlinked(const Op& op, const Call& wait, Timeline& timeline) {
+  for (const Op* other : timeline.ended_by(op, op.ran.start + jitter)) {
+    if (!started_upon(op, other->ran.end)) break;
+    if (other->stream == op.stream || outstanding_from(*other) > wait.ran.start) continue;
+    const Op* next = timeline.next_in_stream(*other);
+    const Time latest = next == nullptr ? wait.ran.end : std::min(wait.ran.end, outstanding_from(*next));
+    const std::optional<bool> recorded =
+        timeline.recorded_event_in(op, {other->launch ? other->launch->start : Time::min(), latest});
+    if (recorded) {
+      if (*recorded) return other;
+    } else if (op.kind != OpKind::kernel || timeline.residency(op)
+                                                .without_room(op)
+                                                .within({op.ran.start - prompt, op.ran.start})
+                                                .empty()) {
+      return other;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+// A stream that waits for an event waits for all that came before the event's record.
+void charge_event_wait(const Op& op, Timeline& timeline, Ledger& ledger) {
+  const Links& links = timeline.links(op);
+  if (const Op* awaited = links.by_event) {
+    ledger.charge({Cause::event_wait, held_until(op, awaited->ran.end), awaited, Confidence::observed});
+  }
+  if (links.unlinked_wait == nullptr || op.ran.start - std::max(links.released, arrival_of(op)) <= jitter)
+    return;
+  if (const Op* awaited = fits_unlinked(op, *links.unlinked_wait, timeline)) {
+    ledger.charge({Cause::event_wait, held_until(op, awaited->ran.end), awaited, Confidence::inferred,
+                   "the trace does not link the wait to its event"});
+  }
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,17 @@
+#include "analysis/waits/rules.hpp"
+
+namespace gpuwait {
+
+// The thread was in no call that waits for the GPU. That can be said only if the trace keeps such calls.
+void charge_host_busy(const Op& /*op*/, Timeline& timeline, Ledger& ledger) {
+  if (timeline.has(evidence::blocking_calls)) {
+    ledger.charge({.cause = Cause::host_busy, .when = ledger.span()});
+  } else {
+    ledger.charge(
+        {.cause = Cause::unknown,
+         .when = ledger.span(),
+         .detail = "host_sync or host_busy: the trace has no blocking calls. gpuwait record keeps them"});
+  }
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,52 @@
+#include "analysis/waits/rules.hpp"
+
+namespace gpuwait {
+
+namespace {
+
+// The upload and the start of a freshly loaded kernel take longer than a plain start.
+constexpr Nanos after_drain = std::chrono::microseconds(300);
+
+std::optional<Hold> drain_before(const Op& op, const Timeline& timeline, std::string_view detail) {
+  const Op* running = timeline.links(op).in_context;
+  if (running == nullptr || running->ran.end <= arrival_of(op) ||
+      !started_upon(op, running->ran.end, after_drain))
+    return std::nullopt;
+  return Hold{Cause::module_load, held_until(op, running->ran.end), running, Confidence::inferred, detail};
+}
+
+}  // namespace
+
+void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& ledger) {
+  for (const Call* call : timeline.calls_in(op, when)) {
+    if (call->kind != CallKind::module_load) continue;
+    ledger.charge(
+        {Cause::module_load, call->ran, nullptr, Confidence::observed, timeline.trace().names[call->name]});
+  }
+}
+
+// Loading a kernel waits for the context's running work to end, although the call returns at once.
+void charge_drain(const Op& op, Timeline& timeline, Ledger& ledger) {
+  const Op* before = timeline.links(op).on_thread;
+  const Interval launch = op.launch.value_or(op.ran);
+  // A library may load the kernel just before it launches it.
+  const Time from = timeline.links(op).first_of_its_name && before != nullptr
+                        ? before->launch.value_or(launch).end
+                        : launch.start;
+  for (const Call* call : timeline.calls_in(op, {from, launch.end})) {
+    if (call->kind != CallKind::module_load) continue;
+    const std::optional<Hold> drain = drain_before(op, timeline, "the load waits for running work to end");
+    if (drain && outstanding_from(*drain->blocker) < call->ran.start) ledger.charge(*drain);
+  }
+}
+
+std::optional<Hold> suspect_drain(const Op& op, const Timeline& timeline) {
+  const bool slow_call = op.launch && op.launch->length() > prompt;
+  if (timeline.has(evidence::overheads) || op.kind != OpKind::kernel ||
+      !timeline.links(op).first_of_its_name || !slow_call)
+    return std::nullopt;
+  return drain_before(op, timeline,
+                      "a first launch, with a slow call; the trace has no record of module loads");
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,20 @@
+#include "analysis/waits/rules.hpp"
+
+namespace gpuwait {
+
+// No block is placed while a kernel of higher priority has blocks to place, even one that does not fit yet.
+void charge_outranked(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger) {
+  const std::optional<int> priority = timeline.stream_of(op).priority;
+  if (op.kind != OpKind::kernel || !priority) return;
+  Residency& residency = timeline.residency(op);
+  for (const Stretch& stretch : residency.placing_above(*priority).within(ready)) {
+    // One that was still placing blocks long after the op began did not hold it: they have different SMs.
+    if (stretch.op == nullptr ||
+        residency.placing(*stretch.op).end > op.ran.start + residency.wave_time(*stretch.op) + jitter)
+      continue;
+    ledger.charge({Cause::outranked, stretch.when, stretch.op,
+                   stretch.op->probe ? Confidence::observed : Confidence::inferred});
+  }
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,185 @@
+#include "analysis/waits/diagnosis.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analysis/waits/tolerances.hpp"
+
+namespace gpuwait {
+namespace {
+
+// A finding matters if some op waited longer than a launch can take, and its victim's waits of this kind come
+// to this share of the time that the victim's ops ran.
+constexpr int least_share = 10;
+
+// A task and its step, a range, or a name.
+using Label = std::pair<std::string_view, std::string_view>;
+
+Label label_parts(const Trace& trace, const Op& op, const Range* range = nullptr) {
+  if (op.task) return {trace.tasks[*op.task].name, op.step ? std::string_view(trace.names[*op.step]) : ""};
+  return {trace.names[range != nullptr ? range->name : op.name], ""};
+}
+
+std::string text_of(Label label) {
+  return std::string(label.first) + (label.second.empty() ? "" : '.' + std::string(label.second));
+}
+
+// A sync is what the program asked for. A free or an "async" copy that waits for the GPU is not.
+bool is_hidden_sync(const Wait& wait) {
+  return wait.cause == Cause::host_sync && !wait.detail.ends_with("Synchronize") &&
+         wait.detail != "a synchronous copy";
+}
+
+template <class Item, class Key>
+void keep_top(std::vector<Item>& items, std::size_t top, const Key& key) {
+  std::ranges::stable_sort(items, std::greater{}, key);
+  if (items.size() > top) items.resize(top);
+}
+
+class Tally {
+ public:
+  Tally(const TraceIndex& index, const Waits& waits, std::size_t top)
+      : index_(index), trace_(index.trace()), waits_(waits), top_(top) {}
+
+  void add(const Op& op) {
+    ++diagnosis_.ops;
+    const Range* range = waits_.range_of(op);
+    const VictimKey victim{index_.trial_of(op), label_parts(trace_, op, range)};
+    victims_[victim].ran += index_.executing(op).value_or(op.ran.length());
+    std::array<bool, cause_names.size()> counted{};
+    for (const Wait& wait : waits_.of(op)) {
+      if (wait.phase == Phase::before_launch && !op.job && range == nullptr && !is_hidden_sync(wait)) {
+        add_to(gaps_[{{victim.first, {}}, wait.cause, {}}], op, wait, wait.when.length());
+        continue;
+      }
+      const Nanos at_head = waits_.at_head(op, wait);
+      CauseTotal& total = diagnosis_.causes.at(index_of(wait.cause));
+      total.at_head += at_head;
+      total.in_all += wait.when.length();
+      if (!std::exchange(counted.at(index_of(wait.cause)), true)) ++total.ops;
+      if (wait.phase == Phase::queued) {
+        diagnosis_.queued_at_head += at_head;
+        if (wait.cause == Cause::unknown) diagnosis_.unexplained += at_head;
+      }
+      rank(op, wait, victim, at_head);
+    }
+  }
+
+  Diagnosis finish() {
+    for (auto& [key, group] : groups_) {
+      const Victim& victim = victims_[std::get<VictimKey>(key)];
+      if (group.finding.longest <= prompt || group.finding.total < victim.ran / least_share) continue;
+      group.finding.share = std::chrono::duration<double>(group.finding.total) / victim.waited;
+      diagnosis_.findings.push_back(named(key, group));
+    }
+    for (const auto& [key, group] : gaps_) diagnosis_.host_gaps.push_back(named(key, group));
+    keep_top(diagnosis_.findings, top_, &Finding::total);
+    keep_top(diagnosis_.host_gaps, top_, &Finding::total);
+    keep_worst();
+    return std::move(diagnosis_);
+  }
+
+ private:
+  using VictimKey = std::pair<std::optional<TrialId>, Label>;
+  using Key = std::tuple<VictimKey, Cause, Label>;
+  struct Victim {
+    Nanos ran{};
+    Nanos waited{};
+  };
+  struct Group {
+    Finding finding;
+    const Op* op = nullptr;  // the one being added up
+    Nanos of_op{};
+    Nanos worst{};
+  };
+
+  static Finding named(const Key& key, const Group& group) {
+    Finding finding = group.finding;
+    finding.trial = std::get<VictimKey>(key).first;
+    finding.victim = text_of(std::get<VictimKey>(key).second);
+    finding.blocker = text_of(std::get<Label>(key));
+    return finding;
+  }
+
+  static void add_to(Group& group, const Op& op, const Wait& wait, Nanos length) {
+    if (std::exchange(group.op, &op) != &op) {
+      ++group.finding.ops;
+      group.of_op = {};
+    }
+    group.of_op += length;
+    group.finding.total += length;
+    group.finding.longest = std::max(group.finding.longest, group.of_op);
+    if (length > group.worst)
+      std::tie(group.worst, group.finding.worst) = std::pair(length, Instance{&op, &wait});
+  }
+
+  void rank(const Op& op, const Wait& wait, const VictimKey& victim, Nanos length) {
+    if (wait.cause == Cause::stream_order) {
+      // A job's first op behind another task's work is not in a queue of its own making.
+      if (op.job && wait.blocker->task != op.task && index_.ops_of(*op.job).front() == &op)
+        length = wait.when.length();
+      std::optional<Instance>& longest = diagnosis_.longest_in_queue;
+      if (!longest || wait.when.length() > longest->wait->when.length()) longest = {&op, &wait};
+    }
+    victims_[victim].waited += length;
+    if (length == Nanos{} || wait.cause == Cause::launch) return;
+    add_to(
+        groups_[{victim, wait.cause, wait.blocker == nullptr ? Label{} : label_parts(trace_, *wait.blocker)}],
+        op, wait, length);
+    if (length <= prompt) return;
+    diagnosis_.worst.push_back({&op, &wait});
+    if (diagnosis_.worst.size() / 2 > top_) keep_worst();
+  }
+
+  void keep_worst() {
+    keep_top(diagnosis_.worst, top_, [](const Instance& each) { return each.wait->when.length(); });
+  }
+
+  const TraceIndex& index_;
+  const Trace& trace_;
+  const Waits& waits_;
+  std::size_t top_;
+  Diagnosis diagnosis_;
+  std::map<VictimKey, Victim> victims_;
+  std::map<Key, Group> groups_;
+  std::map<Key, Group> gaps_;
+};
+
+}  // namespace
+
+std::string label_of(const Trace& trace, const Op& op) { return text_of(label_parts(trace, op)); }
+
+Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& filter, std::size_t top) {
+  const Trace& trace = index.trace();
+  const OpFilter counts = [&](const Op& op) {
+    const std::optional<TrialId> trial = index.trial_of(op);
+    const bool by_launches = op.task && trace.tasks[*op.task].release == Release::launches;
+    return (index.is_measured(op) || by_launches) && !(trial && trace.trials[*trial].alone) && filter(op);
+  };
+  Tally tally(index, waits, top);
+  for (const Op* op : index.by_start()) {
+    if (counts(*op)) tally.add(*op);
+  }
+  Diagnosis diagnosis = tally.finish();
+  diagnosis.slow = find_slow_ops(index, counts);
+  keep_top(diagnosis.slow, top, &SlowOps::lost);
+  return diagnosis;
+}
+
+std::vector<Instance> chain_of(const Waits& waits, Instance first) {
+  constexpr std::size_t longest_chain = 4;
+  std::vector<Instance> chain{first};
+  while (chain.size() < longest_chain) {
+    const Wait& last = *chain.back().wait;
+    if (last.blocker == nullptr || (last.root == last.cause && last.root_blocker == last.blocker)) break;
+    const std::span<const Wait> theirs = waits.of(*last.blocker);
+    const auto overlap = [&](const Wait& wait) {
+      return std::min(wait.when.end, last.when.end) - std::max(wait.when.start, last.when.start);
+    };
+    chain.push_back({last.blocker, &*std::ranges::max_element(theirs, {}, overlap)});
+  }
+  return chain;
+}
+
+}  // namespace gpuwait

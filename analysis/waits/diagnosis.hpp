@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/waits/slow_ops.hpp"
+#include "analysis/waits/waits.hpp"
+
+namespace gpuwait {
+
+// One op and one of its waits.
+struct Instance {
+  const Op* op = nullptr;
+  const Wait* wait = nullptr;
+};
+
+// The waits of one task, range or kernel name that have the same cause and the same blocker.
+struct Finding {
+  std::optional<TrialId> trial;
+  std::string victim;
+  std::string blocker;  // empty if it has none
+  Nanos total{};
+  Nanos longest{};  // of one op
+  std::int64_t ops = 0;
+  double share = 0;  // of all that the victim waited at the head of its stream
+  Instance worst;
+};
+
+struct CauseTotal {
+  Nanos at_head{};
+  Nanos in_all{};
+  std::int64_t ops = 0;
+};
+
+// What a trace's waits come to. It points into them.
+struct Diagnosis {
+  std::int64_t ops = 0;
+  std::vector<Finding> findings;  // those that matter, the costliest first
+  std::array<CauseTotal, cause_names.size()> causes{};
+  Nanos queued_at_head{};
+  Nanos unexplained{};                       // of that
+  std::vector<Instance> worst;               // single waits, the longest first
+  std::optional<Instance> longest_in_queue;  // behind earlier work of its own stream
+  std::vector<Finding> host_gaps;            // outside any job, so not ranked
+  std::vector<SlowOps> slow;
+};
+
+using OpFilter = std::function<bool(const Op&)>;
+
+// Of the measured ops that pass the filter; tasks' runs alone are left out. Lists hold at most `top` entries.
+Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& filter, std::size_t top);
+
+// The wait, then its blocker's longest wait at the time, and so on.
+std::vector<Instance> chain_of(const Waits& waits, Instance first);
+
+// "task", "task.step", or else the op's own name.
+std::string label_of(const Trace& trace, const Op& op);
+
+}  // namespace gpuwait

@@ -1,0 +1,86 @@
+#include "analysis/waits/phases.hpp"
+
+#include "analysis/waits/rules.hpp"
+
+namespace gpuwait {
+namespace {
+
+void charge_resources(const Op& op, Timeline& timeline, Ledger& ledger) {
+  const Interval ready{std::max(ledger.rest().start, arrival_of(op)), op.ran.start};
+  if (ready.length() <= jitter || timeline.index().scene_of(op) == nullptr) return;
+  Ledger tried = ledger;
+  // At the kernel limit the kernel ahead is waiting for the same thing, and is not the reason.
+  for (const auto rule : {charge_copy_engine, charge_time_slice, charge_outranked, charge_kernel_limit,
+                          charge_dispatch_order, charge_sm_full, charge_carveout}) {
+    rule(op, ready, timeline, tried);
+  }
+  // If it did not start when they let it, something else held it, and perhaps all along.
+  if (tried.rest().length() <= prompt) ledger = std::move(tried);
+}
+
+void charge_sole_suspect(const Op& op, const Timeline& timeline, Ledger& ledger) {
+  if (op.ran.start - std::max(ledger.rest().start, arrival_of(op)) <= prompt) return;
+  std::vector<Hold> suspects;
+  for (const auto suspect : {suspect_default_stream, suspect_drain, suspect_channel}) {
+    if (const std::optional<Hold> hold = suspect(op, timeline)) suspects.push_back(*hold);
+  }
+  if (suspects.size() == 1) ledger.charge(suspects.front());
+}
+
+}  // namespace
+
+Ledger explain_before_launch(const Op& op, std::optional<Time> release, Timeline& timeline) {
+  const Links& links = timeline.links(op);
+  const Op* previous = links.on_thread;
+  if (!op.launch || !links.leads || (previous == nullptr && !release)) return Ledger({});
+  Interval span{release.value_or(Time::min()), outstanding_from(op)};
+  if (previous != nullptr) span.start = std::max(span.start, outstanding_from(*previous));
+  if (links.in_stream != nullptr) span.start = std::max(span.start, links.in_stream->ran.end);
+  if (span.start >= span.end) return Ledger({});
+
+  Ledger ledger(span);
+  const Interval calls{previous == nullptr ? span.start : outstanding_from(*previous), span.end};
+  if (previous != nullptr) charge_full_queue(*previous, timeline, ledger);
+  charge_loading(op, calls, timeline, ledger);
+  charge_host_sync(op, timeline, ledger);
+  charge_profiler(op, calls, timeline, ledger);
+  charge_host_busy(op, timeline, ledger);
+  return ledger;
+}
+
+Ledger explain_queued(const Op& op, Timeline& timeline) {
+  Ledger ledger({outstanding_from(op), op.ran.start});
+  if (!op.launch || ledger.span().length() == Nanos{}) return ledger;
+  charge_full_queue(op, timeline, ledger);
+  charge_stream_order(op, timeline, ledger);
+  charge_event_wait(op, timeline, ledger);
+  charge_default_stream(op, timeline, ledger);
+  if (timeline.links(op).leads) {
+    charge_loading(op, *op.launch, timeline, ledger);
+    charge_drain(op, timeline, ledger);
+    charge_profiler(op, *op.launch, timeline, ledger);
+  }
+  charge_channel(op, timeline, ledger);
+  charge_resources(op, timeline, ledger);
+  charge_sole_suspect(op, timeline, ledger);
+  charge_launch(op, ledger);
+  charge_unknown(op, timeline, ledger);
+  return ledger;
+}
+
+std::vector<Hold> explain_running(const Op& op, Timeline& timeline) {
+  std::vector<Hold> holds;
+  const bool shown = timeline.shows_turns(op);
+  for (const Gap* gap : timeline.index().gaps_of(op)) {
+    const Op* other = timeline.others_turns(op).op_in(gap->off);
+    std::string_view detail = other == nullptr ? "no kernel in the trace had the GPU meanwhile" : "";
+    if (!shown)
+      detail =
+          "estimated: the trace has no context switches, so the length is approximate and the place nominal";
+    holds.push_back(
+        {Cause::time_slice, gap->off, other, shown ? Confidence::observed : Confidence::inferred, detail});
+  }
+  return holds;
+}
+
+}  // namespace gpuwait

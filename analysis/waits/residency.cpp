@@ -1,0 +1,184 @@
+#include "analysis/waits/residency.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/waits/tolerances.hpp"
+
+namespace gpuwait {
+namespace {
+
+// On every GPU since Volta. The count dips by a few while ended kernels are replaced.
+constexpr std::size_t resident_kernels = 128;
+constexpr std::size_t turnover = 4;
+
+}  // namespace
+
+std::optional<Footprint> footprint_of(const Trace& trace, const Op& op) {
+  const std::optional<DeviceLimits>& limits = trace.devices[trace.streams[op.stream].device].limits;
+  if (!op.shape || !limits) return std::nullopt;
+  const Shape& shape = trace.shapes[*op.shape];
+  const std::optional<BlockCost> block = cost_of(shape, *limits);
+  if (!block) return std::nullopt;
+  const double blocks = static_cast<double>(shape.grid[0]) * shape.grid[1] * shape.grid[2];
+  const double wave = static_cast<double>(block->per_sm) * limits->sms;
+  return Footprint{*block, static_cast<std::int64_t>(std::min(blocks, wave)),
+                   std::max(std::ceil(blocks / wave), 1.0)};
+}
+
+void Residency::Load::add(const BlockCost& block, std::int64_t count) {
+  blocks += count;
+  threads += count * block.threads;
+  registers += count * block.registers;
+  shared += count * block.shared;
+}
+
+Residency::Residency(const Trace& trace, const Ordering& ordering, std::vector<const Op*> kernels)
+    : trace_(&trace), ordering_(&ordering), kernels_(std::move(kernels)) {
+  for (const Op* op : kernels_) {
+    if (!footprints_.contains(op->shape)) footprints_[op->shape] = footprint_of(trace, *op);
+    knows_priorities_ = knows_priorities_ && priority_of(*op);
+    limits_ = trace.devices[trace.streams[op->stream].device].limits.value_or(DeviceLimits{});
+  }
+  std::map<std::optional<int>, const Op*> last_to_place;
+  for (const Op* op : kernels_) {
+    const Op*& last = last_to_place[knows_priorities_ ? priority_of(*op) : std::nullopt];
+    if (last != nullptr && last_placed(*last) > arrival_of(*op) && last->stream != op->stream)
+      ahead_[op] = last;
+    if (last == nullptr || last_placed(*op) > last_placed(*last)) last = op;
+  }
+  sweep();
+}
+
+const std::optional<Footprint>& Residency::footprint(const Op& op) const { return footprints_.at(op.shape); }
+
+Nanos Residency::wave_time(const Op& op) const {
+  const double waves = footprint(op).value_or(Footprint{}).waves;
+  return Nanos(static_cast<Nanos::rep>(static_cast<double>(op.ran.length().count()) / waves));
+}
+
+Time Residency::last_placed(const Op& op) const {
+  return std::clamp(op.probe ? op.probe->last_placed : op.ran.end - wave_time(op), op.ran.start, op.ran.end);
+}
+
+void Residency::sweep() {
+  std::vector<const Op*> running;  // the last to end comes first
+  std::vector<Stretch> at_limit;
+  Time now = Time::min();
+  const auto advance = [&](Time until) {
+    if (now < until && !running.empty()) {
+      note_busy({now, until}, running);
+      if (running.size() + turnover >= resident_kernels) at_limit.push_back({{now, until}, running.back()});
+    }
+    now = std::max(now, until);
+  };
+  const auto retire = [&](Time until) {
+    for (; !running.empty() && running.back()->ran.end <= until; running.pop_back())
+      advance(running.back()->ran.end);
+  };
+  for (const Op* op : kernels_) {
+    retire(op->ran.start);
+    advance(op->ran.start);
+    running.insert(std::ranges::upper_bound(running, op->ran.end, std::greater{},
+                                            [](const Op* each) { return each->ran.end; }),
+                   op);
+    // No GPU runs more, so a trace that shows more must not cost more.
+    if (running.size() > 2 * resident_kernels) running.pop_back();
+  }
+  retire(Time::max());
+  at_limit_ = Stretches(std::move(at_limit), prompt);
+}
+
+void Residency::note_busy(Interval when, const std::vector<const Op*>& running) {
+  Busy busy{.stretch = {.when = when}};
+  std::int64_t odd_blocks = 0;
+  double most = 0;
+  for (const Op* op : running) {
+    const std::optional<Footprint>& taken = footprint(*op);
+    if (!taken) continue;
+    busy.least.add(taken->block, taken->resident / limits_.sms);
+    odd_blocks += taken->resident % limits_.sms;
+    const double share = static_cast<double>(taken->resident) / taken->block.per_sm;
+    if (share >= most) std::tie(most, busy.stretch.op) = std::tie(share, op);
+  }
+  if (busy.stretch.op != nullptr && odd_blocks >= limits_.sms) {
+    std::vector<Load> sms(limits_.sms, busy.least);
+    std::size_t next = 0;
+    for (const Op* op : running) {
+      const std::optional<Footprint>& taken = footprint(*op);
+      for (auto left = taken ? taken->resident % limits_.sms : 0; taken && left > 0; --left)
+        sms[next++ % sms.size()].add(taken->block, 1);
+    }
+    busy.least = std::ranges::min(sms, {}, [&](const Load& load) {
+      const auto share = [](std::int64_t used, int all) { return static_cast<double>(used) / all; };
+      return std::max({share(load.threads, limits_.threads_per_sm),
+                       share(load.registers, limits_.registers_per_sm),
+                       share(load.shared, limits_.shared_per_sm)});
+    });
+  }
+  if (busy.least.blocks > 0) busy_.push_back(busy);
+}
+
+// A kernel joins a busy SM only if the SM's split could hold that kernel at its full occupancy.
+bool Residency::suits(const Op& op, const Op& resident) const {
+  const auto need = [&](const Op& kernel) {
+    const BlockCost block = footprint(kernel).value_or(Footprint{}).block;
+    return block.per_sm * block.shared;
+  };
+  const auto carveout = [&](const Op& kernel) {
+    return trace_->shapes[kernel.shape.value_or(ShapeId{})].carveout;
+  };
+  return std::min(need(op), carveout(op).value_or(need(op))) <= carveout(resident).value_or(need(resident));
+}
+
+const Residency::Room& Residency::room_for(const Op& op) {
+  static const Room unknown;
+  const std::optional<Footprint>& own = footprint(op);
+  if (!own || !op.shape) return unknown;
+  const auto [room, is_new] = rooms_.try_emplace({own->block, trace_->shapes[*op.shape].carveout});
+  if (!is_new) return room->second;
+  std::vector<Stretch> lacking;
+  std::vector<Stretch> wrong_split;
+  for (const Busy& busy : busy_) {
+    Load with = busy.least;
+    with.add(own->block, 1);
+    if (with.blocks > limits_.blocks_per_sm || with.threads > limits_.threads_per_sm ||
+        with.registers > limits_.registers_per_sm || with.shared > limits_.shared_per_sm) {
+      lacking.push_back(busy.stretch);
+    } else if (!suits(op, *busy.stretch.op)) {
+      wrong_split.push_back(busy.stretch);
+    }
+  }
+  return room->second = {Stretches(std::move(lacking), jitter), Stretches(std::move(wrong_split), jitter)};
+}
+
+Interval Residency::placing(const Op& op) {
+  const Time ready = std::max(arrival_of(op), ordering_->ops[index_of(trace_->ops.id_of(op))].released);
+  Time from = op.ran.start;
+  // Unless it lacked room, something that the trace does not show may have kept it out of the queue.
+  if (from - ready > jitter) {
+    for (const Stretches* obstacle : {&without_room(op), &with_wrong_split(op)}) {
+      for (const Stretch& before : obstacle->within({op.ran.start - prompt, op.ran.start - jitter}, 1)) {
+        from = std::min(from, std::max(ready, obstacle->around(before.when.start).value_or(op.ran).start));
+      }
+    }
+  }
+  return {from, last_placed(op)};
+}
+
+const Stretches& Residency::placing_above(int priority) {
+  const auto [found, is_new] = placing_above_.try_emplace(priority);
+  if (!is_new) return found->second;
+  std::vector<Stretch> stretches;
+  for (const Op* op : kernels_) {
+    if (priority_of(*op).value_or(priority) < priority) stretches.push_back({placing(*op), op});
+  }
+  return found->second = Stretches(std::move(stretches));
+}
+
+const Op* Residency::ahead_of(const Op& op) const {
+  const auto found = ahead_.find(&op);
+  return found == ahead_.end() ? nullptr : found->second;
+}
+
+}  // namespace gpuwait

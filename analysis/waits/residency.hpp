@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "analysis/waits/ordering.hpp"
+#include "analysis/waits/stretches.hpp"
+#include "trace/occupancy.hpp"
+
+namespace gpuwait {
+
+// How a kernel's grid goes onto its GPU.
+struct Footprint {
+  BlockCost block;
+  std::int64_t resident = 0;  // blocks at a time
+  double waves = 1;           // whole ones
+};
+
+// Absent if the trace lacks the kernel's shape or the GPU's limits.
+std::optional<Footprint> footprint_of(const Trace& trace, const Op& op);
+
+// What the kernels that share SMs at the same time, those of one context or of all MPS clients, took of them.
+// Blocks are taken to be spread evenly, and to be equally long unless probes say when the last was placed.
+class Residency {
+ public:
+  // `kernels` are in the order of their start, on one device.
+  Residency(const Trace& trace, const Ordering& ordering, std::vector<const Op*> kernels);
+
+  // When no SM had room for a block of the op.
+  const Stretches& without_room(const Op& op) { return room_for(op).lacking; }
+  // When some had, but all were busy and set to a shared-memory split that does not suit it.
+  const Stretches& with_wrong_split(const Op& op) { return room_for(op).wrong_split; }
+  // When as many kernels were running as the GPU can hold.
+  [[nodiscard]] const Stretches& at_kernel_limit() const { return at_limit_; }
+
+  // From when it was waiting for room until its last block was placed.
+  Interval placing(const Op& op);
+  // When kernels of a more urgent priority were placing blocks.
+  const Stretches& placing_above(int priority);
+  // Of the kernels of its priority that started no later than the op, the last to place its last block.
+  // If some priority is unknown, all count as equal.
+  [[nodiscard]] const Op* ahead_of(const Op& op) const;
+  [[nodiscard]] bool knows_priorities() const { return knows_priorities_; }
+  [[nodiscard]] Nanos wave_time(const Op& op) const;
+
+ private:
+  struct Load {
+    std::int64_t blocks = 0;
+    std::int64_t threads = 0;
+    std::int64_t registers = 0;
+    std::int64_t shared = 0;
+
+    void add(const BlockCost& block, std::int64_t count);
+  };
+  // A time in which every SM was busy.
+  struct Busy {
+    Stretch stretch;  // with the kernel that took most
+    Load least;       // of the emptiest SM
+  };
+  struct Room {
+    Stretches lacking;
+    Stretches wrong_split;
+  };
+
+  [[nodiscard]] const std::optional<Footprint>& footprint(const Op& op) const;
+  [[nodiscard]] Time last_placed(const Op& op) const;
+  [[nodiscard]] std::optional<int> priority_of(const Op& op) const {
+    return trace_->streams[op.stream].priority;
+  }
+  void sweep();
+  void note_busy(Interval when, const std::vector<const Op*>& running);
+  [[nodiscard]] bool suits(const Op& op, const Op& resident) const;
+  const Room& room_for(const Op& op);
+
+  const Trace* trace_;
+  const Ordering* ordering_;
+  std::vector<const Op*> kernels_;
+  DeviceLimits limits_;
+  bool knows_priorities_ = true;
+  std::map<std::optional<ShapeId>, std::optional<Footprint>> footprints_;
+  std::vector<Busy> busy_;
+  Stretches at_limit_;
+  std::map<const Op*, const Op*> ahead_;
+  std::map<std::pair<BlockCost, std::optional<int>>, Room> rooms_;
+  std::map<int, Stretches> placing_above_;
+};
+
+}  // namespace gpuwait

@@ -1,0 +1,59 @@
+#pragma once
+
+// One rule for each cause, in causes/. docs/explain.md says in which order they are tried.
+
+#include <optional>
+
+#include "analysis/waits/ledger.hpp"
+#include "analysis/waits/timeline.hpp"
+#include "analysis/waits/tolerances.hpp"
+
+namespace gpuwait {
+
+// What the host thread was inside of during `when`: its own launch call, or the time before it.
+void charge_full_queue(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& ledger);
+void charge_profiler(const Op& op, Interval when, Timeline& timeline, Ledger& ledger);
+void charge_host_sync(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_host_busy(const Op& op, Timeline& timeline, Ledger& ledger);
+
+// What had to end before the op could be queued on the GPU.
+void charge_stream_order(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_event_wait(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_default_stream(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_drain(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_channel(const Op& op, Timeline& timeline, Ledger& ledger);
+
+// What it lacked in `ready`, the time in which nothing was ordered before it.
+void charge_time_slice(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
+void charge_outranked(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
+void charge_dispatch_order(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
+void charge_kernel_limit(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
+void charge_sm_full(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
+void charge_carveout(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
+void charge_copy_engine(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
+
+// Causes whose evidence a format can lack. Each says whether the timing fits it.
+std::optional<Hold> suspect_default_stream(const Op& op, const Timeline& timeline);
+std::optional<Hold> suspect_drain(const Op& op, const Timeline& timeline);
+std::optional<Hold> suspect_channel(const Op& op, const Timeline& timeline);
+
+// Whatever is left.
+void charge_launch(const Op& op, Ledger& ledger);
+void charge_unknown(const Op& op, Timeline& timeline, Ledger& ledger);
+
+// From the op's launch until `freed`; empty if a launch would have taken as long anyway.
+inline Interval held_until(const Op& op, Time freed) {
+  const Time launch = outstanding_from(op);
+  return {launch, freed - launch > jitter ? freed : launch};
+}
+
+inline void charge_each(const std::vector<Stretch>& stretches, Hold hold, Ledger& ledger) {
+  for (const Stretch& stretch : stretches) {
+    hold.when = stretch.when;
+    hold.blocker = stretch.op;
+    ledger.charge(hold);
+  }
+}
+
+}  // namespace gpuwait

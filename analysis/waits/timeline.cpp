@@ -1,0 +1,175 @@
+#include "analysis/waits/timeline.hpp"
+
+#include <algorithm>
+
+#include "analysis/waits/tolerances.hpp"
+
+namespace gpuwait {
+namespace {
+
+constexpr std::ptrdiff_t few = 16;
+
+constexpr auto start_of = [](const auto* item) { return item->ran.start; };
+constexpr auto end_of = [](const auto* item) { return item->ran.end; };
+
+template <class Item>
+std::vector<Item> last_few(const std::vector<Item>& sorted, Time time, const auto& time_of) {
+  const auto after = std::ranges::upper_bound(sorted, time, {}, time_of);
+  return {std::make_reverse_iterator(after),
+          std::make_reverse_iterator(after - std::min(few, after - sorted.begin()))};
+}
+
+struct Held {
+  Stretch stretch;
+  bool own = false;
+};
+
+// A silence next to another context's turn is a switch, and so is the last moment of a long one after it.
+Stretches others_of(std::vector<Held> turns, std::vector<Stretch> owners) {
+  std::ranges::stable_sort(turns, {}, [](const Held& turn) { return turn.stretch.when; });
+  const Held* latest = nullptr;
+  for (const Held& turn : turns) {
+    const Interval when = turn.stretch.when;
+    if (!turn.own) owners.push_back(turn.stretch);
+    if (latest != nullptr && !(turn.own && latest->own)) {
+      owners.push_back(
+          {.when = {std::max(latest->stretch.when.end, when.start - longest_switch), when.start}});
+    }
+    if (latest == nullptr || when.end > latest->stretch.when.end) latest = &turn;
+  }
+  return Stretches(std::move(owners));
+}
+
+}  // namespace
+
+Timeline::Timeline(const TraceIndex& index)
+    : index_(&index),
+      ordering_(find_ordering(index)),
+      processes_(trace().processes.size()),
+      next_(trace().ops.size()) {
+  std::vector<const Op*> latest(trace().streams.size());
+  for (const Op* op : index.by_start()) {
+    processes_[index_of(stream_of(*op).process)].by_start.push_back(op);
+    if (const Op* before = std::exchange(latest[index_of(op->stream)], op))
+      next_[index_of(trace().ops.id_of(*before))] = op;
+  }
+  for (const Call& call : trace().calls) {
+    OfProcess& process = processes_[index_of(call.process)];
+    if (call.kind == CallKind::event_record) {
+      process.event_records.push_back(call.ran.start);
+    } else if (call.kind != CallKind::stream_wait) {
+      process.calls_by_end.push_back(&call);
+      process.calls_by_thread[call.thread].push_back(&call);
+    }
+  }
+  for (OfProcess& process : processes_) {
+    process.by_end = process.by_start;
+    std::ranges::stable_sort(process.by_end, {}, end_of);
+    std::ranges::sort(process.event_records);
+    std::ranges::stable_sort(process.calls_by_end, {}, [](const Call* call) {
+      return std::tuple(call->ran.end, call->ran.start, call->kind);
+    });
+    for (auto& [thread, calls] : process.calls_by_thread) {
+      std::ranges::stable_sort(calls, {}, [](const Call* call) { return std::pair(call->ran, call->kind); });
+    }
+  }
+}
+
+std::vector<const Call*> Timeline::calls_in(const Op& op, Interval when) const {
+  std::vector<const Call*> found;
+  for (const std::optional<std::uint32_t> thread : {op.thread, std::optional<std::uint32_t>()}) {
+    const auto calls = process_of(op).calls_by_thread.find(thread);
+    if (calls == process_of(op).calls_by_thread.end()) continue;
+    for (auto call = std::ranges::lower_bound(calls->second, when.start, {}, start_of);
+         call != calls->second.end() && (*call)->ran.start < when.end; ++call) {
+      found.push_back(*call);
+    }
+    if (!thread) break;
+  }
+  if (std::ssize(found) > few) {
+    std::ranges::stable_sort(found, std::greater{}, [](const Call* call) { return call->ran.length(); });
+    found.resize(few);
+  }
+  return found;
+}
+
+std::vector<const Call*> Timeline::calls_ended_by(const Op& op, Time time) const {
+  return last_few(process_of(op).calls_by_end, time, end_of);
+}
+std::vector<const Op*> Timeline::ended_by(const Op& op, Time time) const {
+  return last_few(process_of(op).by_end, time, end_of);
+}
+std::vector<const Op*> Timeline::started_by(const Op& op, Time time) const {
+  return last_few(process_of(op).by_start, time, start_of);
+}
+
+std::optional<bool> Timeline::recorded_event_in(const Op& op, Interval when) const {
+  const std::vector<Time>& records = process_of(op).event_records;
+  if (records.empty()) return std::nullopt;
+  const auto first = std::ranges::lower_bound(records, when.start);
+  return first != records.end() && *first <= when.end;
+}
+
+Timeline::Party Timeline::party_of(ContextKey context) const {
+  return index_->is_mps_client(context.process) ? std::nullopt : Party(context);
+}
+
+std::span<const Op* const> Timeline::scene_ops(const Op& op) const {
+  const Scene* scene = index_->scene_of(op);
+  return scene == nullptr ? std::span<const Op* const>() : scene->ops;
+}
+
+Residency& Timeline::residency(const Op& kernel) {
+  std::map<Party, Residency>& residencies = scene_of(kernel).residencies;
+  const Party party = party_of(index_->context_of(kernel));
+  if (const auto found = residencies.find(party); found != residencies.end()) return found->second;
+  std::vector<const Op*> kernels;
+  std::ranges::copy_if(scene_ops(kernel), std::back_inserter(kernels), [&](const Op* op) {
+    return op->kind == OpKind::kernel && party_of(index_->context_of(*op)) == party;
+  });
+  return residencies.try_emplace(party, trace(), ordering_, std::move(kernels)).first->second;
+}
+
+bool Timeline::shows_turns(const Op& op) const { return op.probe || !trace().turns.empty(); }
+
+const Stretches& Timeline::others_turns(const Op& op) {
+  const Party party = party_of(index_->context_of(op));
+  const auto [found, is_new] = scene_of(op).others_turns.try_emplace(party);
+  if (!is_new) return found->second;
+
+  std::vector<Held> recorded;
+  for (const Turn& turn : trace().turns) {
+    if (turn.device == stream_of(op).device)
+      recorded.push_back({{.when = turn.held}, party_of({turn.process, turn.context}) == party});
+  }
+  // Under MPS the turns are the server's, and would all pass for another's.
+  if (std::ranges::none_of(recorded, &Held::own)) recorded.clear();
+  std::vector<Held> executed;
+  std::vector<Stretch> owners;
+  std::vector<Interval> parts;
+  for (const Op* each : scene_ops(op)) {
+    if (!runs_on_sms(*each) || !index_->executing(*each)) continue;
+    parts.clear();
+    index_->append_without_gaps(*each, each->ran, parts);
+    const bool own = party_of(index_->context_of(*each)) == party;
+    for (const Interval& part : parts) {
+      executed.push_back({{part, each}, own});
+      if (!own && !recorded.empty()) owners.push_back({part, each});
+    }
+  }
+  return found->second =
+             others_of(recorded.empty() ? std::move(executed) : std::move(recorded), std::move(owners));
+}
+
+const Stretches& Timeline::copies_like(const Op& copy) {
+  const std::string& direction = trace().names[copy.name];
+  const auto [found, is_new] = scene_of(copy).copies.try_emplace(direction);
+  if (!is_new) return found->second;
+  std::vector<Stretch> copies;
+  for (const Op* op : scene_ops(copy)) {
+    if (op->kind == OpKind::copy && trace().names[op->name] == direction) copies.push_back({op->ran, op});
+  }
+  return found->second = Stretches(std::move(copies), prompt);
+}
+
+}  // namespace gpuwait

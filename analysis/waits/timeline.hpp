@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "analysis/waits/ordering.hpp"
+#include "analysis/waits/residency.hpp"
+#include "analysis/waits/stretches.hpp"
+
+namespace gpuwait {
+
+// Answers the rules' questions about a trace, each in O(log n). What only a late op needs is worked out when
+// it is first asked for.
+class Timeline {
+ public:
+  explicit Timeline(const TraceIndex& index);
+  Timeline(const Timeline&) = delete;
+  Timeline& operator=(const Timeline&) = delete;
+  ~Timeline() = default;
+
+  [[nodiscard]] const TraceIndex& index() const { return *index_; }
+  [[nodiscard]] const Trace& trace() const { return index_->trace(); }
+  [[nodiscard]] const Stream& stream_of(const Op& op) const { return trace().streams[op.stream]; }
+  [[nodiscard]] const Links& links(const Op& op) const {
+    return ordering_.ops[index_of(trace().ops.id_of(op))];
+  }
+  [[nodiscard]] const Op* awaited_by(const Call& call) const {
+    return ordering_.awaited[index_of(trace().calls.id_of(call))];
+  }
+  [[nodiscard]] bool has(std::string_view kind) const { return trace().provenance.evidence.contains(kind); }
+
+  // The longest few calls of the op's thread, or of no known thread, that began in `when`.
+  [[nodiscard]] std::vector<const Call*> calls_in(const Op& op, Interval when) const;
+  // The last few calls of its process to end by then, the latest first.
+  [[nodiscard]] std::vector<const Call*> calls_ended_by(const Op& op, Time time) const;
+  // Whether its process recorded an event in `when`. Absent if the trace has none of its records.
+  [[nodiscard]] std::optional<bool> recorded_event_in(const Op& op, Interval when) const;
+  // The last few ops of its process to end, or to start, by then; the latest first.
+  [[nodiscard]] std::vector<const Op*> ended_by(const Op& op, Time time) const;
+  [[nodiscard]] std::vector<const Op*> started_by(const Op& op, Time time) const;
+  [[nodiscard]] const Op* next_in_stream(const Op& op) const {
+    return next_[index_of(trace().ops.id_of(op))];
+  }
+
+  Residency& residency(const Op& kernel);
+  // When other contexts had the op's GPU, or it was switching to or from them.
+  const Stretches& others_turns(const Op& op);
+  // Whether a trace says when the op was off the GPU, or gpuwait estimated it.
+  [[nodiscard]] bool shows_turns(const Op& op) const;
+  // When copies in the op's direction ran on its GPU.
+  const Stretches& copies_like(const Op& copy);
+
+ private:
+  struct OfProcess {
+    std::vector<const Op*> by_start;
+    std::vector<const Op*> by_end;
+    std::vector<const Call*> calls_by_end;
+    std::map<std::optional<std::uint32_t>, std::vector<const Call*>> calls_by_thread;  // by start
+    std::vector<Time> event_records;
+  };
+  // What takes turns: a context, or all MPS clients together.
+  using Party = std::optional<ContextKey>;
+  struct OfScene {
+    std::map<Party, Residency> residencies;
+    std::map<Party, Stretches> others_turns;
+    std::map<std::string_view, Stretches> copies;
+  };
+
+  [[nodiscard]] const OfProcess& process_of(const Op& op) const {
+    return processes_[index_of(stream_of(op).process)];
+  }
+  [[nodiscard]] Party party_of(ContextKey context) const;
+  [[nodiscard]] std::span<const Op* const> scene_ops(const Op& op) const;
+  OfScene& scene_of(const Op& op) { return scenes_[index_->scene_of(op)]; }
+
+  const TraceIndex* index_;
+  Ordering ordering_;
+  std::vector<OfProcess> processes_;
+  std::vector<const Op*> next_;
+  std::map<const Scene*, OfScene> scenes_;
+};
+
+}  // namespace gpuwait

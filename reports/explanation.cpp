@@ -1,0 +1,143 @@
+#include "reports/explanation.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <ostream>
+
+#include "reports/csv_writer.hpp"
+#include "reports/explanation_json.hpp"
+#include "reports/remedies.hpp"
+#include "reports/short_name.hpp"
+#include "reports/text.hpp"
+#include "reports/wording.hpp"
+#include "trace/columns.hpp"
+#include "trace/error.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+std::vector<std::string> ranges_of(const Summary& summary) {
+  std::vector<std::string> names;
+  names.reserve(summary.ranges.size());
+  for (const RangeLatency& range : summary.ranges) names.push_back(range.name);
+  return names;
+}
+
+std::vector<bool> selected_names(const Trace& trace, const Selection& selection) {
+  std::vector<bool> selected;
+  for (const std::string& name : trace.names) selected.push_back(!selection.name || selection.name(name));
+  return selected;
+}
+
+void write_rows(CsvWriter& csv, const Explanation& explanation) {
+  const Trace& trace = explanation.trace();
+  const Numbering& numbers = explanation.numbers();
+  const auto name = [&](const Op* op) -> std::string_view {
+    return op == nullptr ? std::string_view() : trace.names[op->name];
+  };
+  for (const Op& op : trace.ops) {
+    if (!explanation.selects(op)) continue;
+    for (const Wait& wait : explanation.waits().of(op)) {
+      csv.integer(numbers.of(trace.ops.id_of(op)))
+          .text(name(&op))
+          .text(trace.processes[trace.streams[op.stream].process].name)
+          .integer(numbers.of(op.stream))
+          .text(name_of(wait.phase))
+          .text(name_of(wait.cause))
+          .time(wait.when.start)
+          .nanos(wait.when.length())
+          .integer(wait.blocker == nullptr ? std::nullopt
+                                           : std::optional(numbers.of(trace.ops.id_of(*wait.blocker))))
+          .text(name(wait.blocker))
+          .text(name_of(wait.root))
+          .text(name(wait.root_blocker))
+          .text(name_of(wait.confidence))
+          .text(wait.detail)
+          .text(numbers.report->path)
+          .nanos(explanation.waits().at_head(op, wait))
+          .end_row();
+    }
+  }
+}
+
+void write_header(CsvWriter& csv) {
+  for (const std::string_view column : columns::waits) csv.text(column);
+  csv.end_row();
+}
+
+}  // namespace
+
+Explanation::Explanation(const Numbering& numbering, const Selection& selection)
+    : numbers_(numbering),
+      selection_(selection),
+      names_(selected_names(*numbering.report->trace, selection)),
+      index_(*numbering.report->trace),
+      waits_(index_, ranges_of(numbering.report->summary)),
+      diagnosis_(diagnose(index_, waits_, [this](const Op& op) { return selects(op); }, selection.top)) {}
+
+bool Explanation::selects(const Op& op) const {
+  if (!names_[index_of(op.name)] || (selection_.in_ranges && waits_.range_of(op) == nullptr)) return false;
+  return !selection_.task || (op.task && (trace().tasks[*op.task].name == selection_.task ||
+                                          label_of(trace(), op) == selection_.task));
+}
+
+std::string Explanation::sentence(const Finding& finding) const {
+  const Wait& wait = *finding.worst.wait;
+  std::string text = fmt::format("{} waited {}", short_name(finding.victim), format_time(finding.total));
+  if (finding.ops > 1)
+    text += fmt::format(" over {} (up to {} each)", counted(finding.ops, "op"), format_time(finding.longest));
+  const std::string phrase = cause_phrase(trace(), finding.worst);
+  text += fmt::format(
+      "{}: {}{}{}{}.", PointLabels(trace()).at(finding.trial), name_of(wait.cause),
+      wait.confidence == Confidence::inferred && wait.cause != Cause::unknown ? " (inferred)" : "",
+      phrase.empty() ? "" : ", ", phrase);
+  const std::vector<Instance> chain = chain_of(waits_, finding.worst);
+  if (chain.size() > 1 && wait.root != Cause::stream_order) {
+    text += fmt::format(
+        " At its worst, the blocker was itself held: {}{}.", name_of(wait.root),
+        wait.root_blocker == nullptr ? "" : " behind " + readable_label(trace(), *wait.root_blocker));
+  }
+  return text;
+}
+
+std::string Explanation::headline() const {
+  if (diagnosis_.findings.empty()) {
+    return fmt::format("Of {}, nothing is held up.", counted(diagnosis_.ops, "op"));
+  }
+  const Finding& top = diagnosis_.findings.front();
+  const std::string remedy = remedy_for(trace(), top.worst);
+  return sentence(top) + (remedy.empty() ? "" : " Try: " + remedy + '.');
+}
+
+void print_explanations(std::ostream& out, std::span<const Report> reports, const Selection& selection,
+                        Format format) {
+  std::deque<Explanation> explanations;
+  std::int64_t ops = 0;
+  for (const Numbering& numbers : number_reports(reports))
+    ops += explanations.emplace_back(numbers, selection).diagnosis().ops;
+  if (ops == 0) throw InputError("no measured op is selected; `gpuwait summary` lists the tasks and kernels");
+  if (format == Format::json) {
+    print_explanations_json(out, explanations);
+    return;
+  }
+  CsvWriter csv(out);
+  if (format == Format::csv) write_header(csv);
+  for (const Explanation& explanation : explanations) {
+    if (format == Format::csv) {
+      write_rows(csv, explanation);
+      continue;
+    }
+    if (&explanation != &explanations.front()) out << '\n' << std::string(page_width, '=') << "\n\n";
+    print_explanation_text(out, explanation);
+  }
+}
+
+void write_waits_csv(std::ostream& out, std::span<const Report> reports) {
+  CsvWriter csv(out);
+  write_header(csv);
+  for (const Numbering& numbers : number_reports(reports)) write_rows(csv, Explanation(numbers, {}));
+}
+
+}  // namespace gpuwait

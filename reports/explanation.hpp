@@ -1,0 +1,57 @@
+#pragma once
+
+#include <iosfwd>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/waits/diagnosis.hpp"
+#include "reports/numbering.hpp"
+
+namespace gpuwait {
+
+// Which ops to explain. Each part that is given must hold.
+struct Selection {
+  std::function<bool(const std::string&)> name;
+  std::optional<std::string> task;  // "task" or "task.step"
+  bool in_ranges = false;           // only the work of the ranges that the summary took as jobs
+  std::size_t top = 5;
+};
+
+// A trace's waits, and what they come to for the selected ops. The report must outlive it.
+class Explanation {
+ public:
+  Explanation(const Numbering& numbering, const Selection& selection);
+  Explanation(const Explanation&) = delete;
+  Explanation& operator=(const Explanation&) = delete;
+  ~Explanation() = default;
+
+  [[nodiscard]] const Numbering& numbers() const { return numbers_; }
+  [[nodiscard]] const Trace& trace() const { return index_.trace(); }
+  [[nodiscard]] const TraceIndex& index() const { return index_; }
+  [[nodiscard]] const Waits& waits() const { return waits_; }
+  [[nodiscard]] const Diagnosis& diagnosis() const { return diagnosis_; }
+  [[nodiscard]] bool selects(const Op& op) const;
+
+  // Who waited, how long, for what and behind whom.
+  [[nodiscard]] std::string sentence(const Finding& finding) const;
+  // The top finding with its remedy, or that nothing is held up.
+  [[nodiscard]] std::string headline() const;
+
+ private:
+  Numbering numbers_;
+  Selection selection_;
+  std::vector<bool> names_;  // by NameId: selected
+  TraceIndex index_;
+  Waits waits_;
+  Diagnosis diagnosis_;
+};
+
+// As a report, as JSON, or as waits.csv.
+void print_explanations(std::ostream& out, std::span<const Report> reports, const Selection& selection,
+                        Format format);
+void print_explanation_text(std::ostream& out, const Explanation& explanation);
+void write_waits_csv(std::ostream& out, std::span<const Report> reports);
+
+}  // namespace gpuwait

@@ -1,0 +1,90 @@
+#include "reports/explanation_json.hpp"
+
+#include "reports/json_output.hpp"
+#include "reports/remedies.hpp"
+#include "reports/warnings.hpp"
+
+namespace gpuwait {
+namespace {
+
+Json unless_empty(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json wait_json(const Explanation& explanation, Instance instance) {
+  const Trace& trace = explanation.trace();
+  const Wait& wait = *instance.wait;
+  const auto id = [&](const Op* op) {
+    return op == nullptr ? Json() : Json(explanation.numbers().of(trace.ops.id_of(*op)));
+  };
+  const auto name = [&](const Op* op) { return op == nullptr ? Json() : Json(trace.names[op->name]); };
+  return {{"op_id", id(instance.op)},
+          {"op_name", name(instance.op)},
+          {"phase", name_of(wait.phase)},
+          {"cause", name_of(wait.cause)},
+          {"start_ns", wait.when.start.time_since_epoch().count()},
+          {"duration_ns", wait.when.length().count()},
+          {"blocker_id", id(wait.blocker)},
+          {"blocker_name", name(wait.blocker)},
+          {"root_cause", name_of(wait.root)},
+          {"root_name", name(wait.root_blocker)},
+          {"confidence", name_of(wait.confidence)},
+          {"detail", unless_empty(wait.detail)}};
+}
+
+Json explanation_json(const Explanation& explanation) {
+  const Trace& trace = explanation.trace();
+  const Numbering& numbers = explanation.numbers();
+  const Diagnosis& diagnosis = explanation.diagnosis();
+  Json json{{"trace", numbers.report->path},
+            {"headline", explanation.headline()},
+            {"ops", diagnosis.ops},
+            {"warnings", warnings_of(*numbers.report)}};
+  json["findings"] = array_of(diagnosis.findings, [&](const Finding& finding) {
+    return Json{{"point", or_null(numbers.point_of(finding.trial))},
+                {"victim", finding.victim},
+                {"cause", name_of(finding.worst.wait->cause)},
+                {"blocker", unless_empty(finding.blocker)},
+                {"total_ns", finding.total.count()},
+                {"longest_ns", finding.longest.count()},
+                {"ops", finding.ops},
+                {"share", finding.share},
+                {"sentence", explanation.sentence(finding)},
+                {"remedy", unless_empty(remedy_for(trace, finding.worst))},
+                {"worst", wait_json(explanation, finding.worst)}};
+  });
+  json["causes"] = Json::object();
+  for (std::size_t cause = 0; const CauseTotal& total : diagnosis.causes) {
+    json["causes"][std::string(cause_names.at(cause++))] = {
+        {"at_head_ns", total.at_head.count()}, {"total_ns", total.in_all.count()}, {"ops", total.ops}};
+  }
+  json["queued_at_head_ns"] = diagnosis.queued_at_head.count();
+  json["unexplained_ns"] = diagnosis.unexplained.count();
+  json["worst"] = array_of(diagnosis.worst, [&](Instance worst) {
+    return array_of(chain_of(explanation.waits(), worst),
+                    [&](Instance link) { return wait_json(explanation, link); });
+  });
+  json["host_gaps"] = array_of(diagnosis.host_gaps, [](const Finding& gap) {
+    return Json{{"cause", name_of(gap.worst.wait->cause)},
+                {"total_ns", gap.total.count()},
+                {"longest_ns", gap.longest.count()},
+                {"ops", gap.ops}};
+  });
+  json["slow"] = array_of(diagnosis.slow, [&](const SlowOps& slow) {
+    return Json{{"name", label_of(trace, *slow.example)},
+                {"beside", label_of(trace, *slow.beside)},
+                {"ops", slow.ops},
+                {"median_ns", slow.typical.count()},
+                {"alone_ns", slow.alone.count()},
+                {"ops_alone", slow.ops_alone}};
+  });
+  return json;
+}
+
+}  // namespace
+
+void print_explanations_json(std::ostream& out, const std::deque<Explanation>& explanations) {
+  Json document = Json::object();
+  document["traces"] = array_of(explanations, explanation_json);
+  print_json(out, document);
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <ostream>
+
+#include "reports/explanation.hpp"
+#include "reports/remedies.hpp"
+#include "reports/table.hpp"
+#include "reports/text.hpp"
+#include "reports/warnings.hpp"
+#include "reports/wording.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+std::string percent(Nanos part, Nanos whole) {
+  return whole == Nanos{} ? "-" : fmt::format("{:.1f}%", 100 * (std::chrono::duration<double>(part) / whole));
+}
+
+std::string op_phrase(const Explanation& explanation, const Op& op) {
+  const Trace& trace = explanation.trace();
+  return fmt::format("{} (op {})", readable_label(trace, op), explanation.numbers().of(trace.ops.id_of(op)));
+}
+
+void print_findings(std::ostream& out, const Explanation& explanation) {
+  const Diagnosis& diagnosis = explanation.diagnosis();
+  const Trace& trace = explanation.trace();
+  if (diagnosis.findings.empty()) out << paragraph(explanation.headline());
+  std::vector<std::string> given;
+  for (std::size_t number = 0; const Finding& finding : diagnosis.findings) {
+    out << paragraph(fmt::format("{}. {}", ++number, explanation.sentence(finding)), 3);
+    const std::string remedy = remedy_for(trace, finding.worst);
+    if (remedy.empty() || std::ranges::count(given, remedy) > 0) continue;
+    out << "   " << paragraph("Try: " + remedy + '.', 3, 3);
+    given.push_back(remedy);
+  }
+  const std::optional<Instance>& queued = diagnosis.longest_in_queue;
+  if (diagnosis.findings.empty() && queued) {
+    out << paragraph(fmt::format(
+        "Waits for earlier work of the same stream are not ranked. The longest: {} for {}, stream_order, {}.",
+        op_phrase(explanation, *queued->op), format_time(queued->wait->when.length()),
+        cause_phrase(trace, *queued)));
+  }
+  const PointLabels labels(trace);
+  for (const SlowOps& slow : diagnosis.slow) {
+    out << paragraph(
+        fmt::format("Slow: {} ran for {} ({}{}) beside work such as {}, against {} alone ({}).",
+                    readable_label(trace, *slow.example), format_time(slow.typical), counted(slow.ops, "op"),
+                    labels.at(explanation.index().trial_of(*slow.example)),
+                    readable_label(trace, *slow.beside), format_time(slow.alone),
+                    counted(slow.ops_alone, "op")),
+        3);
+  }
+  if (!diagnosis.slow.empty())
+    out << "   They share SMs or bandwidth (gpuwait run second-wave, gpuwait run bandwidth).\n";
+}
+
+void print_causes(std::ostream& out, const Diagnosis& diagnosis) {
+  std::vector<std::size_t> order(diagnosis.causes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{},
+                           [&](std::size_t cause) { return diagnosis.causes.at(cause).at_head; });
+  Nanos all{};
+  for (const CauseTotal& total : diagnosis.causes) all += total.at_head;
+  TextTable table{.header = {"cause", "at the head of a stream", "share", "in all", "ops"}};
+  for (const std::size_t cause : order) {
+    const CauseTotal& total = diagnosis.causes.at(cause);
+    if (total.ops == 0) continue;
+    table.rows.push_back({std::string(cause_names.at(cause)), format_time(total.at_head),
+                          percent(total.at_head, all), format_time(total.in_all), format_count(total.ops)});
+  }
+  if (table.rows.empty()) return;
+  out << '\n';
+  print_table(out, table, Format::table);
+  out << '\n'
+      << paragraph(fmt::format("Unexplained: {} of the {} that ops were queued at the head of their streams.",
+                               percent(diagnosis.unexplained, diagnosis.queued_at_head),
+                               format_time(diagnosis.queued_at_head)));
+}
+
+void print_worst(std::ostream& out, const Explanation& explanation) {
+  if (!explanation.diagnosis().worst.empty()) out << "\nThe longest single waits:\n";
+  for (const Instance& worst : explanation.diagnosis().worst) {
+    std::string text =
+        fmt::format("{} at {:.6f} s: {}", format_time(worst.wait->when.length()),
+                    std::chrono::duration<double>(worst.wait->when.start.time_since_epoch()).count(),
+                    op_phrase(explanation, *worst.op));
+    for (const Instance& link : chain_of(explanation.waits(), worst)) {
+      text += fmt::format(" <- {}", name_of(link.wait->cause));
+      if (link.wait->blocker != nullptr) text += " <- " + op_phrase(explanation, *link.wait->blocker);
+    }
+    out << "  " << paragraph(text, 4, 2);
+  }
+}
+
+void print_host_gaps(std::ostream& out, const Explanation& explanation) {
+  const std::vector<Finding>& gaps = explanation.diagnosis().host_gaps;
+  if (gaps.empty()) return;
+  out << '\n'
+      << paragraph(
+             "Not ranked: the host's time before launches that belong to no job. --range NAME makes requests "
+             "jobs.");
+  TextTable table{.header = {"cause", "in all", "longest", "ops"}};
+  for (const Finding& gap : gaps) {
+    table.rows.push_back({std::string(name_of(gap.worst.wait->cause)), format_time(gap.total),
+                          format_time(gap.longest), format_count(gap.ops)});
+  }
+  print_table(out, table, Format::table);
+}
+
+}  // namespace
+
+void print_explanation_text(std::ostream& out, const Explanation& explanation) {
+  const Report& report = *explanation.numbers().report;
+  if (explanation.diagnosis().ops == 0) {
+    out << paragraph(report.path + ": no measured op is selected.");
+    return;
+  }
+  print_findings(out, explanation);
+  out << '\n'
+      << paragraph(fmt::format("{}: {}.", report.path, counted(explanation.diagnosis().ops, "op")), 2);
+  for (const std::string& warning : warnings_of(report)) out << paragraph(warning, 2);
+  print_causes(out, explanation.diagnosis());
+  print_worst(out, explanation);
+  print_host_gaps(out, explanation);
+}
+
+}  // namespace gpuwait

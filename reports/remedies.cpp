@@ -1,0 +1,160 @@
+#include "reports/remedies.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/waits/residency.hpp"
+#include "reports/short_name.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+double waves_of(const Trace& trace, const Op& op) {
+  return footprint_of(trace, op).value_or(Footprint{}).waves;
+}
+
+std::string block_time(const Trace& trace, const Op& op) {
+  const auto executing = static_cast<double>(op.executing.value_or(op.ran.length()).count());
+  return format_value(executing / waves_of(trace, op), Unit::nanoseconds);
+}
+
+bool is_across_processes(const Trace& trace, Instance instance) {
+  const Op* blocker = instance.wait->blocker;
+  return blocker == nullptr ||
+         trace.streams[blocker->stream].process != trace.streams[instance.op->stream].process;
+}
+
+std::string with_scenario(std::string_view advice, std::string_view scenario) {
+  return fmt::format("{} (gpuwait run {})", advice, scenario);
+}
+
+std::string remedy_for_room(const Trace& trace, Instance instance) {
+  const Op* blocker = instance.wait->blocker;
+  if (blocker != nullptr && is_across_processes(trace, instance)) {
+    return with_scenario("shorter blocks in the other MPS client, or a limit on its share of the threads",
+                         "mps");
+  }
+  if (blocker != nullptr && waves_of(trace, *blocker) == 1) {
+    return with_scenario("the blocker as many short blocks", "grid-stride") +
+           with_scenario(", or leave a few SMs free", "full-gpu") + "; priority alone evicts nothing";
+  }
+  return with_scenario("shorter blocks, or SMs of its own", "green-partition");
+}
+
+}  // namespace
+
+std::string readable_label(const Trace& trace, const Op& op) { return short_name(label_of(trace, op)); }
+
+std::string cause_phrase(const Trace& trace, Instance instance) {
+  const Wait& wait = *instance.wait;
+  const Op* op = wait.blocker;
+  const std::string blocker = op == nullptr ? "" : readable_label(trace, *op);
+  const auto behind = [&](std::string_view before, std::string_view after) {
+    return op == nullptr ? std::string(wait.detail) : fmt::format("{} {}{}", before, blocker, after);
+  };
+  switch (wait.cause) {
+    case Cause::launch:
+      return "the ordinary cost of a launch";
+    case Cause::stream_order:
+      return behind("behind", instance.op->in_graph ? " in its stream or graph" : " in the same stream");
+    case Cause::event_wait:
+      return behind("for an event that was recorded after", "");
+    case Cause::default_stream:
+      return behind("behind", ", because the legacy default stream and blocking streams take turns");
+    case Cause::channel:
+      return behind("behind", " of another stream, which was blocked in the same hardware queue");
+    case Cause::sm_full:
+      return op == nullptr ? ""
+                           : behind("behind blocks of",
+                                    " that run for " + block_time(trace, *op) + " and are never evicted");
+    case Cause::dispatch_order:
+      return behind("behind", ", which has the same priority and still had blocks to place");
+    case Cause::outranked:
+      return behind("behind", ", which has a higher priority and still had blocks to place");
+    case Cause::carveout:
+      return behind("since the SMs had room but were set to the shared-memory split of", "");
+    case Cause::kernel_limit:
+      return behind("while the GPU ran as many kernels as it can, such as", "");
+    case Cause::copy_engine:
+      return behind("behind", " of another stream");
+    case Cause::module_load:
+      return behind("because loading its code had to wait for", " to end");
+    case Cause::launch_queue:
+      return "inside a launch call, for " + std::string(wait.detail);
+    case Cause::time_slice:
+      if (op == nullptr) return "while the GPU was with another context, or switching";
+      return fmt::format("while {} of {} had its turn on the GPU", blocker,
+                         trace.processes[trace.streams[op->stream].process].name);
+    case Cause::host_sync:
+      return behind(fmt::format("while its thread sat in {}, waiting for", wait.detail), "");
+    case Cause::host_busy:
+      return "while its thread did something else";
+    case Cause::profiler:
+      return "for the tracing itself";
+    case Cause::unknown:
+      break;
+  }
+  return op == nullptr ? std::string(wait.detail) : fmt::format("behind {}; {}", blocker, wait.detail);
+}
+
+std::string remedy_for(const Trace& trace, Instance instance) {
+  const Wait& wait = *instance.wait;
+  switch (wait.cause) {
+    case Cause::stream_order:
+      return with_scenario("a stream of its own", "shared-stream");
+    case Cause::event_wait:
+      return "recording the event sooner, or waiting for it later, if the work does not need all that comes "
+             "before it";
+    case Cause::default_stream:
+      return with_scenario("non-blocking streams, or a per-thread default stream", "default-stream");
+    case Cause::channel:
+      return with_scenario("CUDA_DEVICE_MAX_CONNECTIONS=32, or fewer streams with a backlog", "channels");
+    case Cause::sm_full:
+      return remedy_for_room(trace, instance);
+    case Cause::dispatch_order:
+      if (instance.op->in_graph)
+        return with_scenario("a higher priority, and cudaGraphInstantiateFlagUseNodePriority",
+                             "graph-priority");
+      return with_scenario("a stream of higher priority, after which it waits for one block only",
+                           is_across_processes(trace, instance) ? "mps" : "priority-latency");
+    case Cause::outranked:
+      return with_scenario("a priority above the blocker's, if this is the more urgent work",
+                           "priority-order");
+    case Cause::carveout:
+      return with_scenario("the same cudaFuncAttributePreferredSharedMemoryCarveout for both kernels",
+                           "headroom");
+    case Cause::kernel_limit:
+      return with_scenario("fusing the small kernels into one", "fused-tasks");
+    case Cause::copy_engine:
+      return with_scenario(
+          "sending the long copy in chunks, each when the last has ended; copies have no priority",
+          "priority-copies");
+    case Cause::module_load:
+      return with_scenario("CUDA_MODULE_LOADING=EAGER, or one launch of each kernel at start-up",
+                           "lazy-loading");
+    case Cause::launch_queue:
+      return wait.blocker != nullptr
+                 ? with_scenario("a bound on the launches in flight", "launch-queue")
+                 : with_scenario("allocating and loading before the work starts, or cudaMallocAsync",
+                                 "hidden-sync");
+    case Cause::time_slice:
+      return with_scenario(is_across_processes(trace, instance)
+                               ? "one process, or MPS; priority does not reach across processes"
+                               : "one context for all threads",
+                           is_across_processes(trace, instance) ? "mps" : "host-threads");
+    case Cause::host_sync:
+      return wait.detail.ends_with("Synchronize")
+                 ? with_scenario("launching the next work before the sync", "host-late")
+                 : with_scenario("cudaFreeAsync, pinned memory and async copies", "hidden-sync");
+    case Cause::host_busy:
+      return with_scenario("launching a step ahead, or a graph", "host-late");
+    case Cause::profiler:
+      return "leaving the first launches out, since this wait is gone when nothing is traced";
+    case Cause::launch:
+    case Cause::unknown:
+      break;
+  }
+  return "";
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,79 @@
+#include "scenarios/run/call_assembler.hpp"
+
+#include <algorithm>
+
+#include "trace/interner.hpp"
+
+namespace gpuwait {
+namespace {
+
+struct Made {
+  CallKind kind;
+  std::string_view name;
+};
+
+std::optional<Made> call_of(const Step& step) {
+  if (const auto* event = step.as<EventStep>()) {
+    if (event->use == EventStep::Use::record) return Made{CallKind::event_record, "cudaEventRecord"};
+    if (event->use == EventStep::Use::wait) return Made{CallKind::stream_wait, "cudaStreamWaitEvent"};
+    return Made{CallKind::event_sync, "cudaEventSynchronize"};
+  }
+  if (const auto* sync = step.as<SyncStep>()) {
+    return sync->device ? Made{CallKind::device_sync, "cudaDeviceSynchronize"}
+                        : Made{CallKind::stream_sync, "cudaStreamSynchronize"};
+  }
+  const auto* memory = step.as<AllocationStep>();
+  if (memory == nullptr || memory->async) return std::nullopt;
+  return Made{CallKind::memory, memory->bytes ? "cudaMalloc" : "cudaFree"};
+}
+
+// A thread's own event of that name, or else that of the one thread that records it.
+using EventKey = std::pair<const ThreadPass*, std::string_view>;
+
+EventKey event_key(const std::string& event, const ThreadPass& thread, std::span<const ThreadPass> threads) {
+  if (thread.spec.records(event)) return {&thread, event};
+  const auto recorder =
+      std::ranges::find_if(threads, [&](const ThreadPass& other) { return other.spec.records(event); });
+  return {recorder == threads.end() ? nullptr : &*recorder, event};
+}
+
+}  // namespace
+
+void add_calls(Trace& trace, std::span<const ThreadPass> threads) {
+  Interner names(trace.names);
+  std::map<EventKey, std::vector<CallId>> records;
+  std::vector<std::pair<CallId, EventKey>> waits;
+  for (const ThreadPass& thread : threads) {
+    const ProcessId process = trace.tasks[thread.id].process;
+    for (const OverheadActivity& overhead : thread.activity.overheads_of(thread.log.thread)) {
+      const Interval ran = thread.activity.ran(overhead);
+      if (ran.start <= ran.end)
+        trace.calls.add(
+            {overhead.kind, names(thread.activity.name(overhead)), process, thread.log.thread, ran});
+    }
+    if (thread.spec.graph != GraphMode::none) continue;
+    const std::vector<Step>& steps = thread.spec.steps;
+    for (std::size_t i = 0; i < thread.jobs.size() * steps.size(); ++i) {
+      const Step& step = steps[i % steps.size()];
+      const std::optional<Made> made = call_of(step);
+      if (!made) continue;
+      const CallId id = trace.calls.add(
+          {made->kind, names(made->name), process, thread.log.thread, thread.log.calls.at(i)});
+      const bool on_stream = made->kind == CallKind::stream_sync || made->kind == CallKind::event_record ||
+                             made->kind == CallKind::stream_wait;
+      if (on_stream) trace.calls[id].stream = thread.streams[step.stream.value_or(0)];
+      if (const auto* event = step.as<EventStep>()) {
+        const EventKey key = event_key(event->event, thread, threads);
+        made->kind == CallKind::event_record ? records[key].push_back(id) : waits.push_back({id, key});
+      }
+    }
+  }
+  for (const auto& [wait, key] : waits) {
+    const std::vector<CallId>& candidates = records[key];
+    const auto after = std::ranges::lower_bound(candidates, trace.calls[wait].ran.end, {},
+                                                [&](CallId id) { return trace.calls[id].ran.start; });
+    if (after != candidates.begin()) trace.calls[wait].record = *(after - 1);
+  }
+}
+
+}  // namespace gpuwait

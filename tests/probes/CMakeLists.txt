@@ -1,3 +1,0 @@
-gpuwait_tests(probes
-  SOURCES occupancy_test.cpp
-  LINK gpuwait_probes)

@@ -1,0 +1,81 @@
+#include "tests/support/planted.hpp"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "analysis/estimated_slices.hpp"
+#include "analysis/waits/diagnosis.hpp"
+
+namespace gpuwait::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// In microseconds.
+std::map<Cause, double> victims_waits(const TraceIndex& index, const Waits& waits, PointId point,
+                                      Cause planted) {
+  const Trace& trace = index.trace();
+  std::map<Cause, double> by_cause;
+  for (const Op& op : trace.ops) {
+    if (!op.job || label_of(trace, op) != "app.victim") continue;
+    const Trial& trial = trace.trials[index.trial_of(op).value()];
+    if (trial.alone || trial.point != point) continue;
+    // All of those launches wait for their stream. What is planted is the time inside the calls that block.
+    const Interval call = op.launch.value();
+    if (planted == Cause::launch_queue && call.length() < 1ms) continue;
+    for (const Wait& wait : waits.of(op)) {
+      const Time end = planted == Cause::launch_queue ? std::min(wait.when.end, call.end) : wait.when.end;
+      if (end > wait.when.start) by_cause[wait.cause] += (end - wait.when.start) / 1.0us;
+      if (wait.cause != planted || point != PointId{0} || wait.blocker == nullptr || wait.when.length() < 1ms)
+        continue;
+      EXPECT_NE(label_of(trace, *wait.blocker).find("hog"), std::string::npos)
+          << label_of(trace, *wait.blocker);
+    }
+  }
+  return by_cause;
+}
+
+}  // namespace
+
+std::vector<std::string> planted_causes() {
+  std::vector<std::string> names(cause_names.begin(), cause_names.end());
+  // Every twin shows the first. Nothing in a scenario can bring about the second.
+  std::erase(names, "launch");
+  std::erase(names, "profiler");
+  return names;
+}
+
+Trace without_probes(Trace trace) {
+  for (Op& op : trace.ops) {
+    op.probe.reset();
+    op.executing.reset();
+  }
+  trace.gaps.clear();
+  trace.blocks.clear();
+  return trace;
+}
+
+void expect_planted(Trace trace, Cause cause) {
+  estimate_time_slices(trace);
+  const TraceIndex index(trace);
+  const Waits waits(index);
+  std::map<Cause, double> planted = victims_waits(index, waits, PointId{0}, cause);
+  double all = 0;
+  double wrong = 0;
+  for (const auto& [given, time] : planted) {
+    all += time;
+    if (given != cause && given != Cause::launch && given != Cause::unknown) wrong += time;
+  }
+  std::string shares;
+  for (const auto& [given, time] : planted)
+    shares += fmt::format("{} {:.2f}% ", name_of(given), 100 * time / all);
+  const double twin = victims_waits(index, waits, PointId{1}, cause)[cause];
+  shares += fmt::format("of {:.0f} us; twin {:.0f} us", all, twin);
+  testing::Test::RecordProperty("shares", shares);
+  EXPECT_GT(all, 0);
+  EXPECT_GE(planted[cause], 0.95 * all) << shares;
+  EXPECT_LT(wrong, 0.01 * all) << shares;
+  EXPECT_LT(twin, 0.05 * planted[cause]) << shares;
+}
+
+}  // namespace gpuwait::test

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "trace/cause.hpp"
+#include "trace/trace.hpp"
+
+// Judges the explainer on the scenarios of examples/causes/, whose step "victim" is held by one cause at the
+// first point and not at the second.
+namespace gpuwait::test {
+
+std::vector<std::string> planted_causes();
+
+// What CUPTI alone would have recorded.
+Trace without_probes(Trace trace);
+
+// Fails the test unless 95% of the victim's wait has the cause and under 1% another, and the twin has under
+// 5% as much. The shares are recorded as properties of the test.
+void expect_planted(Trace trace, Cause cause);
+
+}  // namespace gpuwait::test
