@@ -1,6 +1,7 @@
 #include "analysis/waits/ledger.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace gpuwait {
 
@@ -21,7 +22,16 @@ void Ledger::charge(const Hold& hold) {
   for (const Interval& part : open_parts(hold.when)) {
     const auto place =
         std::ranges::lower_bound(holds_, part.start, {}, [](const Hold& each) { return each.when.start; });
-    holds_.insert(place, hold)->when = part;
+    const auto goes_on = [&](const Hold& before) {
+      return before.when.end == part.start &&
+             std::tie(before.cause, before.blocker, before.confidence, before.detail) ==
+                 std::tie(hold.cause, hold.blocker, hold.confidence, hold.detail);
+    };
+    if (place != holds_.begin() && goes_on(*(place - 1))) {
+      (place - 1)->when.end = part.end;
+    } else {
+      holds_.insert(place, hold)->when = part;
+    }
   }
 }
 

@@ -20,6 +20,7 @@ void charge_resources(const Op& op, Timeline& timeline, Ledger& ledger) {
 
 void charge_sole_suspect(const Op& op, const Timeline& timeline, Ledger& ledger) {
   if (op.ran.start - std::max(ledger.rest().start, arrival_of(op)) <= prompt) return;
+  if (timeline.links(op).unlinked_wait != nullptr) return;  // that would fit too
   std::vector<Hold> suspects;
   for (const auto suspect : {suspect_default_stream, suspect_drain, suspect_channel}) {
     if (const std::optional<Hold> hold = suspect(op, timeline)) suspects.push_back(*hold);
@@ -59,6 +60,7 @@ Ledger explain_queued(const Op& op, Timeline& timeline) {
     charge_loading(op, *op.launch, timeline, ledger);
     charge_drain(op, timeline, ledger);
     charge_profiler(op, *op.launch, timeline, ledger);
+    charge_slow_first_launch(op, timeline, ledger);
   }
   charge_channel(op, timeline, ledger);
   charge_resources(op, timeline, ledger);

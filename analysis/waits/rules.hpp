@@ -13,6 +13,7 @@ namespace gpuwait {
 // What the host thread was inside of during `when`: its own launch call, or the time before it.
 void charge_full_queue(const Op& op, Timeline& timeline, Ledger& ledger);
 void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& ledger);
+void charge_slow_first_launch(const Op& op, Timeline& timeline, Ledger& ledger);
 void charge_profiler(const Op& op, Interval when, Timeline& timeline, Ledger& ledger);
 void charge_host_sync(const Op& op, Timeline& timeline, Ledger& ledger);
 void charge_host_busy(const Op& op, Timeline& timeline, Ledger& ledger);

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "analysis/range_latency.hpp"
+#include "analysis/waits/diagnosis.hpp"
 #include "collectors/import/open_trace.hpp"
 #include "tests/gpu/gpu_test.hpp"
 #include "trace/host_clock.hpp"
@@ -40,6 +41,14 @@ Words mpirun(const std::string& ranks) {
 std::int64_t count(const Trace& trace, const auto& holds) { return std::ranges::count_if(trace.ops, holds); }
 std::int64_t kernels(const Trace& trace) {
   return count(trace, [](const Op& op) { return op.kind == OpKind::kernel; });
+}
+
+void expect_explained(const Trace& trace) {
+  const TraceIndex index(trace);
+  const Diagnosis diagnosis = diagnose(index, Waits(index), [](const Op&) { return true; }, 1);
+  const double unknown = std::chrono::duration<double>(diagnosis.unexplained) / diagnosis.queued_at_head;
+  testing::Test::RecordProperty("unknown", std::to_string(unknown));
+  EXPECT_LT(unknown, 0.05);
 }
 
 class Recording : public GpuTest {
@@ -145,6 +154,7 @@ TEST_F(Recording, PyTorchAsItsOwnProfilerSeesIt) {
   const Trace trace = record(server);
   EXPECT_EQ(ending.out, profiled.out);
   EXPECT_EQ(kernels(trace), kernels(open_trace(profile)));
+  expect_explained(trace);
   RecordProperty("kernels", static_cast<int>(kernels(trace)));
   EXPECT_GE(count(trace, [](const Op& op) { return op.in_graph; }), 3 * 200);
   EXPECT_GE(
@@ -186,6 +196,7 @@ TEST_F(Recording, Jax) {
   const Words program{"python3", example("jax_training.py")};
   const Trace trace = record(program);
   EXPECT_GE(kernels(trace), 2 * 200);
+  expect_explained(trace);
   EXPECT_EQ(count(trace, [&](const Op& op) { return trace.names[op.name] == "copy"; }), 0)
       << "of an unknown kind";
   EXPECT_EQ(ending.out, unrecorded(program).out);

@@ -7,6 +7,9 @@ namespace {
 // The upload and the start of a freshly loaded kernel take longer than a plain start.
 constexpr Nanos after_drain = std::chrono::microseconds(300);
 
+constexpr std::string_view first_and_slow =
+    "a first launch, with a slow call; the trace has no record of module loads";
+
 std::optional<Hold> drain_before(const Op& op, const Timeline& timeline, std::string_view detail) {
   const Op* running = timeline.links(op).in_context;
   if (running == nullptr || running->ran.end <= arrival_of(op) ||
@@ -22,6 +25,20 @@ void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& led
     if (call->kind != CallKind::module_load) continue;
     ledger.charge(
         {Cause::module_load, call->ran, nullptr, Confidence::observed, timeline.trace().names[call->name]});
+  }
+}
+
+// The records cover only the driver's last part of a load, and not the unpacking of the code before it.
+void charge_slow_first_launch(const Op& op, Timeline& timeline, Ledger& ledger) {
+  if (!op.launch || op.launch->length() <= ordinary_call || is_blocking_copy(op)) return;
+  const auto is_load = [](const Call* call) { return call->kind == CallKind::module_load; };
+  if (std::ranges::any_of(timeline.calls_in(op, *op.launch), is_load)) {
+    ledger.charge({.cause = Cause::module_load,
+                   .when = *op.launch,
+                   .detail = "the rest of a launch call that loaded code"});
+  } else if (!timeline.has(evidence::overheads) && op.kind == OpKind::kernel &&
+             timeline.links(op).first_of_its_name && op.launch->length() > 10 * ordinary_call) {
+    ledger.charge({.cause = Cause::module_load, .when = *op.launch, .detail = first_and_slow});
   }
 }
 
@@ -45,8 +62,7 @@ std::optional<Hold> suspect_drain(const Op& op, const Timeline& timeline) {
   if (timeline.has(evidence::overheads) || op.kind != OpKind::kernel ||
       !timeline.links(op).first_of_its_name || !slow_call)
     return std::nullopt;
-  return drain_before(op, timeline,
-                      "a first launch, with a slow call; the trace has no record of module loads");
+  return drain_before(op, timeline, first_and_slow);
 }
 
 }  // namespace gpuwait
