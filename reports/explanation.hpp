@@ -36,6 +36,9 @@ class Explanation {
 
   // Who waited, how long, for what and behind whom.
   [[nodiscard]] std::string sentence(const Finding& finding) const;
+  [[nodiscard]] std::string sentence(const SlowOps& slow) const;
+  // For the cause at the end of the chain, where there is one. Empty if the evidence suggests nothing.
+  [[nodiscard]] std::string remedy(const Finding& finding) const;
   // The top finding with its remedy, or that nothing is held up.
   [[nodiscard]] std::string headline() const;
 

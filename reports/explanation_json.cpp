@@ -1,7 +1,6 @@
 #include "reports/explanation_json.hpp"
 
 #include "reports/json_output.hpp"
-#include "reports/remedies.hpp"
 #include "reports/warnings.hpp"
 
 namespace gpuwait {
@@ -48,7 +47,7 @@ Json explanation_json(const Explanation& explanation) {
                 {"ops", finding.ops},
                 {"share", finding.share},
                 {"sentence", explanation.sentence(finding)},
-                {"remedy", unless_empty(remedy_for(trace, finding.worst))},
+                {"remedy", unless_empty(explanation.remedy(finding))},
                 {"worst", wait_json(explanation, finding.worst)}};
   });
   json["causes"] = Json::object();

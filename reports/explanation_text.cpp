@@ -27,11 +27,11 @@ std::string op_phrase(const Explanation& explanation, const Op& op) {
 void print_findings(std::ostream& out, const Explanation& explanation) {
   const Diagnosis& diagnosis = explanation.diagnosis();
   const Trace& trace = explanation.trace();
-  if (diagnosis.findings.empty()) out << paragraph(explanation.headline());
+  if (diagnosis.findings.empty() && diagnosis.slow.empty()) out << paragraph(explanation.headline());
   std::vector<std::string> given;
   for (std::size_t number = 0; const Finding& finding : diagnosis.findings) {
     out << paragraph(fmt::format("{}. {}", ++number, explanation.sentence(finding)), 3);
-    const std::string remedy = remedy_for(trace, finding.worst);
+    const std::string remedy = explanation.remedy(finding);
     if (remedy.empty() || std::ranges::count(given, remedy) > 0) continue;
     out << "   " << paragraph("Try: " + remedy + '.', 3, 3);
     given.push_back(remedy);
@@ -43,18 +43,7 @@ void print_findings(std::ostream& out, const Explanation& explanation) {
         op_phrase(explanation, *queued->op), format_time(queued->wait->when.length()),
         cause_phrase(trace, *queued)));
   }
-  const PointLabels labels(trace);
-  for (const SlowOps& slow : diagnosis.slow) {
-    out << paragraph(
-        fmt::format("Slow: {} ran for {} ({}{}) beside work such as {}, against {} alone ({}).",
-                    readable_label(trace, *slow.example), format_time(slow.typical), counted(slow.ops, "op"),
-                    labels.at(explanation.index().trial_of(*slow.example)),
-                    readable_label(trace, *slow.beside), format_time(slow.alone),
-                    counted(slow.ops_alone, "op")),
-        3);
-  }
-  if (!diagnosis.slow.empty())
-    out << "   They share SMs or bandwidth (gpuwait run second-wave, gpuwait run bandwidth).\n";
+  for (const SlowOps& slow : diagnosis.slow) out << paragraph(explanation.sentence(slow), 3);
 }
 
 void print_causes(std::ostream& out, const Diagnosis& diagnosis) {

@@ -20,6 +20,7 @@ struct Run {
 
 struct Group {
   std::vector<Nanos> alone;
+  bool never_alone = false;  // its task overlaps its own ops, so only the shortest may have run by themselves
   std::map<std::optional<TrialId>, std::vector<Run>> shared;
 };
 
@@ -52,7 +53,8 @@ std::vector<const Op*> neighbours_in(const Scene& scene) {
 std::optional<SlowOps> slow_among(std::vector<Run> runs, const std::vector<Nanos>& alone) {
   const Nanos usual = alone[alone.size() / 2];
   const Nanos limit = std::max(with_margin(alone[alone.size() * 9 / 10]), usual + prompt);
-  std::erase_if(runs, [&](const Run& run) { return run.executing <= limit; });
+  // A neighbour cannot have cost it more time than they shared.
+  std::erase_if(runs, [&](const Run& run) { return run.executing <= limit || overlap_of(*run.op, *run.beside) < (run.executing - usual) / 2; });
   if (runs.empty()) return std::nullopt;
   std::ranges::stable_sort(runs, {}, &Run::executing);
   SlowOps slow{runs.back().op, runs.back().beside, std::ssize(runs), runs[runs.size() / 2].executing,
@@ -82,6 +84,8 @@ std::vector<SlowOps> find_slow_ops(const TraceIndex& index, const std::function<
                              op.pageable, task, op.step}];
       if (beside[i] == nullptr) {
         group.alone.push_back(*executing);
+      } else if (scene.trial && trace.trials[*scene.trial].alone) {
+        group.never_alone = true;
       } else if (filter(op)) {
         group.shared[scene.trial].push_back({*executing, &op, beside[i]});
       }
@@ -91,7 +95,7 @@ std::vector<SlowOps> find_slow_ops(const TraceIndex& index, const std::function<
   for (auto& [key, group] : groups) {
     std::vector<Nanos>& alone = group.alone;
     std::ranges::sort(alone);
-    if (alone.empty() || alone[alone.size() * 9 / 10] > with_margin(alone[alone.size() / 10])) continue;
+    if (group.never_alone || alone.empty() || alone[alone.size() * 9 / 10] > with_margin(alone[alone.size() / 10])) continue;
     for (auto& [trial, runs] : group.shared) {
       if (const std::optional<SlowOps> slow = slow_among(std::move(runs), alone)) found.push_back(*slow);
     }

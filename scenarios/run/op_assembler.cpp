@@ -150,7 +150,8 @@ void OpAssembler::add_probed(const ThreadPass& thread, const Launch& launch, Op 
     }
   } else {
     op.name = name_id(step.as<KernelStep>()->symbol);
-    op.shape = shape_id(thread.log.steps[launch.step].shape);
+    // Items for a resident kernel ask for no room on the SMs.
+    if (!step.is_kernel(KernelKind::persistent)) op.shape = shape_id(thread.log.steps[launch.step].shape);
     op.ran = inside;
     if (thread.activity.collected() && !step.is_kernel(KernelKind::persistent)) {
       ++trace_.counters[counter::kernels_only_probed];

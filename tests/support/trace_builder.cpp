@@ -58,6 +58,22 @@ OpOption by_thread(std::uint32_t thread) {
   return [=](OpDraft& draft) { draft.op.thread = thread; };
 }
 
+OpOption of_kind(StreamKind kind) {
+  return [=](OpDraft& draft) { draft.stream.kind = kind; };
+}
+
+OpOption in_channel(std::uint32_t channel) {
+  return [=](OpDraft& draft) { draft.op.channel = channel; };
+}
+
+OpOption shaped(std::uint32_t blocks, std::uint32_t threads, int carveout) {
+  return [=](OpDraft& draft) { draft.shape = Shape{{blocks, 1, 1}, {threads, 1, 1}, 16, 0, carveout}; };
+}
+
+OpOption as_graph_node() {
+  return [](OpDraft& draft) { draft.op.in_graph = true; };
+}
+
 OpOption as_step(std::string name) {
   return [name = std::move(name)](OpDraft& draft) { draft.step = name; };
 }

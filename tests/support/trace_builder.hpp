@@ -22,6 +22,7 @@ struct OpDraft {
   Stream stream;
   std::optional<std::string> process;
   std::optional<std::string> step;
+  std::optional<Shape> shape;
   std::vector<Interval> gaps;
   bool probed = false;
   bool measured = true;
@@ -39,6 +40,11 @@ OpOption with_priority(int priority);
 OpOption in_process(std::string name);
 OpOption in_context(std::uint32_t context);
 OpOption by_thread(std::uint32_t thread);
+OpOption of_kind(StreamKind kind);
+OpOption in_channel(std::uint32_t channel);
+// On a GPU of 10 SMs, each for 2,048 threads.
+OpOption shaped(std::uint32_t blocks, std::uint32_t threads, int carveout = 32768);
+OpOption as_graph_node();
 OpOption as_step(std::string name);
 OpOption of_bytes(std::int64_t bytes);
 // Of the current task, but in none of its jobs.
@@ -71,6 +77,8 @@ class TraceBuilder {
   // A job of one probed kernel that is launched at its release.
   TraceBuilder& simple_job(Nanos release, Nanos start, Nanos end);
   TraceBuilder& host_step(const std::string& name, Nanos start, Nanos end);
+  // By thread 1 of the first process. A wait is linked to the last record, if there is one.
+  TraceBuilder& call(CallKind kind, Nanos start, Nanos end, const std::string& stream = "");
   TraceBuilder& mps_client(const std::string& process);
 
   template <class... Options>
