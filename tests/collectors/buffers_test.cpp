@@ -141,7 +141,7 @@ TEST(CuptiDecoder, ReadsCopiesAndMemsetsOfAnySize) {
 TEST(CuptiDecoder, NamesACopyAfterItsDirection) {
   EXPECT_EQ(op_names(decoded(copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOH), copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOD),
                              copy(CUPTI_ACTIVITY_MEMCPY_KIND_HTOH))),
-            (Names{"copy to host", "copy on device", "copy"}));
+            (Names{"copy to host", "copy on device", "copy on host"}));
 }
 
 TEST(CuptiDecoder, ReadsALaunchCallThatComesAfterItsKernel) {

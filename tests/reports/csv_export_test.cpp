@@ -164,7 +164,8 @@ TEST_F(CsvExport, SeveralTracesStayJoinable) {
 
 TEST_F(CsvExport, AnEmptyTraceGivesHeadersThatNoParameterMayRepeat) {
   write({Trace{}});
-  EXPECT_THAT(files(), ElementsAre("blocks.csv", "jobs.csv", "ops.csv", "slices.csv", "summary.csv"));
+  EXPECT_THAT(files(),
+              ElementsAre("blocks.csv", "jobs.csv", "ops.csv", "slices.csv", "summary.csv", "waits.csv"));
   for (const std::string& file : files()) {
     EXPECT_THAT(parse_csv(text_of(file.c_str())), ElementsAre(testing::Each(testing::Truly(is_csv_column))));
   }

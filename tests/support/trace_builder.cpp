@@ -147,6 +147,20 @@ TraceBuilder& TraceBuilder::host_step(const std::string& name, Nanos start, Nano
   return *this;
 }
 
+TraceBuilder& TraceBuilder::call(CallKind kind, Nanos start, Nanos end, const std::string& stream) {
+  Call call{.kind = kind,
+            .name = name_id(kind == CallKind::memory ? "cudaFree" : "cudaSynchronize"),
+            .thread = 1,
+            .ran = between(start, end)};
+  if (!stream.empty()) call.stream = stream_id({.name = stream});
+  for (const Call& earlier : trace_.calls) {
+    if (kind == CallKind::stream_wait && earlier.kind == CallKind::event_record)
+      call.record = trace_.calls.id_of(earlier);
+  }
+  trace_.calls.add(call);
+  return *this;
+}
+
 TraceBuilder& TraceBuilder::mps_client(const std::string& process) {
   trace_.processes[process_named(process)].mps = true;
   return *this;
@@ -170,6 +184,11 @@ TraceBuilder& TraceBuilder::op(OpKind kind, const std::string& name,
   op.task = task_;
   if (draft.measured) op.job = job_;
   if (draft.step) op.step = name_id(*draft.step);
+  if (draft.shape) {
+    op.shape = find_or_add(trace_.shapes, *draft.shape);
+    trace_.devices[DeviceId{}].limits =
+        DeviceLimits{9, 0, 10, 2048, 1024, 32, 65536, 65536, 233472, 49152, 232448, 1024};
+  }
   if (draft.probed) {
     Nanos executing = op.ran.length();
     for (const Interval& gap : draft.gaps) executing -= gap.length();

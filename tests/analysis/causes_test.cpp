@@ -1,0 +1,211 @@
+// For each cause the smallest trace that shows it, and a twin in which it must stay silent.
+
+#include <gmock/gmock.h>
+
+#include "analysis/estimated_slices.hpp"
+#include "analysis/waits/diagnosis.hpp"
+#include "tests/support/trace_builder.hpp"
+
+namespace gpuwait::test {
+namespace {
+
+using enum CallKind;
+
+// The longest wait of the op called "victim", as "cause blocker", then "<- root" if that is another.
+std::string main_wait(Trace trace, bool with_evidence = true) {
+  if (with_evidence)
+    trace.provenance.evidence = {evidence::blocking_calls, evidence::event_waits, evidence::overheads};
+  estimate_time_slices(trace);
+  const TraceIndex index(trace);
+  const Waits waits(index);
+  const Op& victim =
+      *std::ranges::find(trace.ops, "victim", [&](const Op& op) { return trace.names[op.name]; });
+  const Wait wait =
+      std::ranges::max(waits.of(victim), {}, [](const Wait& each) { return each.when.length(); });
+  std::string text(name_of(wait.cause));
+  if (wait.blocker != nullptr) text += ' ' + trace.names[wait.blocker->name];
+  return wait.root == wait.cause ? text : text + " <- " + std::string(name_of(wait.root));
+}
+
+// It runs from 5 µs to 1 ms.
+template <class... Options>
+TraceBuilder hog(const Options&... options) {
+  return TraceBuilder{}.kernel("hog", on_stream("a"), launched(0us), ran(5us, 1ms), options...);
+}
+
+// The victim is launched at 50 µs, and starts as the hog ends.
+template <class... Options>
+Trace then_victim(TraceBuilder builder, const Options&... options) {
+  return builder.kernel("victim", on_stream("b"), launched(50us), ran(1001us, 1010us), options...);
+}
+
+TEST(Launch, IsAShortWaitAndALongOneIsUnknown) {
+  EXPECT_EQ(main_wait(then_victim(hog(), ran(58us, 70us))), "launch");
+  EXPECT_EQ(main_wait(then_victim(hog(shaped(1, 32)), shaped(1, 32))), "unknown");
+}
+
+TEST(StreamOrder, NamesThePredecessorAndWhatHeldThat) {
+  EXPECT_EQ(main_wait(then_victim(hog(), on_stream("a"))), "stream_order hog");
+  const TraceBuilder blocked =
+      hog(shaped(20, 1024))
+          .kernel("first", on_stream("b"), shaped(1, 32), launched(20us), ran(998us, 1000us));
+  EXPECT_EQ(main_wait(then_victim(blocked)), "stream_order first <- sm_full");
+}
+
+TEST(StreamOrder, FollowsAGraphAcrossStreamsUnlessRoomFitsAsWell) {
+  const auto after_node = [](std::uint32_t blocks) {
+    return main_wait(then_victim(hog(as_graph_node(), shaped(blocks, 1024)), as_graph_node(), launched(0us),
+                                 shaped(1, 32)));
+  };
+  EXPECT_EQ(after_node(1), "stream_order hog");
+  EXPECT_EQ(after_node(20), "unknown hog");
+}
+
+TEST(EventWait, BlamesWhatCameBeforeTheRecordEvenThroughAnIdleStream) {
+  TraceBuilder builder = hog().kernel("bystander", on_stream("x"), launched(2us), ran(6us, 1000us));
+  builder.call(event_record, 10us, 11us, "a").call(stream_wait, 12us, 13us, "idle");
+  builder.call(event_record, 14us, 15us, "idle").call(stream_wait, 16us, 17us, "b");
+  EXPECT_EQ(main_wait(then_victim(builder)), "event_wait hog");
+}
+
+TEST(EventWait, DoesNotBlameAnEventThatHadFired) {
+  TraceBuilder builder = hog(shaped(20, 1024), launched(3us));
+  builder.call(event_record, 0us, 1us, "a").call(stream_wait, 12us, 13us, "b");
+  Trace trace = then_victim(builder, shaped(1, 32));
+  EXPECT_EQ(main_wait(trace), "sm_full hog");
+  trace.calls[CallId{1}].record.reset();
+  EXPECT_EQ(main_wait(trace), "sm_full hog") << "no event was recorded after the hog";
+  trace.calls[CallId{0}].ran = between(8us, 9us);
+  EXPECT_EQ(main_wait(trace), "event_wait hog");
+}
+
+TEST(DefaultStream, HoldsOnlyBlockingStreams) {
+  const auto with = [](StreamKind first, StreamKind second) {
+    return main_wait(then_victim(hog(of_kind(first)), of_kind(second)));
+  };
+  EXPECT_EQ(with(StreamKind::legacy_default, StreamKind::blocking), "default_stream hog");
+  EXPECT_EQ(with(StreamKind::blocking, StreamKind::legacy_default), "default_stream hog");
+  EXPECT_EQ(with(StreamKind::legacy_default, StreamKind::non_blocking), "unknown");
+  EXPECT_EQ(with(StreamKind::blocking, StreamKind::blocking), "unknown");
+  EXPECT_EQ(main_wait(then_victim(hog(on_stream("7")))), "default_stream hog")
+      << "inferred without stream kinds";
+}
+
+TEST(Channel, HoldsOnlyBehindBlockedWork) {
+  const auto blocked = [](const auto&... options) {
+    return hog(options...).kernel("next", on_stream("a"), launched(10us), ran(1000us, 1100us), options...);
+  };
+  EXPECT_EQ(main_wait(then_victim(blocked(in_channel(3)), in_channel(3))), "channel next <- stream_order");
+  EXPECT_EQ(main_wait(then_victim(blocked(in_channel(3)), in_channel(4))), "unknown");
+  EXPECT_EQ(main_wait(then_victim(hog(in_channel(3)), in_channel(3))), "unknown");
+  EXPECT_EQ(main_wait(then_victim(blocked())), "channel next <- stream_order")
+      << "inferred without channel ids";
+}
+
+TEST(SmFull, AddsUpKernelsAndNeedsEverySm) {
+  EXPECT_EQ(main_wait(then_victim(hog(shaped(20, 1024)), shaped(1, 32))), "sm_full hog");
+  EXPECT_EQ(main_wait(then_victim(hog(shaped(19, 1024)), shaped(1, 32))), "unknown");
+  const TraceBuilder two =
+      hog(shaped(15, 1024)).kernel("other", on_stream("c"), shaped(5, 1024), launched(1us), ran(6us, 2ms));
+  EXPECT_EQ(main_wait(then_victim(two, shaped(1, 32))), "sm_full hog");
+}
+
+TEST(SmFull, IsNotBlamedIfTheOpWentOnWaitingWithRoom) {
+  EXPECT_EQ(main_wait(then_victim(hog(shaped(20, 1024)), shaped(1, 32), ran(1200us, 1210us))), "unknown");
+}
+
+TEST(Priority, DecidesBetweenThreeCausesBehindManyWaves) {
+  const auto with = [](int hogs, int victims, Nanos start) {
+    return main_wait(then_victim(hog(shaped(200, 1024), with_priority(hogs)), shaped(1, 32),
+                                 with_priority(victims), ran(start, start + 9us)));
+  };
+  EXPECT_EQ(with(0, 0, 1000us), "dispatch_order hog");
+  EXPECT_EQ(with(-1, 0, 1000us), "outranked hog");
+  EXPECT_EQ(with(0, -1, 105us), "sm_full hog");
+  EXPECT_EQ(main_wait(then_victim(hog(shaped(200, 1024)), shaped(1, 32))), "unknown hog")
+      << "without priorities two fit";
+}
+
+TEST(Carveout, HoldsOnlyAKernelThatNeedsMoreThanTheSplit) {
+  const TraceBuilder roomy = hog(shaped(10, 1024, 8192));
+  EXPECT_EQ(main_wait(then_victim(roomy, shaped(1, 128))), "carveout hog");
+  EXPECT_EQ(main_wait(then_victim(roomy, shaped(1, 256))), "unknown");
+  EXPECT_EQ(main_wait(then_victim(hog(shaped(9, 1024, 8192)), shaped(1, 128))), "unknown");
+}
+
+TEST(KernelLimit, NeedsAboutAsManyAsTheGpuHolds) {
+  const auto beside = [](int kernels) {
+    TraceBuilder builder;
+    for (int i = 0; i < kernels; ++i)
+      builder.kernel("hog", on_stream(std::to_string(100 + i)), launched(0us), ran(5us, 1ms));
+    return main_wait(then_victim(builder));
+  };
+  EXPECT_EQ(beside(128), "kernel_limit hog");
+  EXPECT_EQ(beside(100), "unknown");
+}
+
+TEST(CopyEngine, HoldsOnlyACopyOfItsDirectionThatStartsAtItsEnd) {
+  const auto behind = [](const char* direction, Nanos end) {
+    return main_wait(TraceBuilder{}
+                         .copy(direction, on_stream("a"), launched(0us), ran(5us, end))
+                         .copy("victim", on_stream("b"), launched(50us), ran(1001us, 1010us)));
+  };
+  const auto same_direction = [](Nanos end) {
+    return main_wait(TraceBuilder{}
+                         .copy("victim", on_stream("b"), launched(50us), ran(1001us, 1010us))
+                         .copy("victim", on_stream("a"), launched(0us), ran(5us, end)));
+  };
+  EXPECT_EQ(same_direction(1ms), "copy_engine victim");
+  EXPECT_EQ(same_direction(2ms), "unknown");
+  EXPECT_EQ(behind("the other way", 1ms), "unknown");
+}
+
+TEST(ModuleLoad, IncludesTheDrainOnlyIfCodeWasLoaded) {
+  EXPECT_EQ(main_wait(then_victim(hog().call(module_load, 55us, 90us), by_thread(1), launched(50us, 50us))),
+            "module_load hog");
+  EXPECT_EQ(main_wait(then_victim(hog(), by_thread(1), launched(50us, 50us))), "unknown");
+  EXPECT_EQ(main_wait(then_victim(hog(), launched(50us, 50us)), false), "module_load hog")
+      << "inferred without the records";
+}
+
+TEST(InsideTheLaunchCall, ARecordSaysWhy) {
+  const auto with = [](TraceBuilder builder) {
+    return main_wait(then_victim(std::move(builder), by_thread(1), launched(50us, 950us)));
+  };
+  EXPECT_EQ(with(hog().call(queue_full, 52us, 999us)), "launch_queue hog");
+  EXPECT_EQ(with(hog().call(profiler, 52us, 999us)), "profiler");
+  EXPECT_EQ(with(hog()), "unknown");
+}
+
+TEST(TimeSlice, IsAnotherContextsTurnExceptUnderMps) {
+  EXPECT_EQ(main_wait(then_victim(hog(in_process("other")), ran(1150us, 1160us))), "time_slice hog");
+  EXPECT_EQ(main_wait(then_victim(hog(in_process("other")).mps_client("other").mps_client("main"),
+                                  ran(1150us, 1160us))),
+            "unknown");
+}
+
+TEST(TimeSlice, IsEstimatedWhereKernelsOverlap) {
+  Trace trace = TraceBuilder{}
+                    .kernel("a", in_process("a"), ran(0ms, 20ms))
+                    .kernel("b", in_process("b"), ran(10ms, 30ms));
+  estimate_time_slices(trace);
+  for (const Op& op : trace.ops) EXPECT_EQ(op.executing, 15ms);
+  EXPECT_THAT(trace.provenance.notes.at(0), testing::HasSubstr("estimates"));
+}
+
+TEST(BeforeTheLaunch, TheThreadWaitedForTheGpuOrWasBusy) {
+  const auto after = [](TraceBuilder builder) {
+    return main_wait(then_victim(std::move(builder), by_thread(1), launched(1010us), ran(1016us, 1020us)));
+  };
+  EXPECT_EQ(after(hog(by_thread(1)).call(memory, 3us, 1008us)), "host_sync hog");
+  EXPECT_EQ(after(hog(by_thread(1)).call(stream_sync, 3us, 1008us, "a")), "host_sync hog");
+  EXPECT_EQ(after(hog(by_thread(1), ran(5us, 100us)).call(memory, 3us, 1008us)), "host_busy")
+      << "the free was slow by itself";
+  EXPECT_EQ(after(hog(by_thread(1))), "host_busy");
+  EXPECT_EQ(
+      main_wait(then_victim(hog(by_thread(1)), by_thread(1), launched(1010us), ran(1016us, 1020us)), false),
+      "unknown");
+}
+
+}  // namespace
+}  // namespace gpuwait::test

@@ -1,0 +1,99 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "collectors/import/open_trace.hpp"
+#include "tests/cli/program.hpp"
+#include "tests/reports/csv_reader.hpp"
+#include "tests/support/planted.hpp"
+
+namespace gpuwait::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+std::string recording(const std::string& name) {
+  return GPUWAIT_SOURCE "/tests/recordings/" + name + ".gpuwait.gz";
+}
+
+nlohmann::json explained(const std::string& trace) {
+  return nlohmann::json::parse(run_gpuwait({"explain", trace, "--format", "json"}).out).at("traces").at(0);
+}
+
+class PlantedRecording : public testing::TestWithParam<std::string> {};
+
+TEST_P(PlantedRecording, HasItsCause) {
+  expect_planted(open_trace(recording("causes/" + GetParam())), cause_named(GetParam()).value());
+  EXPECT_THAT(run_gpuwait({"summary", recording("causes/" + GetParam())}).out,
+              HasSubstr("PASS: app.victim " + GetParam() + " wait min"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Every, PlantedRecording, testing::ValuesIn(planted_causes()),
+                         [](const auto& each) { return each.param; });
+
+TEST(Explain, FindsThePlantedRowsOfTheKnownAnswers) {
+  const char* folder = std::getenv("GPUWAIT_TRACES");
+  if (folder == nullptr) GTEST_SKIP() << "GPUWAIT_TRACES names no folder of traces with known answers";
+  std::string table;
+  for (const char letter : bytes_of(std::string(folder) + "/expected.csv")) {
+    if (letter != '\r') table += letter == '\n' ? "\r\n" : std::string(1, letter);
+  }
+  int planted = 0;
+  for (const CsvRecord& row : parse_records(table)) {
+    if (row.at("victim_cause").empty()) continue;
+    ++planted;
+    double right = 0;
+    for (const CsvRecord& wait : parse_records(run_gpuwait({"explain", folder + ('/' + row.at("file")),
+                                                            "--kernel", "victim|cos_", "--format", "csv"})
+                                                   .out)) {
+      if (wait.at("cause") == row.at("victim_cause") &&
+          wait.at("blocker_name").find(row.at("victim_blocker")) != std::string::npos) {
+        right += std::stod(wait.at("duration_ns"));
+      }
+    }
+    EXPECT_NEAR(right / std::stod(row.at("victim_wait_ns")), 1, 0.1) << row.at("file");
+  }
+  EXPECT_GT(planted, 0);
+}
+
+TEST(Explain, LeavesLittleOfRealProgramsUnknown) {
+  for (const char* name : {"pytorch", "jax"}) {
+    const nlohmann::json json = explained(recording(name));
+    EXPECT_LT(json.at("unexplained_ns").get<double>(), 0.05 * json.at("queued_at_head_ns").get<double>())
+        << name;
+  }
+}
+
+TEST(Explain, LeadsWithWhoWaitedBehindWhomAndARemedy) {
+  const std::string report = run_gpuwait({"explain", recording("causes/sm_full")}).out;
+  EXPECT_THAT(report, AllOf(testing::StartsWith("1. app.victim waited 95"), HasSubstr("blocks of hog"),
+                            HasSubstr("full-gpu"), HasSubstr("Unexplained: 0.0%")));
+  EXPECT_THAT(run_gpuwait({"explain", recording("causes/sm_full"), "--task", "hog"}).out,
+              HasSubstr("nothing is held up"));
+}
+
+TEST(Explain, AdvisesOnTheRootAndNeverPriorityForACopyOrAnotherProcess) {
+  const nlohmann::json behind_an_event = explained(recording("victim")).at("findings").at(0);
+  EXPECT_EQ(behind_an_event.at("cause"), "event_wait");
+  EXPECT_THAT(behind_an_event.at("remedy").get<std::string>(), HasSubstr("MPS"));
+  for (const char* name : {"causes/copy_engine", "causes/time_slice"}) {
+    EXPECT_THAT(explained(recording(name)).at("findings").at(0).at("remedy").get<std::string>(),
+                Not(HasSubstr("higher priority")));
+  }
+}
+
+TEST(Explain, RefusesASelectionOfNothingAndABadPattern) {
+  for (const auto& [flag, value] : {std::pair{"--kernel", "absent"},
+                                    {"--kernel", "a("},
+                                    {"--kernel", "\\d"},
+                                    {"--task", "absent"},
+                                    {"--range", "absent"}}) {
+    const Ending ending = run_gpuwait({"explain", recording("pytorch"), flag, value});
+    EXPECT_TRUE(ending.exited(2)) << ending;
+  }
+}
+
+}  // namespace
+}  // namespace gpuwait::test
