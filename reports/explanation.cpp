@@ -103,20 +103,25 @@ std::string Explanation::sentence(const Finding& finding) const {
 }
 
 std::string Explanation::sentence(const SlowOps& slow) const {
-  return fmt::format("{} ran slowly: for {} ({}{}) beside work such as {}, against {} alone ({}). Unless its data differ, they share SMs or bandwidth (gpuwait run second-wave, gpuwait run bandwidth).",
-                     readable_label(trace(), *slow.example), format_time(slow.typical), counted(slow.ops, "op"), PointLabels(trace()).at(index_.trial_of(*slow.example)),
-                     readable_label(trace(), *slow.beside), format_time(slow.alone), counted(slow.ops_alone, "op"));
+  return fmt::format(
+      "{} ran slowly: for {} ({}{}) beside work such as {}, against {} alone ({}). Unless its data differ, "
+      "they share SMs or bandwidth (gpuwait run second-wave, gpuwait run bandwidth).",
+      readable_label(trace(), *slow.example), format_time(slow.typical), counted(slow.ops, "op"),
+      PointLabels(trace()).at(index_.trial_of(*slow.example)), readable_label(trace(), *slow.beside),
+      format_time(slow.alone), counted(slow.ops_alone, "op"));
 }
 
 std::string Explanation::remedy(const Finding& finding) const {
   const Instance root = chain_of(waits_, finding.worst).back();
-  const bool is_deeper = root.wait->cause != Cause::stream_order && root.wait->cause != Cause::unknown && root.wait->cause != Cause::launch;
+  const bool is_deeper = root.wait->cause != Cause::stream_order && root.wait->cause != Cause::unknown &&
+                         root.wait->cause != Cause::launch;
   return remedy_for(trace(), is_deeper ? root : finding.worst);
 }
 
 std::string Explanation::headline() const {
   if (diagnosis_.findings.empty()) {
-    return diagnosis_.slow.empty() ? fmt::format("Of {}, nothing is held up.", counted(diagnosis_.ops, "op")) : sentence(diagnosis_.slow.front());
+    return diagnosis_.slow.empty() ? fmt::format("Of {}, nothing is held up.", counted(diagnosis_.ops, "op"))
+                                   : sentence(diagnosis_.slow.front());
   }
   const Finding& top = diagnosis_.findings.front();
   const std::string advice = remedy(top);

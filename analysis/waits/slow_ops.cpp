@@ -54,7 +54,9 @@ std::optional<SlowOps> slow_among(std::vector<Run> runs, const std::vector<Nanos
   const Nanos usual = alone[alone.size() / 2];
   const Nanos limit = std::max(with_margin(alone[alone.size() * 9 / 10]), usual + prompt);
   // A neighbour cannot have cost it more time than they shared.
-  std::erase_if(runs, [&](const Run& run) { return run.executing <= limit || overlap_of(*run.op, *run.beside) < (run.executing - usual) / 2; });
+  std::erase_if(runs, [&](const Run& run) {
+    return run.executing <= limit || overlap_of(*run.op, *run.beside) < (run.executing - usual) / 2;
+  });
   if (runs.empty()) return std::nullopt;
   std::ranges::stable_sort(runs, {}, &Run::executing);
   SlowOps slow{runs.back().op, runs.back().beside, std::ssize(runs), runs[runs.size() / 2].executing,
@@ -95,7 +97,9 @@ std::vector<SlowOps> find_slow_ops(const TraceIndex& index, const std::function<
   for (auto& [key, group] : groups) {
     std::vector<Nanos>& alone = group.alone;
     std::ranges::sort(alone);
-    if (group.never_alone || alone.empty() || alone[alone.size() * 9 / 10] > with_margin(alone[alone.size() / 10])) continue;
+    if (group.never_alone || alone.empty() ||
+        alone[alone.size() * 9 / 10] > with_margin(alone[alone.size() / 10]))
+      continue;
     for (auto& [trial, runs] : group.shared) {
       if (const std::optional<SlowOps> slow = slow_among(std::move(runs), alone)) found.push_back(*slow);
     }
