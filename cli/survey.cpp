@@ -39,8 +39,8 @@ void survey_command(const std::optional<std::string>& output, int device, Format
 
   traces.print_warnings();
   print_survey(std::cout, traces.reports(), format);
-  write_survey_csv(traces.reports(), folder / "survey.csv");
-  std::cerr << "Wrote survey.csv and the traces behind it in " << printable(folder.string()) << '\n';
+  write_survey_files(traces.reports(), folder);
+  std::cerr << "Wrote survey.csv, survey.html and their traces in " << printable(folder.string()) << '\n';
   if (failure) std::rethrow_exception(failure);
 }
 

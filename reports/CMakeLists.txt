@@ -5,3 +5,5 @@ gpuwait_layer(reports
           time_slicing.cpp warnings.cpp wording.cpp
   PUBLIC gpuwait_analysis
   PRIVATE nlohmann_json::nlohmann_json)
+
+add_subdirectory(html)

@@ -8,6 +8,7 @@
 #include "analysis/survey.hpp"
 #include "reports/csv_writer.hpp"
 #include "reports/draft_file.hpp"
+#include "reports/html/page.hpp"
 #include "reports/json_output.hpp"
 #include "reports/text.hpp"
 #include "trace/units.hpp"
@@ -52,15 +53,18 @@ void print_row(std::ostream& out, const std::string& name, const std::string& va
   out << cells << paragraph(std::string(indent - 1, '.') + ' ' + text, indent).substr(indent);
 }
 
-void print_text(std::ostream& out, const DataSheet& sheet) {
+std::string headline_of(const DataSheet& sheet) {
   const auto count = [&](RuleVerdict verdict) {
     return std::ranges::count(sheet.rules, verdict, &RuleFinding::verdict);
   };
-  out << paragraph(fmt::format("{}{}, {}: {} rules confirmed, {} refuted, {} undecided.", sheet.gpu,
-                               sheet.driver.empty() ? "" : ", driver " + sheet.driver, sheet.recorded_at,
-                               count(RuleVerdict::confirmed), count(RuleVerdict::refuted),
-                               count(RuleVerdict::undecided)))
-      << '\n';
+  return fmt::format("{}{}, {}: {} rules confirmed, {} refuted, {} undecided.", sheet.gpu,
+                     sheet.driver.empty() ? "" : ", driver " + sheet.driver, sheet.recorded_at,
+                     count(RuleVerdict::confirmed), count(RuleVerdict::refuted),
+                     count(RuleVerdict::undecided));
+}
+
+void print_text(std::ostream& out, const DataSheet& sheet) {
+  out << paragraph(headline_of(sheet)) << '\n';
   print_row(out, "fact", "value", "evidence");
   for (const Fact& fact : sheet.facts) print_row(out, fact.name, value_cell(fact), fact.evidence);
   out << '\n';
@@ -69,6 +73,18 @@ void print_text(std::ostream& out, const DataSheet& sheet) {
     print_row(out, rule.rule, std::string(name_of(rule.verdict)), rule.claim);
     print_row(out, "", "", rule.evidence);
   }
+}
+
+void print_html(std::ostream& out, const DataSheet& sheet) {
+  TextTable facts{.header = {"fact", "value", "evidence"}};
+  for (const Fact& fact : sheet.facts) facts.rows.push_back({fact.name, value_cell(fact), fact.evidence});
+  TextTable rules{.header = {"rule", "verdict", "claim", "evidence"}};
+  for (const RuleFinding& rule : sheet.rules)
+    rules.rows.push_back({rule.rule, std::string(name_of(rule.verdict)), rule.claim, rule.evidence});
+  write_page(out, "How the " + sheet.gpu + " schedules work",
+             {{.paragraphs = {headline_of(sheet)}},
+              {.heading = "Facts", .tables = {facts}},
+              {.heading = "Rules", .tables = {rules}}});
 }
 
 void print_csv(std::ostream& out, const DataSheet& sheet) {
@@ -136,10 +152,14 @@ void print_survey(std::ostream& out, std::span<const Report> experiments, Format
   if (format == Format::json) print_json(out, json_of(sheet));
 }
 
-void write_survey_csv(std::span<const Report> experiments, const std::filesystem::path& file) {
-  const DraftFile draft(file);
-  draft.write([&](std::ostream& out) { print_csv(out, sheet_of(experiments)); });
-  draft.put_in_place();
+void write_survey_files(std::span<const Report> experiments, const std::filesystem::path& folder) {
+  const DataSheet sheet = sheet_of(experiments);
+  const DraftFile csv(folder / "survey.csv");
+  const DraftFile html(folder / "survey.html");
+  csv.write([&](std::ostream& out) { print_csv(out, sheet); });
+  html.write([&](std::ostream& out) { print_html(out, sheet); });
+  csv.put_in_place();
+  html.put_in_place();
 }
 
 }  // namespace gpuwait

@@ -11,6 +11,7 @@ namespace gpuwait {
 // The data sheet, from the traces of the survey's experiments.
 void print_survey(std::ostream& out, std::span<const Report> experiments, Format format);
 
-void write_survey_csv(std::span<const Report> experiments, const std::filesystem::path& file);
+// survey.csv and survey.html.
+void write_survey_files(std::span<const Report> experiments, const std::filesystem::path& folder);
 
 }  // namespace gpuwait

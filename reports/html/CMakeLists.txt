@@ -1,0 +1,16 @@
+# embed(VARIABLE FILE...) sets the variable to the files' text, and configures again when one changes.
+function(embed variable)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(all "")
+  foreach(file ${ARGN})
+    file(READ ${file} text)
+    string(APPEND all "${text}")
+  endforeach()
+  set(${variable} "${all}" PARENT_SCOPE)
+endfunction()
+embed(style page.css)
+embed(palette ../plot/palette.json)
+embed(script page.js)
+configure_file(assets.cpp.in assets.cpp @ONLY)
+
+target_sources(gpuwait_reports PRIVATE page.cpp ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)

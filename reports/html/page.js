@@ -1,0 +1,7 @@
+// Draws each widget from the JSON inside it.
+
+const widgets = {};
+
+for (const host of document.querySelectorAll("[data-widget]")) {
+  widgets[host.dataset.widget](host, JSON.parse(host.querySelector("script").textContent));
+}
