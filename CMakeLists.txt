@@ -24,6 +24,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The build folder is laid out as an installed one is.
 set(GPUWAIT_LIBRARIES lib/gpuwait)
 set(GPUWAIT_LIBRARIES_FROM_PROGRAMS ../${GPUWAIT_LIBRARIES})
+set(GPUWAIT_PLOT share/gpuwait/plot)
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)

@@ -5,3 +5,5 @@ add_dependencies(gpuwait gpuwait_inject)
 target_link_libraries(gpuwait PRIVATE gpuwait_scenarios gpuwait_import gpuwait_reports CLI11::CLI11)
 set_source_files_properties(main.cpp measure.cpp record.cpp
   PROPERTIES COMPILE_DEFINITIONS GPUWAIT_VERSION="${PROJECT_VERSION}")
+target_sources(gpuwait PRIVATE plot.cpp)
+set_source_files_properties(plot.cpp PROPERTIES COMPILE_DEFINITIONS GPUWAIT_PLOT="../${GPUWAIT_PLOT}/plot.py")

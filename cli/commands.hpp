@@ -37,6 +37,12 @@ struct TraceArguments {
   std::vector<std::string> ranges;  // that stand for jobs
 };
 
+struct ExportArguments {
+  std::optional<std::string> csv;
+  std::optional<std::string> perfetto;
+  std::optional<std::string> html;
+};
+
 struct ExplainArguments {
   std::optional<std::string> kernel;
   std::optional<std::string> task;
@@ -51,7 +57,9 @@ void dry_run_command(const RunArguments& arguments);
 [[noreturn]] void record_command(const RecordArguments& arguments);
 void summary_command(const TraceArguments& traces, Format format, bool all_metrics);
 void explain_command(const TraceArguments& traces, const ExplainArguments& arguments, Format format);
-void export_command(const TraceArguments& traces, const std::string& csv_folder);
+void export_command(const TraceArguments& traces, const ExportArguments& outputs);
+// Becomes the plot script.
+[[noreturn]] void plot_command(const std::string& csv_folder, const std::optional<std::string>& output);
 void survey_command(const std::optional<std::string>& output, int device, Format format);
 void doctor_command(int device, Format format);
 

@@ -20,6 +20,7 @@ struct Arguments : RunArguments {
   RecordArguments record;
   ExplainArguments explain;
   std::string csv_folder;
+  ExportArguments outputs;
 };
 
 void add_format(CLI::App& command, Arguments& given) {
@@ -119,18 +120,25 @@ void add_trace_commands(CLI::App& app, Arguments& given) {
   add_format(explain, given);
   explain.callback([&] { explain_command(given.traces, given.explain, given.format); });
 
-  CLI::App& exporter =
-      add_command(app, "export", "Write traces as CSV files", "export mine.gpuwait --csv out");
+  CLI::App& exporter = add_command(app, "export", "Write traces as CSV files, for Perfetto, or as a web page",
+                                   "export mine.gpuwait --csv out --html mine.html");
   add_traces(exporter, given);
-  exporter.add_option("--csv", given.csv_folder, "The folder for the CSV files")->required();
-  exporter.callback([&] { export_command(given.traces, given.csv_folder); });
+  exporter.add_option("--csv", given.outputs.csv, "The folder for the CSV files");
+  exporter.add_option("--perfetto", given.outputs.perfetto, "The JSON file for the Perfetto UI");
+  exporter.add_option("--html", given.outputs.html, "The page: one file that works offline");
+  exporter.callback([&] { export_command(given.traces, given.outputs); });
+
+  CLI::App& plot = add_command(app, "plot", "Draw figures from the CSV files", "plot out -o figures");
+  plot.add_option("CSV_DIR", given.csv_folder, "A folder that export --csv wrote")->required();
+  plot.add_option("-o,--output", given.output, "The folder for the figures (default: CSV_DIR)");
+  plot.callback([&] { plot_command(given.csv_folder, given.output); });
 }
 
 void add_machine_commands(CLI::App& app, Arguments& given) {
   CLI::App& survey =
       add_command(app, "survey", "Measure this GPU's scheduling data sheet", "survey -o sheet");
   survey.add_option("-o,--output", given.output,
-                    "The folder for survey.csv and the traces (default: a new name)");
+                    "The folder for the data sheet and the traces (default: a new name)");
   add_device(survey, given);
   add_format(survey, given);
   survey.callback([&] { survey_command(given.output, given.device, given.format); });

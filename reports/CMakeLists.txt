@@ -6,4 +6,6 @@ gpuwait_layer(reports
   PUBLIC gpuwait_analysis
   PRIVATE nlohmann_json::nlohmann_json)
 
+target_sources(gpuwait_reports PRIVATE perfetto/events.cpp perfetto/layout.cpp)
 add_subdirectory(html)
+add_subdirectory(plot)

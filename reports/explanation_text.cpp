@@ -1,12 +1,12 @@
+#include "reports/explanation_text.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
 #include <ostream>
 
-#include "reports/explanation.hpp"
 #include "reports/remedies.hpp"
-#include "reports/table.hpp"
 #include "reports/text.hpp"
 #include "reports/warnings.hpp"
 #include "reports/wording.hpp"
@@ -25,48 +25,18 @@ std::string op_phrase(const Explanation& explanation, const Op& op) {
 }
 
 void print_findings(std::ostream& out, const Explanation& explanation) {
-  const Diagnosis& diagnosis = explanation.diagnosis();
-  const Trace& trace = explanation.trace();
-  if (diagnosis.findings.empty() && diagnosis.slow.empty()) out << paragraph(explanation.headline());
-  std::vector<std::string> given;
-  for (std::size_t number = 0; const Finding& finding : diagnosis.findings) {
-    out << paragraph(fmt::format("{}. {}", ++number, explanation.sentence(finding)), 3);
-    const std::string remedy = explanation.remedy(finding);
-    if (remedy.empty() || std::ranges::count(given, remedy) > 0) continue;
-    out << "   " << paragraph("Try: " + remedy + '.', 3, 3);
-    given.push_back(remedy);
+  for (const FindingLines& finding : finding_lines(explanation)) {
+    out << paragraph(finding.sentence, 3);
+    if (!finding.advice.empty()) out << "   " << paragraph(finding.advice, 3, 3);
   }
-  const std::optional<Instance>& queued = diagnosis.longest_in_queue;
-  if (diagnosis.findings.empty() && queued) {
-    out << paragraph(fmt::format(
-        "Waits for earlier work of the same stream are not ranked. The longest: {} for {}, stream_order, {}.",
-        op_phrase(explanation, *queued->op), format_time(queued->wait->when.length()),
-        cause_phrase(trace, *queued)));
-  }
-  for (const SlowOps& slow : diagnosis.slow) out << paragraph(explanation.sentence(slow), 3);
 }
 
 void print_causes(std::ostream& out, const Diagnosis& diagnosis) {
-  std::vector<std::size_t> order(diagnosis.causes.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{},
-                           [&](std::size_t cause) { return diagnosis.causes.at(cause).at_head; });
-  Nanos all{};
-  for (const CauseTotal& total : diagnosis.causes) all += total.at_head;
-  TextTable table{.header = {"cause", "at the head of a stream", "share", "in all", "ops"}};
-  for (const std::size_t cause : order) {
-    const CauseTotal& total = diagnosis.causes.at(cause);
-    if (total.ops == 0) continue;
-    table.rows.push_back({std::string(cause_names.at(cause)), format_time(total.at_head),
-                          percent(total.at_head, all), format_time(total.in_all), format_count(total.ops)});
-  }
+  const TextTable table = cause_table(diagnosis);
   if (table.rows.empty()) return;
   out << '\n';
   print_table(out, table, Format::table);
-  out << '\n'
-      << paragraph(fmt::format("Unexplained: {} of the {} that ops were queued at the head of their streams.",
-                               percent(diagnosis.unexplained, diagnosis.queued_at_head),
-                               format_time(diagnosis.queued_at_head)));
+  out << '\n' << paragraph(unexplained_line(diagnosis));
 }
 
 void print_worst(std::ostream& out, const Explanation& explanation) {
@@ -100,6 +70,50 @@ void print_host_gaps(std::ostream& out, const Explanation& explanation) {
 }
 
 }  // namespace
+
+std::vector<FindingLines> finding_lines(const Explanation& explanation) {
+  const Diagnosis& diagnosis = explanation.diagnosis();
+  std::vector<FindingLines> lines;
+  if (diagnosis.findings.empty() && diagnosis.slow.empty()) lines.push_back({explanation.headline()});
+  for (const Finding& finding : diagnosis.findings) {
+    const std::string remedy = explanation.remedy(finding);
+    std::string advice = "Try: " + remedy + '.';
+    if (remedy.empty() || std::ranges::count(lines, advice, &FindingLines::advice) > 0) advice.clear();
+    lines.push_back({fmt::format("{}. {}", lines.size() + 1, explanation.sentence(finding)), advice});
+  }
+  const std::optional<Instance>& queued = diagnosis.longest_in_queue;
+  if (diagnosis.findings.empty() && queued) {
+    lines.push_back({fmt::format(
+        "Waits for earlier work of the same stream are not ranked. The longest: {} for {}, stream_order, {}.",
+        op_phrase(explanation, *queued->op), format_time(queued->wait->when.length()),
+        cause_phrase(explanation.trace(), *queued))});
+  }
+  for (const SlowOps& slow : diagnosis.slow) lines.push_back({explanation.sentence(slow)});
+  return lines;
+}
+
+TextTable cause_table(const Diagnosis& diagnosis) {
+  std::vector<std::size_t> order(diagnosis.causes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{},
+                           [&](std::size_t cause) { return diagnosis.causes.at(cause).at_head; });
+  Nanos all{};
+  for (const CauseTotal& total : diagnosis.causes) all += total.at_head;
+  TextTable table{.header = {"cause", "at the head of a stream", "share", "in all", "ops"}};
+  for (const std::size_t cause : order) {
+    const CauseTotal& total = diagnosis.causes.at(cause);
+    if (total.ops == 0) continue;
+    table.rows.push_back({std::string(cause_names.at(cause)), format_time(total.at_head),
+                          percent(total.at_head, all), format_time(total.in_all), format_count(total.ops)});
+  }
+  return table;
+}
+
+std::string unexplained_line(const Diagnosis& diagnosis) {
+  return fmt::format("Unexplained: {} of the {} that ops were queued at the head of their streams.",
+                     percent(diagnosis.unexplained, diagnosis.queued_at_head),
+                     format_time(diagnosis.queued_at_head));
+}
 
 void print_explanation_text(std::ostream& out, const Explanation& explanation) {
   const Report& report = *explanation.numbers().report;

@@ -23,37 +23,6 @@ std::string device_phrase(const Device& device) {
                      drift ? fmt::format("{:.2f} ppm", *drift) : "too small to tell");
 }
 
-void print_provenance(std::ostream& out, const Report& report) {
-  const Trace& trace = *report.trace;
-  const Provenance& provenance = trace.provenance;
-  const std::vector<std::string> title{provenance.scenario ? provenance.scenario->name : "",
-                                       trace.question.text};
-  if (const std::string text = joined(title, ": "); !text.empty()) out << paragraph(text, 2);
-
-  if (provenance.scenario && !provenance.scenario->overrides.empty()) {
-    out << paragraph("With --set " + joined(provenance.scenario->overrides, " --set "), 2);
-  }
-
-  std::vector<std::string> facts;
-  for (const Device& device : trace.devices) facts.push_back(device_phrase(device));
-  if (provenance.host) facts.push_back("host " + *provenance.host);
-  facts.push_back(provenance.recorded_at);
-  if (!provenance.collector.empty()) facts.push_back("collector " + provenance.collector);
-  facts.push_back(report.path);
-  out << paragraph(joined(facts, ", "), 2);
-
-  const SummaryRow* worst = nullptr;
-  for (const SummaryRow& row : report.summary.rows) {
-    if (row.metric != Metric::clock_disagreement || row.stat != Stat::p99) continue;
-    if (worst == nullptr || row.estimate.value > worst->estimate.value) worst = &row;
-  }
-  if (worst == nullptr) return;
-  out << paragraph(
-      fmt::format("CUPTI and the probes differ on a kernel's start by {} at p99, in the worst trial ({}).",
-                  reading_cell(reading_of(*worst)), counted(worst->samples, "op")),
-      2);
-}
-
 void print_tables(std::ostream& out, const Numbering& numbers, bool every_row) {
   const std::vector<TextTable> tables = every_row ? full_tables(numbers) : main_tables(numbers);
   if (tables.empty()) return;
@@ -61,9 +30,8 @@ void print_tables(std::ostream& out, const Numbering& numbers, bool every_row) {
     out << '\n';
     print_table(out, table, Format::table);
   }
-  out << "\n[a, b] is the 95% interval, with ? for a bound that needs more samples. A dash is not "
-         "measured.\n";
-  if (!numbers.report->summary.overloads.empty()) out << "≥ marks a lower bound: the task was overloaded.\n";
+  out << '\n';
+  for (const std::string& line : table_key(*numbers.report)) out << line << '\n';
 }
 
 std::string verdict_line(const Trace& trace, const PointLabels& labels, const Verdict& verdict) {
@@ -91,20 +59,63 @@ void print_section(std::ostream& out, const std::vector<std::string>& paragraphs
 
 }  // namespace
 
-void print_summary_text(std::ostream& out, const Numbering& numbers, bool every_row) {
-  const Report& report = *numbers.report;
-  out << paragraph(headline_of(report)) << '\n';
-  print_provenance(out, report);
-  print_section(out, warnings_of(report));
-  print_tables(out, numbers, every_row);
-  print_section(out, explain_time_slicing(report));
+std::vector<std::string> provenance_lines(const Report& report) {
+  std::vector<std::string> lines;
+  const Trace& trace = *report.trace;
+  const Provenance& provenance = trace.provenance;
+  const std::vector<std::string> title{provenance.scenario ? provenance.scenario->name : "",
+                                       trace.question.text};
+  if (const std::string text = joined(title, ": "); !text.empty()) lines.push_back(text);
 
+  if (provenance.scenario && !provenance.scenario->overrides.empty()) {
+    lines.push_back("With --set " + joined(provenance.scenario->overrides, " --set "));
+  }
+
+  std::vector<std::string> facts;
+  for (const Device& device : trace.devices) facts.push_back(device_phrase(device));
+  if (provenance.host) facts.push_back("host " + *provenance.host);
+  facts.push_back(provenance.recorded_at);
+  if (!provenance.collector.empty()) facts.push_back("collector " + provenance.collector);
+  facts.push_back(report.path);
+  lines.push_back(joined(facts, ", "));
+
+  const SummaryRow* worst = nullptr;
+  for (const SummaryRow& row : report.summary.rows) {
+    if (row.metric != Metric::clock_disagreement || row.stat != Stat::p99) continue;
+    if (worst == nullptr || row.estimate.value > worst->estimate.value) worst = &row;
+  }
+  if (worst == nullptr) return lines;
+  lines.push_back(
+      fmt::format("CUPTI and the probes differ on a kernel's start by {} at p99, in the worst trial ({}).",
+                  reading_cell(reading_of(*worst)), counted(worst->samples, "op")));
+  return lines;
+}
+
+std::vector<std::string> table_key(const Report& report) {
+  std::vector<std::string> lines{
+      "[a, b] is the 95% interval, with ? for a bound that needs more samples. A dash is not measured."};
+  if (!report.summary.overloads.empty())
+    lines.emplace_back("≥ marks a lower bound: the task was overloaded.");
+  return lines;
+}
+
+std::vector<std::string> verdict_lines(const Report& report) {
   const PointLabels labels(*report.trace);
   std::vector<std::string> verdicts;
   verdicts.reserve(report.summary.verdicts.size());
   for (const Verdict& verdict : report.summary.verdicts)
     verdicts.push_back(verdict_line(*report.trace, labels, verdict));
-  print_section(out, verdicts);
+  return verdicts;
+}
+
+void print_summary_text(std::ostream& out, const Numbering& numbers, bool every_row) {
+  const Report& report = *numbers.report;
+  out << paragraph(headline_of(report)) << '\n';
+  for (const std::string& line : provenance_lines(report)) out << paragraph(line, 2);
+  print_section(out, warnings_of(report));
+  print_tables(out, numbers, every_row);
+  print_section(out, explain_time_slicing(report));
+  print_section(out, verdict_lines(report));
 
   if (!report.summary.answers.empty())
     out << '\n' << paragraph("Answer: " + joined(report.summary.answers, " "));

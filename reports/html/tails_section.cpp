@@ -1,0 +1,129 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "analysis/job_times.hpp"
+#include "reports/html/sections.hpp"
+#include "reports/json_string.hpp"
+#include "reports/short_name.hpp"
+#include "reports/stream_label.hpp"
+#include "reports/wording.hpp"
+
+namespace gpuwait {
+namespace {
+
+constexpr std::size_t most_figures = 6;
+constexpr std::size_t most_curves = 18;
+
+struct Curve {
+  std::string label;
+  std::vector<Nanos> start_latency;
+  std::vector<Nanos> response;
+
+  void add(std::optional<Nanos> started, std::optional<Nanos> ended) {
+    if (started) start_latency.push_back(*started);
+    if (ended) response.push_back(*ended);
+  }
+};
+
+struct Figure {
+  std::string title;
+  std::string_view sample = "job";
+  std::vector<Curve> curves;
+};
+
+template <class Item>
+Item& named(std::vector<Item>& items, std::string Item::* name, const std::string& text) {
+  const auto found = std::ranges::find(items, text, name);
+  return found != items.end() ? *found : items.emplace_back(Item{text});
+}
+
+std::vector<Figure> figures_of_jobs(const Explanation& explanation) {
+  const Trace& trace = explanation.trace();
+  const PointLabels labels(trace);
+  std::vector<Figure> figures;
+  for (const Task& task : trace.tasks) {
+    const Trial& trial = trace.trials[task.trial];
+    const std::span<const JobId> jobs = explanation.index().jobs_of(trace.tasks.id_of(task));
+    if (trial.alone || jobs.empty()) continue;
+    Curve& curve =
+        named(named(figures, &Figure::title, task.name).curves, &Curve::label, labels.label(trial.point));
+    for (const JobId job : jobs) {
+      const JobTimes times = times_of(trace.jobs[job], explanation.index().ops_of(job));
+      curve.add(times.start_latency, times.response);
+    }
+  }
+  for (const RangeLatency& range : explanation.numbers().report->summary.ranges) {
+    Figure& figure = figures.emplace_back(Figure{range.name});
+    for (const RangeSample& job : range.jobs) {
+      named(figure.curves, &Curve::label, trace.processes[job.process].name)
+          .add(job.times.start_latency, job.times.response);
+    }
+  }
+  return figures;
+}
+
+// An op in no job is released when its launch call starts.
+std::vector<Figure> figures_of_ops(const Trace& trace) {
+  std::map<StreamId, Curve> streams;
+  for (const Op& op : trace.ops) {
+    if (op.launch) streams[op.stream].add(op.ran.start - op.launch->start, op.ran.end - op.launch->start);
+  }
+  std::vector<Figure> figures;
+  for (auto& [id, curve] : streams) {
+    curve.label = stream_label(trace, trace.streams[id]);
+    Figure& figure = named(figures, &Figure::title, trace.processes[trace.streams[id].process].name);
+    figure.sample = "op";
+    figure.curves.push_back(std::move(curve));
+  }
+  return figures;
+}
+
+// Pairs of a latency and how many samples reach it: each of the longest, then ever fewer, down to the least.
+void write_tail(std::ostream& out, std::vector<Nanos> samples) {
+  std::ranges::sort(samples, std::greater{});
+  out << '[';
+  for (std::size_t rank = 1; rank < samples.size();
+       rank += std::max<std::size_t>(1, std::min(rank / 10, samples.size() / 60))) {
+    out << '[' << samples[rank - 1].count() << ',' << rank << "],";
+  }
+  if (!samples.empty()) out << '[' << samples.back().count() << ',' << samples.size() << ']';
+  out << ']';
+}
+
+}  // namespace
+
+Section tails_section(const Explanation& explanation) {
+  std::vector<Figure> figures = figures_of_jobs(explanation);
+  if (figures.empty()) figures = figures_of_ops(explanation.trace());
+  Section section{.heading = "Latency tails"};
+  if (figures.empty()) return section;
+
+  std::int64_t left_out = 0;
+  for (const Figure& figure : figures) left_out += std::ssize(figure.curves);
+  figures.resize(std::min(figures.size(), most_figures));
+  std::ostringstream json;
+  for (Figure& figure : figures) {
+    figure.curves.resize(std::min(figure.curves.size(), most_curves));
+    left_out -= std::ssize(figure.curves);
+    json << (&figure == figures.data() ? '[' : ',') << R"({"title":)" << JsonString{short_name(figure.title)}
+         << R"(,"sample":)" << JsonString{figure.sample} << R"(,"curves":)";
+    for (Curve& curve : figure.curves) {
+      json << (&curve == figure.curves.data() ? '[' : ',') << R"({"label":)" << JsonString{curve.label};
+      write_tail(json << R"(,"start_latency":)", std::move(curve.start_latency));
+      write_tail(json << R"(,"response":)", std::move(curve.response));
+      json << '}';
+    }
+    json << (figure.curves.empty() ? "[]}" : "]}");
+  }
+  section.widget = {"tails", json.str() + ']'};
+  if (left_out > 0) {
+    section.paragraphs.push_back(
+        fmt::format("Left out: {}. The CSV files hold every sample.", counted(left_out, "more curve")));
+  }
+  return section;
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,80 @@
+#include "reports/html/trace_page.hpp"
+
+#include <algorithm>
+
+#include "reports/explanation_text.hpp"
+#include "reports/headline.hpp"
+#include "reports/html/sections.hpp"
+#include "reports/metric_tables.hpp"
+#include "reports/summary_text.hpp"
+#include "reports/time_slicing.hpp"
+#include "reports/warnings.hpp"
+#include "reports/wording.hpp"
+
+namespace gpuwait {
+namespace {
+
+// The rest of 10 MB is for the words, the tables and the script.
+constexpr std::size_t bytes_for_pictures = 8'000'000;
+
+void append(std::vector<std::string>& paragraphs, const std::vector<std::string>& more) {
+  paragraphs.insert(paragraphs.end(), more.begin(), more.end());
+}
+
+Section findings_section(const Explanation& explanation) {
+  const Report& report = *explanation.numbers().report;
+  Section section{.heading = "Findings"};
+  for (const FindingLines& finding : finding_lines(explanation))
+    section.paragraphs.push_back(joined(std::array{finding.sentence, finding.advice}, " "));
+  append(section.paragraphs, warnings_of(report));
+  return section;
+}
+
+Section causes_section(const Diagnosis& diagnosis) {
+  Section section{.heading = "Waiting time by cause"};
+  if (TextTable table = cause_table(diagnosis); !table.rows.empty()) {
+    section.paragraphs = {unexplained_line(diagnosis)};
+    section.tables = {std::move(table)};
+  }
+  return section;
+}
+
+Section figures_section(const Numbering& numbers) {
+  const Report& report = *numbers.report;
+  Section section{.heading = "Figures", .paragraphs = report.summary.answers, .tables = main_tables(numbers)};
+  if (section.paragraphs.empty()) section.paragraphs.push_back(headline_of(report));
+  append(section.paragraphs, explain_time_slicing(report));
+  append(section.paragraphs, verdict_lines(report));
+  if (!section.tables.empty()) append(section.paragraphs, table_key(report));
+  return section;
+}
+
+std::vector<Section> sections_of(const Numbering& numbers, std::size_t bytes) {
+  const Explanation explanation(numbers, {});
+  const Section tails = tails_section(explanation);
+  bytes -= std::min(bytes, tails.widget ? tails.widget->json.size() : 0);
+  return {findings_section(explanation),
+          timeline_section(explanation, bytes),
+          causes_section(explanation.diagnosis()),
+          tails,
+          figures_section(numbers),
+          {.heading = "Recording", .paragraphs = provenance_lines(*numbers.report)}};
+}
+
+}  // namespace
+
+void write_trace_page(std::ostream& out, std::span<const Report> reports) {
+  std::vector<Section> sections;
+  for (const Numbering& numbers : number_reports(reports)) {
+    for (Section& section : sections_of(numbers, bytes_for_pictures / reports.size())) {
+      if (section.paragraphs.empty() && section.tables.empty() && !section.widget) continue;
+      if (reports.size() > 1) section.heading += ": " + numbers.report->path;
+      sections.push_back(std::move(section));
+    }
+  }
+  const std::string subject =
+      reports.size() == 1 ? reports.front().path : counted(std::ssize(reports), "trace");
+  write_page(out, "Why GPU work waited in " + subject, sections);
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <iosfwd>
+#include <span>
+
+#include "reports/format.hpp"
+
+namespace gpuwait {
+
+// Each trace's findings, timeline, latency tails and tables, in under 10 MB however many ops they have.
+void write_trace_page(std::ostream& out, std::span<const Report> reports);
+
+}  // namespace gpuwait

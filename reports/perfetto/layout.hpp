@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "reports/explanation.hpp"
+
+// Which bar goes on which track of the Perfetto UI.
+namespace gpuwait::perfetto {
+
+struct Launch {
+  const Op* op = nullptr;
+};
+
+struct BlockOf {
+  const Op* op = nullptr;
+  std::size_t index = 0;
+};
+
+struct Bar {
+  std::variant<const Range*, const Call*, Launch, const Op*, Instance, const Slice*, BlockOf> subject;
+  Interval when;
+  std::size_t track = 0;
+};
+
+struct Track {
+  std::size_t group = 0;
+  std::string name;
+};
+
+// Two bars of a track either do not overlap, or one holds the other: Perfetto drops any that do neither.
+struct Layout {
+  std::vector<std::string> groups;  // the processes, then the GPUs
+  std::vector<Track> tracks;
+  std::vector<Bar> bars;  // a bar comes before those inside it
+};
+
+// It points into the explanation.
+Layout lay_out(const Explanation& explanation);
+
+}  // namespace gpuwait::perfetto

@@ -1,0 +1,6 @@
+file(GLOB files CONFIGURE_DEPENDS *.py *.json)
+foreach(file ${files})
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${GPUWAIT_PLOT}/${name} COPYONLY)
+endforeach()
+install(FILES ${files} DESTINATION ${GPUWAIT_PLOT})
