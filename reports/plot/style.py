@@ -1,0 +1,151 @@
+"""What the figures share: the palette, safe labels, and axes in readable units."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import textwrap
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from tables import Op
+
+# The web page is built with the same file.
+PALETTE = json.loads(Path(__file__).with_name("palette.json").read_text())
+RUNNING: str = PALETTE["running"]
+MOST_SERIES = 18  # that colours and dashes can tell apart
+
+matplotlib.rcParams.update(
+    {
+        "axes.axisbelow": True,
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlesize": 10,
+        "figure.titlesize": 12,
+        "font.size": 9,
+        "grid.color": "#e4e7eb",
+        "legend.frameon": False,
+        "savefig.dpi": 130,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "gpuwait",
+        "text.usetex": False,
+    }
+)
+warnings.filterwarnings("ignore", "Glyph .* missing from")
+
+
+def cause_colour(cause: str) -> str:
+    return str(PALETTE["causes"].get(cause, PALETTE["causes"]["unknown"]))
+
+
+def series_colour(index: int) -> str:
+    return str(PALETTE["series"][index % len(PALETTE["series"])])
+
+
+def series_line(index: int) -> dict[str, Any]:
+    dashes = ("-", "--", ":")[index // len(PALETTE["series"]) % 3]
+    return {"color": series_colour(index), "linestyle": dashes}
+
+
+def brief(name: str, longest: int = 40) -> str:
+    """A long C++ name loses its return type and namespaces before its end is cut."""
+    if len(name) > longest:
+        scopes = r"^void |\(anonymous namespace\)::|\b\w+::"
+        name = re.sub(scopes, "", name[:1000])
+    return name if len(name) <= longest else name[: longest - 1] + "…"
+
+
+def plain(text: str, width: int = 100) -> str:
+    """Wrapped, and drawn as it is written: matplotlib takes $...$ for mathematics."""
+    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return textwrap.fill(shown, width, max_lines=4, placeholder="…").replace("$", r"\$")
+
+
+def stream_label(op: Op) -> str:
+    name = f"stream {op.stream_name}" if op.stream_name.isdigit() else op.stream_name
+    return brief(name, 24) + (f", priority {op.priority}" if op.priority else "")
+
+
+def time_unit(nanoseconds: float) -> tuple[float, str]:
+    for size, name in (1e9, "s"), (1e6, "ms"), (1e3, "µs"):
+        if abs(nanoseconds) >= size * 0.9995:
+            return size, name
+    return 1, "ns"
+
+
+def format_time(nanoseconds: float) -> str:
+    size, name = time_unit(nanoseconds)
+    return f"{float(f'{nanoseconds / size:.3g}'):g} {name}"
+
+
+def new_figure(title: str, height: float, width: float = 10) -> Figure:
+    figure = Figure(figsize=(width, height), constrained_layout=True)
+    figure.suptitle(plain(title, int(width * 9)), x=0.01, ha="left")
+    return figure
+
+
+def log_time_axis(axis: Axis, values: Sequence[float]) -> None:
+    """For an axis that is already on a log scale."""
+    low, high = min(values) / 1.6, max(values) * 1.6
+    decades = math.log10(high / low)
+    getattr(axis.axes, f"set_{axis.axis_name}lim")(low, high)
+    steps = (1, 2, 5) if decades < 2 else (1, 3) if decades < 3 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=12))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: format_time(value)))
+    axis.set_minor_formatter(NullFormatter())
+
+
+class Window:
+    """A stretch of the trace's clock, as an x axis in the unit that suits it."""
+
+    def __init__(self, start: float, end: float, zero: float) -> None:
+        self.start, self.end, self.zero = start, max(end, start + 1), zero
+        self.size, self.unit = time_unit((self.end - start) / 2)
+
+    def x(self, time: float) -> float:
+        return (time - self.zero) / self.size
+
+    def shows(self, start: int, end: int) -> bool:
+        return start < self.end and end > self.start
+
+    def bars(self, spans: Iterable[tuple[int, int]]) -> list[tuple[float, float]]:
+        """Each as (x, width), cut to the window and never too thin to see."""
+        thinnest = (self.end - self.start) / 700
+        cut = ((max(start, self.start), min(end, self.end)) for start, end in spans)
+        return [(self.x(a), max(b - a, thinnest) / self.size) for a, b in cut if a <= b]
+
+    def apply(self, axes: Axes, since: str) -> None:
+        axes.set_xlim(self.x(self.start), self.x(self.end))
+        axes.set_xlabel(plain(f"time since {since} ({self.unit})"))
+
+
+def key(colour: str) -> Patch:
+    return Patch(facecolor=colour, edgecolor="#00000040", linewidth=0.5)
+
+
+def legend(axes: Axes, entries: Mapping[str, Any], left_out: int = 0) -> None:
+    """Beside the axes, where it covers nothing."""
+    # matplotlib drops a label that starts with an underscore, as mangled names do.
+    labels = [re.sub("^_", " _", plain(label, 44)) for label in entries]
+    axes.legend(
+        list(entries.values()),
+        labels,
+        title=f"{left_out} more left out" if left_out > 0 else None,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+    )
+
+
+def legend_height(labels: Iterable[str]) -> float:
+    """In inches, with room for the titles of the axes beside it."""
+    return 1.1 + sum(0.06 + 0.15 * (plain(each, 44).count("\n") + 1) for each in labels)
