@@ -83,4 +83,16 @@ std::optional<Reading> read_measure(const TraceIndex& index, const Waits* waits,
   return read_metric(index, waits, summary, *trial, std::get<MetricMeasure>(measure));
 }
 
+std::optional<Reading> read_program(const Trace& trace, const Summary& summary,
+                                    const MetricMeasure& measure) {
+  std::optional<Reading> found;
+  for (const SummaryRow& row : rows_of(summary, std::nullopt)) {
+    if (row.metric != measure.metric || row.stat != measure.stat || !owns(trace, row.owner, measure, nullptr))
+      continue;
+    if (found || rests_on_overlapping_turns(summary, row)) return std::nullopt;
+    found = reading_of(row);
+  }
+  return found;
+}
+
 }  // namespace gpuwait

@@ -17,4 +17,7 @@ std::optional<TrialId> trial_at(const Trace& trace, PointId point);
 std::optional<Reading> read_measure(const TraceIndex& index, const Waits* waits, const Summary& summary,
                                     const Measure& measure, PointId point);
 
+// The same for a trace without points. Absent too if several GPUs have the figure.
+std::optional<Reading> read_program(const Trace& trace, const Summary& summary, const MetricMeasure& measure);
+
 }  // namespace gpuwait

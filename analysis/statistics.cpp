@@ -1,39 +1,14 @@
 #include "analysis/statistics.hpp"
 
 #include <algorithm>
-#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <cstdint>
 
+#include "analysis/ranks.hpp"
+
 namespace gpuwait {
 namespace {
-
-constexpr double tail = 0.025;
-
-// Ranks count from 1. One outside 1 to n is a bound that n samples cannot give.
-struct Ranks {
-  std::int64_t low = 0;
-  std::int64_t value = 0;
-  std::int64_t high = 0;
-};
-
-// The number of samples below the true quantile is binomial, whatever their distribution.
-// Thousandths keep the rank exact: in floating point, the ceiling of 0.9 * n can be one too high.
-Ranks ranks_of(std::int64_t count, std::int64_t thousandths) {
-  const double share = static_cast<double>(thousandths) / 1000;
-  const boost::math::binomial below(static_cast<double>(count), share);
-  const auto at_most = [&](std::int64_t k) { return cdf(below, static_cast<double>(k)); };
-  // The least k at which the distribution passes `level`, walking from the normal approximation.
-  const auto first_past = [&](double level, double deviations) {
-    const double guess = mean(below) + (deviations * standard_deviation(below));
-    auto k = std::clamp<std::int64_t>(std::llround(guess), 0, count);
-    while (k < count && at_most(k) <= level) ++k;
-    while (k > 0 && at_most(k - 1) > level) --k;
-    return k;
-  };
-  return {first_past(tail, -1.96), ((count * thousandths) + 999) / 1000, first_past(1 - tail, 1.96) + 1};
-}
 
 // Finds order statistics without a full sort. It is quickest when asked for rising ranks.
 class OrderStatistics {
@@ -41,7 +16,7 @@ class OrderStatistics {
   explicit OrderStatistics(std::vector<Nanos> samples) : samples_(std::move(samples)) {}
 
   Estimate quantile(std::int64_t thousandths) {
-    const Ranks ranks = ranks_of(std::ssize(samples_), thousandths);
+    const Ranks ranks = ranks_of(std::ssize(samples_), thousandths, usual_tail);
     const std::optional<double> low = bound(ranks.low);
     const double value = at(ranks.value);
     return {value, ConfidenceInterval{low, bound(ranks.high)}};
@@ -77,7 +52,7 @@ Estimate mean_of(const std::vector<Nanos>& samples) {
     const double deviation = static_cast<double>(sample.count()) - mean;
     squares += deviation * deviation;
   }
-  const double t = quantile(boost::math::students_t(count - 1), 1 - tail);
+  const double t = quantile(boost::math::students_t(count - 1), 1 - usual_tail);
   const double half = t * std::sqrt(squares / (count - 1) / count);
   return {mean, ConfidenceInterval{mean - half, mean + half}};
 }

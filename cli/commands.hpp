@@ -49,6 +49,22 @@ struct ExplainArguments {
   std::size_t top = 5;
 };
 
+// Of check and compare.
+struct GateArguments {
+  std::vector<std::string> subjects;  // one scenario, or traces
+  std::vector<std::string> baselines;
+  std::vector<std::string> budgets;
+  std::vector<std::string> tasks;
+  std::vector<std::string> kernels;
+  std::vector<std::string> ranges;
+  std::vector<std::string> tolerance;
+  std::optional<std::string> max_time;
+  std::optional<std::string> junit;
+  std::optional<std::string> markdown;
+  std::optional<std::string> html;
+  std::string format = "table";
+};
+
 void list_command(Format format);
 void show_command(const std::string& name);
 void run_command(const RunArguments& arguments);
@@ -57,6 +73,8 @@ void dry_run_command(const RunArguments& arguments);
 [[noreturn]] void record_command(const RecordArguments& arguments);
 void summary_command(const TraceArguments& traces, Format format, bool all_metrics);
 void explain_command(const TraceArguments& traces, const ExplainArguments& arguments, Format format);
+Outcome check_command(const RunArguments& run, const GateArguments& arguments);
+void compare_command(const GateArguments& arguments);
 void export_command(const TraceArguments& traces, const ExportArguments& outputs);
 // Becomes the plot script.
 [[noreturn]] void plot_command(const std::string& csv_folder, const std::optional<std::string>& output);

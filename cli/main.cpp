@@ -11,7 +11,9 @@
 namespace gpuwait {
 namespace {
 
+constexpr int check_failed = 1;
 constexpr int bad_input = 2;
+constexpr int check_undecided = 3;
 constexpr int run_broke = 4;
 
 // A command line names one command, so those with an option in common share its place.
@@ -21,6 +23,8 @@ struct Arguments : RunArguments {
   ExplainArguments explain;
   std::string csv_folder;
   ExportArguments outputs;
+  GateArguments gate;
+  Outcome verdict = Outcome::pass;
 };
 
 void add_format(CLI::App& command, Arguments& given) {
@@ -38,6 +42,17 @@ void add_device(CLI::App& command, Arguments& given) {
 
 void add_all(CLI::App& command, Arguments& given) {
   command.add_flag("--all", given.all_metrics, "Put every metric and statistic in the tables");
+}
+
+void add_run_options(CLI::App& run, Arguments& given) {
+  run.add_option(
+         "--set", given.overrides,
+         "KEY=VALUE[,VALUE...]: a parameter, or case, duration, rounds, warmup, round_gap, timeout, seed")
+      ->allow_extra_args(false);
+  run.add_option_function<std::string>(
+         "--collector", [&given](const std::string& word) { given.cupti = word == "cupti"; },
+         "cupti (default): CUPTI and the probes; probes: no CUPTI at all")
+      ->transform(CLI::IsMember({"cupti", "probes"}, CLI::ignore_case));
 }
 
 void add_traces(CLI::App& command, Arguments& given) {
@@ -67,14 +82,7 @@ void add_scenario_commands(CLI::App& app, Arguments& given) {
                               "run priority-latency --set block_time=50us,2ms -o mine.gpuwait");
   run.add_option("SCENARIO", given.scenario, "A built-in scenario's name, or a TOML file")->required();
   run.add_option("-o,--output", given.output, "The trace file to write (default: a new name)");
-  run.add_option(
-         "--set", given.overrides,
-         "KEY=VALUE[,VALUE...]: a parameter, or case, duration, rounds, warmup, round_gap, timeout, seed")
-      ->allow_extra_args(false);
-  run.add_option_function<std::string>(
-         "--collector", [&given](const std::string& word) { given.cupti = word == "cupti"; },
-         "cupti (default): CUPTI and the probes; probes: no CUPTI at all")
-      ->transform(CLI::IsMember({"cupti", "probes"}, CLI::ignore_case));
+  add_run_options(run, given);
   run.add_flag("--dry-run", given.dry_run, "Check the scenario and print its plan; needs no GPU");
   add_all(run, given);
   add_device(run, given);
@@ -134,6 +142,62 @@ void add_trace_commands(CLI::App& app, Arguments& given) {
   plot.callback([&] { plot_command(given.csv_folder, given.output); });
 }
 
+void add_repeatable(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
+                    const std::string& help) {
+  command.add_option(flag, values, help + "; may be repeated")->allow_extra_args(false);
+}
+
+void add_comparison_options(CLI::App& command, GateArguments& given) {
+  add_repeatable(command, "--task", given.tasks, "Compare only this task, or task.step");
+  add_repeatable(command, "--kernel", given.kernels,
+                 "Compare only the ops whose name holds this regular expression, together");
+  add_repeatable(command, "--range", given.ranges, "Compare only the NVTX ranges of this name, as jobs");
+  command
+      .add_option("--tolerance", given.tolerance,
+                  "A percentage, a time, or both; the greater counts (default: 10%,5us)")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command.add_option("--markdown", given.markdown, "Also write the results to this file, as Markdown");
+  command.add_option("--format", given.format, "How to print the results (default: table)")
+      ->transform(CLI::IsMember({"table", "json", "csv", "markdown"}, CLI::ignore_case));
+}
+
+void add_gate_commands(CLI::App& app, Arguments& given) {
+  GateArguments& gate = given.gate;
+  CLI::App& check =
+      add_command(app, "check", "Hold latency to budgets or a baseline: exit 0 pass, 1 fail, 3 undecided",
+                  "check mix.toml --baseline main.gpuwait --junit gpuwait.xml");
+  check
+      .add_option("SCENARIO_OR_TRACE", gate.subjects, "A built-in scenario or a .toml file to run, or traces")
+      ->required();
+  add_repeatable(check, "--budget", gate.budgets, "A file of [[expect]] tables");
+  add_repeatable(check, "--baseline", gate.baselines, "A trace to compare with");
+  check.add_option("--junit", gate.junit, "Also write the results to this file, as JUnit XML");
+  add_comparison_options(check, gate);
+  check.add_option("--max-time", gate.max_time,
+                   "Start no further run that would end after this (default: 30s)");
+  check.add_option("-o,--output", given.output,
+                   "The file for the worst run's trace (default: a new name, unless all passes)");
+  add_run_options(check, given);
+  add_device(check, given);
+  check.callback([&] { given.verdict = check_command(given, gate); });
+
+  CLI::App& compare =
+      add_command(app, "compare", "Show two traces side by side, and the change in each cause",
+                  "compare main.gpuwait mine.gpuwait --html change.html");
+  compare
+      .add_option_function<std::string>(
+          "OLD", [&](const std::string& path) { gate.baselines = {path}; }, "The earlier trace")
+      ->required();
+  compare
+      .add_option_function<std::string>(
+          "NEW", [&](const std::string& path) { gate.subjects = {path}; }, "The later trace")
+      ->required();
+  compare.add_option("--html", gate.html, "Also write the results to this file, as a web page");
+  add_comparison_options(compare, gate);
+  compare.callback([&] { compare_command(gate); });
+}
+
 void add_machine_commands(CLI::App& app, Arguments& given) {
   CLI::App& survey =
       add_command(app, "survey", "Measure this GPU's scheduling data sheet", "survey -o sheet");
@@ -157,6 +221,7 @@ int parse_and_run(int argc, char** argv) {
   add_scenario_commands(app, given);
   add_record_command(app, given.record);
   add_trace_commands(app, given);
+  add_gate_commands(app, given);
   add_machine_commands(app, given);
   // The parser would read a word such as [a,b] as a list, so the program's own words go around it.
   char** const end = argv + argc;
@@ -178,7 +243,7 @@ int parse_and_run(int argc, char** argv) {
     return bad_input;
   }
   if (!std::cout.flush()) throw RunError("the results could not be written to standard output");
-  return 0;
+  return given.verdict == Outcome::pass ? 0 : given.verdict == Outcome::fail ? check_failed : check_undecided;
 }
 
 int fail(const std::exception& error, int status) {

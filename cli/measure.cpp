@@ -5,9 +5,23 @@
 #include "cli/progress.hpp"
 #include "probes/device_query.hpp"
 #include "scenarios/plan/plan.hpp"
+#include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"
+#include "trace/error.hpp"
 
 namespace gpuwait {
+
+Scenario load_runnable(const ScenarioInput& input, bool cupti) {
+  Scenario scenario = load_scenario(input);
+  for (const Mix& mix : scenario.mixes) {
+    for (const CommandSpec& command : mix.commands) {
+      locate(command);
+      if (!cupti)
+        throw InputError(command.place + ": only CUPTI can record a command; leave out --collector probes");
+    }
+  }
+  return scenario;
+}
 
 Device open_device(int ordinal) {
   avoid_foreign_mps();

@@ -4,6 +4,9 @@
 
 namespace gpuwait {
 
+// Throws an InputError too if a command of the scenario could not be started or recorded.
+Scenario load_runnable(const ScenarioInput& input, bool cupti);
+
 // The GPU that CUDA numbers so, reached with no MPS daemon in between.
 Device open_device(int ordinal);
 

@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/foreground.hpp"
+#include "cli/option_values.hpp"
 #include "cli/output_name.hpp"
 #include "cli/traces.hpp"
 #include "collectors/record/spool_folder.hpp"
@@ -12,7 +13,6 @@
 #include "reports/text.hpp"
 #include "reports/warnings.hpp"
 #include "reports/wording.hpp"
-#include "scenarios/load/quantity.hpp"
 #include "trace/file.hpp"
 
 namespace gpuwait {
@@ -22,17 +22,6 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 void say(const std::string& text) { std::cerr << paragraph("gpuwait: " + text, 2); }
-
-Nanos time_option(const std::string& flag, const std::string& text) {
-  const std::optional<Quantity> quantity = parse_quantity(text);
-  const std::optional<double> nanoseconds = quantity ? in_nanoseconds(*quantity) : std::nullopt;
-  if (quantity && quantity->number == 0) return {};
-  if (!nanoseconds || *nanoseconds < 0 || *nanoseconds > 1e17) {
-    throw InputError(
-        fmt::format("{} {}: write a time with its unit, such as 30s, 500ms or 2min", flag, text));
-  }
-  return Nanos(static_cast<Nanos::rep>(*nanoseconds));
-}
 
 Interval window_of(const RecordArguments& arguments) {
   const Time from(arguments.delay ? time_option("--delay", *arguments.delay) : 0s);

@@ -6,7 +6,6 @@
 #include "cli/traces.hpp"
 #include "reports/explanation.hpp"
 #include "reports/text.hpp"
-#include "scenarios/run/commands.hpp"
 #include "trace/error.hpp"
 #include "trace/file.hpp"
 
@@ -15,14 +14,7 @@ namespace gpuwait {
 void run_command(const RunArguments& arguments) {
   ScenarioInput input = find_scenario(arguments.scenario);
   input.overrides = arguments.overrides;
-  Scenario scenario = load_scenario(input);
-  for (const Mix& mix : scenario.mixes) {
-    for (const CommandSpec& command : mix.commands) {
-      locate(command);
-      if (!arguments.cupti)
-        throw InputError(command.place + ": only CUPTI can record a command; leave out --collector probes");
-    }
-  }
+  Scenario scenario = load_runnable(input, arguments.cupti);
   const std::string path = arguments.output.value_or(new_output_name(scenario.source.name, ".gpuwait"));
   if (std::error_code absent; std::filesystem::equivalent(path, arguments.scenario, absent)) {
     throw InputError(path + ": -o names the scenario file itself; choose another name for the trace");

@@ -1,31 +1,16 @@
 #include "reports/summary_json.hpp"
 
-#include <cmath>
 #include <utility>
 
 #include "reports/headline.hpp"
-#include "reports/json_output.hpp"
 #include "reports/numbering.hpp"
+#include "reports/reading_json.hpp"
 #include "reports/time_slicing.hpp"
 #include "reports/warnings.hpp"
 #include "reports/wording.hpp"
 
 namespace gpuwait {
 namespace {
-
-Json quantity(std::optional<double> value, Unit unit) {
-  return value && unit == Unit::nanoseconds ? Json(std::llround(*value)) : or_null(value);
-}
-
-Json reading_json(const Reading& reading) {
-  const ConfidenceInterval interval = reading.estimate.interval.value_or(ConfidenceInterval{});
-  return {{"value", quantity(reading.estimate.value, reading.unit)},
-          {"unit", name_of(reading.unit)},
-          {"ci_low", quantity(interval.low, reading.unit)},
-          {"ci_high", quantity(interval.high, reading.unit)},
-          {"samples", reading.samples},
-          {"lower_bound", reading.lower_bound}};
-}
 
 Json place_json(const Numbering& numbers, std::optional<TrialId> trial, std::optional<DeviceId> device) {
   return {{"point", or_null(numbers.point_of(trial))},

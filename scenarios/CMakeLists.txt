@@ -14,10 +14,10 @@ embed_scenarios(library)
 embed_scenarios(survey)
 
 gpuwait_layer(scenarios
-  SOURCES loader.cpp scenario.cpp step.cpp
+  SOURCES budget_loader.cpp loader.cpp scenario.cpp step.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/library_scenarios.cpp ${CMAKE_CURRENT_BINARY_DIR}/survey_scenarios.cpp
           load/field.cpp load/kernel_loader.cpp load/measure_loader.cpp load/mix_loader.cpp load/quantity.cpp
-          load/question_loader.cpp load/spelling.cpp load/step_loader.cpp load/sweep.cpp
+          load/document.cpp load/question_loader.cpp load/spelling.cpp load/step_loader.cpp load/sweep.cpp
           plan/consistency.cpp plan/deadlock.cpp plan/plan.cpp plan/schedule.cpp plan/shape.cpp
           run/activity_index.cpp run/assembler.cpp run/call_assembler.cpp run/channel.cpp
           run/child_process.cpp run/command_assembler.cpp run/commands.cpp run/mps.cpp

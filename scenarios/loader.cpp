@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "scenarios/library.hpp"
+#include "scenarios/load/document.hpp"
 #include "scenarios/load/mix_loader.hpp"
 #include "scenarios/load/question_loader.hpp"
 #include "scenarios/plan/consistency.hpp"
@@ -15,60 +16,6 @@
 #include "trace/error.hpp"
 
 namespace gpuwait {
-namespace {
-
-std::string line_of(std::string_view text, std::size_t number) {
-  for (; number > 1; --number) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-  return std::string(text.substr(0, text.find_first_of("\r\n")));
-}
-
-// The parser's own words for these name no cause, and some of its positions are wrong.
-void check_encoding(const ScenarioInput& input) {
-  const std::string_view text = input.text;
-  if (text.find('\0') != std::string_view::npos) {
-    throw InputError(input.path + ": this is UTF-16 or not text at all; a scenario is TOML, saved as UTF-8");
-  }
-  const auto refuse = [&](std::size_t at, std::string_view problem) {
-    const auto line = std::ranges::count(text.substr(0, at), '\n') + 1;
-    throw InputError(fmt::format("{}:{}: {}", input.path, line, problem));
-  };
-  for (std::size_t at = 0; at < text.size();) {
-    if (text[at] == '\r' && text.substr(at, 2) != "\r\n")
-      refuse(at, "a line ends in a lone carriage return; save the file with LF or CRLF line ends");
-    const std::size_t length = utf8_length(text.substr(at));
-    if (length == 0) refuse(at, "this line is not UTF-8; save the file as UTF-8");
-    at += length;
-  }
-}
-
-std::string_view remedy_for(const toml::parse_error& error, std::string_view line) {
-  const auto has = [](std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-  };
-  if (has(error.description(), "redefine"))
-    return "Give each key once, and write [[task]] with two brackets.";
-  if (has(line, "\u00a0")) return "This line has a no-break space; use an ordinary one.";
-  if (std::ranges::count(line, '{') > std::ranges::count(line, '}'))
-    return "A table in braces must end on the line where it starts.";
-  if (has(error.description(), "inline table") && has(error.description(), "comma"))
-    return "In braces, commas go between the keys and not after the last.";
-  return R"(Words and values with units need straight quotes, as in block_time = "5us".)";
-}
-
-toml::table parse(const ScenarioInput& input) {
-  check_encoding(input);
-  try {
-    return toml::parse(input.text, input.path);
-  } catch (const toml::parse_error& error) {
-    const toml::source_position at = error.source().begin;
-    const std::string line = line_of(input.text + '\n', at.line);
-    throw InputError(fmt::format("{}:{}:{}: this is not valid TOML: {}\n  {:.200}\n{}", input.path, at.line,
-                                 at.column, error.description(), line, remedy_for(error, line)));
-  }
-}
-
-}  // namespace
-
 ScenarioInput find_scenario(const std::string& name_or_path) {
   std::vector<std::string> names;
   for (const BuiltIn& scenario : library_scenarios()) {
@@ -84,17 +31,11 @@ ScenarioInput find_scenario(const std::string& name_or_path) {
                                  near_miss(name_or_path, names) ? suggest(name_or_path, names)
                                                                 : "`gpuwait list` names the built-in ones"));
   }
-  std::string text(limit::file_bytes + 1, '\0');
-  text.resize(file.read(text.data(), static_cast<std::streamsize>(text.size())).gcount());
-  if (file.bad())
-    throw InputError(fmt::format("{}: {}; name a scenario file", name_or_path, std::strerror(errno)));
-  if (text.size() > limit::file_bytes)
-    throw InputError(name_or_path + ": a scenario file may have at most 1 MiB");
-  return {.path = name_or_path, .text = std::move(text)};
+  return {.path = name_or_path, .text = read_document(file, name_or_path, "scenario")};
 }
 
 Scenario load_scenario(const ScenarioInput& input) {
-  const toml::table document = parse(input);
+  const toml::table document = parse_document(input.text, input.path);
   const Section top(document, "", nullptr);
   std::vector<std::string> keys{"name", "params", "case", "process", "task", "expect", "figures", "answer"};
   keys.insert(keys.begin() + 1, top_keys.begin(), top_keys.end());

@@ -4,37 +4,13 @@
 #include <ostream>
 
 #include "reports/html/assets.hpp"
-#include "reports/text.hpp"
+#include "reports/markup.hpp"
 
 namespace gpuwait {
 namespace {
 
-// Fit for an element's content, or for an attribute in double quotes.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char each : printable(text)) {
-    switch (each) {
-      case '&':
-        result += "&amp;";
-        break;
-      case '<':
-        result += "&lt;";
-        break;
-      case '>':
-        result += "&gt;";
-        break;
-      case '"':
-        result += "&quot;";
-        break;
-      default:
-        result += each;
-    }
-  }
-  return result;
-}
-
 void write_element(std::ostream& out, std::string_view tag, std::string_view text) {
-  out << '<' << tag << '>' << escaped(text) << "</" << tag << ">\n";
+  out << '<' << tag << '>' << xml_text(text) << "</" << tag << ">\n";
 }
 
 void write_table(std::ostream& out, const TextTable& table) {
@@ -46,7 +22,7 @@ void write_table(std::ostream& out, const TextTable& table) {
     row.resize(std::max(row.size(), table.header.size()));
     out << "<tr>";
     for (const std::string& cell : row)
-      out << (cell.size() > longest_unbroken ? "<td class=\"prose\">" : "<td>") << escaped(cell) << "</td>";
+      out << (cell.size() > longest_unbroken ? "<td class=\"prose\">" : "<td>") << xml_text(cell) << "</td>";
     out << "</tr>\n";
   }
   out << "</tbody></table></div>\n";
@@ -55,7 +31,7 @@ void write_table(std::ostream& out, const TextTable& table) {
 // Entities mean nothing in a script block, and "</script" or "<!--" would end or derail it. JSON has a "<"
 // only inside a string, where it can be spelled another way.
 void write_widget(std::ostream& out, const Widget& widget) {
-  out << R"(<div data-widget=")" << escaped(widget.kind) << R"("><script type="application/json">)";
+  out << R"(<div data-widget=")" << xml_text(widget.kind) << R"("><script type="application/json">)";
   for (const char each : widget.json) {
     if (each == '<') {
       out << "\\u003c";

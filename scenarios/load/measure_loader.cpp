@@ -118,7 +118,12 @@ MetricMeasure load_metric_measure(const Section& table, const std::vector<const 
     cause->fail(fmt::format("does not go with {}; remove the metric", metric.name));
   }
   const bool of_task = metric.scope == Scope::task || metric.scope == Scope::step;
-  if (of_task) {
+  if (const auto selector = table.has("kernel") ? table.find("kernel") : table.find("range")) {
+    if (!of_task || !metric.distribution || metric.metric == Metric::cpu_time || table.has("alone"))
+      selector->fail("goes only with a statistic of a latency, a duration or a cause's wait");
+  } else if (of_task) {
+    if (mixes.empty() && !table.has("task"))
+      table.fail(R"(it must say whose figure this is; add task, kernel or range, as in task = "urgent")");
     const Field task = table.require("task", "\"urgent\"");
     measure.subject = load_subject(task, mixes);
     if (measure.subject->step && metric.scope == Scope::task) {
@@ -160,6 +165,8 @@ Measure load_measure(const Section& table, std::vector<std::string> other_keys,
     if (!one_task && std::ranges::any_of(mixes, [](const Mix* mix) { return mix->timing.rounds == 0; })) {
       field->fail("compares the jobs of one round; give the scenario rounds instead of a duration");
     }
+    if (table.has("kernel") || table.has("range"))
+      field->fail("compares tasks or steps; remove kernel and range");
     return measure;
   }
   other_keys.insert(other_keys.end(), {"task", "process", "metric", "stat", "alone", "cause"});

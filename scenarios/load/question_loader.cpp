@@ -59,28 +59,6 @@ double load_bound(const Field& field, const Measure& measure) {
   return bound.number;
 }
 
-Expectation load_expectation(const Section& table, const std::vector<const Mix*>& mixes) {
-  Expectation expectation{.measure = load_measure(table, {"min", "max", "holds"}, mixes)};
-  if (const auto min = table.find("min")) expectation.min = load_bound(*min, expectation.measure);
-  if (const auto max = table.find("max")) expectation.max = load_bound(*max, expectation.measure);
-  if (expectation.min && expectation.max && *expectation.min > *expectation.max) {
-    table.require("min", "").fail("is above max, so nothing could pass");
-  }
-  const bool is_relation = std::holds_alternative<RelationMeasure>(expectation.measure);
-  const bool bounded = expectation.min || expectation.max;
-  const std::optional<Field> holds = table.find("holds");
-  if (holds && (bounded || !is_relation))
-    holds->fail("goes only with an order or an overlap that has no min or max");
-  if (bounded) return expectation;
-  if (!is_relation) table.fail("there is no bound; add max or min");
-  if (!holds || holds->flag()) {
-    expectation.min = nearly_always;
-  } else {
-    expectation.max = hardly_ever;
-  }
-  return expectation;
-}
-
 // Points that give a table's $parameters the same values share one expectation.
 void load_expectations(const Field& element, const Sweep& sweep, const std::vector<Mix>& mixes,
                        std::vector<Expectation>& all) {
@@ -170,6 +148,30 @@ Answer load_answer(const Section& table, const std::vector<std::string>& names,
 }
 
 }  // namespace
+
+Expectation load_expectation(const Section& table, const std::vector<const Mix*>& mixes,
+                             std::vector<std::string> other_keys) {
+  other_keys.insert(other_keys.end(), {"min", "max", "holds"});
+  Expectation expectation{.measure = load_measure(table, std::move(other_keys), mixes)};
+  if (const auto min = table.find("min")) expectation.min = load_bound(*min, expectation.measure);
+  if (const auto max = table.find("max")) expectation.max = load_bound(*max, expectation.measure);
+  if (expectation.min && expectation.max && *expectation.min > *expectation.max) {
+    table.require("min", "").fail("is above max, so nothing could pass");
+  }
+  const bool is_relation = std::holds_alternative<RelationMeasure>(expectation.measure);
+  const bool bounded = expectation.min || expectation.max;
+  const std::optional<Field> holds = table.find("holds");
+  if (holds && (bounded || !is_relation))
+    holds->fail("goes only with an order or an overlap that has no min or max");
+  if (bounded) return expectation;
+  if (!is_relation) table.fail("there is no bound; add max or min");
+  if (!holds || holds->flag()) {
+    expectation.min = nearly_always;
+  } else {
+    expectation.max = hardly_ever;
+  }
+  return expectation;
+}
 
 Question load_question(const toml::table& document, const Sweep& sweep, const std::vector<Mix>& mixes) {
   const Section top(document, "", nullptr);

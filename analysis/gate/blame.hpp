@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/gate/criteria.hpp"
+#include "analysis/waits/diagnosis.hpp"
+
+namespace gpuwait {
+
+// Parts of a latency that are no wait: its own work on the GPU, and what no op's segments cover.
+inline constexpr std::string_view own_work = "executing";
+inline constexpr std::string_view uncovered = "other";
+
+// The mean time under one cause, in the samples that lie around a statistic.
+struct CausePart {
+  std::string_view cause;  // a cause's name, or one of the two above
+  double before = 0;
+  double after = 0;
+  std::string blocker;  // the one whose time grew most; empty if there is none
+  // A wait behind that blocker, if the checked side has one.
+  const Trace* trace = nullptr;
+  Instance example;
+
+  [[nodiscard]] double growth() const { return after - before; }
+};
+
+// What grew most comes first. With no baseline, all grew from nothing. Empty unless the criterion's samples
+// are stretches of time.
+std::vector<CausePart> blame(const Criterion& criterion, Side checked, Side baseline);
+
+}  // namespace gpuwait

@@ -1,0 +1,171 @@
+#include "analysis/gate/criteria.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "analysis/measures.hpp"
+
+namespace gpuwait {
+namespace {
+
+// Points are matched by the parameters that vary within a trace. One that is fixed may differ between the
+// sides: it is what the user changed.
+std::set<std::string> varying_names(Side checked, Side baseline) {
+  std::set<std::string> names;
+  for (const Side side : {checked, baseline}) {
+    for (const Observation& run : side) {
+      for (const Point& point : run.trace().points) {
+        for (const Parameter& value : point.parameters) {
+          if (std::ranges::count(run.trace().points.begin()->parameters, value) == 0)
+            names.insert(value.name);
+        }
+      }
+    }
+  }
+  return names;
+}
+
+std::vector<Parameter> key_of(const Point& point, const std::set<std::string>& varying) {
+  std::vector<Parameter> key = point.parameters;
+  std::erase_if(key, [&](const Parameter& value) { return !varying.contains(value.name); });
+  return key;
+}
+
+template <class Item>
+void add_once(std::vector<Item>& items, const Item& item) {
+  if (std::ranges::count(items, item) == 0) items.push_back(item);
+}
+
+std::vector<std::string> task_names(const Observation& run, std::span<const Parameter> key) {
+  std::vector<std::string> names;
+  const std::optional<PointId> point = run.point_with(key);
+  const std::optional<TrialId> trial = point ? trial_at(run.trace(), *point) : std::nullopt;
+  for (const TaskId task : trial ? run.index().tasks_of(*trial) : std::span<const TaskId>())
+    add_once(names, run.trace().tasks[task].name);
+  return names;
+}
+
+// Without the scenario, "a.b" could be a task or a step of one.
+Subject resolved(const Subject& subject, const Trace& trace) {
+  const auto is_task = [&](const std::string& name) {
+    return std::ranges::count(trace.tasks, name, &Task::name) > 0;
+  };
+  if (subject.step || is_task(subject.task)) return subject;
+  for (std::size_t dot = 0; (dot = subject.task.find('.', dot + 1)) != std::string::npos;) {
+    if (is_task(subject.task.substr(0, dot)))
+      return {subject.task.substr(0, dot), subject.task.substr(dot + 1)};
+  }
+  return subject;
+}
+
+Measure resolved(Measure measure, const Trace& trace) {
+  if (auto* relation = std::get_if<RelationMeasure>(&measure)) {
+    for (Subject& subject : relation->subjects) subject = resolved(subject, trace);
+  } else if (std::optional<Subject>& subject = std::get<MetricMeasure>(measure).subject) {
+    subject = resolved(*subject, trace);
+  }
+  return measure;
+}
+
+// As in a scenario, a budget passes over the points that ran without its task, unless all did.
+void add_budget(std::vector<Criterion>& criteria, const Budget& budget, const Observation& run,
+                const std::set<std::string>& varying) {
+  const Trace& trace = run.trace();
+  Criterion criterion{resolved(budget.measure, trace), budget.selector, {}, budget.min, budget.max};
+  const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
+  const auto lacks_task = [&](const Criterion& each) {
+    const std::vector<std::string> names = task_names(run, each.point);
+    return measure != nullptr && measure->subject && !names.empty() &&
+           std::ranges::count(names, measure->subject->task) == 0;
+  };
+  std::vector<Criterion> found;
+  for (const Point& point : trace.points) {
+    if (budget.where && !budget.where(point)) continue;
+    found.emplace_back(criterion).point = key_of(point, varying);
+  }
+  if (!std::ranges::all_of(found, lacks_task)) std::erase_if(found, lacks_task);
+  criteria.insert(criteria.end(), found.begin(), found.end());
+  if (!found.empty()) return;
+  if (budget.where) criterion.obstacle = "its `where` fits no point of the trace";
+  criteria.push_back(criterion);
+}
+
+void add_pairs(std::vector<Criterion>& criteria, Criterion criterion, const std::optional<Subject>& subject) {
+  const bool of_jobs = subject || criterion.selector->kind == Selector::Kind::range;
+  for (const Metric metric : of_jobs ? std::array{Metric::start_latency, Metric::response}
+                                     : std::array{Metric::head_latency, Metric::duration}) {
+    for (const Stat stat : {Stat::p50, Stat::p99}) {
+      criterion.measure = MetricMeasure{metric, stat, subject};
+      criteria.push_back(criterion);
+    }
+  }
+}
+
+std::set<std::string> kernel_names(const Observation& run) {
+  std::set<std::string> names;
+  for (const auto& [name, ops] : run.ops_by_name(std::nullopt)) {
+    if (ops.front()->kind == OpKind::kernel || ops.front()->kind == OpKind::graph) names.emplace(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> Demands::ranges() const {
+  std::vector<std::string> names;
+  std::vector<Selector> all = selectors;
+  for (const Budget& budget : budgets) {
+    if (budget.selector) all.push_back(*budget.selector);
+  }
+  for (const Selector& selector : all) {
+    if (selector.kind == Selector::Kind::range) add_once(names, selector.text);
+  }
+  return names;
+}
+
+std::vector<Criterion> budget_criteria(const Demands& demands, Side checked, Side baseline) {
+  const std::set<std::string> varying = varying_names(checked, baseline);
+  const Trace& trace = checked.front().trace();
+  std::vector<Criterion> criteria;
+  for (const Expectation& expected : trace.question.expectations) {
+    for (const PointId point : expected.points)
+      criteria.push_back(
+          {expected.measure, {}, key_of(trace.points[point], varying), expected.min, expected.max});
+  }
+  for (const Budget& budget : demands.budgets) add_budget(criteria, budget, checked.front(), varying);
+  return criteria;
+}
+
+std::vector<Criterion> baseline_criteria(const Demands& demands, Side checked, Side baseline) {
+  if (baseline.empty()) return {};
+  const std::set<std::string> varying = varying_names(checked, baseline);
+  const bool chosen = !demands.tasks.empty() || !demands.selectors.empty();
+  std::vector<const Observation*> runs;
+  std::vector<std::vector<Parameter>> keys;
+  for (const Side side : {baseline, checked}) {
+    for (const Observation& run : side) {
+      runs.push_back(&run);
+      if (run.trace().points.empty()) add_once(keys, {});
+      for (const Point& point : run.trace().points) add_once(keys, key_of(point, varying));
+    }
+  }
+  std::vector<Criterion> criteria;
+  for (const std::vector<Parameter>& key : keys) {
+    std::vector<std::string> tasks = demands.tasks;
+    std::set<std::string> kernels;
+    for (const Observation* run : chosen ? std::vector<const Observation*>() : runs) {
+      for (const std::string& name : task_names(*run, key)) add_once(tasks, name);
+      kernels.merge(kernel_names(*run));
+    }
+    for (const std::string& task : tasks)
+      add_pairs(criteria, {.point = key}, resolved(Subject{task}, baseline.front().trace()));
+    for (const Selector& selector : demands.selectors)
+      add_pairs(criteria, {.selector = selector, .point = key}, {});
+    for (const std::string& name : kernels)
+      add_pairs(criteria, {.selector = Selector{Selector::Kind::name, name}, .point = key}, {});
+  }
+  return criteria;
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/gate/change.hpp"
+#include "analysis/gate/observation.hpp"
+#include "trace/budget.hpp"
+
+namespace gpuwait {
+
+// What the user asks of the gate, beyond the scenario's own expectations.
+struct Demands {
+  std::vector<Budget> budgets;
+  Tolerance tolerance;
+  // If any of these is given, only they are compared with the baseline.
+  std::vector<std::string> tasks;
+  std::vector<Selector> selectors;
+
+  [[nodiscard]] std::vector<std::string> ranges() const;
+};
+
+// One figure at one point, held to bounds or, with none, to the baseline.
+struct Criterion {
+  Measure measure;
+  std::optional<Selector> selector;
+  std::vector<Parameter> point;  // the values that tell its point from the others
+  std::optional<double> min;
+  std::optional<double> max;
+  std::string obstacle;  // why it cannot be measured at all
+
+  [[nodiscard]] bool is_budget() const { return min || max; }
+};
+
+// The expectations of the scenario, then the budgets. `checked` is not empty.
+std::vector<Criterion> budget_criteria(const Demands& demands, Side checked, Side baseline);
+
+// For everything that either side has, or that the demands choose.
+std::vector<Criterion> baseline_criteria(const Demands& demands, Side checked, Side baseline);
+
+}  // namespace gpuwait

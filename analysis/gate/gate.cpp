@@ -1,0 +1,230 @@
+#include "analysis/gate/gate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/gate/doubts.hpp"
+#include "analysis/gate/samples.hpp"
+#include "analysis/measures.hpp"
+#include "trace/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+constexpr const char* overloaded = "the task was overloaded, so this is only a lower bound";
+
+// One side's figure.
+struct Figured {
+  std::optional<Pooled> pooled;
+  std::optional<Reading> reading;
+
+  [[nodiscard]] std::int64_t samples() const { return reading ? reading->samples : 0; }
+};
+
+Stat stat_of(const Criterion& criterion) {
+  const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
+  return measure == nullptr ? Stat::value : measure->stat;
+}
+
+std::optional<Reading> read_run(const Observation& run, const Criterion& criterion) {
+  const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
+  if (const std::optional<PointId> point = run.point_with(criterion.point)) {
+    const Waits* waits = measure != nullptr && measure->cause ? &run.waits() : nullptr;
+    return read_measure(run.index(), waits, run.summary(), criterion.measure, *point);
+  }
+  if (measure == nullptr || !run.trace().points.empty()) return std::nullopt;
+  return read_program(run.trace(), run.summary(), *measure);
+}
+
+// A run that lacks the figure leaves the others no fair draw.
+Figured figure_of(Side side, const Criterion& criterion, double tail) {
+  if (is_sampled(criterion)) {
+    const Runs runs = samples_of(side, criterion);
+    if (std::ranges::any_of(runs, &std::vector<Nanos>::empty)) return {};
+    const Pooled pooled(runs, stat_of(criterion));
+    const bool lower =
+        std::ranges::any_of(side, [&](const Observation& run) { return is_lower_bound(run, criterion); });
+    return {pooled, Reading{pooled.estimate(tail), Unit::nanoseconds, pooled.count(), false, lower}};
+  }
+  Reading all;
+  std::vector<Estimate> estimates;
+  for (const Observation& run : side) {
+    const std::optional<Reading> one = read_run(run, criterion);
+    if (!one) return {};
+    estimates.push_back(one->estimate);
+    all = {{}, one->unit, all.samples + one->samples, one->share, all.lower_bound || one->lower_bound};
+  }
+  const auto [least, greatest] = std::ranges::minmax(estimates, {}, &Estimate::value);
+  const Stat stat = stat_of(criterion);
+  all.estimate = stat == Stat::min ? least : stat == Stat::max ? greatest : mean_of_runs(estimates, tail);
+  return {std::nullopt, all};
+}
+
+std::string why_absent(const Observation& run, const Criterion& criterion) {
+  const Trace& trace = run.trace();
+  const std::optional<PointId> point = run.point_with(criterion.point);
+  if (!point && (!trace.points.empty() || !criterion.point.empty())) return "it has no such point";
+  if (point && trace.points[*point].skipped) return "the point was skipped: " + *trace.points[*point].skipped;
+  if (point && !trial_at(trace, *point)) return "the run ended before this point";
+  const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
+  if (measure != nullptr && measure->subject && !point)
+    return "a recorded program has no tasks; name a kernel or a range";
+  if (criterion.selector) {
+    return criterion.selector->kind == Selector::Kind::range ? "no range of this name has that metric"
+                                                             : "no kernel matches that has that metric";
+  }
+  return measure != nullptr && measure->subject ? "no such task or step has that metric"
+                                                : "it has no such measurement";
+}
+
+std::string too_few(std::string_view whose, std::int64_t samples, Stat stat, std::int64_t needed) {
+  return fmt::format("too few samples: {} needs {}, and the {} has {}", name_of(stat), format_count(needed),
+                     whose, format_count(samples));
+}
+
+// Says why a check whose figures were measured is undecided.
+void add_reason(Check& check, double tail) {
+  const Stat stat = stat_of(check.criterion);
+  const std::int64_t of_baseline = samples_needed(stat, usual_tail);
+  const std::int64_t of_trace = samples_needed(stat, tail);
+  if (check.baseline && check.baseline->samples < of_baseline) {
+    check.samples_needed = of_baseline;
+    check.reason = too_few("baseline", check.baseline->samples, stat, of_baseline);
+  } else if (check.measured->lower_bound) {
+    check.reason = overloaded;
+  } else if (check.measured->samples < of_trace) {
+    check.samples_needed = of_trace;
+    check.reason = too_few("trace", check.measured->samples, stat, of_trace);
+    check.more_runs_can_help = true;
+  } else {
+    check.reason = check.baseline
+                       ? "the interval does not rule out twice the tolerance; longer runs of both narrow it"
+                       : "the interval reaches past the limit; a longer run narrows it";
+    check.more_runs_can_help = true;
+  }
+}
+
+Check check_budget(const Criterion& criterion, Side checked, double look) {
+  Check check{.criterion = criterion, .reason = criterion.obstacle};
+  if (!check.reason.empty()) return check;
+  check.measured = figure_of(checked, criterion, usual_tail * look).reading;
+  if (!check.measured) {
+    check.reason = "not in the trace: " + why_absent(checked.back(), criterion);
+    return check;
+  }
+  check.outcome = judge(*check.measured, {.min = criterion.min, .max = criterion.max});
+  if (check.outcome == Outcome::undecided) add_reason(check, usual_tail * look);
+  return check;
+}
+
+Check check_change(const Criterion& criterion, const Demands& demands, Side checked, Side baseline,
+                   const Risk& risk) {
+  const Figured before = figure_of(baseline, criterion, usual_tail);
+  const Figured after = figure_of(checked, criterion, usual_tail * risk.look);
+  Check check{.criterion = criterion, .measured = after.reading, .baseline = before.reading};
+  const bool chosen = !demands.tasks.empty() || !demands.selectors.empty();
+  if (!before.pooled) {
+    check.reason = "not in the baseline: " + why_absent(baseline.back(), criterion);
+    if (!chosen) check.outcome = Outcome::skipped;
+    return check;
+  }
+  if (!after.pooled) {
+    check.reason = "vanished from the trace: " + why_absent(checked.back(), criterion);
+  } else if (before.reading->lower_bound) {
+    check.reason = std::string("in the baseline ") + overloaded;
+  } else {
+    check.change = judge_change(*before.pooled, *after.pooled, demands.tolerance, risk);
+    check.outcome = check.change->outcome;
+    if (check.outcome == Outcome::pass && after.reading->lower_bound) check.outcome = Outcome::undecided;
+    if (check.outcome == Outcome::undecided) add_reason(check, usual_tail * risk.look);
+  }
+  // A rare kernel can fail, but can neither vouch for a program nor hold up its verdict.
+  const std::int64_t enough = samples_needed(Stat::p99, usual_tail);
+  if (!chosen && criterion.selector && before.samples() < enough && check.outcome != Outcome::fail) {
+    check.outcome = Outcome::skipped;
+    check.samples_needed = enough;
+    check.reason = too_few("baseline", before.samples(), Stat::p99, enough);
+  }
+  return check;
+}
+
+Standing standing_of(const std::vector<Check>& checks) {
+  const auto any = [&](Outcome outcome) { return std::ranges::count(checks, outcome, &Check::outcome) > 0; };
+  if (any(Outcome::fail)) return {Outcome::fail};
+  // A baseline with which nothing could be compared must not pass on the strength of the budgets.
+  const auto is_compared = [](const Check& check) { return !check.criterion.is_budget(); };
+  const bool compared =
+      std::ranges::none_of(checks, is_compared) || std::ranges::any_of(checks, [&](const Check& check) {
+        return is_compared(check) && check.outcome == Outcome::pass;
+      });
+  if (any(Outcome::pass) && compared && !any(Outcome::undecided)) return {Outcome::pass};
+  return {Outcome::undecided, std::ranges::any_of(checks, &Check::more_runs_can_help)};
+}
+
+std::size_t worst_run_of(const Judgement& judgement, Side checked) {
+  const auto check = std::ranges::find(judgement.checks, judgement.standing.outcome, &Check::outcome);
+  if (checked.size() == 1 || check == judgement.checks.end() || !judgement.doubts.empty())
+    return checked.size() - 1;
+  const Criterion& criterion = check->criterion;
+  const bool too_low = check->measured && criterion.min && check->measured->estimate.value < *criterion.min;
+  std::vector<double> badness;
+  for (const Observation& run : checked) {
+    const double value =
+        figure_of({&run, 1}, criterion, usual_tail).reading.value_or(Reading{}).estimate.value;
+    badness.push_back(too_low ? -value : value);
+  }
+  return std::ranges::max_element(badness) - badness.begin();
+}
+
+Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demands, Side checked,
+                    Side baseline, double look) {
+  Judgement judgement{.differences = differences_between(checked, baseline)};
+  for (const Criterion& criterion : budgets)
+    judgement.checks.push_back(check_budget(criterion, checked, look));
+  const std::vector<Criterion> compared = baseline_criteria(demands, checked, baseline);
+  const Risk risk{static_cast<int>(compared.size()), look};
+  for (const Criterion& criterion : compared)
+    judgement.checks.push_back(check_change(criterion, demands, checked, baseline, risk));
+
+  for (const std::string& doubt : doubts_about(checked))
+    judgement.doubts.push_back("The trace " + doubt + '.');
+  for (const std::string& doubt : doubts_about(baseline))
+    judgement.doubts.push_back("The baseline " + doubt + '.');
+  for (Check& check : judgement.checks) {
+    if (judgement.doubts.empty() || check.outcome == Outcome::skipped) continue;
+    check.outcome = Outcome::undecided;
+    check.reason = "the data is in doubt";
+    check.more_runs_can_help = false;
+  }
+  judgement.standing = standing_of(judgement.checks);
+  judgement.worst_run = worst_run_of(judgement, checked);
+  return judgement;
+}
+
+}  // namespace
+
+Judgement judge_runs(const Demands& demands, Side checked, Side baseline, double look) {
+  Judgement judgement =
+      judge_all(budget_criteria(demands, checked, baseline), demands, checked, baseline, look);
+  for (Check& check : judgement.checks) {
+    const Criterion& criterion = check.criterion;
+    if (check.outcome != Outcome::fail || (criterion.min && check.measured->estimate.value < *criterion.min))
+      continue;
+    check.causes = blame(criterion, checked, criterion.is_budget() ? Side() : baseline);
+  }
+  return judgement;
+}
+
+Judgement compare_runs(const Demands& demands, Side checked, Side baseline) {
+  Judgement judgement = judge_all({}, demands, checked, baseline, 1);
+  for (Check& check : judgement.checks) {
+    if (stat_of(check.criterion) != Stat::p50 || !check.measured || !check.baseline) continue;
+    Criterion mean = check.criterion;
+    std::get<MetricMeasure>(mean.measure).stat = Stat::mean;
+    check.causes = blame(mean, checked, baseline);
+  }
+  return judgement;
+}
+
+}  // namespace gpuwait

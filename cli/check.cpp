@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "cli/gate.hpp"
+#include "cli/measure.hpp"
+#include "cli/option_values.hpp"
+#include "cli/output_files.hpp"
+#include "cli/output_name.hpp"
+#include "reports/text.hpp"
+#include "scenarios/library.hpp"
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+
+namespace gpuwait {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A word that names no file may be a misspelt built-in scenario, which the scenario's loader can tell.
+bool is_scenario(const std::string& subject) {
+  const std::filesystem::path path(subject);
+  std::string extension = path.extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  std::error_code ignored;
+  return extension == ".toml" || std::ranges::count(library_scenarios(), subject, &BuiltIn::name) > 0 ||
+         (extension.empty() && !std::filesystem::exists(path, ignored));
+}
+
+void require_criteria(const Question& question, const GateArguments& arguments) {
+  if (!question.expectations.empty() || !arguments.budgets.empty() || !arguments.baselines.empty()) return;
+  throw InputError(arguments.subjects.front() +
+                   ": there is nothing to check it against; give --budget FILE or --baseline TRACE, or put "
+                   "[[expect]] tables in the scenario");
+}
+
+void judge_traces(GateReport& report, const GateArguments& arguments, const Demands& demands, Side checked,
+                  Side baseline) {
+  require_criteria(checked.front().trace().question, arguments);
+  report.traces = arguments.subjects;
+  report.runs = static_cast<int>(checked.size());
+  report.judgement = judge_runs(demands, checked, baseline);
+}
+
+// Returns what broke a run, if anything did. The report is then of the runs that there are.
+std::exception_ptr judge_scenario(GateReport& report, const RunArguments& run, const GateArguments& arguments,
+                                  const Demands& demands, ObservedTraces& checked, Side baseline) {
+  const Nanos max_time = time_option("--max-time", arguments.max_time.value_or("30s"));
+  ScenarioInput input = find_scenario(arguments.subjects.front());
+  input.overrides = run.overrides;
+  const Scenario first = load_runnable(input, run.cupti);
+  require_criteria(first.question, arguments);
+  const std::string path = run.output.value_or(new_output_name(first.source.name, ".gpuwait"));
+  const TraceOutput output(path);
+  const Device device = open_device(run.device);
+
+  std::exception_ptr failure;
+  const Clock::time_point start = Clock::now();
+  const auto add_run = [&] {
+    const std::int64_t runs = std::ssize(checked.side());
+    if (failure || (runs > 0 && (Clock::now() - start) * (runs + 1) / runs > max_time)) return false;
+    ScenarioInput next = input;
+    if (runs > 0) {
+      std::cerr << "Run " << runs + 1 << ", to be sure\n";
+      std::erase_if(next.overrides, [](const std::string& each) { return each.starts_with("seed="); });
+      next.overrides.push_back(fmt::format("seed={}", (first.source.seed + runs) % INT64_MAX));
+    }
+    RunResult result = measure(next, load_scenario(next), device, run.cupti, ShowProgress::yes);
+    failure = result.failure;
+    if (failure && result.trace.trials.empty()) std::rethrow_exception(failure);
+    checked.add(path, std::move(result.trace));
+    return true;
+  };
+  look_until_decided(add_run, [&](double look) {
+    report.judgement = judge_runs(demands, checked.side(), baseline, look);
+    return report.judgement.standing;
+  });
+
+  report.subject = first.source.name;
+  report.runs = static_cast<int>(checked.side().size());
+  if (!run.output && report.judgement.standing.outcome == Outcome::pass) return failure;
+  // If the disk is full, the verdict is still worth printing.
+  try {
+    output.write(checked.side()[report.judgement.worst_run].trace());
+  } catch (const RunError&) {
+    return std::current_exception();
+  }
+  report.traces = {path};
+  report.saved = true;
+  return failure;
+}
+
+void refuse_stray_options(const RunArguments& run, const GateArguments& arguments, bool of_scenario) {
+  if (of_scenario && arguments.subjects.size() > 1)
+    throw InputError("check takes one scenario, or else traces; a baseline goes after --baseline");
+  if (!of_scenario && (run.output || !run.overrides.empty() || arguments.max_time || !run.cupti))
+    throw InputError("-o, --set, --collector and --max-time are for a scenario, and " +
+                     arguments.subjects.front() +
+                     " is taken as a trace; a scenario file's name ends in .toml");
+  const bool compares = !arguments.tasks.empty() || !arguments.kernels.empty() || !arguments.ranges.empty() ||
+                        !arguments.tolerance.empty();
+  if (compares && arguments.baselines.empty())
+    throw InputError(
+        "--task, --kernel, --range and --tolerance need a --baseline; in a budget, write task, kernel or "
+        "range");
+}
+
+}  // namespace
+
+Outcome check_command(const RunArguments& run, const GateArguments& arguments) {
+  const bool of_scenario = std::ranges::any_of(arguments.subjects, is_scenario);
+  refuse_stray_options(run, arguments, of_scenario);
+  const Demands demands = demands_of(arguments);
+  GateReport report{.subject = arguments.subjects.front(), .baselines = arguments.baselines};
+
+  std::vector<std::string> inputs;
+  for (const auto& paths : {arguments.subjects, arguments.baselines, arguments.budgets})
+    inputs.insert(inputs.end(), paths.begin(), paths.end());
+  OutputFiles files(inputs);
+  if (run.output) files.reserve("-o", *run.output);
+  files.add("--junit", arguments.junit, [&](std::ostream& out) { write_junit(out, report); });
+  files.add("--markdown", arguments.markdown,
+            [&](std::ostream& out) { write_markdown(out, check_sections(report)); });
+
+  const ObservedTraces baseline(arguments.baselines, demands);
+  ObservedTraces checked(of_scenario ? std::vector<std::string>() : arguments.subjects, demands);
+  std::exception_ptr failure;
+  if (of_scenario) {
+    failure = judge_scenario(report, run, arguments, demands, checked, baseline.side());
+  } else {
+    judge_traces(report, arguments, demands, checked.side(), baseline.side());
+  }
+  print_gate_report(report, check_sections(report), arguments);
+  files.write();
+  if (failure) std::rethrow_exception(failure);
+  return report.judgement.standing.outcome;
+}
+
+}  // namespace gpuwait

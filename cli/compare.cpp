@@ -1,0 +1,23 @@
+#include "cli/gate.hpp"
+#include "cli/output_files.hpp"
+
+namespace gpuwait {
+
+void compare_command(const GateArguments& arguments) {
+  const Demands demands = demands_of(arguments);
+  GateReport report{.traces = arguments.subjects, .baselines = arguments.baselines};
+  std::vector<Section> sections;
+  OutputFiles files({arguments.baselines.front(), arguments.subjects.front()});
+  files.add("--html", arguments.html,
+            [&](std::ostream& out) { write_page(out, "gpuwait compare", sections); });
+  files.add("--markdown", arguments.markdown, [&](std::ostream& out) { write_markdown(out, sections); });
+
+  const ObservedTraces baseline(arguments.baselines, demands);
+  const ObservedTraces checked(arguments.subjects, demands);
+  report.judgement = compare_runs(demands, checked.side(), baseline.side());
+  sections = comparison_sections(report);
+  print_gate_report(report, sections, arguments);
+  files.write();
+}
+
+}  // namespace gpuwait

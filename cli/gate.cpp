@@ -1,0 +1,47 @@
+#include "cli/gate.hpp"
+
+#include <iostream>
+
+#include "cli/option_values.hpp"
+#include "reports/text.hpp"
+#include "scenarios/budget_loader.hpp"
+#include "trace/pattern.hpp"
+
+namespace gpuwait {
+
+Demands demands_of(const GateArguments& arguments) {
+  Demands demands{.tolerance = tolerance_option(arguments.tolerance), .tasks = arguments.tasks};
+  for (const std::string& path : arguments.budgets)
+    std::ranges::move(load_budgets(path), std::back_inserter(demands.budgets));
+  for (const std::string& text : arguments.kernels) {
+    std::ignore = Pattern(text, "--kernel");
+    demands.selectors.push_back({Selector::Kind::pattern, text});
+  }
+  for (const std::string& name : arguments.ranges) demands.selectors.push_back({Selector::Kind::range, name});
+  return demands;
+}
+
+ObservedTraces::ObservedTraces(const std::vector<std::string>& paths, const Demands& demands)
+    : traces_({.paths = paths}), ranges_(demands.ranges()) {
+  for (const Report& report : traces_.reports())
+    observations_.emplace_back(*report.trace, report.summary, ranges_);
+}
+
+void ObservedTraces::add(const std::string& path, Trace trace) {
+  traces_.add(path, std::move(trace));
+  // Adding one may move the summaries of the others.
+  observations_.clear();
+  for (const Report& report : traces_.reports())
+    observations_.emplace_back(*report.trace, report.summary, ranges_);
+}
+
+void print_gate_report(const GateReport& report, const std::vector<Section>& sections,
+                       const GateArguments& arguments) {
+  if (arguments.format == "markdown") return write_markdown(std::cout, sections);
+  if (arguments.format == "json") return write_gate_json(std::cout, report);
+  if (arguments.format == "table") return print_sections(std::cout, sections);
+  write_gate_csv(std::cout, report);
+  for (const std::string& caution : sections.front().paragraphs) std::cerr << paragraph(caution, 2);
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/draft_file.hpp"
+
+namespace gpuwait {
+
+// The reports that a command's flags ask for. All appear together, or none does.
+class OutputFiles {
+ public:
+  using Writer = std::function<void(std::ostream&)>;
+
+  // No output may replace one of `inputs`.
+  explicit OutputFiles(std::vector<std::string> inputs) : taken_(std::move(inputs)) {}
+
+  // Throws an InputError if this command uses the path already.
+  void reserve(const std::string& flag, const std::string& path);
+  // Does nothing without a path. Throws an InputError at once if the file could not be written.
+  void add(const std::string& flag, const std::optional<std::string>& path, Writer writer);
+
+  // `meanwhile` is called when all are ready and before any is in place.
+  void write(const std::function<void()>& meanwhile = {}) const;
+
+ private:
+  std::vector<std::string> taken_;
+  std::vector<std::pair<std::string, Writer>> files_;
+};
+
+}  // namespace gpuwait

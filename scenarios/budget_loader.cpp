@@ -1,0 +1,70 @@
+#include "scenarios/budget_loader.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <memory>
+
+#include "scenarios/load/document.hpp"
+#include "scenarios/load/question_loader.hpp"
+#include "trace/error.hpp"
+#include "trace/pattern.hpp"
+
+namespace gpuwait {
+namespace {
+
+std::optional<Selector> load_selector(const Section& table) {
+  const std::optional<Field> kernel = table.find("kernel");
+  const std::optional<Field> range = table.find("range");
+  if (!kernel && !range) return std::nullopt;
+  const Field& field = kernel ? *kernel : *range;
+  if ((kernel && range) || table.has("task"))
+    field.fail("is one choice too many; keep one of task, kernel and range");
+  if (field.text().empty()) field.fail("is empty; write a name");
+  if (range) return Selector{Selector::Kind::range, field.text()};
+  std::ignore = Pattern(field.text(), field.place() + ": kernel");
+  return Selector{Selector::Kind::pattern, field.text()};
+}
+
+// A trace keeps its parameters as text.
+bool is_at(const Field& where, const Point& point) {
+  toml::table values;
+  Bindings bindings;
+  for (const Parameter& each : point.parameters)
+    bindings[each.name] = &values.insert(each.name, each.value).first->second;
+  return matches(where, bindings);
+}
+
+}  // namespace
+
+std::vector<Budget> load_budgets(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(fmt::format("--budget {}: {}", path, std::strerror(errno)));
+  const auto document =
+      std::make_shared<toml::table>(parse_document(read_document(file, path, "budget"), path));
+  const Section top(*document, "", nullptr);
+  for (const Field& field : top.fields()) {
+    if (field.key() != "expect")
+      throw InputError(
+          fmt::format("{}: \"{}\" has no meaning here; a budget file holds only [[expect]] tables",
+                      field.place(), field.key()));
+  }
+  std::vector<Budget> budgets;
+  for (const Section& each : top.tables("expect")) {
+    const Section table = each.owned_by("expect");
+    const std::optional<Selector> selector = load_selector(table);
+    const Expectation bounds = load_expectation(table, {}, {"kernel", "range"});
+    Budget& budget = budgets.emplace_back(Budget{bounds.measure, selector, {}, bounds.min, bounds.max});
+    if (const std::optional<Field> where = table.find("where")) {
+      std::ignore = where->section();
+      budget.where = [document, where](const Point& point) { return is_at(*where, point); };
+    }
+  }
+  if (budgets.empty())
+    throw InputError(path + ": there is no [[expect]] table, so there is nothing to check");
+  return budgets;
+}
+
+}  // namespace gpuwait

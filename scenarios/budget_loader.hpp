@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trace/budget.hpp"
+
+namespace gpuwait {
+
+// A file of one or more [[expect]] tables. Anything else is an InputError.
+std::vector<Budget> load_budgets(const std::string& path);
+
+}  // namespace gpuwait

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "trace/job.hpp"
+#include "trace/question.hpp"
+
+namespace gpuwait {
+
+// Work that is named without a task.
+struct Selector {
+  enum class Kind : std::uint8_t {
+    pattern,  // all ops whose name holds a regular expression, together
+    name,     // the ops of exactly this name
+    range,    // the openings of an NVTX range, as jobs
+  };
+
+  Kind kind = Kind::pattern;
+  std::string text;
+};
+
+// An [[expect]] table of a budget file. Unlike a scenario's, it is read before its trace is known.
+struct Budget {
+  Measure measure;
+  std::optional<Selector> selector;
+  std::function<bool(const Point&)> where;  // empty for every point
+  std::optional<double> min;
+  std::optional<double> max;
+};
+
+}  // namespace gpuwait
