@@ -15,7 +15,7 @@
 namespace gpuwait {
 namespace {
 
-std::optional<Selector> load_selector(const Section& table) {
+std::optional<Selector> load_selector(const FieldTable& table) {
   const std::optional<Field> kernel = table.find("kernel");
   const std::optional<Field> range = table.find("range");
   if (!kernel && !range) return std::nullopt;
@@ -44,7 +44,7 @@ std::vector<Budget> load_budgets(const std::string& path) {
   if (!file) throw InputError(fmt::format("--budget {}: {}", path, std::strerror(errno)));
   const auto document =
       std::make_shared<toml::table>(parse_document(read_document(file, path, "budget"), path));
-  const Section top(*document, "", nullptr);
+  const FieldTable top(*document, "", nullptr);
   for (const Field& field : top.fields()) {
     if (field.key() != "expect")
       throw InputError(
@@ -52,8 +52,8 @@ std::vector<Budget> load_budgets(const std::string& path) {
                       field.place(), field.key()));
   }
   std::vector<Budget> budgets;
-  for (const Section& each : top.tables("expect")) {
-    const Section table = each.owned_by("expect");
+  for (const FieldTable& each : top.tables("expect")) {
+    const FieldTable table = each.owned_by("expect");
     const std::optional<Selector> selector = load_selector(table);
     const Expectation bounds = load_expectation(table, {}, {"kernel", "range"});
     Budget& budget = budgets.emplace_back(Budget{bounds.measure, selector, {}, bounds.min, bounds.max});

@@ -36,7 +36,7 @@ ScenarioInput find_scenario(const std::string& name_or_path) {
 
 Scenario load_scenario(const ScenarioInput& input) {
   const toml::table document = parse_document(input.text, input.path);
-  const Section top(document, "", nullptr);
+  const FieldTable top(document, "", nullptr);
   std::vector<std::string> keys{"name", "params", "case", "process", "task", "expect", "figures", "answer"};
   keys.insert(keys.begin() + 1, top_keys.begin(), top_keys.end());
   top.allow(keys);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "trace/units.hpp"
@@ -11,10 +10,16 @@
 namespace gpuwait {
 namespace {
 
-// These leave the samples that there are whole. Every other counter, known or not, is a doubt.
-constexpr auto harmless =
-    std::to_array<std::string_view>({counter::jobs_never_launched, counter::kernels_outside_turns,
-                                     counter::ops_unobserved, counter::ops_without_launch});
+// Every counter, known or not, is a doubt unless it leaves the samples that there are a fair draw.
+bool is_doubt(std::string_view name, std::int64_t count, const Trace& trace) {
+  if (name == counter::jobs_never_launched || name == counter::kernels_outside_turns ||
+      name == counter::ops_unobserved)
+    return false;
+  // A profiler's window cuts a few launches off from their ops. One in a thousand moves a p99 to p99.1 at
+  // most.
+  const bool at_edges = name == counter::launches_without_op || name == counter::ops_without_launch;
+  return count > (at_edges ? static_cast<std::int64_t>(trace.ops.size() / 1000) : 0);
+}
 
 // Context-switch events show the turns of processes that were not traced.
 bool has_foreign_turns(const Trace& trace) {
@@ -86,7 +91,7 @@ std::vector<std::string> doubts_about(Side side) {
     const Trace& trace = run.trace();
     if (trace.provenance.partial) doubts.push_back("is partial: " + *trace.provenance.partial);
     for (const auto& [name, count] : trace.counters) {
-      if (count != 0 && std::ranges::count(harmless, name) == 0)
+      if (is_doubt(name, count, trace))
         doubts.push_back(fmt::format("has {} = {}: {}", name, format_count(count), describe_counter(name)));
     }
     if (!run.summary().interference.empty() || has_foreign_turns(trace))

@@ -51,10 +51,7 @@ std::string signed_time(double nanoseconds) {
 }
 
 std::string change_cell(const Change& change) {
-  const ConfidenceInterval interval = change.difference.interval.value_or(ConfidenceInterval{});
-  const auto bound = [](std::optional<double> of) { return of ? signed_time(*of) : "?"; };
-  return fmt::format("{} [{}, {}]", signed_time(change.difference.value), bound(interval.low),
-                     bound(interval.high));
+  return (change.difference.value >= 0.5 ? "+" : "") + reading_cell({change.difference, Unit::nanoseconds});
 }
 
 std::string evidence_sentence(const Check& check) {

@@ -18,7 +18,7 @@ std::string bound_phrase(const Criterion& criterion);
 
 // "+247 µs".
 std::string signed_time(double nanoseconds);
-// "+247 µs [+230 µs, +260 µs]".
+// "+247 µs [230, 260]".
 std::string change_cell(const Change& change);
 
 // What was measured against what, and why that decides nothing if it does not.

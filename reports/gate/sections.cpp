@@ -66,8 +66,11 @@ std::vector<std::string> cautions(const Judgement& judgement) {
   return sentences;
 }
 
-// The first few, each figure's p50 or p99 but not both, and no sentence twice.
-Section explained(const Checks& checks) {
+// The worst few, each figure's p50 or p99 but not both, and no sentence twice.
+Section explained(Checks checks) {
+  std::ranges::stable_sort(checks, std::greater{}, [](const Check* check) {
+    return check->change ? check->change->difference.value / check->change->tolerance : HUGE_VAL;
+  });
   Section section;
   std::set<std::string> said;
   std::size_t shown = 0;

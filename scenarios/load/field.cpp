@@ -161,18 +161,18 @@ std::vector<Field> Field::list() const {
   return elements;
 }
 
-Section Field::section() const {
+FieldTable Field::section() const {
   if (!node_->is_table()) fail("must be a table, such as { key = value }");
   return {*node_->as_table(), owner_, bindings_};
 }
 
-std::string Section::place() const { return place_of(table_->source(), owner_); }
+std::string FieldTable::place() const { return place_of(table_->source(), owner_); }
 
-void Section::fail(std::string_view problem) const {
+void FieldTable::fail(std::string_view problem) const {
   throw InputError(fmt::format("{}: {}", place(), problem));
 }
 
-void Section::allow(const std::vector<std::string>& keys) const {
+void FieldTable::allow(const std::vector<std::string>& keys) const {
   for (const auto& [key, value] : *table_) {
     if (std::ranges::find(keys, key.str()) != keys.end()) continue;
     const bool strayed = std::ranges::find(top_keys, key.str()) != top_keys.end();
@@ -182,18 +182,18 @@ void Section::allow(const std::vector<std::string>& keys) const {
   }
 }
 
-std::optional<Field> Section::find(std::string_view key) const {
+std::optional<Field> FieldTable::find(std::string_view key) const {
   const toml::node* node = table_->get(key);
   if (node == nullptr) return std::nullopt;
   return Field(*node, std::string(key), owner_, bindings_);
 }
 
-Field Section::require(std::string_view key, std::string_view example) const {
+Field FieldTable::require(std::string_view key, std::string_view example) const {
   if (const std::optional<Field> field = find(key)) return *field;
   fail(fmt::format("{0} is missing; add for instance {0} = {1}", key, example));
 }
 
-std::vector<Field> Section::fields() const {
+std::vector<Field> FieldTable::fields() const {
   std::vector<std::pair<toml::source_position, std::string>> keys;
   for (const auto& [key, value] : *table_) keys.emplace_back(key.source().begin, key.str());
   std::ranges::sort(keys, [](const auto& a, const auto& b) { return a.first < b.first; });
@@ -203,17 +203,17 @@ std::vector<Field> Section::fields() const {
   return fields;
 }
 
-std::vector<Section> Section::tables(std::string_view key) const {
-  std::vector<Section> sections;
+std::vector<FieldTable> FieldTable::tables(std::string_view key) const {
+  std::vector<FieldTable> sections;
   const std::optional<Field> field = find(key);
   if (!field) return sections;
   for (const Field& element : field->list()) sections.push_back(element.section());
   return sections;
 }
 
-std::vector<Section> Section::active(std::string_view key) const {
-  std::vector<Section> sections = tables(key);
-  std::erase_if(sections, [](const Section& section) {
+std::vector<FieldTable> FieldTable::active(std::string_view key) const {
+  std::vector<FieldTable> sections = tables(key);
+  std::erase_if(sections, [](const FieldTable& section) {
     const std::optional<Field> when = section.find("when");
     if (!when) return false;
     if (section.bindings_ == nullptr) when->fail("cannot stand inside a parameter's value; move it out");

@@ -25,7 +25,7 @@ using Bindings = std::map<std::string, const toml::node*>;
 inline constexpr std::array<std::string_view, 8> top_keys{"question",  "duration", "rounds", "warmup",
                                                           "round_gap", "timeout",  "seed",   "mps"};
 
-class Section;
+class FieldTable;
 
 // One value of a scenario file, with any $parameter replaced. Every reader throws an InputError that says
 // where the value stands, what is wrong with it and what to write.
@@ -69,7 +69,7 @@ class Field {
 
   // The elements of a list. Anything else counts as a list of itself.
   [[nodiscard]] std::vector<Field> list() const;
-  [[nodiscard]] Section section() const;
+  [[nodiscard]] FieldTable section() const;
 
  private:
   const toml::node* node_;
@@ -80,12 +80,12 @@ class Field {
 };
 
 // A table of a scenario file.
-class Section {
+class FieldTable {
  public:
-  Section(const toml::table& table, std::string owner, const Bindings* bindings)
+  FieldTable(const toml::table& table, std::string owner, const Bindings* bindings)
       : table_(&table), owner_(std::move(owner)), bindings_(bindings) {}
 
-  [[nodiscard]] Section owned_by(std::string owner) const { return {*table_, std::move(owner), bindings_}; }
+  [[nodiscard]] FieldTable owned_by(std::string owner) const { return {*table_, std::move(owner), bindings_}; }
   [[nodiscard]] std::string place() const;
   [[noreturn]] void fail(std::string_view problem) const;
 
@@ -97,8 +97,8 @@ class Section {
   // In the order of the file.
   [[nodiscard]] std::vector<Field> fields() const;
   // The tables under a key: all of them, and those whose `when` holds.
-  [[nodiscard]] std::vector<Section> tables(std::string_view key) const;
-  [[nodiscard]] std::vector<Section> active(std::string_view key) const;
+  [[nodiscard]] std::vector<FieldTable> tables(std::string_view key) const;
+  [[nodiscard]] std::vector<FieldTable> active(std::string_view key) const;
 
  private:
   const toml::table* table_;

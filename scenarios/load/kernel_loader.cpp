@@ -50,7 +50,7 @@ GridSize load_grid(const Field& field) {
 // One time, or the nth of `count` that rise by equal factors through { from, to }, in a seeded order.
 Nanos load_time(const Field& field, int n, int count, std::uint64_t seed) {
   if (!field.node().is_table()) return field.time();
-  const Section range = field.section();
+  const FieldTable range = field.section();
   range.allow({"from", "to"});
   const auto from = static_cast<double>(range.require("from", "\"10us\"").positive_time().count());
   const auto to = static_cast<double>(range.require("to", "\"1ms\"").positive_time().count());
@@ -93,7 +93,7 @@ Argument load_argument(const Field& element) {
   return scalar(static_cast<float>(real->number));
 }
 
-KernelKind load_kind(const Section& step) {
+KernelKind load_kind(const FieldTable& step) {
   if (step.has("file")) return KernelKind::user;
   return step.require("kernel", "\"spin\"")
       .choice<KernelKind>({{"spin", KernelKind::spin},
@@ -120,7 +120,7 @@ std::vector<std::string> keys_of(KernelKind kind, std::vector<std::string> keys)
   return keys;
 }
 
-void load_shape(const Section& step, KernelStep& kernel) {
+void load_shape(const FieldTable& step, KernelStep& kernel) {
   if (const auto blocks = step.find("blocks")) kernel.grid = load_grid(*blocks);
   if (const auto total = step.find("kernel_time")) {
     if (step.has("blocks")) total->fail("also sets the number of blocks; keep either it or blocks");
@@ -159,7 +159,7 @@ void load_shape(const Section& step, KernelStep& kernel) {
   if (const auto cold = step.find("cold")) kernel.cold = cold->flag();
 }
 
-void load_work(const Section& step, const KernelSurroundings& around, KernelStep& kernel) {
+void load_work(const FieldTable& step, const KernelSurroundings& around, KernelStep& kernel) {
   if (kernel.kind == KernelKind::spin) {
     kernel.block_time = load_time(step.require("block_time", "\"100us\""), around.repetition,
                                   around.repetitions, around.seed);
@@ -177,7 +177,7 @@ void load_work(const Section& step, const KernelSurroundings& around, KernelStep
   }
 }
 
-void load_user_kernel(const Section& step, const KernelSurroundings& around, KernelStep& kernel) {
+void load_user_kernel(const FieldTable& step, const KernelSurroundings& around, KernelStep& kernel) {
   kernel.symbol = step.require("kernel", "\"my_kernel\"").text();
   const Field file = step.require("file", "\"kernels.cubin\"");
   kernel.file = around.folder / file.text();
@@ -192,7 +192,7 @@ void load_user_kernel(const Section& step, const KernelSurroundings& around, Ker
 
 }  // namespace
 
-KernelStep load_kernel_step(const Section& step, std::vector<std::string> other_keys,
+KernelStep load_kernel_step(const FieldTable& step, std::vector<std::string> other_keys,
                             const KernelSurroundings& around) {
   KernelStep kernel{.kind = load_kind(step)};
   step.allow(keys_of(kernel.kind, std::move(other_keys)));

@@ -20,7 +20,7 @@ struct KernelSurroundings {
 };
 
 // `other_keys` are those that the caller reads.
-KernelStep load_kernel_step(const Section& step, std::vector<std::string> other_keys,
+KernelStep load_kernel_step(const FieldTable& step, std::vector<std::string> other_keys,
                             const KernelSurroundings& around);
 
 }  // namespace gpuwait

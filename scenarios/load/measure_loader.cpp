@@ -93,7 +93,7 @@ Cause load_cause(const Field& field) {
   field.fail("is not a cause; " + suggest(field.text(), {cause_names.begin(), cause_names.end()}));
 }
 
-Stat load_stat(const Section& table, const MetricInfo& metric) {
+Stat load_stat(const FieldTable& table, const MetricInfo& metric) {
   if (!metric.distribution && !table.has("stat")) return Stat::value;
   const Field field = table.require("stat", "\"p99\"");
   if (metric.distribution && field.is_word("median")) return Stat::p50;
@@ -106,7 +106,7 @@ Stat load_stat(const Section& table, const MetricInfo& metric) {
   field.fail(fmt::format("is not a statistic of {}; choose from {}", metric.name, fmt::join(names, ", ")));
 }
 
-MetricMeasure load_metric_measure(const Section& table, const std::vector<const Mix*>& mixes) {
+MetricMeasure load_metric_measure(const FieldTable& table, const std::vector<const Mix*>& mixes) {
   const Metric of_cause = table.has("stat") ? Metric::wait : Metric::wait_share;
   const bool implied = table.has("cause") && !table.has("metric");
   const MetricInfo& metric =
@@ -148,7 +148,7 @@ MetricMeasure load_metric_measure(const Section& table, const std::vector<const 
 
 }  // namespace
 
-Measure load_measure(const Section& table, std::vector<std::string> other_keys,
+Measure load_measure(const FieldTable& table, std::vector<std::string> other_keys,
                      const std::vector<const Mix*>& mixes) {
   other_keys.emplace_back("where");
   for (const auto& [key, relation] : relations) {
@@ -175,7 +175,7 @@ Measure load_measure(const Section& table, std::vector<std::string> other_keys,
   return load_metric_measure(table, mixes);
 }
 
-std::vector<std::string> absent_from(const Section& table, const std::vector<const Mix*>& mixes) {
+std::vector<std::string> absent_from(const FieldTable& table, const std::vector<const Mix*>& mixes) {
   std::vector<std::string> absent;
   const auto look_at = [&](const char* key) {
     const std::optional<Field> field = table.find(key);

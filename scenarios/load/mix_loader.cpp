@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Timing load_timing(const Section& top, const Sweep& sweep) {
+Timing load_timing(const FieldTable& top, const Sweep& sweep) {
   const auto find = [&](const std::string& key) {
     const std::optional<Field> set = sweep.setting(key);
     return set ? set : top.find(key);
@@ -36,13 +36,13 @@ Timing load_timing(const Section& top, const Sweep& sweep) {
   return timing;
 }
 
-ReleaseSpec load_release(const Section& task, bool in_rounds) {
+ReleaseSpec load_release(const FieldTable& task, bool in_rounds) {
   ReleaseSpec release{.kind = in_rounds ? Release::rounds : Release::back_to_back};
   const std::optional<Field> field = task.find("release");
   if (!field || (!in_rounds && field->is_word("back-to-back"))) return release;
   if (!field->node().is_table())
     field->fail(R"(must be a table, such as { every = "2ms" } or { at = "200us" })");
-  const Section table = field->section();
+  const FieldTable table = field->section();
   table.allow({"every", "poisson", "pause", "at", "jitter"});
   bool chosen = false;
   for (const Field& key : table.fields()) {
@@ -75,9 +75,9 @@ void load_cpus(const Field& cpus, TaskSpec& task) {
   for (const Field& cpu : cpus.list()) task.cpus.push_back(cpu.count(0, CPU_SETSIZE - 1));
 }
 
-TaskSpec load_task(const Section& unnamed, const Timing& timing, StepSource& source) {
+TaskSpec load_task(const FieldTable& unnamed, const Timing& timing, StepSource& source) {
   const std::optional<Field> name = unnamed.find("name");
-  const Section table = unnamed.owned_by(name ? fmt::format("task \"{}\"", name->text()) : "task");
+  const FieldTable table = unnamed.owned_by(name ? fmt::format("task \"{}\"", name->text()) : "task");
   table.allow({"name", "when", "steps", "priority", "process", "release", "stream", "stream_kind", "copies",
                "in_flight", "cpus", "context", "partition", "graph", "command"});
   TaskSpec task{
@@ -111,7 +111,7 @@ TaskSpec load_task(const Section& unnamed, const Timing& timing, StepSource& sou
   return task;
 }
 
-void load_environment(const Section& table, ProcessSetup& setup) {
+void load_environment(const FieldTable& table, ProcessSetup& setup) {
   if (const auto environment = table.find("env")) {
     for (const Field& variable : environment->section().fields()) {
       const std::string& name = variable.key();
@@ -136,9 +136,9 @@ void load_environment(const Section& table, ProcessSetup& setup) {
   }
 }
 
-CommandSpec load_command(const Section& unnamed, bool mps) {
+CommandSpec load_command(const FieldTable& unnamed, bool mps) {
   CommandSpec command{.name = unnamed.require("name", "\"server\"").name("#")};
-  const Section table = unnamed.owned_by(fmt::format("task \"{}\"", command.name));
+  const FieldTable table = unnamed.owned_by(fmt::format("task \"{}\"", command.name));
   table.allow({"name", "when", "command", "range", "settle", "env", "mps_threads", "mps_priority"});
   command.place = table.place();
   const Field words = table.require("command", "");
@@ -158,10 +158,10 @@ CommandSpec load_command(const Section& unnamed, bool mps) {
   return command;
 }
 
-ProcessSpec load_process(const Section& unnamed, bool mps) {
+ProcessSpec load_process(const FieldTable& unnamed, bool mps) {
   unnamed.allow({"name", "when", "copies", "env", "wait", "partitions", "mps_threads", "mps_priority"});
   ProcessSpec process{.name = unnamed.require("name", "\"main\"").name("#"), .setup = {.mps = mps}};
-  const Section table = unnamed.owned_by(fmt::format("process \"{}\"", process.name));
+  const FieldTable table = unnamed.owned_by(fmt::format("process \"{}\"", process.name));
   if (const auto copies = table.find("copies")) process.copies = copies->count(0, limit::processes);
   if (const auto wait = table.find("wait")) {
     process.setup.wait = wait->choice<WaitMode>(
@@ -183,7 +183,7 @@ ProcessSpec load_process(const Section& unnamed, bool mps) {
 }
 
 // A [[process]] that no task names is most likely a misspelling, and its settings would be lost silently.
-void check_named(const Section& process, const std::string& name, const Section& top) {
+void check_named(const FieldTable& process, const std::string& name, const FieldTable& top) {
   std::vector<std::string> named;
   for (const Field& task : top.require("task", "").list()) {
     const toml::node* written = task.node().as_table()->get("process");
@@ -196,7 +196,7 @@ void check_named(const Section& process, const std::string& name, const Section&
 }  // namespace
 
 Mix load_mix(const toml::table& document, const Sweep& sweep, const Bindings& point, StepSource& source) {
-  const Section top(document, "", &point);
+  const FieldTable top(document, "", &point);
   if (!top.has("task"))
     top.fail("the scenario has no [[task]]; `gpuwait show priority-latency` prints an example");
   Mix mix{.point = sweep.point(point), .timing = load_timing(top, sweep)};
@@ -204,7 +204,7 @@ Mix load_mix(const toml::table& document, const Sweep& sweep, const Bindings& po
   const bool mps = mps_switch && mps_switch->flag();
 
   std::set<std::string> names;
-  for (const Section& table : top.active("task")) {
+  for (const FieldTable& table : top.active("task")) {
     const std::string& name = table.has("command")
                                   ? mix.commands.emplace_back(load_command(table, mps)).name
                                   : mix.tasks.emplace_back(load_task(table, mix.timing, source)).name;
@@ -212,7 +212,7 @@ Mix load_mix(const toml::table& document, const Sweep& sweep, const Bindings& po
       table.require("name", "").fail("is the name of an earlier task; choose another, or use copies");
     }
   }
-  for (const Section& table : top.active("process")) {
+  for (const FieldTable& table : top.active("process")) {
     ProcessSpec process = load_process(table, mps);
     check_named(table, process.name, top);
     if (std::ranges::find(mix.processes, process.name, &ProcessSpec::name) != mix.processes.end()) {

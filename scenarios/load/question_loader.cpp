@@ -14,7 +14,7 @@ constexpr double nearly_always = 0.9;
 constexpr double hardly_ever = 0.1;
 
 // The points that a table's `where` selects.
-std::vector<std::size_t> selected(const Section& table, const Sweep& sweep) {
+std::vector<std::size_t> selected(const FieldTable& table, const Sweep& sweep) {
   const std::optional<Field> where = table.find("where");
   std::vector<std::size_t> points;
   for (std::size_t i = 0; i < sweep.points().size(); ++i) {
@@ -26,7 +26,7 @@ std::vector<std::size_t> selected(const Section& table, const Sweep& sweep) {
 }
 
 // Whether the table names a task, a step or a process that the file has, but that --set took away.
-bool is_left_out(const Section& table, const Sweep& sweep, const std::vector<const Mix*>& mixes) {
+bool is_left_out(const FieldTable& table, const Sweep& sweep, const std::vector<const Mix*>& mixes) {
   if (!sweep.changed()) return false;
   const auto in_file = [&](const std::string& name) {
     const std::size_t dot = name.rfind('.');
@@ -62,14 +62,14 @@ double load_bound(const Field& field, const Measure& measure) {
 // Points that give a table's $parameters the same values share one expectation.
 void load_expectations(const Field& element, const Sweep& sweep, const std::vector<Mix>& mixes,
                        std::vector<Expectation>& all) {
-  const Section table = element.section().owned_by("expect");
+  const FieldTable table = element.section().owned_by("expect");
   const std::vector<std::size_t> points = selected(table, sweep);
   std::vector<const Mix*> where;
   where.reserve(points.size());
   for (const std::size_t point : points) where.push_back(&mixes[point]);
   std::vector<Expectation> found;
   for (const std::size_t point : points) {
-    const Section bound(*element.node().as_table(), "expect", &sweep.points()[point]);
+    const FieldTable bound(*element.node().as_table(), "expect", &sweep.points()[point]);
     if (is_left_out(bound, sweep, where)) continue;
     const Expectation here = load_expectation(bound, where);
     if (!applies_to(here.measure, mixes[point])) continue;
@@ -134,7 +134,7 @@ std::string load_sentence(const Field& field, const std::vector<std::string>& na
   return whole ? text : "";
 }
 
-Answer load_answer(const Section& table, const std::vector<std::string>& names,
+Answer load_answer(const FieldTable& table, const std::vector<std::string>& names,
                    const std::vector<Figure>& kept) {
   table.allow({"if", "say", "otherwise"});
   Answer answer{.say = load_sentence(table.require("say", "\"It waited {wait}.\""), names, kept)};
@@ -149,7 +149,7 @@ Answer load_answer(const Section& table, const std::vector<std::string>& names,
 
 }  // namespace
 
-Expectation load_expectation(const Section& table, const std::vector<const Mix*>& mixes,
+Expectation load_expectation(const FieldTable& table, const std::vector<const Mix*>& mixes,
                              std::vector<std::string> other_keys) {
   other_keys.insert(other_keys.end(), {"min", "max", "holds"});
   Expectation expectation{.measure = load_measure(table, std::move(other_keys), mixes)};
@@ -174,7 +174,7 @@ Expectation load_expectation(const Section& table, const std::vector<const Mix*>
 }
 
 Question load_question(const toml::table& document, const Sweep& sweep, const std::vector<Mix>& mixes) {
-  const Section top(document, "", nullptr);
+  const FieldTable top(document, "", nullptr);
   Question question;
   if (const auto text = top.find("question")) question.text = text->text();
   if (const auto expect = top.find("expect")) {
@@ -187,7 +187,7 @@ Question load_question(const toml::table& document, const Sweep& sweep, const st
   for (const Field& figure : figures ? figures->section().fields() : std::vector<Field>{}) {
     names.push_back(figure.key());
     const std::string owner = fmt::format("figure \"{}\"", figure.key());
-    const Section table = figure.section().owned_by(owner);
+    const FieldTable table = figure.section().owned_by(owner);
     // After --set a figure may have no point, or several. It is then left out, since its sentence could
     // speak of the wrong one.
     const std::vector<std::size_t> points = selected(table, sweep);
@@ -195,13 +195,13 @@ Question load_question(const toml::table& document, const Sweep& sweep, const st
       table.fail(fmt::format("{} points fit it; add a `where` that picks one", points.size()));
     }
     if (points.size() != 1) continue;
-    const Section bound(*figure.node().as_table(), owner, &sweep.points()[points.front()]);
+    const FieldTable bound(*figure.node().as_table(), owner, &sweep.points()[points.front()]);
     if (is_left_out(bound, sweep, {&mixes[points.front()]})) continue;
     question.figures.push_back({.name = figure.key(),
                                 .measure = load_measure(bound, {}, {&mixes[points.front()]}),
                                 .point = static_cast<PointId>(points.front())});
   }
-  for (const Section& table : top.tables("answer")) {
+  for (const FieldTable& table : top.tables("answer")) {
     question.answers.push_back(load_answer(table.owned_by("answer"), names, question.figures));
   }
   // The sentences were written for the file's own values, and could be untrue of others.

@@ -8,7 +8,7 @@
 namespace gpuwait {
 
 // One [[expect]] table, without its points. The arguments are as for load_measure.
-Expectation load_expectation(const Section& table, const std::vector<const Mix*>& mixes,
+Expectation load_expectation(const FieldTable& table, const std::vector<const Mix*>& mixes,
                              std::vector<std::string> other_keys = {});
 
 // Reads `question`, [figures], [[answer]] and [[expect]]. There is one mix for each of the sweep's points.

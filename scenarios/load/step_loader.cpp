@@ -23,7 +23,7 @@ int load_priority(const Field& field) {
 StreamSpec legacy_default_stream() { return {.shared_name = "default", .kind = StreamKind::legacy_default}; }
 
 // Changes the stream by what a task, a group or a step says about it.
-void load_stream(const Section& table, StreamSpec& stream) {
+void load_stream(const FieldTable& table, StreamSpec& stream) {
   const bool was_default = stream.kind == StreamKind::legacy_default || stream.kind == StreamKind::per_thread;
   if (const auto name = table.find("stream")) {
     if (was_default) stream.kind = StreamKind::non_blocking;
@@ -52,7 +52,7 @@ void load_stream(const Section& table, StreamSpec& stream) {
   }
 }
 
-bool flag_or(const Section& step, std::string_view key, bool otherwise) {
+bool flag_or(const FieldTable& step, std::string_view key, bool otherwise) {
   const std::optional<Field> field = step.find(key);
   return field ? field->flag() : otherwise;
 }
@@ -78,13 +78,13 @@ class StepLoader {
  public:
   StepLoader(StepSource& source, TaskSpec& task) : source_(source), task_(task) {}
 
-  void load_list(const Section& parent, const Inherited& inherited) {
+  void load_list(const FieldTable& parent, const Inherited& inherited) {
     if (inherited.depth > limit::nesting)
       parent.fail(fmt::format("steps nest more than {} deep; flatten a group", limit::nesting));
-    for (const Section& step : parent.active("steps")) load_repeats(step, inherited);
+    for (const FieldTable& step : parent.active("steps")) load_repeats(step, inherited);
   }
 
-  std::size_t stream_index(const StreamSpec& stream, const Section& table) {
+  std::size_t stream_index(const StreamSpec& stream, const FieldTable& table) {
     const auto found = std::ranges::find(task_.streams, stream);
     if (found != task_.streams.end()) return found - task_.streams.begin();
     if (task_.streams.size() == limit::streams)
@@ -99,7 +99,7 @@ class StepLoader {
     return own;
   }
 
-  void spend(const Section& step) {
+  void spend(const FieldTable& step) {
     if (++spent_ > limit::steps_per_job) {
       step.fail(fmt::format("a job may have {} steps, repeats counted; lower repeat or chunks",
                             format_count(limit::steps_per_job)));
@@ -110,7 +110,7 @@ class StepLoader {
     }
   }
 
-  void load_repeats(const Section& step, Inherited inherited) {
+  void load_repeats(const FieldTable& step, Inherited inherited) {
     load_stream(step, inherited.stream);
     if (const auto name = step.find("name")) inherited.name = name->name(".");
     const std::optional<Field> repeat = step.find("repeat");
@@ -133,14 +133,14 @@ class StepLoader {
     }
   }
 
-  void add(const Section& step, const Inherited& inherited, Action action) {
+  void add(const FieldTable& step, const Inherited& inherited, Action action) {
     std::optional<std::size_t> stream;
     if (uses_stream(action)) stream = stream_index(inherited.stream, step);
     task_.steps.push_back(
         {.action = std::move(action), .stream = stream, .name = inherited.name, .place = step.place()});
   }
 
-  void load_one(const Section& step, const Inherited& inherited) {
+  void load_one(const FieldTable& step, const Inherited& inherited) {
     if (step.has("kernel")) {
       KernelStep kernel = load_kernel_step(step, keys(), inherited.around);
       source_.items_left -= static_cast<int>(kernel.item_times.size());
@@ -158,7 +158,7 @@ class StepLoader {
     }
   }
 
-  void load_group(const Section& step, Inherited inherited) {
+  void load_group(const FieldTable& step, Inherited inherited) {
     step.allow(keys({"steps", "lock"}));
     std::ignore = step.require("steps", "[{ kernel = \"empty\" }]");
     const std::optional<Field> lock = step.find("lock");
@@ -169,7 +169,7 @@ class StepLoader {
     if (locked) add(step, inherited, LockStep{.lock = lock->name(), .take = false});
   }
 
-  void load_copy(const Section& step, Inherited inherited) {
+  void load_copy(const FieldTable& step, Inherited inherited) {
     using enum CopyStep::Direction;
     step.allow(keys({"copy", "size", "memory", "async", "chunks"}));
     CopyStep copy{.async = flag_or(step, "async", true)};
@@ -202,7 +202,7 @@ class StepLoader {
     }
   }
 
-  static Action load_sync(const Section& step, const Field& sync) {
+  static Action load_sync(const FieldTable& step, const Field& sync) {
     step.allow(keys({"sync", "event"}));
     const int what = sync.choice<int>({{"stream", 0}, {"device", 1}, {"event", 2}});
     if (what == 2)
@@ -211,7 +211,7 @@ class StepLoader {
     return SyncStep{.device = what == 1};
   }
 
-  static Action load_call(const Section& step) {
+  static Action load_call(const FieldTable& step) {
     const auto alone = [&](const char* key) {
       if (step.has(key)) step.allow(keys({key}));
       return step.find(key);
@@ -237,7 +237,7 @@ class StepLoader {
     refuse(step);
   }
 
-  [[noreturn]] static void refuse(const Section& step) {
+  [[noreturn]] static void refuse(const FieldTable& step) {
     const std::vector<std::string> kinds{"kernel",        "copy",    "memset", "record", "wait",
                                          "sync",          "malloc",  "free",   "host",   "sleep",
                                          "host_function", "context", "lock",   "steps"};
@@ -258,7 +258,7 @@ class StepLoader {
 
 }  // namespace
 
-void load_steps(const Section& table, StepSource& source, TaskSpec& task) {
+void load_steps(const FieldTable& table, StepSource& source, TaskSpec& task) {
   const Field steps = table.require("steps", R"([{ kernel = "spin", block_time = "100us" }])");
   Inherited inherited{.around = {.folder = source.folder, .seed = source.seed}};
   load_stream(table, inherited.stream);

@@ -21,6 +21,6 @@ struct StepSource {
 };
 
 // Fills in the task's steps, written out, and the streams that they use.
-void load_steps(const Section& table, StepSource& source, TaskSpec& task);
+void load_steps(const FieldTable& table, StepSource& source, TaskSpec& task);
 
 }  // namespace gpuwait

@@ -62,10 +62,16 @@ std::vector<const toml::node*> values_of(const Field& field) {
   return values;
 }
 
+// A parameter that is true or false can always be the other.
+bool flips(const std::vector<const toml::node*>& known, const toml::node& value) {
+  return !known.empty() && known.front()->is_boolean() &&
+         (same_value(value, toml::value(true)) || same_value(value, toml::value(false)));
+}
+
 }  // namespace
 
 Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overrides) {
-  const Section top(document, "", nullptr);
+  const FieldTable top(document, "", nullptr);
   if (top.has(case_name)) names_.emplace_back(case_name);
   if (const auto params = top.find("params")) {
     for (const Field& field : params->section().fields()) declare(field, defaults_);
@@ -90,9 +96,9 @@ Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overri
 }
 
 // A file without cases has one, with no name.
-std::vector<Sweep::Values> Sweep::load_cases(const Section& top) {
+std::vector<Sweep::Values> Sweep::load_cases(const FieldTable& top) {
   std::vector<Values> cases;
-  for (const Section& table : top.tables(case_name)) {
+  for (const FieldTable& table : top.tables(case_name)) {
     Values& values = cases.emplace_back(defaults_);
     const Field name = table.require("name", "\"remedy\"");
     if (has_value(known_[case_name], name.node()))
@@ -159,7 +165,7 @@ void Sweep::apply(const std::string& override) {
   replaced_[key] = values;
 }
 
-void Sweep::add_points(const Values& values, const Section& top) {
+void Sweep::add_points(const Values& values, const FieldTable& top) {
   double count = 1;
   for (const auto& entry : values) count *= static_cast<double>(entry.second.size());
   if (count += static_cast<double>(points_.size()); count > limit::points) {
@@ -202,7 +208,7 @@ void Sweep::check_selector(const Field& selector) const {
     if (known == known_.end()) wanted.fail("names no parameter; " + suggest(wanted.key(), names_));
     const auto occurs = [&](const Field& value) {
       const auto set = replaced_.find(wanted.key());
-      return has_value(known->second, value.node()) ||
+      return has_value(known->second, value.node()) || flips(known->second, value.node()) ||
              (set != replaced_.end() && has_value(set->second, value.node()));
     };
     if (occurs(wanted)) continue;
@@ -248,7 +254,8 @@ void Sweep::check_uses() const {
   for (const Field& value : novel_) {
     check_literal(value);
     // Such a value would switch every `when` off, and is most likely a slip.
-    if (uses_.selected.contains(value.key()) && !uses_.substituted.contains(value.key()))
+    if (uses_.selected.contains(value.key()) && !uses_.substituted.contains(value.key()) &&
+        !flips(known_.at(value.key()), value.node()))
       value.fail("is not among this scenario's choices; " + suggest_value(value, known_.at(value.key())));
   }
   for (const auto& [name, field] : declarations_) {

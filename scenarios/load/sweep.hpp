@@ -40,10 +40,10 @@ class Sweep {
   };
   using Values = std::map<std::string, std::vector<const toml::node*>>;
 
-  std::vector<Values> load_cases(const Section& top);
+  std::vector<Values> load_cases(const FieldTable& top);
   void declare(const Field& field, Values& values);
   void apply(const std::string& override);
-  void add_points(const Values& values, const Section& top);
+  void add_points(const Values& values, const FieldTable& top);
   void check_selector(const Field& selector) const;
   void check_literal(const Field& value) const;
   void gather_uses(const Field& field);

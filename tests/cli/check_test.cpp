@@ -1,0 +1,170 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/cli/program.hpp"
+#include "tests/reports/csv_reader.hpp"
+#include "tests/support/gated_traces.hpp"
+#include "trace/file.hpp"
+
+namespace gpuwait::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Check : public testing::Test {
+ protected:
+  [[nodiscard]] std::string saved(const std::string& name, const Gated& mix = {}) const {
+    TraceOutput(folder / name).write(gated_trace(mix));
+    return folder / name;
+  }
+  [[nodiscard]] Ending with_budget(const std::string& trace, const std::string& text) const {
+    put_bytes(folder / "budget.toml", text);
+    return run_gpuwait({"check", trace, "--budget", folder / "budget.toml"});
+  }
+
+  ScratchFolder folder;
+  std::string old = saved("old.gpuwait");
+};
+
+const std::string urgent_p50 = "[[expect]]\ntask = 'urgent'\nmetric = 'start_latency'\nstat = 'p50'\n";
+
+TEST_F(Check, EachVerdictHasItsExitCode) {
+  for (const auto& [max, status] : {std::pair{"'600us'", 0}, {"'400us'", 1}, {"'505us'", 3}}) {
+    const Ending ending = with_budget(old, urgent_p50 + "max = " + max);
+    EXPECT_TRUE(ending.exited(status)) << ending;
+  }
+}
+
+TEST_F(Check, ABudgetReadsTheSameAsWindowsSavesIt) {
+  EXPECT_EQ(with_budget(old,
+                        "\ufeff[[expect]]\r\ntask = \"urgent\"\r\nmetric = 'start_latency'\r\nstat = "
+                        "'P50'\r\nmax = '0.6 ms'\r\n")
+                .out,
+            with_budget(old, urgent_p50 + "max = '600us'").out);
+}
+
+TEST_F(Check, ABadBudgetNamesItsFault) {
+  const std::string duration = "[[expect]]\nmetric = 'duration'\nstat = 'p50'\nmax = '1ms'\n";
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {"# nothing", "no [[expect]] table"},
+           {"name = 'x'", "holds only [[expect]] tables"},
+           {urgent_p50, "there is no bound"},
+           {urgent_p50 + "max = 5", "budget.toml:5:7: expect: max = 5 has no unit"},
+           {urgent_p50 + "max = '5us'\nkernel = 'a'", "keep one of task, kernel and range"},
+           {duration, "add task, kernel or range"},
+           {duration + "kernel = 'a('", "budget.toml:5:10"},
+           {"[[expect]]\nkernel = 'a'\nmetric = 'throughput'\nmin = 5", "goes only with a statistic"}}) {
+    const Ending ending = with_budget(old, text);
+    EXPECT_TRUE(ending.exited(2)) << ending;
+    EXPECT_THAT(ending.err, HasSubstr(message));
+  }
+}
+
+TEST_F(Check, WhereChoosesPointsByMeaning) {
+  const std::string real = GPUWAIT_SOURCE "/recordings/priority-latency.gpuwait";
+  const auto at = [&](const char* where) {
+    return with_budget(real, urgent_p50 + "max = '100us'\nwhere = " + where);
+  };
+  EXPECT_TRUE(at("{ block_time = '0.1 ms', urgent_priority = 'high' }").exited(0));
+  EXPECT_TRUE(at("{ block_time = '0.1 ms' }").exited(1));
+  EXPECT_TRUE(at("{ block_time = '7ms' }").exited(3));
+}
+
+TEST_F(Check, BoundsAKernelARangeAndACauseOfARecordedProgram) {
+  const std::string trace = GPUWAIT_SOURCE "/tests/recordings/pytorch.gpuwait.gz";
+  for (const char* chosen : {"kernel = 'gemm'\nmetric = 'duration'", "range = 'request'\nmetric = 'response'",
+                             "kernel = '.'\ncause = 'launch'"}) {
+    const std::string table = std::string("[[expect]]\nstat = 'p50'\n") + chosen;
+    EXPECT_TRUE(with_budget(trace, table + "\nmax = '1s'").exited(0)) << chosen;
+    EXPECT_TRUE(with_budget(trace, table + "\nmax = '10ns'").exited(1)) << chosen;
+  }
+}
+
+TEST_F(Check, BadUsageIsFoundBeforeAnyGpuWork) {
+  for (const auto& [arguments, message] : std::vector<std::pair<std::vector<std::string>, std::string>>{
+           {{"check", old}, "nothing to check it against"},
+           {{"check", GPUWAIT_SOURCE "/examples/gate.toml"}, "nothing to check it against"},
+           {{"check", "priority-latncy", "--baseline", old}, "priority-latency"},
+           {{"check", "mps", "--baseline", folder / "absent.gpuwait"}, "absent.gpuwait"},
+           {{"check", "mps", "--baseline", old, "-o", old}, "already reads or writes"},
+           {{"check", "mps", "--baseline", old, "--junit", old}, "already reads or writes"},
+           {{"check", "mps", "--baseline", old, "--junit", folder / "no/such.xml"}, "cannot write"},
+           {{"check", "mps", "--baseline", old, "--tolerance", "10"}, "a percentage or a time"},
+           {{"check", old, "--baseline", old, "--set", "a=1"}, "are for a scenario"}}) {
+    const Ending ending = run_gpuwait(arguments);
+    EXPECT_TRUE(ending.exited(2)) << ending;
+    EXPECT_THAT(ending.err, HasSubstr(message));
+  }
+  EXPECT_THAT(folder.entries(), testing::ElementsAre("old.gpuwait"));
+}
+
+TEST_F(Check, TheExampleHasItsNeighbourOnlyOnRequest) {
+  const auto plan = [](const char* choice) {
+    return run_gpuwait({"run", GPUWAIT_SOURCE "/examples/gate.toml", "--dry-run", "--set", choice});
+  };
+  EXPECT_THAT(plan("neighbour=true").out, HasSubstr("other"));
+  EXPECT_THAT(plan("neighbour=false").out, AllOf(HasSubstr("batch"), Not(HasSubstr("other"))));
+  EXPECT_TRUE(plan("neighbour=ture").exited(2));
+}
+
+TEST_F(Check, AFailureExplainsItselfInEveryFormat) {
+  const std::string slower = saved("new.gpuwait", {.block_time = 1250us});
+  const auto printed = [&](const char* format) {
+    return run_gpuwait({"check", slower, "--baseline", old, "--format", format, "--junit", folder / "j.xml"})
+        .out;
+  };
+  for (const std::string& text : {printed("table"), printed("markdown"), bytes_of(folder / "j.xml")})
+    EXPECT_THAT(text, AllOf(HasSubstr("sm_full grew by"), HasSubstr("behind blocks of batch"),
+                            HasSubstr("new.gpuwait")));
+  EXPECT_THAT(bytes_of(folder / "j.xml"), HasSubstr(R"(tests="8" failures="6" errors="0")"));
+
+  const auto json = nlohmann::json::parse(printed("json"));
+  EXPECT_EQ(json.at("outcome"), "fail");
+  const auto& p99 = json.at("checks").at(5);
+  EXPECT_EQ(p99.at("name"), "urgent start_latency p99");
+  EXPECT_NEAR(p99.at("change").at("value"), 247'500, 2500);
+  EXPECT_EQ(p99.at("causes").at(0).at("blocker"), "batch");
+  EXPECT_THAT(parse_csv(printed("csv")).at(6), testing::IsSupersetOf(std::vector<std::string>{
+                                                   "fail", "sm_full", p99.at("change").at("value").dump()}));
+}
+
+TEST_F(Check, JunitNeverShowsAnUndecidedResultAsPassed) {
+  for (const bool scenario : {true, false}) {
+    const std::string thin = saved("thin.gpuwait", {.jobs = 50, .scenario = scenario});
+    EXPECT_TRUE(run_gpuwait({"check", thin, "--baseline", thin, "--junit", folder / "j.xml"}).exited(3));
+    EXPECT_THAT(bytes_of(folder / "j.xml"),
+                AllOf(HasSubstr("<error type=\"undecided\""), Not(HasSubstr("errors=\"0\""))));
+  }
+}
+
+TEST_F(Check, NamesStayText) {
+  const char* name = "=<b>&\"|*x* @all\x1b\xff";
+  const std::string before = saved("a.gpuwait", {.urgent = name, .scenario = false});
+  const std::string after = saved("b.gpuwait", {.block_time = 1500us, .urgent = name, .scenario = false});
+  const Ending ending = run_gpuwait({"check", after, "--baseline", before, "--format", "csv", "--junit",
+                                     folder / "j.xml", "--markdown", folder / "m.md"});
+  EXPECT_THAT(ending.out, HasSubstr("\"'=<b>"));
+  EXPECT_THAT(bytes_of(folder / "j.xml"),
+              HasSubstr(R"(name="=&lt;b&gt;&amp;&quot;|*x* @all\x1b\xff head_latency)"));
+  EXPECT_THAT(bytes_of(folder / "m.md"),
+              HasSubstr(R"(| =\<b\>\&"\|\*x\* @<!---->all\\x1b\\xff head_latency)"));
+  EXPECT_THAT(run_gpuwait({"compare", before, after, "--html", folder / "c.html"}).out,
+              Not(HasSubstr("\x1b")));
+  EXPECT_THAT(bytes_of(folder / "c.html"), AllOf(HasSubstr("=&lt;b&gt;"), Not(HasSubstr("<b>"))));
+}
+
+TEST_F(Check, CompareShowsBothSidesAndEachCause) {
+  const Ending ending = run_gpuwait({"compare", old, saved("new.gpuwait", {.block_time = 500us})});
+  EXPECT_TRUE(ending.exited(0)) << ending;
+  EXPECT_THAT(ending.out,
+              testing::ContainsRegex(
+                  "urgent start_latency p99 +99. µs \\[[^\n]* 50. µs \\[[^\n]* -49. µs \\[[^\n]*better"));
+  EXPECT_THAT(ending.out, testing::ContainsRegex(
+                              "urgent start_latency +sm_full +[45].. µs +2[45]. µs +-2[45]. µs +batch"));
+}
+
+}  // namespace
+}  // namespace gpuwait::test
