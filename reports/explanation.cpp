@@ -86,8 +86,12 @@ bool Explanation::selects(const Op& op) const {
 std::string Explanation::sentence(const Finding& finding) const {
   const Wait& wait = *finding.worst.wait;
   std::string text = fmt::format("{} waited {}", short_name(finding.victim), format_time(finding.total));
-  if (finding.ops > 1)
+  if (finding.other_blockers > 0) {
+    text += fmt::format(" behind work of {} names, at worst {}", format_count(finding.other_blockers + 1),
+                        format_time(finding.longest));
+  } else if (finding.ops > 1) {
     text += fmt::format(" over {} (up to {} each)", counted(finding.ops, "op"), format_time(finding.longest));
+  }
   const std::string phrase = cause_phrase(trace(), finding.worst);
   text += fmt::format(
       "{}: {}{}{}{}.", PointLabels(trace()).at(finding.trial), name_of(wait.cause),

@@ -42,6 +42,7 @@ Json explanation_json(const Explanation& explanation) {
                 {"victim", finding.victim},
                 {"cause", name_of(finding.worst.wait->cause)},
                 {"blocker", unless_empty(finding.blocker)},
+                {"other_blockers", finding.other_blockers},
                 {"total_ns", finding.total.count()},
                 {"longest_ns", finding.longest.count()},
                 {"ops", finding.ops},

@@ -76,14 +76,15 @@ std::string cause_phrase(const Trace& trace, Instance instance) {
     case Cause::kernel_limit:
       return behind("while the GPU ran as many kernels as it can, such as", "");
     case Cause::copy_engine:
-      return behind("behind", " of another stream");
+      return behind("behind", (op != nullptr && op->bytes ? " (" + format_bytes(*op->bytes) + ")" : "") +
+                                  " of another stream");
     case Cause::module_load:
       return behind("because loading its code had to wait for", " to end");
     case Cause::launch_queue:
       return "inside a launch call, for " + std::string(wait.detail);
     case Cause::time_slice:
       if (op == nullptr) return "while the GPU was with another context, or switching";
-      return fmt::format("while {} of {} had its turn on the GPU", blocker,
+      return fmt::format("while {} of process {} had its turn on the GPU", blocker,
                          trace.processes[trace.streams[op->stream].process].name);
     case Cause::host_sync:
       return behind(fmt::format("while its thread sat in {}, waiting for", wait.detail), "");
@@ -145,7 +146,8 @@ std::string remedy_for(const Trace& trace, Instance instance) {
     case Cause::host_sync:
       return wait.detail.ends_with("Synchronize")
                  ? with_scenario("launching the next work before the sync", "host-late")
-                 : with_scenario("cudaFreeAsync, pinned memory and async copies", "hidden-sync");
+                 : with_scenario("cudaMallocAsync and cudaFreeAsync, pinned memory and async copies",
+                                 "hidden-sync");
     case Cause::host_busy:
       return with_scenario("launching a step ahead, or a graph", "host-late");
     case Cause::profiler:

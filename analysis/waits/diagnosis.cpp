@@ -10,8 +10,9 @@ namespace gpuwait {
 namespace {
 
 // A finding matters if some op waited longer than a launch can take, and its victim's waits of this kind come
-// to this share of the time that the victim's ops ran.
+// to this share of the time that the victim's ops ran, or one op waited this long behind other work.
 constexpr int least_share = 10;
+constexpr Nanos long_wait = std::chrono::milliseconds(1);
 
 // A task and its step, a range, or a name.
 using Label = std::pair<std::string_view, std::string_view>;
@@ -67,12 +68,15 @@ class Tally {
   }
 
   Diagnosis finish() {
-    for (auto& [key, group] : groups_) {
-      const Victim& victim = victims_[std::get<VictimKey>(key)];
-      if (group.finding.longest <= prompt || group.finding.total < victim.ran / least_share) continue;
-      group.finding.share = std::chrono::duration<double>(group.finding.total) / victim.waited;
-      diagnosis_.findings.push_back(named(key, group));
+    std::map<std::pair<VictimKey, Cause>, Finding> lesser;
+    for (const auto& [key, group] : groups_) {
+      const auto& [victim, cause, blocker] = key;
+      const Finding finding = named(key, group);
+      if (add_if_it_matters(finding, victims_[victim])) continue;
+      const auto [all, is_new] = lesser.try_emplace({victim, cause}, finding);
+      if (!is_new) pool(all->second, finding);
     }
+    for (const auto& [key, finding] : lesser) add_if_it_matters(finding, victims_[key.first]);
     for (const auto& [key, group] : gaps_) diagnosis_.host_gaps.push_back(named(key, group));
     keep_top(diagnosis_.findings, top_, &Finding::total);
     keep_top(diagnosis_.host_gaps, top_, &Finding::total);
@@ -102,6 +106,22 @@ class Tally {
     return finding;
   }
 
+  bool add_if_it_matters(Finding finding, const Victim& victim) {
+    const bool is_spike = finding.longest >= long_wait && !finding.blocker.empty();
+    if (finding.longest <= prompt || (finding.total < victim.ran / least_share && !is_spike)) return false;
+    finding.share = std::chrono::duration<double>(finding.total) / victim.waited;
+    diagnosis_.findings.push_back(std::move(finding));
+    return true;
+  }
+
+  static void pool(Finding& all, const Finding& more) {
+    if (more.longest > all.longest)
+      std::tie(all.longest, all.worst, all.blocker) = std::tie(more.longest, more.worst, more.blocker);
+    all.total += more.total;
+    all.ops += more.ops;
+    ++all.other_blockers;
+  }
+
   static void add_to(Group& group, const Op& op, const Wait& wait, Nanos length) {
     if (std::exchange(group.op, &op) != &op) {
       ++group.finding.ops;
@@ -119,6 +139,9 @@ class Tally {
       // A job's first op behind another task's work is not in a queue of its own making.
       if (op.job && wait.blocker->task != op.task && index_.ops_of(*op.job).front() == &op)
         length = wait.when.length();
+      const Range* own = waits_.range_of(op);
+      const Range* theirs = waits_.range_of(*wait.blocker);
+      if (own != nullptr && (theirs == nullptr || theirs->name != own->name)) length = wait.when.length();
       std::optional<Instance>& longest = diagnosis_.longest_in_queue;
       if (!longest || wait.when.length() > longest->wait->when.length()) longest = {&op, &wait};
     }

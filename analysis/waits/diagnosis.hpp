@@ -27,6 +27,7 @@ struct Finding {
   std::int64_t ops = 0;
   double share = 0;  // of all that the victim waited at the head of its stream
   Instance worst;
+  std::int64_t other_blockers = 0;  // by name, where none matters by itself; `blocker` is the worst wait's
 };
 
 struct CauseTotal {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <queue>
-#include <set>
 #include <tuple>
 
 #include "analysis/waits/tolerances.hpp"
@@ -49,7 +48,7 @@ class Replay {
       } else if (call.kind == CallKind::stream_wait) {
         acts.push_back(
             {call.ran.end, 1, nullptr, &call});  // its record may come from another thread meanwhile
-      } else if (call.kind <= CallKind::memory) {
+      } else if (call.kind < CallKind::memory) {
         acts.push_back(
             {call.kind == CallKind::event_sync ? call.ran.end : call.ran.start, 2, nullptr, &call});
       }
@@ -65,6 +64,12 @@ class Replay {
     const Op* awaited = nullptr;  // through events, since its last op
     const Call* unlinked_wait = nullptr;
     Time last_launch = Time::min();
+    std::vector<const Op*> launched;
+
+    [[nodiscard]] auto first_unfinished(Time at) const {
+      return std::ranges::upper_bound(launched, at, {}, [](const Op* op) { return op->ran.end; });
+    }
+    [[nodiscard]] auto depth(Time at) const { return launched.end() - first_unfinished(at); }
   };
   struct ContextState {
     const Op* last = nullptr;
@@ -72,10 +77,14 @@ class Replay {
     const Op* on_blocking = nullptr;
   };
   struct ProcessState {
-    const Op* last = nullptr;
     const Call* wait_on_unknown_stream = nullptr;
-    std::priority_queue<Time, std::vector<Time>, std::greater<>> ends;
     std::map<std::uint32_t, const Op*> threads;
+  };
+  // Of one process on one GPU.
+  struct Backlog {
+    std::priority_queue<Time, std::vector<Time>, std::greater<>> ends;
+    StreamState* deepest = nullptr;
+    std::vector<bool> names;  // that it has launched
   };
 
   Links& links(const Op& op) { return ordering_.ops[index_of(trace_.ops.id_of(op))]; }
@@ -150,8 +159,6 @@ class Replay {
       } else {
         stream.unlinked_wait = &call;
       }
-    } else if (call.kind == CallKind::memory) {
-      awaited(call) = process.last;
     } else if (linked) {
       awaited(call) = awaited(*record);
     } else if (call.stream) {
@@ -183,19 +190,39 @@ class Replay {
     }
     release(op, at);
 
-    while (!process.ends.empty() && process.ends.top() <= at) process.ends.pop();
-    own.outstanding = static_cast<std::int32_t>(process.ends.size());
-    process.ends.push(op.ran.end);
-    own.first_of_its_name = names_.emplace(row.process, op.name).second;
+    add_to_backlog(op, at);
 
     const Op* last = graph != nullptr && own.leads ? graph->last : &op;
     stream.last = later(stream.last, last);
     stream.last_launch = at;
     context.last = later(context.last, last);
-    process.last = later(process.last, last);
+    auto& last_ones = ordering_.last_to_end[{row.process, row.device}];
+    if (last_ones.empty() || last->ran.end > last_ones.back().second->ran.end)
+      last_ones.emplace_back(at, last);
     if (!own.leads || !row.kind || row.kind == StreamKind::non_blocking) return;
     const Op*& implicit = row.kind == StreamKind::legacy_default ? context.on_default : context.on_blocking;
     implicit = later(implicit, last);
+  }
+
+  void add_to_backlog(const Op& op, Time at) {
+    const Stream& row = trace_.streams[op.stream];
+    StreamState& stream = streams_[index_of(op.stream)];
+    Backlog& backlog = backlogs_[{row.process, row.device}];
+    while (!backlog.ends.empty() && backlog.ends.top() <= at) backlog.ends.pop();
+    links(op).outstanding = static_cast<std::int32_t>(backlog.ends.size());
+    backlog.ends.push(op.ran.end);
+    backlog.names.resize(trace_.names.size());
+    links(op).first_of_its_name = !backlog.names[index_of(op.name)];
+    backlog.names[index_of(op.name)] = true;
+
+    if (backlog.deepest == nullptr ||
+        (backlog.deepest != &stream && stream.depth(at) >= backlog.deepest->depth(at)))
+      backlog.deepest = &stream;
+    if (op.launch && op.launch->length() > prompt) {
+      const auto front = backlog.deepest->first_unfinished(op.launch->start + op.launch->length() / 2);
+      if (front != backlog.deepest->launched.end()) ordering_.queue_fronts[&op] = *front;
+    }
+    stream.launched.push_back(&op);
   }
 
   // A link to something that outlasted the op's start did not hold, whatever the calls say.
@@ -231,7 +258,7 @@ class Replay {
   std::vector<ProcessState> processes_;
   std::map<std::tuple<ProcessId, DeviceId, std::uint32_t>, ContextState> contexts_;
   std::map<std::tuple<ProcessId, DeviceId, std::uint32_t, std::uint32_t>, const Op*> channels_;
-  std::set<std::pair<ProcessId, NameId>> names_;
+  std::map<std::pair<ProcessId, DeviceId>, Backlog> backlogs_;
 };
 
 }  // namespace

@@ -15,7 +15,8 @@ void charge_resources(const Op& op, Timeline& timeline, Ledger& ledger) {
     rule(op, ready, timeline, tried);
   }
   // If it did not start when they let it, something else held it, and perhaps all along.
-  if (tried.rest().length() <= prompt) ledger = std::move(tried);
+  if (tried.rest().length() <= std::clamp(ready.length() / 20, prompt, longest_switch))
+    ledger = std::move(tried);
 }
 
 void charge_sole_suspect(const Op& op, const Timeline& timeline, Ledger& ledger) {
@@ -25,6 +26,11 @@ void charge_sole_suspect(const Op& op, const Timeline& timeline, Ledger& ledger)
   for (const auto suspect : {suspect_default_stream, suspect_drain, suspect_channel}) {
     if (const std::optional<Hold> hold = suspect(op, timeline)) suspects.push_back(*hold);
   }
+  // Default stream or drain: every first launch is a little slow, so only a really slow one speaks for a
+  // load.
+  if (suspects.size() == 2 && suspects[0].cause == Cause::default_stream &&
+      suspects[1].cause == Cause::module_load)
+    suspects.erase(suspects.begin() + (op.launch->length() > ordinary_call ? 0 : 1));
   if (suspects.size() == 1) ledger.charge(suspects.front());
 }
 

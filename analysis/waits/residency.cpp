@@ -40,8 +40,17 @@ Residency::Residency(const Trace& trace, const Ordering& ordering, std::vector<c
     knows_priorities_ = knows_priorities_ && priority_of(*op);
     limits_ = trace.devices[trace.streams[op->stream].device].limits.value_or(DeviceLimits{});
   }
+  // Kernels that are let go at once start in any order, but were served in the order of their arrival.
+  std::vector<const Op*> served = kernels_;
+  for (auto first = served.begin(); first != served.end();) {
+    const auto last = std::find_if(
+        first, served.end(), [&](const Op* op) { return op->ran.start > (*first)->ran.start + jitter / 2; });
+    if (last - first > 1)
+      std::stable_sort(first, last, [](const Op* a, const Op* b) { return arrival_of(*a) < arrival_of(*b); });
+    first = last;
+  }
   std::map<std::optional<int>, const Op*> last_to_place;
-  for (const Op* op : kernels_) {
+  for (const Op* op : served) {
     const Op*& last = last_to_place[knows_priorities_ ? priority_of(*op) : std::nullopt];
     if (last != nullptr && last_placed(*last) > arrival_of(*op) && last->stream != op->stream)
       ahead_[op] = last;
@@ -135,11 +144,24 @@ const Residency::Room& Residency::room_for(const Op& op) {
   static const Room unknown;
   const std::optional<Footprint>& own = footprint(op);
   if (!own || !op.shape) return unknown;
-  const auto [room, is_new] = rooms_.try_emplace({own->block, trace_->shapes[*op.shape].carveout});
-  if (!is_new) return room->second;
+  if (lone_op_ == &op) return lone_room_;
+  KnownRoom& known = rooms_[{own->block, trace_->shapes[*op.shape].carveout}];
+  if (known.always) return *known.always;
+
+  // A rare shape costs only its own ops' waits. Once that has cost as much as the whole trace would, it is
+  // kept.
+  const auto when = [](const Busy& busy) { return busy.stretch.when; };
+  std::span<const Busy> wanted(
+      std::ranges::lower_bound(busy_, std::min(outstanding_from(op), op.ran.start - prompt) - prompt, {},
+                               [&](const Busy& busy) { return when(busy).end; }),
+      std::ranges::upper_bound(busy_, op.ran.start + prompt, {},
+                               [&](const Busy& busy) { return when(busy).start; }));
+  known.looked_at += wanted.size();
+  const bool keep = known.looked_at > busy_.size();
+  if (keep) wanted = busy_;
   std::vector<Stretch> lacking;
   std::vector<Stretch> wrong_split;
-  for (const Busy& busy : busy_) {
+  for (const Busy& busy : wanted) {
     Load with = busy.least;
     with.add(own->block, 1);
     if (with.blocks > limits_.blocks_per_sm || with.threads > limits_.threads_per_sm ||
@@ -149,7 +171,10 @@ const Residency::Room& Residency::room_for(const Op& op) {
       wrong_split.push_back(busy.stretch);
     }
   }
-  return room->second = {Stretches(std::move(lacking), jitter), Stretches(std::move(wrong_split), jitter)};
+  Room room{Stretches(std::move(lacking), jitter), Stretches(std::move(wrong_split), jitter)};
+  if (keep) return known.always.emplace(std::move(room));
+  lone_op_ = &op;
+  return lone_room_ = std::move(room);
 }
 
 Interval Residency::placing(const Op& op) {

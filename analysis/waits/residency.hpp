@@ -27,6 +27,7 @@ class Residency {
   // `kernels` are in the order of their start, on one device.
   Residency(const Trace& trace, const Ordering& ordering, std::vector<const Op*> kernels);
 
+  // These two are right from the op's launch to its start, and last until another op is asked about.
   // When no SM had room for a block of the op.
   const Stretches& without_room(const Op& op) { return room_for(op).lacking; }
   // When some had, but all were busy and set to a shared-memory split that does not suit it.
@@ -62,6 +63,10 @@ class Residency {
     Stretches lacking;
     Stretches wrong_split;
   };
+  struct KnownRoom {
+    std::optional<Room> always;
+    std::size_t looked_at = 0;
+  };
 
   [[nodiscard]] const std::optional<Footprint>& footprint(const Op& op) const;
   [[nodiscard]] Time last_placed(const Op& op) const;
@@ -82,7 +87,9 @@ class Residency {
   std::vector<Busy> busy_;
   Stretches at_limit_;
   std::map<const Op*, const Op*> ahead_;
-  std::map<std::pair<BlockCost, std::optional<int>>, Room> rooms_;
+  std::map<std::pair<BlockCost, std::optional<int>>, KnownRoom> rooms_;
+  const Op* lone_op_ = nullptr;
+  Room lone_room_;
   std::map<int, Stretches> placing_above_;
 };
 

@@ -49,6 +49,14 @@ inline Interval held_until(const Op& op, Time freed) {
   return {launch, freed - launch > jitter ? freed : launch};
 }
 
+// An op that queues behind another stream is behind all that it had launched. That some op of a busy stream
+// starts or ends at the right moment says nothing.
+inline bool is_last_launched_before(const Op& other, const Op& op, const Timeline& timeline) {
+  const Op* next = timeline.next_in_stream(other);
+  return outstanding_from(other) < outstanding_from(op) &&
+         (next == nullptr || outstanding_from(*next) >= outstanding_from(op));
+}
+
 inline void charge_each(const std::vector<Stretch>& stretches, Hold hold, Ledger& ledger) {
   for (const Stretch& stretch : stretches) {
     hold.when = stretch.when;

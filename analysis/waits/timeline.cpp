@@ -49,7 +49,7 @@ Timeline::Timeline(const TraceIndex& index)
       next_(trace().ops.size()) {
   std::vector<const Op*> latest(trace().streams.size());
   for (const Op* op : index.by_start()) {
-    processes_[index_of(stream_of(*op).process)].by_start.push_back(op);
+    processes_[index_of(stream_of(*op).process)].devices[stream_of(*op).device].by_start.push_back(op);
     if (const Op* before = std::exchange(latest[index_of(op->stream)], op))
       next_[index_of(trace().ops.id_of(*before))] = op;
   }
@@ -63,8 +63,10 @@ Timeline::Timeline(const TraceIndex& index)
     }
   }
   for (OfProcess& process : processes_) {
-    process.by_end = process.by_start;
-    std::ranges::stable_sort(process.by_end, {}, end_of);
+    for (auto& [device, ops] : process.devices) {
+      ops.by_end = ops.by_start;
+      if (!std::ranges::is_sorted(ops.by_end, {}, end_of)) std::ranges::stable_sort(ops.by_end, {}, end_of);
+    }
     std::ranges::sort(process.event_records);
     std::ranges::stable_sort(process.calls_by_end, {}, [](const Call* call) {
       return std::tuple(call->ran.end, call->ran.start, call->kind);
@@ -96,11 +98,32 @@ std::vector<const Call*> Timeline::calls_in(const Op& op, Interval when) const {
 std::vector<const Call*> Timeline::calls_ended_by(const Op& op, Time time) const {
   return last_few(process_of(op).calls_by_end, time, end_of);
 }
+const Op* Timeline::last_ended_anywhere(const Op& op, Time time) const {
+  const Op* last = nullptr;
+  for (const auto& [device, ops] : process_of(op).devices) {
+    const auto after = std::ranges::upper_bound(ops.by_end, time, {}, end_of);
+    if (after != ops.by_end.begin() && (last == nullptr || after[-1]->ran.end > last->ran.end))
+      last = after[-1];
+  }
+  return last;
+}
+
+const Op* Timeline::last_launched_work(const Op& op, Time time) const {
+  const auto& steps = ordering_.last_to_end.at({stream_of(op).process, stream_of(op).device});
+  const auto after = std::ranges::lower_bound(steps, time, {}, &std::pair<Time, const Op*>::first);
+  return after == steps.begin() ? nullptr : after[-1].second;
+}
+
+const Op* Timeline::queue_front(const Op& op) const {
+  const auto found = ordering_.queue_fronts.find(&op);
+  return found == ordering_.queue_fronts.end() ? nullptr : found->second;
+}
+
 std::vector<const Op*> Timeline::ended_by(const Op& op, Time time) const {
-  return last_few(process_of(op).by_end, time, end_of);
+  return last_few(process_of(op).devices.at(stream_of(op).device).by_end, time, end_of);
 }
 std::vector<const Op*> Timeline::started_by(const Op& op, Time time) const {
-  return last_few(process_of(op).by_start, time, start_of);
+  return last_few(process_of(op).devices.at(stream_of(op).device).by_start, time, start_of);
 }
 
 std::optional<bool> Timeline::recorded_event_in(const Op& op, Interval when) const {

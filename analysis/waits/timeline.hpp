@@ -38,7 +38,13 @@ class Timeline {
   [[nodiscard]] std::vector<const Call*> calls_ended_by(const Op& op, Time time) const;
   // Whether its process recorded an event in `when`. Absent if the trace has none of its records.
   [[nodiscard]] std::optional<bool> recorded_event_in(const Op& op, Interval when) const;
-  // The last few ops of its process to end, or to start, by then; the latest first.
+  // The last op of its process to end by then, on any GPU.
+  [[nodiscard]] const Op* last_ended_anywhere(const Op& op, Time time) const;
+  // Of all that its process had launched on its GPU before then, the last to end.
+  [[nodiscard]] const Op* last_launched_work(const Op& op, Time time) const;
+  // While its slow launch call lasted, the op at the front of its process's longest queue.
+  [[nodiscard]] const Op* queue_front(const Op& op) const;
+  // The last few ops of its process on its GPU to end, or to start, by then; the latest first.
   [[nodiscard]] std::vector<const Op*> ended_by(const Op& op, Time time) const;
   [[nodiscard]] std::vector<const Op*> started_by(const Op& op, Time time) const;
   [[nodiscard]] const Op* next_in_stream(const Op& op) const {
@@ -54,9 +60,12 @@ class Timeline {
   const Stretches& copies_like(const Op& copy);
 
  private:
-  struct OfProcess {
+  struct OnDevice {
     std::vector<const Op*> by_start;
     std::vector<const Op*> by_end;
+  };
+  struct OfProcess {
+    std::map<DeviceId, OnDevice> devices;
     std::vector<const Call*> calls_by_end;
     std::map<std::optional<std::uint32_t>, std::vector<const Call*>> calls_by_thread;  // by start
     std::vector<Time> event_records;

@@ -87,7 +87,7 @@ TEST(DefaultStream, HoldsOnlyBlockingStreams) {
   EXPECT_EQ(with(StreamKind::blocking, StreamKind::legacy_default), "default_stream hog");
   EXPECT_EQ(with(StreamKind::legacy_default, StreamKind::non_blocking), "unknown");
   EXPECT_EQ(with(StreamKind::blocking, StreamKind::blocking), "unknown");
-  EXPECT_EQ(main_wait(then_victim(hog(on_stream("7")))), "default_stream hog")
+  EXPECT_EQ(main_wait(then_victim(hog(on_stream("stream 7")))), "default_stream hog")
       << "inferred without stream kinds";
 }
 
@@ -205,6 +205,113 @@ TEST(BeforeTheLaunch, TheThreadWaitedForTheGpuOrWasBusy) {
   EXPECT_EQ(
       main_wait(then_victim(hog(by_thread(1)), by_thread(1), launched(1010us), ran(1016us, 1020us)), false),
       "unknown");
+}
+
+TEST(BeforeTheLaunch, TheSameProcessOnAnotherGpuChangesNothing) {
+  for (const CallKind kind : {memory, device_sync}) {
+    for (const Nanos end : {1004us, 5000us}) {
+      const TraceBuilder both =
+          hog(by_thread(1)).kernel("bystander", on_stream("far"), launched(1us), ran(6us, end));
+      Trace trace = then_victim(TraceBuilder(both).call(kind, 3us, 1008us), by_thread(1), launched(1010us),
+                                ran(1016us, 1020us));
+      trace.streams[trace.ops[OpId{1}].stream].device = trace.devices.add({.ordinal = 1});
+      EXPECT_EQ(main_wait(trace), "host_sync hog");
+    }
+  }
+}
+
+TEST(Suspects, AreNeverTheMiddleOfABusyStream) {
+  for (const char* name : {"busy", "stream 7"}) {
+    TraceBuilder builder;
+    for (int n = 0; n < 100; ++n)
+      builder.kernel("bystander", on_stream(name), launched(n * 400ns, 300ns),
+                     ran(5us + n * 20us, 23us + n * 20us));
+    EXPECT_EQ(main_wait(then_victim(builder), false), "unknown");
+  }
+}
+
+TEST(ModuleLoad, NamesTheWorkThatHeldItsCall) {
+  EXPECT_EQ(main_wait(then_victim(hog(by_thread(1)).call(module_load, 51us, 1003us), by_thread(1),
+                                  launched(50us, 955us), ran(1010us, 1020us))),
+            "module_load hog");
+}
+
+TEST(LaunchQueue, BlamesTheFrontOfTheQueue) {
+  TraceBuilder builder =
+      hog(ran(5us, 9ms)).kernel("bystander", on_stream("c"), launched(1us), ran(6us, 9050us));
+  for (int n = 0; n < 300; ++n)
+    builder.kernel("fill", on_stream("a"), launched(2us + n * 100ns, 50ns),
+                   ran(9ms + n * 2us, 9001us + n * 2us));
+  EXPECT_EQ(main_wait(then_victim(builder, launched(50us, 9010us), ran(9065us, 9070us))), "launch_queue hog");
+}
+
+TEST(Carveout, CannotEndInTheMiddleOfAWave) {
+  const TraceBuilder builder = hog(shaped(10, 1024, 8192));
+  EXPECT_EQ(main_wait(then_victim(builder, shaped(1, 128))), "carveout hog");
+  EXPECT_EQ(main_wait(then_victim(builder, shaped(1, 128), ran(500us, 510us))), "unknown");
+}
+
+// Each as "victim cause blocker total".
+std::vector<std::string> findings_of(const Trace& trace, const std::vector<std::string>& ranges = {}) {
+  const TraceIndex index(trace);
+  const Waits waits(index, ranges);
+  std::vector<std::string> found;
+  for (const Finding& each : diagnose(index, waits, [](const Op&) { return true; }, 5).findings) {
+    found.push_back(each.victim + ' ' + std::string(name_of(each.worst.wait->cause)) + ' ' + each.blocker +
+                    ' ' + std::to_string(each.total / 1us));
+  }
+  return found;
+}
+
+TEST(Findings, ShareAWaitAmongBlockersInTurn) {
+  const TraceBuilder builder =
+      hog(shaped(20, 1024), ran(5us, 400us))
+          .kernel("blip", on_stream("a"), shaped(20, 1024), launched(1us), ran(400us, 600us))
+          .kernel("hog", on_stream("a"), shaped(20, 1024), launched(2us), ran(600us, 1ms));
+  EXPECT_THAT(findings_of(then_victim(builder, shaped(1, 1024))),
+              testing::ElementsAre("victim sm_full hog 749", "victim sm_full blip 200"));
+}
+
+TEST(Findings, PoolBlockersThatMatterOnlyTogether) {
+  TraceBuilder builder;
+  for (int n = 0; n < 40; ++n) {
+    builder
+        .kernel("layer" + std::to_string(n), on_stream("a"), shaped(20, 1024), launched(n * 2ms),
+                ran(n * 2ms + 5us, n * 2ms + 500us))
+        .kernel("victim", on_stream("b"), shaped(1, 1024), launched(n * 2ms + 99us),
+                ran(n * 2ms + 501us, n * 2ms + 900us));
+  }
+  EXPECT_THAT(findings_of(builder), testing::ElementsAre("victim sm_full layer0 16000"));
+}
+
+TEST(Findings, IncludeALongWaitOfALongerKernel) {
+  EXPECT_THAT(
+      findings_of(then_victim(hog(shaped(20, 1024), ran(5us, 3ms)), shaped(1, 1024), ran(3001us, 1s))),
+      testing::ElementsAre("victim sm_full hog 2949"));
+}
+
+TEST(Findings, IncludeARangeBehindOtherWorkInItsStream) {
+  Trace trace = then_victim(hog(by_thread(2)), on_stream("a"), by_thread(1));
+  EXPECT_THAT(findings_of(trace), testing::IsEmpty());
+  trace.ranges.push_back({.name = trace.names.add("request"), .thread = 1, .open = between(50us, 1020us)});
+  EXPECT_THAT(findings_of(trace, {"request"}), testing::ElementsAre("request stream_order hog 950"));
+}
+
+TEST(TimeSlice, ManyTurnsMakeFewRowsOfTheSameLength) {
+  TraceBuilder builder;
+  for (int n = 0; n < 200; ++n) {
+    builder.kernel("other", in_process("other"), ran(n * 2ms, n * 2ms + 1ms), probed())
+        .kernel("hog", on_stream("a"), ran(n * 2ms + 1ms, n * 2ms + 2ms), probed());
+  }
+  const Trace trace =
+      builder.kernel("victim", on_stream("b"), launched(0us, 0us), ran(399001us, 399010us), probed());
+  const TraceIndex index(trace);
+  const Waits waits(index);
+  Nanos sliced{};
+  for (const Wait& wait : waits.of(trace.ops[OpId{400}]))
+    sliced += wait.cause == Cause::time_slice ? wait.when.length() : 0ns;
+  EXPECT_EQ(sliced, 200ms);
+  EXPECT_LT(waits.of(trace.ops[OpId{400}]).size(), 70);
 }
 
 }  // namespace

@@ -15,9 +15,8 @@ std::optional<Hold> suspect_channel(const Op& op, const Timeline& timeline) {
   if (op.channel) return std::nullopt;
   for (const Op* other : timeline.started_by(op, op.ran.start + jitter)) {
     const Time released = timeline.links(*other).released;
-    if (other->stream == op.stream || timeline.stream_of(*other).device != timeline.stream_of(op).device)
-      continue;
-    if (outstanding_from(*other) >= outstanding_from(op) || !started_upon(op, released)) continue;
+    if (other->stream == op.stream || !is_last_launched_before(*other, op, timeline)) continue;
+    if (!started_upon(op, released)) continue;
     return Hold{Cause::channel, held_until(op, released), other, Confidence::inferred,
                 "the trace has no channel ids"};
   }

@@ -9,7 +9,7 @@ void charge_copy_engine(const Op& op, Interval ready, Timeline& timeline, Ledger
   const Stretches& copies = timeline.copies_like(op);
   const Op* last = copies.op_in({op.ran.start - prompt, op.ran.start - Nanos(1)});
   if (last == nullptr || last->stream == op.stream || !started_upon(op, last->ran.end)) return;
-  for (Stretch stretch : copies.within(ready, 1)) {
+  for (Stretch stretch : copies.by_blocker(ready, 1)) {
     stretch.when.end = std::min(stretch.when.end, last->ran.end);
     ledger.charge({Cause::copy_engine, stretch.when, stretch.op});
   }

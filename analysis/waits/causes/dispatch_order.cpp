@@ -17,7 +17,7 @@ void charge_dispatch_order(const Op& op, Interval ready, Timeline& timeline, Led
                    ahead->probe ? Confidence::observed : Confidence::inferred});
   } else {
     ledger.charge({Cause::unknown,
-                   {std::max(ahead->ran.start, ready.start), placing.end},
+                   {std::max(placing.start, ready.start), placing.end},
                    ahead,
                    Confidence::inferred,
                    "dispatch_order or outranked: the blocker still had blocks to place, and the trace has no "

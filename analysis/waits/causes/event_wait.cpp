@@ -4,26 +4,27 @@ namespace gpuwait {
 
 namespace {
 
-// The op of another stream that ended just as this one started, and that an event can have been recorded
-// after.
+// Whether an event can have been recorded after `other`, for the wait.
+bool can_be_awaited(const Op& other, const Op& op, const Call& wait, Timeline& timeline) {
+  if (other.stream == op.stream || outstanding_from(other) > wait.ran.start) return false;
+  const Op* next = timeline.next_in_stream(other);
+  const Time latest = next == nullptr ? wait.ran.end : std::min(wait.ran.end, outstanding_from(*next));
+  const std::optional<bool> recorded =
+      timeline.recorded_event_in(op, {other.launch ? other.launch->start : Time::min(), latest});
+  if (recorded) return *recorded;
+  return op.kind != OpKind::kernel ||
+         timeline.residency(op).without_room(op).within({op.ran.start - prompt, op.ran.start}).empty();
+}
+
+// Of the ops that ended just as this one started, the one launched last: a record follows its op closely.
 const Op* fits_unlinked(const Op& op, const Call& wait, Timeline& timeline) {
+  const Op* best = nullptr;
   for (const Op* other : timeline.ended_by(op, op.ran.start + jitter)) {
     if (!started_upon(op, other->ran.end)) break;
-    if (other->stream == op.stream || outstanding_from(*other) > wait.ran.start) continue;
-    const Op* next = timeline.next_in_stream(*other);
-    const Time latest = next == nullptr ? wait.ran.end : std::min(wait.ran.end, outstanding_from(*next));
-    const std::optional<bool> recorded =
-        timeline.recorded_event_in(op, {other->launch ? other->launch->start : Time::min(), latest});
-    if (recorded) {
-      if (*recorded) return other;
-    } else if (op.kind != OpKind::kernel || timeline.residency(op)
-                                                .without_room(op)
-                                                .within({op.ran.start - prompt, op.ran.start})
-                                                .empty()) {
-      return other;
-    }
+    if (best != nullptr && outstanding_from(*other) <= outstanding_from(*best)) continue;
+    if (can_be_awaited(*other, op, wait, timeline)) best = other;
   }
-  return nullptr;
+  return best;
 }
 
 }  // namespace

@@ -5,25 +5,41 @@ namespace gpuwait {
 namespace {
 
 // A sync of unknown scope, or of the whole device, returned when the last op that it can have meant ended.
+// That is most likely the thread's own, and then one on the GPU that the thread goes on to use.
 const Op* last_to_end_in(const Call& call, const Op& op, const Timeline& timeline) {
-  for (const Op* other : timeline.ended_by(op, call.ran.end + jitter)) {
-    if (outstanding_from(*other) < call.ran.start) return other;
+  const auto ends_it = [&](const Op* other, Nanos patience) {
+    return other != nullptr && outstanding_from(*other) < call.ran.start && other->ran.end > call.ran.start &&
+           other->ran.end <= call.ran.end + jitter && call.ran.end - other->ran.end <= patience;
+  };
+  const Op* own = timeline.links(op).on_thread;
+  if (call.kind != CallKind::device_sync && ends_it(own, prompt)) return own;
+  for (const Nanos patience : {ordinary_call, Nanos::max()}) {
+    for (const Op* other : timeline.ended_by(op, call.ran.end + jitter)) {
+      if (ends_it(other, patience)) return other;
+    }
+    if (const Op* other = timeline.last_ended_anywhere(op, call.ran.end + jitter); ends_it(other, patience))
+      return other;
   }
   return nullptr;
 }
 
 void charge_call(const Call& call, const Op& op, const Timeline& timeline, Ledger& ledger) {
-  const Op* awaited = timeline.awaited_by(call);
+  const Op* awaited = call.kind == CallKind::memory ? timeline.last_launched_work(op, call.ran.start)
+                                                    : timeline.awaited_by(call);
   const bool linked = call.kind != CallKind::memory && awaited != nullptr;
   if (call.kind != CallKind::memory && !linked && !call.stream && !call.record)
     awaited = last_to_end_in(call, op, timeline);
   if (awaited == nullptr || awaited->ran.end <= call.ran.start || awaited->ran.end > call.ran.end + prompt)
     return;
-  // An allocation can be slow by itself, while unrelated work ends.
-  if (call.kind == CallKind::memory && awaited->ran.end < call.ran.start + call.ran.length() / 2) return;
+  // These can be slow by themselves, while unrelated work ends. A free does its own work after it has waited.
+  const std::string& name = timeline.trace().names[call.name];
+  const Nanos own_work = name.find("lloc") == std::string::npos
+                             ? call.ran.length() / 2
+                             : std::min(call.ran.length() / 2, longest_switch);
+  if (call.kind == CallKind::memory && awaited->ran.end < call.ran.end - own_work) return;
   const bool certain = linked || call.kind == CallKind::device_sync;
-  ledger.charge({Cause::host_sync, call.ran, awaited, certain ? Confidence::observed : Confidence::inferred,
-                 timeline.trace().names[call.name]});
+  ledger.charge(
+      {Cause::host_sync, call.ran, awaited, certain ? Confidence::observed : Confidence::inferred, name});
 }
 
 }  // namespace

@@ -14,11 +14,9 @@ void charge_full_queue(const Op& op, Timeline& timeline, Ledger& ledger) {
   if (!op.launch || op.launch->length() <= prompt) return;
   const Interval call = *op.launch;
   // The queue has room again when work ends.
+  const Op* front = timeline.queue_front(op);
   const std::vector<const Op*> ended = timeline.ended_by(op, call.end + jitter);
-  const auto longest = std::ranges::max_element(
-      ended, {}, [&](const Op* each) { return each->ran.end - std::max(each->ran.start, call.start); });
-  const Op* drained = longest != ended.end() && (*longest)->ran.end > call.start ? *longest : nullptr;
-
+  const Op* drained = !ended.empty() && ended.front()->ran.end > call.start ? front : nullptr;
   bool recorded = false;
   for (const Call* inside : timeline.calls_in(op, call)) {
     recorded = recorded || inside->kind == CallKind::queue_full || inside->kind == CallKind::module_load;

@@ -18,13 +18,21 @@ std::optional<Hold> drain_before(const Op& op, const Timeline& timeline, std::st
   return Hold{Cause::module_load, held_until(op, running->ran.end), running, Confidence::inferred, detail};
 }
 
+// The running work whose end let a load return.
+const Op* drained_in(Interval load, const Op& op, const Timeline& timeline) {
+  const Op* last = timeline.last_launched_work(op, std::min(load.start, outstanding_from(op)));
+  const bool fits = last != nullptr && last->ran.end > load.start + load.length() / 2 &&
+                    last->ran.end <= load.end + jitter && load.end - last->ran.end <= after_drain;
+  return fits ? last : nullptr;
+}
+
 }  // namespace
 
 void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& ledger) {
   for (const Call* call : timeline.calls_in(op, when)) {
     if (call->kind != CallKind::module_load) continue;
-    ledger.charge(
-        {Cause::module_load, call->ran, nullptr, Confidence::observed, timeline.trace().names[call->name]});
+    ledger.charge({Cause::module_load, call->ran, drained_in(call->ran, op, timeline), Confidence::observed,
+                   timeline.trace().names[call->name]});
   }
 }
 
@@ -35,10 +43,14 @@ void charge_slow_first_launch(const Op& op, Timeline& timeline, Ledger& ledger) 
   if (std::ranges::any_of(timeline.calls_in(op, *op.launch), is_load)) {
     ledger.charge({.cause = Cause::module_load,
                    .when = *op.launch,
+                   .blocker = drained_in(*op.launch, op, timeline),
                    .detail = "the rest of a launch call that loaded code"});
   } else if (!timeline.has(evidence::overheads) && op.kind == OpKind::kernel &&
              timeline.links(op).first_of_its_name && op.launch->length() > 10 * ordinary_call) {
-    ledger.charge({.cause = Cause::module_load, .when = *op.launch, .detail = first_and_slow});
+    ledger.charge({.cause = Cause::module_load,
+                   .when = *op.launch,
+                   .blocker = drained_in(*op.launch, op, timeline),
+                   .detail = first_and_slow});
   }
 }
 

@@ -7,7 +7,7 @@ void charge_outranked(const Op& op, Interval ready, Timeline& timeline, Ledger& 
   const std::optional<int> priority = timeline.stream_of(op).priority;
   if (op.kind != OpKind::kernel || !priority) return;
   Residency& residency = timeline.residency(op);
-  for (const Stretch& stretch : residency.placing_above(*priority).within(ready)) {
+  for (const Stretch& stretch : residency.placing_above(*priority).by_blocker(ready)) {
     // One that was still placing blocks long after the op began did not hold it: they have different SMs.
     if (stretch.op == nullptr ||
         residency.placing(*stretch.op).end > op.ran.start + residency.wave_time(*stretch.op) + jitter)

@@ -8,7 +8,7 @@ void charge_sm_full(const Op& op, Interval ready, Timeline& timeline, Ledger& le
   if (op.kind != OpKind::kernel) return;
   const Stretches& full = timeline.residency(op).without_room(op);
   for (const Interval& open : ledger.open_parts(ready))
-    charge_each(full.within(open), {.cause = Cause::sm_full}, ledger);
+    charge_each(full.by_blocker(open), {.cause = Cause::sm_full}, ledger);
 }
 
 }  // namespace gpuwait

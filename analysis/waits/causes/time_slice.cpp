@@ -6,7 +6,9 @@ namespace gpuwait {
 // which shows in its starting when the other's turn is over.
 void charge_time_slice(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger) {
   if (ready.length() <= prompt) return;
-  const std::vector<Stretch> turns = timeline.others_turns(op).within(ready, SIZE_MAX);
+  constexpr std::size_t most_turns = 32;
+  const Stretches& others = timeline.others_turns(op);
+  const std::vector<Stretch> turns = others.within(ready, most_turns);
   if (turns.empty()) return;
   if (op.kind == OpKind::copy) {
     const Interval turn = timeline.others_turns(op).around(turns.back().when.start).value_or(ready);
@@ -16,6 +18,14 @@ void charge_time_slice(const Op& op, Interval ready, Timeline& timeline, Ledger&
     return;
   }
   const bool shown = timeline.shows_turns(op);
+  if (turns.size() == most_turns) {
+    const Interval earlier{ready.start, turns.front().when.start};
+    ledger.charge({Cause::time_slice,
+                   {ready.start, ready.start + others.length_in(earlier)},
+                   turns.front().op,
+                   Confidence::inferred,
+                   "many turns together: the length is their sum, and the place nominal"});
+  }
   charge_each(turns,
               {.cause = Cause::time_slice,
                .confidence = shown ? Confidence::observed : Confidence::inferred,
