@@ -32,7 +32,9 @@ def lanes_of(blocks: Sequence[Block]) -> list[int]:
     lanes = []
     for block in blocks:
         taken = ends[block.sm]
-        lane = next((at for at, end in enumerate(taken) if end <= block.start), len(taken))
+        lane = next(
+            (at for at, end in enumerate(taken) if end <= block.start), len(taken)
+        )
         taken[lane : lane + 1] = [block.end]
         lanes.append(lane)
     return lanes
@@ -50,19 +52,38 @@ def draw_blocks(
         for x, width in window.bars([(block.start, block.end)]):
             left, right = x, x + (width - gap if width > 4 * gap else width)
             low = block.sm - 0.5 + lane * height
-            corners = [(left, low), (right, low), (right, low + height), (left, low + height)]
+            corners = [
+                (left, low),
+                (right, low),
+                (right, low + height),
+                (left, low + height),
+            ]
             shapes[ops[block.op].label].append(corners)
     keys = {}
-    for index, label in enumerate(sorted(shapes, key=lambda label: -len(shapes[label]))):
+    for index, label in enumerate(
+        sorted(shapes, key=lambda label: -len(shapes[label]))
+    ):
         colour = style.series_colour(index)
-        look: dict[str, Any] = {"facecolor": colour, "linewidth": 0, "antialiased": False}
+        look: dict[str, Any] = {
+            "facecolor": colour,
+            "linewidth": 0,
+            "antialiased": False,
+        }
         axes.add_collection(PolyCollection(shapes[label], rasterized=True, **look))
         if index < style.MOST_SERIES:
             keys[f"blocks of {style.brief(label, 30)}"] = style.key(colour)
         # A few short blocks would be lost among thousands.
         if len(shapes[label]) <= 8 and len(blocks) > 100:
             xs, ys = zip(*(corners[0] for corners in shapes[label]))
-            axes.plot(xs, ys, "o", color=colour, markeredgecolor="black", zorder=4, clip_on=False)
+            axes.plot(
+                xs,
+                ys,
+                "o",
+                color=colour,
+                markeredgecolor="black",
+                zorder=4,
+                clip_on=False,
+            )
     return keys
 
 
@@ -74,22 +95,33 @@ def draw(tables: Tables) -> Figure | None:
         return None
     urgent = find_urgent(tables, set(by_op))
     if urgent is None:
-        op = max((tables.ops[each] for each in by_op), key=lambda op: (not op.scene.alone, len(by_op[op.id])))
+        op = max(
+            (tables.ops[each] for each in by_op),
+            key=lambda op: (not op.scene.alone, len(by_op[op.id])),
+        )
         margin = (op.end - op.start) * 0.05
         window = style.Window(op.start - margin, op.end + margin, op.start)
         title, since = f"Blocks of {style.brief(op.label)} by SM", "its start"
     else:
         op = urgent
-        releases = (job.release for job in tables.jobs if job.id == op.job and job.id is not None)
+        releases = (
+            job.release
+            for job in tables.jobs
+            if job.id == op.job and job.id is not None
+        )
         release = next(releases, op.start if op.launch is None else op.launch)
         margin = (op.start - release) * 0.8
         window = style.Window(release - margin, op.start + margin, release)
         waited = style.format_time(op.start - release)
-        title, since = f"{style.brief(op.label)} started {waited} after its release", "its release"
+        title, since = (
+            f"{style.brief(op.label)} started {waited} after its release",
+            "its release",
+        )
     blocks = [
         block
         for other, theirs in by_op.items()
-        if (tables.ops[other].scene.trace, tables.ops[other].device) == (op.scene.trace, op.device)
+        if (tables.ops[other].scene.trace, tables.ops[other].device)
+        == (op.scene.trace, op.device)
         for block in theirs
         if window.shows(block.start, block.end)
     ]
@@ -103,11 +135,16 @@ def draw(tables: Tables) -> Figure | None:
     if urgent is not None:
         name = style.brief(op.label, 30)
         keys[f"{name} is released"] = axes.axvline(0, color="black")
-        keys[f"{name} starts"] = axes.axvline(window.x(op.start), color="black", linestyle=":")
+        keys[f"{name} starts"] = axes.axvline(
+            window.x(op.start), color="black", linestyle=":"
+        )
     figure.set_figheight(max(figure.get_figheight(), style.legend_height(keys)))
     style.legend(axes, keys)
     window.apply(axes, since)
     axes.set(ylim=(-0.5, max(block.sm for block in blocks) + 0.5), ylabel="SM (number)")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set_title("Only some ops have their blocks recorded, so white need not be idle", loc="left")
+    axes.set_title(
+        "Only some ops have their blocks recorded, so white need not be idle",
+        loc="left",
+    )
     return figure

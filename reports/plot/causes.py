@@ -35,7 +35,10 @@ def draw(tables: Tables) -> Figure | None:
         color=[style.cause_colour(cause) for cause in causes],
     )
     whole = sum(totals.values())
-    labels = [f"{style.format_time(totals[each])} ({totals[each] / whole:.1%})" for each in causes]
+    labels = [
+        f"{style.format_time(totals[each])} ({totals[each] / whole:.1%})"
+        for each in causes
+    ]
     above.bar_label(bars, labels, padding=4)
     above.margins(x=0.25)
     above.set_title("All ops", loc="left")
@@ -43,15 +46,24 @@ def draw(tables: Tables) -> Figure | None:
     ends = [0.0] * len(worst)
     for cause in causes:
         lengths = [victims[key][cause] / size for key in worst]
-        below.barh(range(len(worst)), lengths, left=ends, color=style.cause_colour(cause))
+        below.barh(
+            range(len(worst)), lengths, left=ends, color=style.cause_colour(cause)
+        )
         ends = [end + length for end, length in zip(ends, lengths)]
     points = Points(tables)
     below.set_yticks(range(len(worst)))
     below.set_yticklabels(
-        [style.plain(style.brief(name) + style.brief(points.at(scene), 60), 56) for name, scene in worst]
+        [
+            style.plain(style.brief(name) + style.brief(points.at(scene), 60), 56)
+            for name, scene in worst
+        ]
     )
     below.set_xlim(0, ends[0] * 1.03)
-    some = f": the {len(worst)} longest of {len(victims)}" if len(victims) > len(worst) else ""
+    some = (
+        f": the {len(worst)} longest of {len(victims)}"
+        if len(victims) > len(worst)
+        else ""
+    )
     below.set_title(f"By who waited{some}", loc="left")
     for axes in above, below:
         axes.invert_yaxis()

@@ -28,7 +28,8 @@ def find_matplotlib() -> None:
             probe = [python, "-c", "import matplotlib.figure"]
             if (
                 os.access(python, os.X_OK)
-                and subprocess.run(probe, capture_output=True, check=False).returncode == 0
+                and subprocess.run(probe, capture_output=True, check=False).returncode
+                == 0
             ):
                 environment = os.environ | {"GPUWAIT_PYTHON": python}
                 os.execve(python, [python, "-B", *sys.argv], environment)

@@ -18,7 +18,9 @@ class Points:
         traces = {scene.trace for scene in self.values}
         names_differ = len({PurePath(trace).name for trace in traces}) == len(traces)
         for scene, values in self.values.items():
-            values["trace"] = PurePath(scene.trace).name if names_differ else scene.trace
+            values["trace"] = (
+                PurePath(scene.trace).name if names_differ else scene.trace
+            )
         self.names = self.telling_apart([])
 
     def telling_apart(self, given: Sequence[str]) -> list[str]:

@@ -32,7 +32,9 @@ class Requests:
 
 
 def is_hidden_sync(wait: Wait) -> bool:
-    asked_for = wait.detail.endswith("Synchronize") or wait.detail == "a synchronous copy"
+    asked_for = (
+        wait.detail.endswith("Synchronize") or wait.detail == "a synchronous copy"
+    )
     return wait.cause == "host_sync" and not asked_for
 
 
@@ -42,13 +44,11 @@ def ranked(tables: Tables) -> Iterator[tuple[Op, Wait]]:
     requests = Requests(tables)
     for wait in tables.waits:
         op = tables.ops[wait.op]
-        if op.scene.alone:
+        warms_up = op.job is None and (op.scene, op.task) in with_jobs
+        if op.scene.alone or warms_up:
             continue
-        if op.job is not None:
-            yield op, wait
-        elif (op.scene, op.task) not in with_jobs and (
-            wait.phase != "before_launch" or is_hidden_sync(wait) or requests.hold(op, wait)
-        ):
+        in_job = op.job is not None or requests.hold(op, wait)
+        if in_job or wait.phase != "before_launch" or is_hidden_sync(wait):
             yield op, wait
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import pairwise
 
 import style
 from matplotlib.figure import Figure
@@ -17,7 +18,7 @@ def busiest_stretch(turns: list[Slice]) -> list[Slice]:
 
     def worth(first: int) -> tuple[int, float]:
         run = turns[first : first + TURNS_SHOWN]
-        changes = sum(a.process != b.process for a, b in zip(run, run[1:]))
+        changes = sum(a.process != b.process for a, b in pairwise(run))
         held = sum(turn.end - turn.start for turn in run)
         return changes, round(held / max(run[-1].end - run[0].start, 1), 1)
 
@@ -54,7 +55,13 @@ def draw(tables: Tables) -> Figure | None:
         for row, process in enumerate(processes):
             bars, colour = window.bars(spans[process]), style.series_colour(row)
             edge = 0.5 if len(bars) < 150 else 0
-            axes.broken_barh(bars, (row - 0.38, 0.76), facecolor=colour, edgecolor="white", linewidth=edge)
+            axes.broken_barh(
+                bars,
+                (row - 0.38, 0.76),
+                facecolor=colour,
+                edgecolor="white",
+                linewidth=edge,
+            )
         axes.set_yticks(range(len(processes)))
         axes.set_yticklabels([style.plain(style.brief(name, 28)) for name in processes])
         axes.set(ylim=(len(processes) - 0.5, -0.5), ylabel="process")

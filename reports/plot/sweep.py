@@ -22,7 +22,9 @@ SIZES |= {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "waves": 1, "wave": 
 INTERVALS = "bars are 95% intervals, dotted where a bound needs more samples"
 
 
-def readings_of(tables: Tables, metric: str, stat: str) -> dict[str, dict[Scene, Reading]]:
+def readings_of(
+    tables: Tables, metric: str, stat: str
+) -> dict[str, dict[Scene, Reading]]:
     """By task, then by point."""
     found: dict[str, dict[Scene, Reading]] = defaultdict(dict)
     for each in tables.readings:
@@ -53,7 +55,10 @@ def quantity(value: str) -> float | None:
 
 
 def marker_of(index: int) -> dict[str, Any]:
-    return {"color": style.series_colour(index), "marker": MARKERS[index % len(MARKERS)]}
+    return {
+        "color": style.series_colour(index),
+        "marker": MARKERS[index % len(MARKERS)],
+    }
 
 
 def draw_reading(axes: Axes, x: float, reading: Reading, index: int) -> list[float]:
@@ -85,7 +90,9 @@ def keys_of(tables: Tables, labels: Sequence[str]) -> dict[str, Line2D]:
         if label
     }
     if any(reading.overloaded for reading in tables.readings):
-        hollow = Line2D([], [], linestyle="", marker="o", color="black", fillstyle="none")
+        hollow = Line2D(
+            [], [], linestyle="", marker="o", color="black", fillstyle="none"
+        )
         keys["overloaded: a lower bound"] = hollow
     return keys
 
@@ -98,7 +105,9 @@ def draw_sweep(tables: Tables) -> Figure | None:
     # The parameter with the most values goes along the axis, and the others get a line each.
     swept = max(points.names, key=lambda name: points.combinations([name]))
     others = points.telling_apart([swept])
-    value_of = {scene: values.get(swept, "-") for scene, values in points.values.items()}
+    value_of = {
+        scene: values.get(swept, "-") for scene, values in points.values.items()
+    }
     values = list(dict.fromkeys(value_of.values()))
     ordered = all(quantity(value) is not None for value in values)
     if ordered:
@@ -107,7 +116,12 @@ def draw_sweep(tables: Tables) -> Figure | None:
     shown = lines[: style.MOST_SERIES]
     keys = keys_of(tables, lines)
 
-    panels = [("start_latency", "p50"), ("start_latency", "p99"), ("response", "p50"), ("response", "p99")]
+    panels = [
+        ("start_latency", "p50"),
+        ("start_latency", "p99"),
+        ("response", "p50"),
+        ("response", "p99"),
+    ]
     ticks = [style.brief(value, 22) for value in values]
     slanted = max(map(len, ticks)) * len(ticks) > 26
     height = max(3.3 if slanted else 2.7, style.legend_height(keys))
@@ -127,7 +141,9 @@ def draw_sweep(tables: Tables) -> Figure | None:
                 }
                 if ordered:
                     xs, colour = sorted(path), style.series_colour(index)
-                    axes.plot(xs, [path[x].value for x in xs], color=colour, linewidth=1)
+                    axes.plot(
+                        xs, [path[x].value for x in xs], color=colour, linewidth=1
+                    )
                 for x, reading in path.items():
                     heights += draw_reading(axes, x, reading, index)
             finish_panel(axes, heights, f"{metric.replace('_', ' ')}, {stat}")
@@ -135,9 +151,16 @@ def draw_sweep(tables: Tables) -> Figure | None:
             axes.set_xticks(range(0, len(ticks), every))
             axes.set_xticklabels(
                 [style.plain(tick) for tick in ticks[::every]],
-                **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}),
+                **(
+                    {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+                    if slanted
+                    else {}
+                ),
             )
-            axes.set(xlim=(-0.5, len(ticks) - 0.5), xlabel=style.plain(style.brief(swept, 28)))
+            axes.set(
+                xlim=(-0.5, len(ticks) - 0.5),
+                xlabel=style.plain(style.brief(swept, 28)),
+            )
             axes.set_title(style.plain(style.brief(task, 24)), loc="left")
     if keys:
         style.legend(grid[0, -1], keys, len(lines) - len(shown))
@@ -164,10 +187,14 @@ def draw_throughput(tables: Tables) -> Figure | None:
             rates, heights = throughputs[task], []
             for index, scene in enumerate(scenes[: style.MOST_SERIES]):
                 if scene in latencies and scene in rates:
-                    heights += draw_reading(axes, rates[scene].value, latencies[scene], index)
+                    heights += draw_reading(
+                        axes, rates[scene].value, latencies[scene], index
+                    )
             name = f"{metric.replace('_', ' ')} of {style.brief(urgent, 24)}, p99"
             finish_panel(axes, heights, name)
-            axes.set_xlabel(style.plain(f"throughput of {style.brief(task, 24)} (jobs/s)"))
+            axes.set_xlabel(
+                style.plain(f"throughput of {style.brief(task, 24)} (jobs/s)")
+            )
             axes.locator_params(axis="x", nbins=5)
             axes.ticklabel_format(axis="x", style="plain", useOffset=False)
     style.legend(grid[0, -1], keys, len(scenes) - style.MOST_SERIES)

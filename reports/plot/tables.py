@@ -201,7 +201,9 @@ class Tables:
                 header = next(lines, [])
                 for cells in filter(None, lines):
                     if len(cells) != len(header):
-                        raise ValueError(f"{len(cells)} cells for {len(header)} columns")
+                        raise ValueError(
+                            f"{len(cells)} cells for {len(header)} columns"
+                        )
                     yield parse(dict(zip(header, cells)))
             except (KeyError, ValueError, csv.Error) as error:
                 what = f"no column {error}" if isinstance(error, KeyError) else error
@@ -224,7 +226,9 @@ class Tables:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return [each for each in self.read("blocks.csv", block_of) if each.op in self.ops]
+        return [
+            each for each in self.read("blocks.csv", block_of) if each.op in self.ops
+        ]
 
     @cached_property
     def slices(self) -> list[Slice]:

@@ -47,7 +47,9 @@ def draw(tables: Tables) -> Figure | None:
     for job in tables.jobs:
         if job.scene.alone or job.start_latency is None or job.response is None:
             continue
-        rows[job.task][points.label(job.scene)].append((job.start_latency, job.response))
+        rows[job.task][points.label(job.scene)].append(
+            (job.start_latency, job.response)
+        )
     sample, since = ("job", "release") if rows else ("op", "launch")
     for op in [] if rows else tables.ops.values():
         if op.launch is not None and not op.scene.alone:
@@ -59,7 +61,11 @@ def draw(tables: Tables) -> Figure | None:
     # A point has the same colour in every row.
     labels = list(dict.fromkeys(label for curves in rows.values() for label in curves))
     names = list(rows)[:MOST_ROWS]
-    title = f"Latency tails, {len(names)} of {len(rows)}" if len(rows) > MOST_ROWS else "Latency tails"
+    title = (
+        f"Latency tails, {len(names)} of {len(rows)}"
+        if len(rows) > MOST_ROWS
+        else "Latency tails"
+    )
     kept = {name: list(rows[name])[: style.MOST_SERIES] for name in names}
     heights = [max(2.9, style.legend_height(kept[name])) for name in names]
     figure = style.new_figure(title, 0.3 + sum(heights), 11.5)
@@ -67,16 +73,23 @@ def draw(tables: Tables) -> Figure | None:
     for name, panels in zip(names, grid):
         order = labels if len(labels) <= style.MOST_SERIES else kept[name]
         curves = {order.index(label): rows[name][label] for label in kept[name]}
-        for column, (metric, end) in enumerate([("start latency", "start"), ("response", "end")]):
+        for column, (metric, end) in enumerate(
+            [("start latency", "start"), ("response", "end")]
+        ):
             axes = panels[column]
             samples: dict[int, Sequence[int]] = {
-                index: [pair[column] for pair in pairs] for index, pairs in curves.items()
+                index: [pair[column] for pair in pairs]
+                for index, pairs in curves.items()
             }
             draw_panel(axes, samples, sample)
-            axes.set_title(style.plain(f"{style.brief(name, 28)}: {metric}"), loc="left")
+            axes.set_title(
+                style.plain(f"{style.brief(name, 28)}: {metric}"), loc="left"
+            )
             axes.set_xlabel(f"time from {since} to {end}")
         keys = {
-            f"{order[index]} (n={len(pairs):,})".strip(): Line2D([], [], **style.series_line(index))
+            f"{order[index]} (n={len(pairs):,})".strip(): Line2D(
+                [], [], **style.series_line(index)
+            )
             for index, pairs in curves.items()
         }
         style.legend(panels[1], keys, len(rows[name]) - len(curves))
