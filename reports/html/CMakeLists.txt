@@ -9,7 +9,7 @@ function(embed variable)
   set(${variable} "${all}" PARENT_SCOPE)
 endfunction()
 embed(style page.css)
-embed(palette ../plot/palette.json)
+embed(palette ${PROJECT_SOURCE_DIR}/reports/plot/palette.json)
 embed(script parts.js tails.js timeline_model.js timeline_canvas.js timeline_details.js timeline.js page.js)
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
