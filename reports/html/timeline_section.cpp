@@ -195,8 +195,7 @@ Section timeline_section(const Explanation& explanation, std::size_t bytes) {
     section.paragraphs.push_back(fmt::format(
         "To keep this file small, the timeline holds {} of {}: {}, and their blockers. The other {} are left "
         "out, where it is hatched. The findings, tables and tails count them all, and export --perfetto or "
-        "--csv "
-        "holds every one.",
+        "--csv holds every one.",
         format_count(kept), counted(std::ssize(ops), "op"),
         marks.empty() ? "the first" : "those around the worst waits", format_count(std::ssize(ops) - kept)));
   }

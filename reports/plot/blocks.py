@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,85 +46,63 @@ def draw_blocks(
     """Returns the legend's entries."""
     lanes = lanes_of(blocks)
     height = 1 / (max(lanes) + 1)
-    gap = (window.end - window.start) / window.size / 700
+    bars = window.bars(((block.start, block.end) for block in blocks), parted=True)
     shapes = defaultdict(list)
-    for block, lane in zip(blocks, lanes):
-        for x, width in window.bars([(block.start, block.end)]):
-            left, right = x, x + (width - gap if width > 4 * gap else width)
-            low = block.sm - 0.5 + lane * height
-            corners = [
-                (left, low),
-                (right, low),
-                (right, low + height),
-                (left, low + height),
-            ]
-            shapes[ops[block.op].label].append(corners)
+    for block, lane, (x, width) in zip(blocks, lanes, bars):
+        low = block.sm - 0.5 + lane * height
+        right, high = x + width, low + height
+        corners = (x, low), (right, low), (right, high), (x, high)
+        shapes[ops[block.op].label].append(corners)
     keys = {}
-    for index, label in enumerate(
-        sorted(shapes, key=lambda label: -len(shapes[label]))
-    ):
+    most_first = sorted(shapes.items(), key=lambda each: -len(each[1]))
+    for index, (label, theirs) in enumerate(most_first):
         colour = style.series_colour(index)
-        look: dict[str, Any] = {
-            "facecolor": colour,
+        flat: dict[str, Any] = {
             "linewidth": 0,
             "antialiased": False,
+            "rasterized": True,
         }
-        axes.add_collection(PolyCollection(shapes[label], rasterized=True, **look))
+        axes.add_collection(PolyCollection(theirs, facecolor=colour, **flat))
         if index < style.MOST_SERIES:
             keys[f"blocks of {style.brief(label, 30)}"] = style.key(colour)
         # A few short blocks would be lost among thousands.
-        if len(shapes[label]) <= 8 and len(blocks) > 100:
-            xs, ys = zip(*(corners[0] for corners in shapes[label]))
-            axes.plot(
-                xs,
-                ys,
-                "o",
-                color=colour,
-                markeredgecolor="black",
-                zorder=4,
-                clip_on=False,
-            )
+        if len(theirs) <= 8 and len(blocks) > 100:
+            xs, ys = zip(*(corners[0] for corners in theirs))
+            axes.scatter(xs, ys, c=colour, edgecolors="black", zorder=4, clip_on=False)
     return keys
 
 
+def window_of_wait(tables: Tables, op: Op) -> style.Window:
+    """Its zero is the op's release."""
+    release = op.start if op.launch is None else op.launch
+    for job in tables.jobs:
+        if op.job is not None and job.id == op.job:
+            release = job.release
+    margin = (op.start - release) * 0.8
+    return style.Window(release - margin, op.start + margin, release)
+
+
 def draw(tables: Tables) -> Figure | None:
-    by_op = defaultdict(list)
-    for block in tables.blocks:
-        by_op[block.op].append(block)
-    if not by_op:
+    recorded = Counter(block.op for block in tables.blocks)
+    if not recorded:
         return None
-    urgent = find_urgent(tables, set(by_op))
-    if urgent is None:
-        op = max(
-            (tables.ops[each] for each in by_op),
-            key=lambda op: (not op.scene.alone, len(by_op[op.id])),
-        )
+    urgent = find_urgent(tables, set(recorded))
+    op = urgent or max(
+        (tables.ops[each] for each in recorded),
+        key=lambda op: (not op.scene.alone, recorded[op.id]),
+    )
+    name = style.brief(op.label, 30)
+    if urgent:
+        window, since = window_of_wait(tables, op), "its release"
+        waited = style.format_time(op.start - window.zero)
+        title = f"{name} started {waited} after its release"
+    else:
         margin = (op.end - op.start) * 0.05
         window = style.Window(op.start - margin, op.end + margin, op.start)
-        title, since = f"Blocks of {style.brief(op.label)} by SM", "its start"
-    else:
-        op = urgent
-        releases = (
-            job.release
-            for job in tables.jobs
-            if job.id == op.job and job.id is not None
-        )
-        release = next(releases, op.start if op.launch is None else op.launch)
-        margin = (op.start - release) * 0.8
-        window = style.Window(release - margin, op.start + margin, release)
-        waited = style.format_time(op.start - release)
-        title, since = (
-            f"{style.brief(op.label)} started {waited} after its release",
-            "its release",
-        )
-    blocks = [
-        block
-        for other, theirs in by_op.items()
-        if (tables.ops[other].scene.trace, tables.ops[other].device)
-        == (op.scene.trace, op.device)
-        for block in theirs
-        if window.shows(block.start, block.end)
-    ]
+        title, since = f"Blocks of {name} by SM", "its start"
+    gpu = op.scene.trace, op.device
+    here = {o.id for o in tables.ops.values() if (o.scene.trace, o.device) == gpu}
+    blocks = [b for b in tables.blocks if b.op in here and window.shows(b.start, b.end)]
     if not blocks:
         return None
 
@@ -132,19 +110,15 @@ def draw(tables: Tables) -> Figure | None:
     axes = figure.subplots()
     blocks.sort(key=lambda block: block.start)
     keys = draw_blocks(axes, window, blocks, tables.ops)
-    if urgent is not None:
-        name = style.brief(op.label, 30)
-        keys[f"{name} is released"] = axes.axvline(0, color="black")
-        keys[f"{name} starts"] = axes.axvline(
-            window.x(op.start), color="black", linestyle=":"
-        )
+    if urgent:
+        marks = ("is released", 0.0, "-"), ("starts", window.x(op.start), ":")
+        for event, x, dashes in marks:
+            keys[f"{name} {event}"] = axes.axvline(x, color="black", linestyle=dashes)
     figure.set_figheight(max(figure.get_figheight(), style.legend_height(keys)))
     style.legend(axes, keys)
     window.apply(axes, since)
     axes.set(ylim=(-0.5, max(block.sm for block in blocks) + 0.5), ylabel="SM (number)")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set_title(
-        "Only some ops have their blocks recorded, so white need not be idle",
-        loc="left",
-    )
+    note = "Only some ops have their blocks recorded, so white need not be idle"
+    axes.set_title(note, loc="left")
     return figure

@@ -59,11 +59,7 @@ def draw(tables: Tables) -> Figure | None:
         ]
     )
     below.set_xlim(0, ends[0] * 1.03)
-    some = (
-        f": the {len(worst)} longest of {len(victims)}"
-        if len(victims) > len(worst)
-        else ""
-    )
+    some = style.some_of(len(worst), len(victims), "names")
     below.set_title(f"By who waited{some}", loc="left")
     for axes in above, below:
         axes.invert_yaxis()

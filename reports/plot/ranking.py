@@ -9,6 +9,8 @@ from itertools import accumulate
 
 from tables import Op, Tables, Wait
 
+LONGEST_LAUNCH = 30_000
+
 
 class Requests:
     """The ranges that `export --range` took as jobs."""
@@ -20,7 +22,7 @@ class Requests:
                 key = job.scene.trace, job.process
                 spans[key].append((job.release, job.release + job.response))
         self.starts = {key: sorted(start for start, _ in spans[key]) for key in spans}
-        self.ends = {
+        self.ends: dict[tuple[str, str], list[int]] = {
             key: list(accumulate((end for _, end in sorted(spans[key])), max))
             for key in spans
         }
@@ -52,7 +54,22 @@ def ranked(tables: Tables) -> Iterator[tuple[Op, Wait]]:
             yield op, wait
 
 
-def severity(wait: Wait) -> tuple[int, int]:
-    """Where nothing is held up for longer than a launch, the longest queue decides."""
-    held = wait.cause != "launch" and wait.at_head > 30_000
-    return wait.at_head if held else 0, wait.end - wait.start
+def worst_wait(tables: Tables) -> tuple[Op, Wait] | None:
+    """Where nothing is held up for longer than a launch, the longest wait of all."""
+    first_ops: dict[int | None, Op] = {}
+    for op in sorted(tables.ops.values(), key=lambda op: op.start):
+        first_ops.setdefault(op.job, op)
+
+    def severity(pair: tuple[Op, Wait]) -> tuple[int, int]:
+        op, wait = pair
+        length, counted = wait.end - wait.start, wait.at_head
+        # A job behind another task's work is not in a queue of its own making.
+        if wait.cause == "stream_order" and op.job is not None:
+            ahead = op if wait.blocker is None else tables.ops.get(wait.blocker, op)
+            if ahead.task != op.task and first_ops[op.job] is op:
+                counted = length
+        held = wait.cause != "launch" and counted > LONGEST_LAUNCH
+        return length if held else 0, length
+
+    waits = list(ranked(tables))
+    return max(waits, key=severity) if waits else None

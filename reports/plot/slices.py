@@ -53,15 +53,9 @@ def draw(tables: Tables) -> Figure | None:
         (below, ran, "What really ran: each process's turns on the GPU"),
     ):
         for row, process in enumerate(processes):
-            bars, colour = window.bars(spans[process]), style.series_colour(row)
-            edge = 0.5 if len(bars) < 150 else 0
-            axes.broken_barh(
-                bars,
-                (row - 0.38, 0.76),
-                facecolor=colour,
-                edgecolor="white",
-                linewidth=edge,
-            )
+            bars = window.bars(spans[process], parted=axes is above)
+            colour = style.series_colour(row)
+            axes.broken_barh(bars, (row - 0.38, 0.76), facecolor=colour, linewidth=0)
         axes.set_yticks(range(len(processes)))
         axes.set_yticklabels([style.plain(style.brief(name, 28)) for name in processes])
         axes.set(ylim=(len(processes) - 0.5, -0.5), ylabel="process")

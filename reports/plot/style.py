@@ -14,6 +14,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
@@ -47,6 +48,11 @@ def cause_colour(cause: str) -> str:
     return str(PALETTE["causes"].get(cause, PALETTE["causes"]["unknown"]))
 
 
+def ink_on(colour: str) -> str:
+    red, green, blue = to_rgb(colour)
+    return "black" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.49 else "white"
+
+
 def series_colour(index: int) -> str:
     return str(PALETTE["series"][index % len(PALETTE["series"])])
 
@@ -68,6 +74,11 @@ def plain(text: str, width: int = 100) -> str:
     """Wrapped, and drawn as it is written: matplotlib takes $...$ for mathematics."""
     shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     return textwrap.fill(shown, width, max_lines=4, placeholder="…").replace("$", r"\$")
+
+
+def some_of(shown: int, total: int, things: str) -> str:
+    """For the end of a title."""
+    return f"; {shown} of {total:,} {things} are shown" if shown < total else ""
 
 
 def stream_label(op: Op) -> str:
@@ -117,11 +128,22 @@ class Window:
     def shows(self, start: int, end: int) -> bool:
         return start < self.end and end > self.start
 
-    def bars(self, spans: Iterable[tuple[int, int]]) -> list[tuple[float, float]]:
-        """Each as (x, width), cut to the window and never too thin to see."""
+    def bars(
+        self, spans: Iterable[tuple[int, int]], parted: bool = False
+    ) -> list[tuple[float, float]]:
+        """Each as (x, width), cut to the window and never too thin to see.
+
+        Parted bars end a little early, so that two that touch can be told apart.
+        """
         thinnest = (self.end - self.start) / 700
-        cut = ((max(start, self.start), min(end, self.end)) for start, end in spans)
-        return [(self.x(a), max(b - a, thinnest) / self.size) for a, b in cut if a <= b]
+        bars = []
+        for start, end in spans:
+            left, right = max(start, self.start), min(end, self.end)
+            if parted and right - left > 4 * thinnest:
+                right -= thinnest
+            if left <= right:
+                bars.append((self.x(left), max(right - left, thinnest) / self.size))
+        return bars
 
     def apply(self, axes: Axes, since: str) -> None:
         axes.set_xlim(self.x(self.start), self.x(self.end))

@@ -99,7 +99,8 @@ def keys_of(tables: Tables, labels: Sequence[str]) -> dict[str, Line2D]:
 
 def draw_sweep(tables: Tables) -> Figure | None:
     points = Points(tables)
-    tasks = most_urgent_first(tables)[:MOST_TASKS]
+    every_task = most_urgent_first(tables)
+    tasks = every_task[:MOST_TASKS]
     if not points.names or not tasks:
         return None
     # The parameter with the most values goes along the axis, and the others get a line each.
@@ -126,6 +127,7 @@ def draw_sweep(tables: Tables) -> Figure | None:
     slanted = max(map(len, ticks)) * len(ticks) > 26
     height = max(3.3 if slanted else 2.7, style.legend_height(keys))
     title = f"Latency against {style.brief(swept)}; {INTERVALS}"
+    title += style.some_of(len(tasks), len(every_task), "tasks")
     figure = style.new_figure(title, 0.3 + height * len(tasks), 13)
     grid = figure.subplots(len(tasks), len(panels), squeeze=False)
     for column, (metric, stat) in enumerate(panels):
@@ -179,6 +181,7 @@ def draw_throughput(tables: Tables) -> Figure | None:
     keys = keys_of(tables, [points.label(scene) for scene in scenes])
     height = max(3.6, style.legend_height(keys))
     title = f"Latency against throughput; {INTERVALS}"
+    title += style.some_of(min(len(tasks), MOST_TASKS), len(tasks), "tasks")
     figure = style.new_figure(title, 0.3 + height * len(beside), 11.5)
     grid = figure.subplots(len(beside), 2, squeeze=False)
     for column, metric in enumerate(("start_latency", "response")):

@@ -198,7 +198,7 @@ class Tables:
         with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
             lines = csv.reader(file)
             try:
-                header = next(lines, [])
+                header: list[str] = next(lines, [])
                 for cells in filter(None, lines):
                     if len(cells) != len(header):
                         raise ValueError(

@@ -61,11 +61,8 @@ def draw(tables: Tables) -> Figure | None:
     # A point has the same colour in every row.
     labels = list(dict.fromkeys(label for curves in rows.values() for label in curves))
     names = list(rows)[:MOST_ROWS]
-    title = (
-        f"Latency tails, {len(names)} of {len(rows)}"
-        if len(rows) > MOST_ROWS
-        else "Latency tails"
-    )
+    whose = "tasks" if sample == "job" else "processes"
+    title = "Latency tails" + style.some_of(len(names), len(rows), whose)
     kept = {name: list(rows[name])[: style.MOST_SERIES] for name in names}
     heights = [max(2.9, style.legend_height(kept[name])) for name in names]
     figure = style.new_figure(title, 0.3 + sum(heights), 11.5)

@@ -3,136 +3,172 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from points import Points
-from ranking import ranked, severity
-from tables import Op, Tables, Wait
+from ranking import worst_wait
+from tables import Op, Scene, Tables, Wait
 
 MOST_ROWS = 16
-# Each as (top, height) about a row's centre.
-WAIT_BAND = (-0.4, 0.34)
-OP_BAND = (-0.02, 0.42)
+LETTERS_ACROSS = 90  # that surely fit the width of the axes
 
 
-def draw_row(
-    axes: Axes,
-    window: style.Window,
-    row: int,
-    ops: list[Op],
-    waits: dict[int, list[Wait]],
-) -> set[str]:
-    """Returns the causes that it drew."""
-    band = row + OP_BAND[0], OP_BAND[1]
-    bars = window.bars((op.start, op.end) for op in ops)
-    edge = 0.5 if len(bars) < 150 else 0
-    axes.broken_barh(
-        bars, band, facecolor=style.RUNNING, edgecolor="white", linewidth=edge
-    )
-    spans = defaultdict(list)
-    for op in ops:
+class Band(NamedTuple):
+    top: float  # from a row's centre
+    height: float
+
+
+WAIT_BAND = Band(-0.4, 0.34)
+OP_BAND = Band(-0.02, 0.42)
+
+
+class Bar(NamedTuple):
+    start: int
+    end: int
+    band: Band
+    colour: str
+    label: str
+
+
+def bars_of(ops: list[Op], waits: dict[int, list[Wait]]) -> list[Bar]:
+    """Those of one stream, each to be drawn over those before it."""
+    ran, held = [], []
+    next_in_line = 0
+    for op in sorted(ops, key=lambda op: op.start):
+        covered = any(wait.phase == "running" for wait in waits[op.id])
+        label = "" if covered else op.label
+        ran.append(Bar(op.start, op.end, OP_BAND, style.RUNNING, label))
         for wait in waits[op.id]:
-            spans[wait.cause, wait.phase == "running"].append((wait.start, wait.end))
-        # A name is written where it fits and no wait lies over it.
-        for x, width in window.bars([(op.start, op.end)]):
-            room = int(80 * width * window.size / (window.end - window.start))
-            if room >= 6 and all(wait.phase != "running" for wait in waits[op.id]):
-                name = style.plain(style.brief(op.label, min(room, 60)))
-                axes.text(
-                    x + width / 2,
-                    band[0] + band[1] / 2,
-                    name,
-                    size=8,
-                    ha="center",
-                    va="center",
-                )
-    # The ops of a queue wait all at once: what holds its head goes on top.
-    for cause, running in sorted(
-        spans, key=lambda each: each[0] not in ("stream_order", "launch")
-    ):
-        top, height = OP_BAND if running else WAIT_BAND
-        bars = window.bars(spans[cause, running])
-        colour = style.cause_colour(cause)
-        axes.broken_barh(bars, (row + top, height), facecolor=colour, linewidth=0)
-    return {cause for cause, _ in spans}
+            # The ops of a queue wait all at once, so each is shown when it is next.
+            queues = wait.cause == "stream_order"
+            start = max(wait.start, next_in_line) if queues else wait.start
+            band = OP_BAND if wait.phase == "running" else WAIT_BAND
+            colour = style.cause_colour(wait.cause)
+            held.append(Bar(start, wait.end, band, colour, wait.cause))
+        next_in_line = op.start
+    # Thin bars are widened, so the longest go on top.
+    return ran + sorted(held, key=lambda bar: bar.end - bar.start)
+
+
+def write_labels(axes: Axes, window: style.Window, row: int, bars: list[Bar]) -> None:
+    """Where they fit, and no labelled bar lies over theirs."""
+    done: list[Bar] = []
+    for bar in reversed(bars):
+        ((x, width),) = window.bars([(bar.start, bar.end)])
+        room = int(LETTERS_ACROSS * width * window.size / (window.end - window.start))
+        if room < min(len(bar.label) + 1, 10) or any(
+            over.band == bar.band and over.start < bar.end and bar.start < over.end
+            for over in done
+        ):
+            continue
+        done.append(bar)
+        centre = x + width / 2, row + bar.band.top + bar.band.height / 2
+        look = {"size": 8, "ha": "center", "va": "center_baseline"}
+        name = style.plain(style.brief(bar.label, min(room, 60)))
+        axes.text(*centre, name, color=style.ink_on(bar.colour), **look)
+
+
+def draw_row(axes: Axes, window: style.Window, row: int, bars: list[Bar]) -> set[str]:
+    """Returns the causes that it drew."""
+    bars = [b for b in bars if b.start < b.end and window.shows(b.start, b.end)]
+    for band in WAIT_BAND, OP_BAND:
+        mine = [bar for bar in bars if bar.band == band]
+        axes.broken_barh(
+            window.bars(((bar.start, bar.end) for bar in mine), parted=True),
+            (row + band.top, band.height),
+            facecolors=[bar.colour for bar in mine],
+            linewidth=0,
+        )
+    write_labels(axes, window, row, bars)
+    return {bar.label for bar in bars if bar.colour != style.RUNNING}
+
+
+def outline(
+    axes: Axes, window: style.Window, row: int, op: Op, dashes: str
+) -> Patch | None:
+    """Returns its key for the legend, if it is in view."""
+    look: dict[str, Any] = {"facecolor": "none", "edgecolor": "k", "linestyle": dashes}
+    bars = window.bars([(op.start, op.end)])
+    axes.broken_barh(bars, (row + OP_BAND.top, OP_BAND.height), **look)
+    return Patch(**look) if bars else None
+
+
+class View(NamedTuple):
+    title: str
+    window: style.Window
+    since: str
+    ops: list[Op]  # the one that waited, then its blocker
+    scene: Scene
+
+
+def choose_view(tables: Tables) -> View:
+    worst = worst_wait(tables)
+    if worst is None:
+        scene = next(iter(tables.ops.values())).scene
+        ops = [op for op in tables.ops.values() if op.scene == scene]
+        first, last = min(op.start for op in ops), max(op.end for op in ops)
+        return View("Ops", style.Window(first, last, first), "the first op", [], scene)
+    victim, wait = worst
+    length = wait.end - wait.start
+    margin = length * 0.4
+    window = style.Window(wait.start - margin, wait.end + margin, wait.start)
+    title = f"The worst wait: {style.brief(victim.label)}"
+    title += f" for {style.format_time(length)}, {wait.cause}"
+    ops = [victim]
+    if wait.blocker is not None and wait.blocker in tables.ops:
+        ops.append(tables.ops[wait.blocker])
+        title += f", behind {style.brief(ops[1].label)}"
+    since = f"it began to wait, {wait.start / 1e9:.6f} s into the recording"
+    return View(title, window, since, ops, victim.scene)
+
+
+def row_label(op: Op, several_gpus: bool) -> str:
+    gpu = f", GPU {op.device}" if several_gpus else ""
+    lines = style.brief(op.process, 28) + gpu, style.stream_label(op)
+    return "\n".join(map(style.plain, lines))
 
 
 def draw(tables: Tables) -> Figure | None:
     if not tables.ops:
         return None
-    worst = max(ranked(tables), key=lambda pair: severity(pair[1]), default=None)
-    outlined: dict[str, Op] = {}
-    if worst is None:
-        scene = next(iter(tables.ops.values())).scene
-        spans = [(op.start, op.end) for op in tables.ops.values() if op.scene == scene]
-        first = min(start for start, _ in spans)
-        window = style.Window(first, max(end for _, end in spans), first)
-        title, since = "Ops", "the first op"
-    else:
-        victim, wait = worst
-        scene, length = victim.scene, wait.end - wait.start
-        window = style.Window(
-            wait.start - length * 0.6, wait.end + length * 0.6, wait.start
-        )
-        title = f"The worst wait: {style.brief(victim.label)} for {style.format_time(length)}, {wait.cause}"
-        since = f"it began to wait, {wait.start / 1e9:.6f} s into the recording"
-        outlined["the op that waited"] = victim
-        if wait.blocker is not None and wait.blocker in tables.ops:
-            outlined["its blocker"] = tables.ops[wait.blocker]
-            title += f", behind {style.brief(tables.ops[wait.blocker].label)}"
-
+    title, window, since, outlined, scene = choose_view(tables)
     waits = defaultdict(list)
-    for each in tables.waits:
-        if window.shows(each.start, each.end):
-            waits[each.op].append(each)
+    for wait in tables.waits:
+        if window.shows(wait.start, wait.end):
+            waits[wait.op].append(wait)
     streams = defaultdict(list)
     for op in tables.ops.values():
-        if op.scene.trace == scene.trace and (
-            op.id in waits or window.shows(op.start, op.end)
-        ):
+        in_view = op.id in waits or window.shows(op.start, op.end)
+        if op.scene.trace == scene.trace and (in_view or op in outlined):
             streams[op.stream].append(op)
-    wanted = {op.stream for op in outlined.values()}
+    wanted = {op.stream for op in outlined}
     rows = sorted(streams, key=lambda stream: stream not in wanted)[:MOST_ROWS]
     rows.sort(key=lambda stream: (streams[stream][0].process, stream))
 
-    figure = style.new_figure(
-        title + Points(tables).at(scene), max(3.2, 1.5 + 0.5 * len(rows)), 11.5
-    )
+    height = max(2.8, 1.5 + 0.55 * len(rows))
+    figure = style.new_figure(title + Points(tables).at(scene), height, 11.5)
     axes = figure.subplots()
     causes: set[str] = set()
     for row, stream in enumerate(rows):
-        causes |= draw_row(axes, window, row, streams[stream], waits)
+        causes |= draw_row(axes, window, row, bars_of(streams[stream], waits))
     keys = {"running": style.key(style.RUNNING)}
     keys |= {cause: style.key(style.cause_colour(cause)) for cause in sorted(causes)}
-    for (label, op), dashes in zip(outlined.items(), ("-", "--")):
-        look: dict[str, Any] = {
-            "facecolor": "none",
-            "edgecolor": "black",
-            "linestyle": dashes,
-        }
-        if op.stream in rows and (bars := window.bars([(op.start, op.end)])):
-            axes.broken_barh(
-                bars, (rows.index(op.stream) + OP_BAND[0], OP_BAND[1]), **look
-            )
-            keys[label] = Patch(**look)
-    figure.set_figheight(max(figure.get_figheight(), 0.4 + style.legend_height(keys)))
+    roles = ("the op that waited", "-"), ("its blocker", "--")
+    for op, (role, dashes) in zip(outlined, roles):
+        if key := outline(axes, window, rows.index(op.stream), op, dashes):
+            keys[role] = key
+    figure.set_figheight(max(height, 0.4 + style.legend_height(keys)))
     style.legend(axes, keys)
     window.apply(axes, since)
     firsts = [streams[stream][0] for stream in rows]
-    axes.set_yticks(range(len(rows)))
-    axes.set_yticklabels(
-        [
-            f"{style.plain(style.brief(op.process, 28))}\n{style.plain(style.stream_label(op))}"
-            for op in firsts
-        ]
-    )
+    several_gpus = len({op.device for op in firsts}) > 1
+    axes.set_yticks(range(len(rows)), [row_label(op, several_gpus) for op in firsts])
     axes.set_ylim(max(len(rows), 1) - 0.5, -0.5)
     axes.grid(axis="x")
-    hidden = len(streams) - len(rows)
-    note = f"; {hidden} more streams are left out" if hidden else ""
+    note = style.some_of(len(rows), len(streams), "streams")
     axes.set_title(f"Waits lie above their stream's ops{note}", loc="left")
     return figure
