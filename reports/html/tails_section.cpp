@@ -28,7 +28,7 @@ struct Curve {
   }
 };
 
-struct Figure {
+struct Chart {
   std::string title;
   std::string_view sample = "job";
   std::vector<Curve> curves;
@@ -40,23 +40,23 @@ Item& named(std::vector<Item>& items, std::string Item::* name, const std::strin
   return found != items.end() ? *found : items.emplace_back(Item{text});
 }
 
-std::vector<Figure> figures_of_jobs(const Explanation& explanation) {
+std::vector<Chart> figures_of_jobs(const Explanation& explanation) {
   const Trace& trace = explanation.trace();
   const PointLabels labels(trace);
-  std::vector<Figure> figures;
+  std::vector<Chart> figures;
   for (const Task& task : trace.tasks) {
     const Trial& trial = trace.trials[task.trial];
     const std::span<const JobId> jobs = explanation.index().jobs_of(trace.tasks.id_of(task));
     if (trial.alone || jobs.empty()) continue;
     Curve& curve =
-        named(named(figures, &Figure::title, task.name).curves, &Curve::label, labels.label(trial.point));
+        named(named(figures, &Chart::title, task.name).curves, &Curve::label, labels.label(trial.point));
     for (const JobId job : jobs) {
       const JobTimes times = times_of(trace.jobs[job], explanation.index().ops_of(job));
       curve.add(times.start_latency, times.response);
     }
   }
   for (const RangeLatency& range : explanation.numbers().report->summary.ranges) {
-    Figure& figure = figures.emplace_back(Figure{range.name});
+    Chart& figure = figures.emplace_back(Chart{range.name});
     for (const RangeSample& job : range.jobs) {
       named(figure.curves, &Curve::label, trace.processes[job.process].name)
           .add(job.times.start_latency, job.times.response);
@@ -66,15 +66,15 @@ std::vector<Figure> figures_of_jobs(const Explanation& explanation) {
 }
 
 // An op in no job is released when its launch call starts.
-std::vector<Figure> figures_of_ops(const Trace& trace) {
+std::vector<Chart> figures_of_ops(const Trace& trace) {
   std::map<StreamId, Curve> streams;
   for (const Op& op : trace.ops) {
     if (op.launch) streams[op.stream].add(op.ran.start - op.launch->start, op.ran.end - op.launch->start);
   }
-  std::vector<Figure> figures;
+  std::vector<Chart> figures;
   for (auto& [id, curve] : streams) {
     curve.label = stream_label(trace, trace.streams[id]);
-    Figure& figure = named(figures, &Figure::title, trace.processes[trace.streams[id].process].name);
+    Chart& figure = named(figures, &Chart::title, trace.processes[trace.streams[id].process].name);
     figure.sample = "op";
     figure.curves.push_back(std::move(curve));
   }
@@ -96,16 +96,16 @@ void write_tail(std::ostream& out, std::vector<Nanos> samples) {
 }  // namespace
 
 Section tails_section(const Explanation& explanation) {
-  std::vector<Figure> figures = figures_of_jobs(explanation);
+  std::vector<Chart> figures = figures_of_jobs(explanation);
   if (figures.empty()) figures = figures_of_ops(explanation.trace());
   Section section{.heading = "Latency tails"};
   if (figures.empty()) return section;
 
   std::int64_t left_out = 0;
-  for (const Figure& figure : figures) left_out += std::ssize(figure.curves);
+  for (const Chart& figure : figures) left_out += std::ssize(figure.curves);
   figures.resize(std::min(figures.size(), most_figures));
   std::ostringstream json;
-  for (Figure& figure : figures) {
+  for (Chart& figure : figures) {
     figure.curves.resize(std::min(figure.curves.size(), most_curves));
     left_out -= std::ssize(figure.curves);
     json << (&figure == figures.data() ? '[' : ',') << R"({"title":)" << JsonString{short_name(figure.title)}
