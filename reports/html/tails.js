@@ -46,7 +46,8 @@ function tailPanel(figure, metric, title) {
     const steps = tail.map(([ns, share]) => `V${y(share).toFixed(1)}H${x(ns).toFixed(1)}`).join("");
     const [cx, cy] = [x(tail[0][0]), y(tail[0][1])];
     picture.append(svg("path", { d: `M${cx} ${cy}${steps}`, ...style }, svg("title", {}, figure.curves[index].label)));
-    picture.append(svg("circle", { cx, cy, r: 3, fill: style.stroke }));
+    // Rings of several sizes show where two curves coincide.
+    picture.append(svg("circle", { cx, cy, r: 2 + 1.5 * (index % 4), fill: "none", stroke: style.stroke, "stroke-width": 1.5 }));
   });
   return picture;
 }
@@ -56,7 +57,8 @@ function showTails(host, figures) {
     const keys = figure.curves.map((curve, index) => {
       const line = svg("svg", { width: 28, height: 9 }, svg("path", { d: "M0 4H23", ...curveStyle(index) }));
       const samples = (curve.start_latency.at(-1)?.[1] ?? 0).toLocaleString("en");
-      return html("span", {}, line, `${curve.label} (${samples} ${figure.sample}${samples === "1" ? "" : "s"})`);
+      const count = `${samples} ${figure.sample}${samples === "1" ? "" : "s"}`;
+      return html("span", {}, line, curve.label ? `${curve.label} (${count})` : count);
     });
     const from = figure.sample === "job" ? "release" : "launch";
     const panels = [

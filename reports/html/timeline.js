@@ -59,7 +59,8 @@ class Timeline {
       }
     });
     canvas.addEventListener("pointerup", (event) => {
-      if (press && !press.dragged) this.select(picture.opAt(event.offsetX, event.offsetY));
+      if (!press || press.dragged) return;
+      this.select(picture.opAt(event.offsetX, event.offsetY), picture.timeAt(event.offsetX));
     });
     canvas.addEventListener("lostpointercapture", () => { press = undefined; });
     const keys = {
@@ -89,15 +90,17 @@ class Timeline {
     this.paint();
   }
 
-  goTo(op, { start, end } = { start: op.from, end: op.end }) {
+  // Shows a stretch of time, by default all of the op's.
+  goTo(op, stretch) {
+    const { start, end } = stretch ?? { start: op.from, end: op.end };
     const margin = op ? Math.max(end - start, 1000) * 0.35 : 0;
     this.show(start - margin, end - start + 2 * margin);
-    this.select(op);
+    this.select(op, stretch?.start);
   }
 
-  select(op) {
+  select(op, time) {
     this.selected = op;
-    this.details.replaceChildren(...detailsOf(op, this.model, (blocker) => this.goTo(blocker)));
+    this.details.replaceChildren(...detailsOf(op, time, this.model, (blocker) => this.goTo(blocker)));
     this.paint();
   }
 

@@ -1,14 +1,16 @@
 // Why the selected op waited, in words.
 
-// Its waits with the same cause and blocker, added up, the longest first.
-function pooledWaits(op) {
+// Its waits with the same cause and blocker, added up: first those that held it at `time`, then the longest.
+function pooledWaits(op, time) {
   const pools = new Map();
   for (const wait of op.waits) {
     const key = JSON.stringify([wait.phase, wait.cause, wait.blocker, wait.root]);
-    if (!pools.has(key)) pools.set(key, { ...wait, total: 0 });
-    pools.get(key).total += wait.end - wait.start;
+    if (!pools.has(key)) pools.set(key, { ...wait, total: 0, leads: false });
+    const pool = pools.get(key);
+    pool.total += wait.end - wait.start;
+    pool.leads ||= wait.start <= time && time < wait.end;
   }
-  return [...pools.values()].sort((a, b) => b.total - a.total);
+  return [...pools.values()].sort((a, b) => b.leads - a.leads || b.total - a.total);
 }
 
 function waitRow(wait, model, goTo) {
@@ -25,10 +27,10 @@ function waitRow(wait, model, goTo) {
     html("td", {}, wait.confidence));
 }
 
-function detailsOf(op, model, goTo) {
+function detailsOf(op, time, model, goTo) {
   if (!op) return [html("p", {}, "Click an op, or one of its waits, to see why it waited.")];
   const mostRows = 8;
-  const waits = pooledWaits(op);
+  const waits = pooledWaits(op, time);
   const parts = [
     html("h3", {}, `${op.label} (op ${op.id})${op.point}`),
     html("p", { class: "faint" }, op.name === op.label ? "" : `${op.name}. `,

@@ -9,6 +9,7 @@ from typing import Any
 import style
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from points import Points
@@ -40,19 +41,31 @@ def lanes_of(blocks: Sequence[Block]) -> list[int]:
     return lanes
 
 
+def labels_of(tables: Tables, blocks: list[Block], urgent: Op | None) -> dict[int, str]:
+    """By op. The one that waited is told from others of its name."""
+    labels = {each.op: style.brief(tables.ops[each.op].label, 30) for each in blocks}
+    if urgent and Counter(labels.values())[labels.get(urgent.id, "")] > 1:
+        labels[urgent.id] = f"the {labels[urgent.id]} that waited"
+    return labels
+
+
 def draw_blocks(
-    axes: Axes, window: style.Window, blocks: list[Block], ops: dict[int, Op]
+    axes: Axes, window: style.Window, blocks: list[Block], labels: dict[int, str]
 ) -> dict[str, Any]:
     """Returns the legend's entries."""
     lanes = lanes_of(blocks)
     height = 1 / (max(lanes) + 1)
     bars = window.bars(((block.start, block.end) for block in blocks), parted=True)
-    shapes = defaultdict(list)
+    shapes, shades = defaultdict(list), defaultdict(list)
+    placed: Counter[tuple[str, int, int]] = Counter()
     for block, lane, (x, width) in zip(blocks, lanes, bars):
         low = block.sm - 0.5 + lane * height
         right, high = x + width, low + height
         corners = (x, low), (right, low), (right, high), (x, high)
-        shapes[ops[block.op].label].append(corners)
+        label = labels[block.op]
+        shapes[label].append(corners)
+        shades[label].append(0.6 if placed[label, block.sm, lane] % 2 else 1.0)
+        placed[label, block.sm, lane] += 1
     keys = {}
     most_first = sorted(shapes.items(), key=lambda each: -len(each[1]))
     for index, (label, theirs) in enumerate(most_first):
@@ -62,9 +75,10 @@ def draw_blocks(
             "antialiased": False,
             "rasterized": True,
         }
-        axes.add_collection(PolyCollection(theirs, facecolor=colour, **flat))
+        faces = [to_rgba(colour, shade) for shade in shades[label]]
+        axes.add_collection(PolyCollection(theirs, facecolors=faces, **flat))
         if index < style.MOST_SERIES:
-            keys[f"blocks of {style.brief(label, 30)}"] = style.key(colour)
+            keys[f"blocks of {label}"] = style.key(colour)
         # A few short blocks would be lost among thousands.
         if len(theirs) <= 8 and len(blocks) > 100:
             xs, ys = zip(*(corners[0] for corners in theirs))
@@ -109,7 +123,7 @@ def draw(tables: Tables) -> Figure | None:
     figure = style.new_figure(title + Points(tables).at(op.scene), 4.6)
     axes = figure.subplots()
     blocks.sort(key=lambda block: block.start)
-    keys = draw_blocks(axes, window, blocks, tables.ops)
+    keys = draw_blocks(axes, window, blocks, labels_of(tables, blocks, urgent))
     if urgent:
         marks = ("is released", 0.0, "-"), ("starts", window.x(op.start), ":")
         for event, x, dashes in marks:
@@ -117,8 +131,9 @@ def draw(tables: Tables) -> Figure | None:
     figure.set_figheight(max(figure.get_figheight(), style.legend_height(keys)))
     style.legend(axes, keys)
     window.apply(axes, since)
-    axes.set(ylim=(-0.5, max(block.sm for block in blocks) + 0.5), ylabel="SM (number)")
+    sms = {block.sm for block in blocks}
+    axes.set(ylim=(min(sms) - 0.9, max(sms) + 0.9), ylabel="SM (number)")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    note = "Only some ops have their blocks recorded, so white need not be idle"
+    note = "Successive blocks alternate in shade. White is idle, or not recorded"
     axes.set_title(note, loc="left")
     return figure

@@ -17,13 +17,15 @@ from matplotlib.axis import Axis
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter
 from tables import Op
 
 # The web page is built with the same file.
 PALETTE = json.loads(Path(__file__).with_name("palette.json").read_text())
 RUNNING: str = PALETTE["running"]
 MOST_SERIES = 18  # that colours and dashes can tell apart
+LEGEND_WIDTH = 50  # letters
+MARKERS = "osD^vPX"
 
 matplotlib.rcParams.update(
     {
@@ -57,9 +59,13 @@ def series_colour(index: int) -> str:
     return str(PALETTE["series"][index % len(PALETTE["series"])])
 
 
+def series_marker(index: int) -> dict[str, Any]:
+    return {"color": series_colour(index), "marker": MARKERS[index % len(MARKERS)]}
+
+
 def series_line(index: int) -> dict[str, Any]:
     dashes = ("-", "--", ":")[index // len(PALETTE["series"]) % 3]
-    return {"color": series_colour(index), "linestyle": dashes}
+    return series_marker(index) | {"linestyle": dashes, "fillstyle": "none"}
 
 
 def brief(name: str, longest: int = 40) -> str:
@@ -79,6 +85,10 @@ def plain(text: str, width: int = 100) -> str:
 def some_of(shown: int, total: int, things: str) -> str:
     """For the end of a title."""
     return f"; {shown} of {total:,} {things} are shown" if shown < total else ""
+
+
+def process_label(name: str) -> str:
+    return f"process {name}" if name.isdigit() else brief(name, 28)
 
 
 def stream_label(op: Op) -> str:
@@ -104,13 +114,22 @@ def new_figure(title: str, height: float, width: float = 10) -> Figure:
     return figure
 
 
+def round_ticks(low: float, high: float) -> list[float]:
+    """For a log axis: as many as have room for their labels."""
+    decades = math.log10(high / low)
+    choices = (0.6, (1, 1.5, 2, 3, 4, 5, 7)), (1.9, (1, 2, 5)), (2.6, (1, 3))
+    steps = next((steps for most, steps in choices if decades < most), (1,))
+    stride = 1 + int(decades / 6)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)), stride)
+    ticks = (step * 10.0**power for power in powers for step in steps)
+    return [tick for tick in ticks if low <= tick <= high]
+
+
 def log_time_axis(axis: Axis, values: Sequence[float]) -> None:
     """For an axis that is already on a log scale."""
     low, high = min(values) / 1.6, max(values) * 1.6
-    decades = math.log10(high / low)
     getattr(axis.axes, f"set_{axis.axis_name}lim")(low, high)
-    steps = (1, 2, 5) if decades < 2 else (1, 3) if decades < 3 else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=12))
+    axis.set_major_locator(FixedLocator(round_ticks(low, high)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: format_time(value)))
     axis.set_minor_formatter(NullFormatter())
 
@@ -125,6 +144,11 @@ class Window:
     def x(self, time: float) -> float:
         return (time - self.zero) / self.size
 
+    @property
+    def thinnest(self) -> float:
+        """About two pixels, in nanoseconds."""
+        return (self.end - self.start) / 700
+
     def shows(self, start: int, end: int) -> bool:
         return start < self.end and end > self.start
 
@@ -135,11 +159,11 @@ class Window:
 
         Parted bars end a little early, so that two that touch can be told apart.
         """
-        thinnest = (self.end - self.start) / 700
+        thinnest = self.thinnest
         bars = []
         for start, end in spans:
             left, right = max(start, self.start), min(end, self.end)
-            if parted and right - left > 4 * thinnest:
+            if parted and end < self.end and right - left > 4 * thinnest:
                 right -= thinnest
             if left <= right:
                 bars.append((self.x(left), max(right - left, thinnest) / self.size))
@@ -157,7 +181,7 @@ def key(colour: str) -> Patch:
 def legend(axes: Axes, entries: Mapping[str, Any], left_out: int = 0) -> None:
     """Beside the axes, where it covers nothing."""
     # matplotlib drops a label that starts with an underscore, as mangled names do.
-    labels = [re.sub("^_", " _", plain(label, 44)) for label in entries]
+    labels = [re.sub("^_", " _", plain(label, LEGEND_WIDTH)) for label in entries]
     axes.legend(
         list(entries.values()),
         labels,
@@ -170,4 +194,6 @@ def legend(axes: Axes, entries: Mapping[str, Any], left_out: int = 0) -> None:
 
 def legend_height(labels: Iterable[str]) -> float:
     """In inches, with room for the titles of the axes beside it."""
-    return 1.1 + sum(0.06 + 0.15 * (plain(each, 44).count("\n") + 1) for each in labels)
+    return 1.1 + sum(
+        0.06 + 0.15 * (plain(each, LEGEND_WIDTH).count("\n") + 1) for each in labels
+    )

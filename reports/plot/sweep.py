@@ -16,7 +16,6 @@ from points import Points
 from tables import Reading, Scene, Tables
 
 MOST_TASKS = 4
-MARKERS = "osD^vPX"
 SIZES = {"": 1, "ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
 SIZES |= {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "waves": 1, "wave": 1}
 INTERVALS = "bars are 95% intervals, dotted where a bound needs more samples"
@@ -54,16 +53,9 @@ def quantity(value: str) -> float | None:
     return float(match[1]) * SIZES[match[2]] if match and match[2] in SIZES else None
 
 
-def marker_of(index: int) -> dict[str, Any]:
-    return {
-        "color": style.series_colour(index),
-        "marker": MARKERS[index % len(MARKERS)],
-    }
-
-
 def draw_reading(axes: Axes, x: float, reading: Reading, index: int) -> list[float]:
     """Returns the heights that it reached. An overloaded task's marker is hollow."""
-    look = marker_of(index)
+    look = style.series_marker(index)
     heights = [reading.value]
     for bound, stand_in in (reading.low, 1 / 1.4), (reading.high, 1.4):
         known = bound is not None and bound > 0
@@ -85,7 +77,7 @@ def finish_panel(axes: Axes, heights: Sequence[float], label: str) -> None:
 
 def keys_of(tables: Tables, labels: Sequence[str]) -> dict[str, Line2D]:
     keys = {
-        label: Line2D([], [], linestyle="", **marker_of(index))
+        label: Line2D([], [], linestyle="", **style.series_marker(index))
         for index, label in enumerate(labels[: style.MOST_SERIES])
         if label
     }
@@ -198,6 +190,7 @@ def draw_throughput(tables: Tables) -> Figure | None:
             axes.set_xlabel(
                 style.plain(f"throughput of {style.brief(task, 24)} (jobs/s)")
             )
+            axes.set_xlim(0, 1.08 * max(each.value for each in rates.values()))
             axes.locator_params(axis="x", nbins=5)
             axes.ticklabel_format(axis="x", style="plain", useOffset=False)
     style.legend(grid[0, -1], keys, len(scenes) - style.MOST_SERIES)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from points import Points
+from sweep import most_urgent_first
 from tables import Tables
 
 MOST_ROWS = 6
@@ -21,10 +22,13 @@ def draw_panel(axes: Axes, curves: dict[int, Sequence[int]], sample: str) -> Non
     drawn: list[int] = []
     for index, samples in curves.items():
         longest = sorted((each for each in samples if each > 0), reverse=True)
+        if not longest:
+            continue
         shares = [rank / len(samples) for rank in range(1, len(longest) + 1)]
-        line = style.series_line(index)
-        axes.step(longest, shares, where="pre", **line)
-        axes.plot(longest[:1], shares[:1], "o", markersize=4, color=line["color"])
+        # The longest has a hollow marker, which shows where two curves coincide.
+        axes.step(
+            longest, shares, where="pre", markevery=[0], **style.series_line(index)
+        )
         drawn += longest[:1] + longest[-1:]
     if not drawn:
         axes.set_axis_off()
@@ -54,13 +58,16 @@ def draw(tables: Tables) -> Figure | None:
     for op in [] if rows else tables.ops.values():
         if op.launch is not None and not op.scene.alone:
             label = f"{points.label(op.scene)} {style.stream_label(op)}".strip()
-            rows[op.process][label].append((op.start - op.launch, op.end - op.launch))
+            rows[style.process_label(op.process)][label].append(
+                (op.start - op.launch, op.end - op.launch)
+            )
     if not rows:
         return None
 
     # A point has the same colour in every row.
     labels = list(dict.fromkeys(label for curves in rows.values() for label in curves))
-    names = list(rows)[:MOST_ROWS]
+    place = {task: at for at, task in enumerate(most_urgent_first(tables))}
+    names = sorted(rows, key=lambda name: place.get(name, len(place)))[:MOST_ROWS]
     whose = "tasks" if sample == "job" else "processes"
     title = "Latency tails" + style.some_of(len(names), len(rows), whose)
     kept = {name: list(rows[name])[: style.MOST_SERIES] for name in names}

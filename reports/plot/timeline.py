@@ -74,7 +74,13 @@ def write_labels(axes: Axes, window: style.Window, row: int, bars: list[Bar]) ->
 
 def draw_row(axes: Axes, window: style.Window, row: int, bars: list[Bar]) -> set[str]:
     """Returns the causes that it drew."""
-    bars = [b for b in bars if b.start < b.end and window.shows(b.start, b.end)]
+    bars = [
+        bar
+        for bar in bars
+        if window.shows(bar.start, bar.end)
+        # Widened until it could be seen, a far shorter wait would mislead.
+        and (bar.colour == style.RUNNING or bar.end - bar.start > window.thinnest / 3)
+    ]
     for band in WAIT_BAND, OP_BAND:
         mine = [bar for bar in bars if bar.band == band]
         axes.broken_barh(
@@ -87,14 +93,22 @@ def draw_row(axes: Axes, window: style.Window, row: int, bars: list[Bar]) -> set
     return {bar.label for bar in bars if bar.colour != style.RUNNING}
 
 
-def outline(
-    axes: Axes, window: style.Window, row: int, op: Op, dashes: str
-) -> Patch | None:
-    """Returns its key for the legend, if it is in view."""
-    look: dict[str, Any] = {"facecolor": "none", "edgecolor": "k", "linestyle": dashes}
-    bars = window.bars([(op.start, op.end)])
-    axes.broken_barh(bars, (row + OP_BAND.top, OP_BAND.height), **look)
-    return Patch(**look) if bars else None
+def mark_ops(
+    axes: Axes, window: style.Window, rows: list[int], ops: list[Op]
+) -> dict[str, Any]:
+    """The op that waited and its blocker, if in view. Returns the legend's entries."""
+    keys = {}
+    look: dict[str, Any] = {"facecolor": "none", "edgecolor": "k", "linestyle": "--"}
+    for op in ops:
+        top = rows.index(op.stream) + OP_BAND.top
+        bars = window.bars([(op.start, op.end)])
+        if bars and op is ops[0]:
+            place = bars[0][0], top + OP_BAND.height + 0.07
+            (keys["the op that waited"],) = axes.plot(*place, "k^", clip_on=False)
+        elif bars:
+            axes.broken_barh(bars, (top, OP_BAND.height), **look)
+            keys["its blocker"] = Patch(**look)
+    return keys
 
 
 class View(NamedTuple):
@@ -128,14 +142,14 @@ def choose_view(tables: Tables) -> View:
 
 def row_label(op: Op, several_gpus: bool) -> str:
     gpu = f", GPU {op.device}" if several_gpus else ""
-    lines = style.brief(op.process, 28) + gpu, style.stream_label(op)
+    lines = style.process_label(op.process) + gpu, style.stream_label(op)
     return "\n".join(map(style.plain, lines))
 
 
 def draw(tables: Tables) -> Figure | None:
     if not tables.ops:
         return None
-    title, window, since, outlined, scene = choose_view(tables)
+    title, window, since, marked, scene = choose_view(tables)
     waits = defaultdict(list)
     for wait in tables.waits:
         if window.shows(wait.start, wait.end):
@@ -143,9 +157,9 @@ def draw(tables: Tables) -> Figure | None:
     streams = defaultdict(list)
     for op in tables.ops.values():
         in_view = op.id in waits or window.shows(op.start, op.end)
-        if op.scene.trace == scene.trace and (in_view or op in outlined):
+        if op.scene.trace == scene.trace and (in_view or op in marked):
             streams[op.stream].append(op)
-    wanted = {op.stream for op in outlined}
+    wanted = {op.stream for op in marked}
     rows = sorted(streams, key=lambda stream: stream not in wanted)[:MOST_ROWS]
     rows.sort(key=lambda stream: (streams[stream][0].process, stream))
 
@@ -157,17 +171,14 @@ def draw(tables: Tables) -> Figure | None:
         causes |= draw_row(axes, window, row, bars_of(streams[stream], waits))
     keys = {"running": style.key(style.RUNNING)}
     keys |= {cause: style.key(style.cause_colour(cause)) for cause in sorted(causes)}
-    roles = ("the op that waited", "-"), ("its blocker", "--")
-    for op, (role, dashes) in zip(outlined, roles):
-        if key := outline(axes, window, rows.index(op.stream), op, dashes):
-            keys[role] = key
+    keys |= mark_ops(axes, window, rows, marked)
     figure.set_figheight(max(height, 0.4 + style.legend_height(keys)))
     style.legend(axes, keys)
     window.apply(axes, since)
     firsts = [streams[stream][0] for stream in rows]
     several_gpus = len({op.device for op in firsts}) > 1
     axes.set_yticks(range(len(rows)), [row_label(op, several_gpus) for op in firsts])
-    axes.set_ylim(max(len(rows), 1) - 0.5, -0.5)
+    axes.set_ylim(max(len(rows), 1) - 0.4, -0.5)
     axes.grid(axis="x")
     note = style.some_of(len(rows), len(streams), "streams")
     axes.set_title(f"Waits lie above their stream's ops{note}", loc="left")
