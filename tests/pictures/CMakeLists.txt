@@ -1,0 +1,12 @@
+add_executable(write_example write_example.cpp)
+target_link_libraries(write_example PRIVATE gpuwait_reports gpuwait_test_support)
+
+# apt installs its modules for the system's Python, which a version manager may hide.
+find_program(GPUWAIT_TEST_PYTHON python3 HINTS /usr/bin DOC "A Python with matplotlib and selenium")
+
+foreach(subject export figures page perfetto plot)
+  add_test(NAME pictures.${subject} COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v ${subject}_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(pictures.${subject} PROPERTIES LABELS pictures TIMEOUT 600
+                       ENVIRONMENT GPUWAIT_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()

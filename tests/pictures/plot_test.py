@@ -1,0 +1,106 @@
+"""`gpuwait plot` as a command: its files, its input and its errors."""
+
+import codecs
+import filecmp
+import shutil
+import sys
+import venv
+from pathlib import Path
+from xml.etree import ElementTree
+
+from matplotlib.image import imread
+from program import ODD_NAME_SHOWN, PLANTED, PROGRAMS, SLICING, ProgramTest
+
+THIS_PYTHON = {"GPUWAIT_PYTHON": sys.executable}
+FIGURES = "tails", "sweep", "throughput", "timeline", "blocks", "slices", "causes"
+
+
+def words_of(svg):
+    return "\n".join(ElementTree.parse(svg).getroot().itertext())
+
+
+class Plot(ProgramTest):
+    def plot(self, *arguments):
+        return self.succeed("plot", *arguments, environment=THIS_PYTHON)
+
+    def only(self, folder, *names):
+        for path in folder.iterdir():
+            if path.stem not in names:
+                path.unlink()
+        return folder
+
+    def test_draws_every_figure_and_names_stay_text(self):
+        folder = self.export(
+            "csv", *map(self.oddly_named, (PLANTED["sm_full"], SLICING))
+        )
+        out = self.folder / "new/figures"
+        ending = self.plot(folder, "-o", out)
+        files = [out / f"{name}.{kind}" for name in FIGURES for kind in ("png", "svg")]
+        self.assertCountEqual(ending.stdout.splitlines(), map(str, files))
+        self.assertCountEqual(out.iterdir(), files)
+        self.assertEqual(ending.stderr, "")
+        for name in FIGURES:
+            with self.subTest(name):
+                self.assertGreater(imread(out / f"{name}.png").std(), 0.03)
+                self.assertIn(ODD_NAME_SHOWN, words_of(out / f"{name}.svg"))
+                self.assertNotIn("'=", words_of(out / f"{name}.svg"))
+
+    def test_says_what_the_data_do_not_allow(self):
+        folder = self.only(self.export("csv", SLICING), "jobs")
+        ending = self.plot(folder)
+        self.assertEqual([path.name for path in folder.glob("*.png")], ["tails.png"])
+        self.assertIn("No blocks figure: no blocks were recorded", ending.stderr)
+
+    def test_files_saved_by_a_spreadsheet_give_the_same_figures(self):
+        folder = self.only(self.export("csv", PLANTED["sm_full"]), "ops", "waits")
+        first = self.plot(folder, "-o", self.folder / "first").stdout.splitlines()
+        for path in folder.iterdir():
+            lines = path.read_bytes().splitlines()
+            path.write_bytes(codecs.BOM_UTF8 + b"\r\n".join([*lines, b"", b""]))
+        second = self.plot(folder, "-o", self.folder / "second").stdout.splitlines()
+        self.assertEqual(len(first), 6)
+        for one, other in zip(first, second, strict=True):
+            self.assertTrue(filecmp.cmp(one, other, shallow=False), one)
+
+    def test_a_damaged_file_is_named_and_earlier_figures_stay(self):
+        folder = self.only(self.export("csv", SLICING), "jobs", "slices")
+        (folder / "tails.png").write_text("earlier")
+        header, row = (folder / "slices.csv").read_text().splitlines()[:2]
+        for text, words in (
+            (f"{header}\n{row}\n0,0\n", "slices.csv:3: 2 cells"),
+            (f"{header.replace('end_ns', 'end')}\n{row}\n", "no column 'end_ns'"),
+        ):
+            (folder / "slices.csv").write_text(text)
+            self.refuse(words, "plot", folder, environment=THIS_PYTHON)
+            self.assertEqual((folder / "tails.png").read_text(), "earlier")
+            self.assertEqual(len(list(folder.iterdir())), 3)
+
+    def test_a_folder_without_csv_files_is_refused(self):
+        self.refuse("export TRACE --csv", "plot", self.folder, environment=THIS_PYTHON)
+
+    def test_says_what_to_install(self):
+        folder = self.export("csv", SLICING)
+        venv.create(self.folder / "bare")
+        for programs in self.folder / "bare/bin", self.folder:
+            environment = {
+                "PATH": str(programs),
+                "PYTHONPATH": "",
+                "GPUWAIT_PYTHON": "",
+            }
+            advice = "apt install python3-matplotlib"
+            self.refuse(advice, "plot", folder, environment=environment)
+
+    def test_finds_the_python_that_has_matplotlib(self):
+        folder = self.only(self.export("csv", SLICING), "jobs")
+        venv.create(self.folder / "bare")
+        path = f"{self.folder}/bare/bin:{Path(sys.executable).parent}"
+        self.succeed("plot", folder, environment={"PATH": path, "GPUWAIT_PYTHON": ""})
+        self.assertIn("Latency tails", words_of(folder / "tails.svg"))
+
+    def test_a_changed_copy_of_the_script_runs(self):
+        folder = self.only(self.export("csv", SLICING), "jobs")
+        copy = shutil.copytree(PROGRAMS / "../share/gpuwait/plot", self.folder / "mine")
+        tails = copy / "tails.py"
+        tails.write_text(tails.read_text().replace("Latency tails", "My tails"))
+        self.succeed(copy / "plot.py", folder, program=sys.executable)
+        self.assertIn("My tails", words_of(folder / "tails.svg"))
