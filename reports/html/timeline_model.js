@@ -37,8 +37,8 @@ function readTimeline(data) {
   return {
     ops, rows, leftOut,
     marks: data.marks.map(([id, cause, start, end]) => ({ op: ops.get(id), cause, start, end })),
-    start: rows.reduce((least, row) => Math.min(least, row.from), Infinity),
-    end: rows.reduce((most, row) => Math.max(most, row.end), -Infinity),
+    start: rows.reduce((least, row) => Math.min(least, row.from), leftOut[0]?.start ?? Infinity),
+    end: rows.reduce((most, row) => Math.max(most, row.end), leftOut.at(-1)?.end ?? -Infinity),
     // Those that the page holds.
     blockersOf: (op) => new Set(op?.waits.map((wait) => ops.get(wait.blocker)).filter(Boolean)),
   };

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "reports/stream_label.hpp"
+#include "reports/wording.hpp"
 
 namespace gpuwait::perfetto {
 namespace {
@@ -138,12 +140,24 @@ void add_row(Layout& layout, const Explanation& explanation, const Row& row, std
     layout.tracks.push_back({row.group, lane == 0 ? name : fmt::format("{} ({})", name, lane + 1)});
 }
 
+// A scenario may start a process of the same name for each of its trials.
+std::vector<std::string> process_names(const Trace& trace) {
+  std::map<ProcessId, std::set<TrialId>> trials;
+  for (const Task& task : trace.tasks) trials[task.process].insert(task.trial);
+  const PointLabels labels(trace);
+  std::vector<std::string> names;
+  for (const Process& process : trace.processes) {
+    const std::set<TrialId>& served = trials[trace.processes.id_of(process)];
+    names.push_back(process.name + (served.size() == 1 ? labels.at(*served.begin()) : ""));
+  }
+  return names;
+}
+
 }  // namespace
 
 Layout lay_out(const Explanation& explanation) {
   const Trace& trace = explanation.trace();
-  Layout layout;
-  for (const Process& process : trace.processes) layout.groups.push_back(process.name);
+  Layout layout{.groups = process_names(trace)};
   for (const Device& device : trace.devices)
     layout.groups.push_back(fmt::format("GPU {}: {}", device.ordinal, device.name));
   for (auto& [row, bars] : rows_of(explanation)) add_row(layout, explanation, row, std::move(bars));

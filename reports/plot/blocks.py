@@ -86,14 +86,13 @@ def draw_blocks(
     return keys
 
 
-def window_of_wait(tables: Tables, op: Op) -> style.Window:
-    """Its zero is the op's release."""
-    release = op.start if op.launch is None else op.launch
+def wanted_at(tables: Tables, op: Op) -> tuple[int, str]:
+    """Its job's release if it is the job's first op, or else its launch."""
     for job in tables.jobs:
-        if op.job is not None and job.id == op.job:
-            release = job.release
-    margin = (op.start - release) * 0.8
-    return style.Window(release - margin, op.start + margin, release)
+        is_its_job = op.job is not None and job.id == op.job
+        if is_its_job and job.start_latency == op.start - job.release:
+            return job.release, "release"
+    return op.start if op.launch is None else op.launch, "launch"
 
 
 def draw(tables: Tables) -> Figure | None:
@@ -107,13 +106,14 @@ def draw(tables: Tables) -> Figure | None:
     )
     name = style.brief(op.label, 30)
     if urgent:
-        window, since = window_of_wait(tables, op), "its release"
-        waited = style.format_time(op.start - window.zero)
-        title = f"{name} started {waited} after its release"
+        zero, since = wanted_at(tables, op)
+        margin = (op.start - zero) * 0.8
+        window = style.Window(zero - margin, op.start + margin, zero)
+        title = f"{name} started {style.format_time(op.start - zero)} after its {since}"
     else:
         margin = (op.end - op.start) * 0.05
         window = style.Window(op.start - margin, op.end + margin, op.start)
-        title, since = f"Blocks of {name} by SM", "its start"
+        title, since = f"Blocks of {name} by SM", "start"
     gpu = op.scene.trace, op.device
     here = {o.id for o in tables.ops.values() if (o.scene.trace, o.device) == gpu}
     blocks = [b for b in tables.blocks if b.op in here and window.shows(b.start, b.end)]
@@ -125,12 +125,14 @@ def draw(tables: Tables) -> Figure | None:
     blocks.sort(key=lambda block: block.start)
     keys = draw_blocks(axes, window, blocks, labels_of(tables, blocks, urgent))
     if urgent:
-        marks = ("is released", 0.0, "-"), ("starts", window.x(op.start), ":")
+        marks = (since, 0.0, "-"), ("start", window.x(op.start), ":")
         for event, x, dashes in marks:
-            keys[f"{name} {event}"] = axes.axvline(x, color="black", linestyle=dashes)
+            keys[f"{event} of {name}"] = axes.axvline(
+                x, color="black", linestyle=dashes
+            )
     figure.set_figheight(max(figure.get_figheight(), style.legend_height(keys)))
     style.legend(axes, keys)
-    window.apply(axes, since)
+    window.apply(axes, f"its {since}")
     sms = {block.sm for block in blocks}
     axes.set(ylim=(min(sms) - 0.9, max(sms) + 0.9), ylabel="SM (number)")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -62,7 +62,9 @@ def draw_all(tables: Tables, output: Path) -> None:
         for name, (draw, lack) in figures.items():
             figure = draw(tables)
             if figure is None:
-                print(f"No {name} figure: {lack}.", file=sys.stderr)
+                old = output / f"{name}.png"
+                stale = f" {old} is from an earlier run." if old.exists() else ""
+                print(f"No {name} figure: {lack}.{stale}", file=sys.stderr)
                 continue
             figure.savefig(Path(drafts, f"{name}.png"))
             figure.savefig(Path(drafts, f"{name}.svg"), metadata={"Date": None})

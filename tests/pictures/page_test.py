@@ -43,6 +43,7 @@ class Page(ProgramTest):
         for flag in "headless", "no-sandbox", "disable-dev-shm-usage":
             options.add_argument(f"--{flag}")
         options.add_argument("--window-size=1300,1400")
+        options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")  # offline
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         cls.browser = webdriver.Chrome(service=Service(driver), options=options)
         cls.addClassCleanup(cls.browser.quit)
@@ -212,6 +213,8 @@ class Page(ProgramTest):
         self.assertEqual(re.findall(r"\(([\d,]+) ops\)", text), ["500,000"] * 2)
         self.assertEqual(self.find(".details h3").text, "victim (op 500001)")
         self.assertEqual(self.texts(".details td")[1:4:2], ["sm_full", "op 500000"])
+        self.press("Show all")
+        self.assertGreater(self.span(), 10e9)
 
     def test_a_small_trace_is_held_whole(self):
         self.open(SLICING)

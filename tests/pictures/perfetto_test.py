@@ -146,9 +146,14 @@ class Perfetto(ProgramTest):
             sum(len(each.arrows("launch")) for each in apart),
         )
 
+    def test_the_processes_of_a_sweep_are_told_apart(self):
+        groups = self.events_of(PLANTED["channel"]).names("process_name")
+        self.assertEqual(len(set(groups.values())), 4)
+
     def test_names_stay_text(self):
         events = self.events_of(self.oddly_named(PLANTED["host_sync"]))
-        self.assertIn(ODD_NAME_SHOWN + "main", events.names("process_name").values())
+        groups = "\n".join(events.names("process_name").values())
+        self.assertIn(ODD_NAME_SHOWN + "main", groups)
         self.assertIn(
             f"{ODD_NAME_SHOWN}app.{ODD_NAME_SHOWN}victim",
             [bar["name"] for bar in events.bars("op")],

@@ -49,7 +49,9 @@ class Plot(ProgramTest):
         folder = self.only(self.export("csv", SLICING), "jobs")
         ending = self.plot(folder)
         self.assertEqual([path.name for path in folder.glob("*.png")], ["tails.png"])
-        self.assertIn("No blocks figure: no blocks were recorded", ending.stderr)
+        self.assertIn("No blocks figure: no blocks were recorded.\n", ending.stderr)
+        (folder / "blocks.png").write_text("earlier")
+        self.assertIn("blocks.png is from an earlier run", self.plot(folder).stderr)
 
     def test_files_saved_by_a_spreadsheet_give_the_same_figures(self):
         folder = self.only(self.export("csv", PLANTED["sm_full"]), "ops", "waits")
