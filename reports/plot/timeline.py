@@ -130,7 +130,8 @@ def choose_view(tables: Tables) -> View:
     length = wait.end - wait.start
     margin = length * 0.4
     window = style.Window(wait.start - margin, wait.end + margin, wait.start)
-    title = f"The worst wait: {style.brief(victim.label)}"
+    lead = "Nothing is held up. The longest" if wait.cause == "launch" else "The worst"
+    title = f"{lead} wait: {style.brief(victim.label)}"
     title += f" for {style.format_time(length)}, {wait.cause}"
     ops = [victim]
     if wait.blocker is not None and wait.blocker in tables.ops:
