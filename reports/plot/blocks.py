@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import style
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from points import Points
@@ -32,82 +33,109 @@ def lanes_of(blocks: Sequence[Block]) -> list[int]:
     lanes = []
     for block in blocks:
         taken = ends[block.sm]
-        lane = next((at for at, end in enumerate(taken) if end <= block.start), len(taken))
+        lane = next(
+            (at for at, end in enumerate(taken) if end <= block.start), len(taken)
+        )
         taken[lane : lane + 1] = [block.end]
         lanes.append(lane)
     return lanes
 
 
+def labels_of(tables: Tables, blocks: list[Block], urgent: Op | None) -> dict[int, str]:
+    """By op. The one that waited is told from others of its name."""
+    labels = {each.op: style.brief(tables.ops[each.op].label, 30) for each in blocks}
+    if urgent and Counter(labels.values())[labels.get(urgent.id, "")] > 1:
+        labels[urgent.id] = f"the {labels[urgent.id]} that waited"
+    return labels
+
+
 def draw_blocks(
-    axes: Axes, window: style.Window, blocks: list[Block], ops: dict[int, Op]
+    axes: Axes, window: style.Window, blocks: list[Block], labels: dict[int, str]
 ) -> dict[str, Any]:
     """Returns the legend's entries."""
     lanes = lanes_of(blocks)
     height = 1 / (max(lanes) + 1)
-    gap = (window.end - window.start) / window.size / 700
-    shapes = defaultdict(list)
-    for block, lane in zip(blocks, lanes):
-        for x, width in window.bars([(block.start, block.end)]):
-            left, right = x, x + (width - gap if width > 4 * gap else width)
-            low = block.sm - 0.5 + lane * height
-            corners = [(left, low), (right, low), (right, low + height), (left, low + height)]
-            shapes[ops[block.op].label].append(corners)
+    bars = window.bars(((block.start, block.end) for block in blocks), parted=True)
+    shapes, shades = defaultdict(list), defaultdict(list)
+    placed: Counter[tuple[str, int, int]] = Counter()
+    for block, lane, (x, width) in zip(blocks, lanes, bars):
+        low = block.sm - 0.5 + lane * height
+        right, high = x + width, low + height
+        corners = (x, low), (right, low), (right, high), (x, high)
+        label = labels[block.op]
+        shapes[label].append(corners)
+        shades[label].append(0.6 if placed[label, block.sm, lane] % 2 else 1.0)
+        placed[label, block.sm, lane] += 1
     keys = {}
-    for index, label in enumerate(sorted(shapes, key=lambda label: -len(shapes[label]))):
+    most_first = sorted(shapes.items(), key=lambda each: -len(each[1]))
+    for index, (label, theirs) in enumerate(most_first):
         colour = style.series_colour(index)
-        look: dict[str, Any] = {"facecolor": colour, "linewidth": 0, "antialiased": False}
-        axes.add_collection(PolyCollection(shapes[label], rasterized=True, **look))
+        flat: dict[str, Any] = {
+            "linewidth": 0,
+            "antialiased": False,
+            "rasterized": True,
+        }
+        faces = [to_rgba(colour, shade) for shade in shades[label]]
+        axes.add_collection(PolyCollection(theirs, facecolors=faces, **flat))
         if index < style.MOST_SERIES:
-            keys[f"blocks of {style.brief(label, 30)}"] = style.key(colour)
+            keys[f"blocks of {label}"] = style.key(colour)
         # A few short blocks would be lost among thousands.
-        if len(shapes[label]) <= 8 and len(blocks) > 100:
-            xs, ys = zip(*(corners[0] for corners in shapes[label]))
-            axes.plot(xs, ys, "o", color=colour, markeredgecolor="black", zorder=4, clip_on=False)
+        if len(theirs) <= 8 and len(blocks) > 100:
+            xs, ys = zip(*(corners[0] for corners in theirs))
+            axes.scatter(xs, ys, c=colour, edgecolors="black", zorder=4, clip_on=False)
     return keys
 
 
+def wanted_at(tables: Tables, op: Op) -> tuple[int, str]:
+    """Its job's release if it is the job's first op, or else its launch."""
+    for job in tables.jobs:
+        is_its_job = op.job is not None and job.id == op.job
+        if is_its_job and job.start_latency == op.start - job.release:
+            return job.release, "release"
+    return op.start if op.launch is None else op.launch, "launch"
+
+
 def draw(tables: Tables) -> Figure | None:
-    by_op = defaultdict(list)
-    for block in tables.blocks:
-        by_op[block.op].append(block)
-    if not by_op:
+    recorded = Counter(block.op for block in tables.blocks)
+    if not recorded:
         return None
-    urgent = find_urgent(tables, set(by_op))
-    if urgent is None:
-        op = max((tables.ops[each] for each in by_op), key=lambda op: (not op.scene.alone, len(by_op[op.id])))
+    urgent = find_urgent(tables, set(recorded))
+    op = urgent or max(
+        (tables.ops[each] for each in recorded),
+        key=lambda op: (not op.scene.alone, recorded[op.id]),
+    )
+    name = style.brief(op.label, 30)
+    if urgent:
+        zero, since = wanted_at(tables, op)
+        margin = (op.start - zero) * 0.8
+        window = style.Window(zero - margin, op.start + margin, zero)
+        title = f"{name} started {style.format_time(op.start - zero)} after its {since}"
+    else:
         margin = (op.end - op.start) * 0.05
         window = style.Window(op.start - margin, op.end + margin, op.start)
-        title, since = f"Blocks of {style.brief(op.label)} by SM", "its start"
-    else:
-        op = urgent
-        releases = (job.release for job in tables.jobs if job.id == op.job and job.id is not None)
-        release = next(releases, op.start if op.launch is None else op.launch)
-        margin = (op.start - release) * 0.8
-        window = style.Window(release - margin, op.start + margin, release)
-        waited = style.format_time(op.start - release)
-        title, since = f"{style.brief(op.label)} started {waited} after its release", "its release"
-    blocks = [
-        block
-        for other, theirs in by_op.items()
-        if (tables.ops[other].scene.trace, tables.ops[other].device) == (op.scene.trace, op.device)
-        for block in theirs
-        if window.shows(block.start, block.end)
-    ]
+        title, since = f"Blocks of {name} by SM", "start"
+    gpu = op.scene.trace, op.device
+    here = {o.id for o in tables.ops.values() if (o.scene.trace, o.device) == gpu}
+    blocks = [b for b in tables.blocks if b.op in here and window.shows(b.start, b.end)]
     if not blocks:
         return None
 
     figure = style.new_figure(title + Points(tables).at(op.scene), 4.6)
     axes = figure.subplots()
     blocks.sort(key=lambda block: block.start)
-    keys = draw_blocks(axes, window, blocks, tables.ops)
-    if urgent is not None:
-        name = style.brief(op.label, 30)
-        keys[f"{name} is released"] = axes.axvline(0, color="black")
-        keys[f"{name} starts"] = axes.axvline(window.x(op.start), color="black", linestyle=":")
+    keys = draw_blocks(axes, window, blocks, labels_of(tables, blocks, urgent))
+    if urgent:
+        marks = (since, 0.0, "-"), ("start", window.x(op.start), ":")
+        for event, x, dashes in marks:
+            keys[f"{event} of {name}"] = axes.axvline(
+                x, color="black", linestyle=dashes
+            )
     figure.set_figheight(max(figure.get_figheight(), style.legend_height(keys)))
     style.legend(axes, keys)
-    window.apply(axes, since)
-    axes.set(ylim=(-0.5, max(block.sm for block in blocks) + 0.5), ylabel="SM (number)")
+    window.apply(axes, f"its {since}")
+    sms = {block.sm for block in blocks}
+    axes.set(ylim=(min(sms) - 0.9, max(sms) + 0.9), ylabel="SM (number)")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set_title("Only some ops have their blocks recorded, so white need not be idle", loc="left")
+    note = "Successive blocks alternate in shade. White is idle, or not recorded"
+    axes.set_title(note, loc="left")
     return figure

@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
-from typing import Any
 
 import style
 from matplotlib.axes import Axes
@@ -16,13 +15,14 @@ from points import Points
 from tables import Reading, Scene, Tables
 
 MOST_TASKS = 4
-MARKERS = "osD^vPX"
 SIZES = {"": 1, "ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
 SIZES |= {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "waves": 1, "wave": 1}
 INTERVALS = "bars are 95% intervals, dotted where a bound needs more samples"
 
 
-def readings_of(tables: Tables, metric: str, stat: str) -> dict[str, dict[Scene, Reading]]:
+def readings_of(
+    tables: Tables, metric: str, stat: str
+) -> dict[str, dict[Scene, Reading]]:
     """By task, then by point."""
     found: dict[str, dict[Scene, Reading]] = defaultdict(dict)
     for each in tables.readings:
@@ -52,13 +52,9 @@ def quantity(value: str) -> float | None:
     return float(match[1]) * SIZES[match[2]] if match and match[2] in SIZES else None
 
 
-def marker_of(index: int) -> dict[str, Any]:
-    return {"color": style.series_colour(index), "marker": MARKERS[index % len(MARKERS)]}
-
-
 def draw_reading(axes: Axes, x: float, reading: Reading, index: int) -> list[float]:
     """Returns the heights that it reached. An overloaded task's marker is hollow."""
-    look = marker_of(index)
+    look = style.series_marker(index)
     heights = [reading.value]
     for bound, stand_in in (reading.low, 1 / 1.4), (reading.high, 1.4):
         known = bound is not None and bound > 0
@@ -80,25 +76,30 @@ def finish_panel(axes: Axes, heights: Sequence[float], label: str) -> None:
 
 def keys_of(tables: Tables, labels: Sequence[str]) -> dict[str, Line2D]:
     keys = {
-        label: Line2D([], [], linestyle="", **marker_of(index))
+        label: Line2D([], [], linestyle="", **style.series_marker(index))
         for index, label in enumerate(labels[: style.MOST_SERIES])
         if label
     }
     if any(reading.overloaded for reading in tables.readings):
-        hollow = Line2D([], [], linestyle="", marker="o", color="black", fillstyle="none")
+        hollow = Line2D(
+            [], [], linestyle="", marker="o", color="black", fillstyle="none"
+        )
         keys["overloaded: a lower bound"] = hollow
     return keys
 
 
 def draw_sweep(tables: Tables) -> Figure | None:
     points = Points(tables)
-    tasks = most_urgent_first(tables)[:MOST_TASKS]
+    every_task = most_urgent_first(tables)
+    tasks = every_task[:MOST_TASKS]
     if not points.names or not tasks:
         return None
     # The parameter with the most values goes along the axis, and the others get a line each.
     swept = max(points.names, key=lambda name: points.combinations([name]))
     others = points.telling_apart([swept])
-    value_of = {scene: values.get(swept, "-") for scene, values in points.values.items()}
+    value_of = {
+        scene: values.get(swept, "-") for scene, values in points.values.items()
+    }
     values = list(dict.fromkeys(value_of.values()))
     ordered = all(quantity(value) is not None for value in values)
     if ordered:
@@ -107,11 +108,17 @@ def draw_sweep(tables: Tables) -> Figure | None:
     shown = lines[: style.MOST_SERIES]
     keys = keys_of(tables, lines)
 
-    panels = [("start_latency", "p50"), ("start_latency", "p99"), ("response", "p50"), ("response", "p99")]
+    panels = [
+        ("start_latency", "p50"),
+        ("start_latency", "p99"),
+        ("response", "p50"),
+        ("response", "p99"),
+    ]
     ticks = [style.brief(value, 22) for value in values]
     slanted = max(map(len, ticks)) * len(ticks) > 26
     height = max(3.3 if slanted else 2.7, style.legend_height(keys))
     title = f"Latency against {style.brief(swept)}; {INTERVALS}"
+    title += style.some_of(len(tasks), len(every_task), "tasks")
     figure = style.new_figure(title, 0.3 + height * len(tasks), 13)
     grid = figure.subplots(len(tasks), len(panels), squeeze=False)
     for column, (metric, stat) in enumerate(panels):
@@ -127,7 +134,9 @@ def draw_sweep(tables: Tables) -> Figure | None:
                 }
                 if ordered:
                     xs, colour = sorted(path), style.series_colour(index)
-                    axes.plot(xs, [path[x].value for x in xs], color=colour, linewidth=1)
+                    axes.plot(
+                        xs, [path[x].value for x in xs], color=colour, linewidth=1
+                    )
                 for x, reading in path.items():
                     heights += draw_reading(axes, x, reading, index)
             finish_panel(axes, heights, f"{metric.replace('_', ' ')}, {stat}")
@@ -135,9 +144,16 @@ def draw_sweep(tables: Tables) -> Figure | None:
             axes.set_xticks(range(0, len(ticks), every))
             axes.set_xticklabels(
                 [style.plain(tick) for tick in ticks[::every]],
-                **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}),
+                **(
+                    {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+                    if slanted
+                    else {}
+                ),
             )
-            axes.set(xlim=(-0.5, len(ticks) - 0.5), xlabel=style.plain(style.brief(swept, 28)))
+            axes.set(
+                xlim=(-0.5, len(ticks) - 0.5),
+                xlabel=style.plain(style.brief(swept, 28)),
+            )
             axes.set_title(style.plain(style.brief(task, 24)), loc="left")
     if keys:
         style.legend(grid[0, -1], keys, len(lines) - len(shown))
@@ -156,6 +172,7 @@ def draw_throughput(tables: Tables) -> Figure | None:
     keys = keys_of(tables, [points.label(scene) for scene in scenes])
     height = max(3.6, style.legend_height(keys))
     title = f"Latency against throughput; {INTERVALS}"
+    title += style.some_of(min(len(tasks), MOST_TASKS), len(tasks), "tasks")
     figure = style.new_figure(title, 0.3 + height * len(beside), 11.5)
     grid = figure.subplots(len(beside), 2, squeeze=False)
     for column, metric in enumerate(("start_latency", "response")):
@@ -164,10 +181,15 @@ def draw_throughput(tables: Tables) -> Figure | None:
             rates, heights = throughputs[task], []
             for index, scene in enumerate(scenes[: style.MOST_SERIES]):
                 if scene in latencies and scene in rates:
-                    heights += draw_reading(axes, rates[scene].value, latencies[scene], index)
+                    heights += draw_reading(
+                        axes, rates[scene].value, latencies[scene], index
+                    )
             name = f"{metric.replace('_', ' ')} of {style.brief(urgent, 24)}, p99"
             finish_panel(axes, heights, name)
-            axes.set_xlabel(style.plain(f"throughput of {style.brief(task, 24)} (jobs/s)"))
+            axes.set_xlabel(
+                style.plain(f"throughput of {style.brief(task, 24)} (jobs/s)")
+            )
+            axes.set_xlim(0, 1.08 * max(each.value for each in rates.values()))
             axes.locator_params(axis="x", nbins=5)
             axes.ticklabel_format(axis="x", style="plain", useOffset=False)
     style.legend(grid[0, -1], keys, len(scenes) - style.MOST_SERIES)

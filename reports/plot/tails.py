@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from points import Points
+from sweep import most_urgent_first
 from tables import Tables
 
 MOST_ROWS = 6
@@ -21,10 +22,13 @@ def draw_panel(axes: Axes, curves: dict[int, Sequence[int]], sample: str) -> Non
     drawn: list[int] = []
     for index, samples in curves.items():
         longest = sorted((each for each in samples if each > 0), reverse=True)
+        if not longest:
+            continue
         shares = [rank / len(samples) for rank in range(1, len(longest) + 1)]
-        line = style.series_line(index)
-        axes.step(longest, shares, where="pre", **line)
-        axes.plot(longest[:1], shares[:1], "o", markersize=4, color=line["color"])
+        # The longest has a hollow marker, which shows where two curves coincide.
+        axes.step(
+            longest, shares, where="pre", markevery=[0], **style.series_line(index)
+        )
         drawn += longest[:1] + longest[-1:]
     if not drawn:
         axes.set_axis_off()
@@ -47,19 +51,25 @@ def draw(tables: Tables) -> Figure | None:
     for job in tables.jobs:
         if job.scene.alone or job.start_latency is None or job.response is None:
             continue
-        rows[job.task][points.label(job.scene)].append((job.start_latency, job.response))
+        rows[job.task][points.label(job.scene)].append(
+            (job.start_latency, job.response)
+        )
     sample, since = ("job", "release") if rows else ("op", "launch")
     for op in [] if rows else tables.ops.values():
         if op.launch is not None and not op.scene.alone:
             label = f"{points.label(op.scene)} {style.stream_label(op)}".strip()
-            rows[op.process][label].append((op.start - op.launch, op.end - op.launch))
+            rows[style.process_label(op.process)][label].append(
+                (op.start - op.launch, op.end - op.launch)
+            )
     if not rows:
         return None
 
     # A point has the same colour in every row.
     labels = list(dict.fromkeys(label for curves in rows.values() for label in curves))
-    names = list(rows)[:MOST_ROWS]
-    title = f"Latency tails, {len(names)} of {len(rows)}" if len(rows) > MOST_ROWS else "Latency tails"
+    place = {task: at for at, task in enumerate(most_urgent_first(tables))}
+    names = sorted(rows, key=lambda name: place.get(name, len(place)))[:MOST_ROWS]
+    whose = "tasks" if sample == "job" else "processes"
+    title = "Latency tails" + style.some_of(len(names), len(rows), whose)
     kept = {name: list(rows[name])[: style.MOST_SERIES] for name in names}
     heights = [max(2.9, style.legend_height(kept[name])) for name in names]
     figure = style.new_figure(title, 0.3 + sum(heights), 11.5)
@@ -67,16 +77,23 @@ def draw(tables: Tables) -> Figure | None:
     for name, panels in zip(names, grid):
         order = labels if len(labels) <= style.MOST_SERIES else kept[name]
         curves = {order.index(label): rows[name][label] for label in kept[name]}
-        for column, (metric, end) in enumerate([("start latency", "start"), ("response", "end")]):
+        for column, (metric, end) in enumerate(
+            [("start latency", "start"), ("response", "end")]
+        ):
             axes = panels[column]
             samples: dict[int, Sequence[int]] = {
-                index: [pair[column] for pair in pairs] for index, pairs in curves.items()
+                index: [pair[column] for pair in pairs]
+                for index, pairs in curves.items()
             }
             draw_panel(axes, samples, sample)
-            axes.set_title(style.plain(f"{style.brief(name, 28)}: {metric}"), loc="left")
+            axes.set_title(
+                style.plain(f"{style.brief(name, 28)}: {metric}"), loc="left"
+            )
             axes.set_xlabel(f"time from {since} to {end}")
         keys = {
-            f"{order[index]} (n={len(pairs):,})".strip(): Line2D([], [], **style.series_line(index))
+            f"{order[index]} (n={len(pairs):,})".strip(): Line2D(
+                [], [], **style.series_line(index)
+            )
             for index, pairs in curves.items()
         }
         style.legend(panels[1], keys, len(rows[name]) - len(curves))
