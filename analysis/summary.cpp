@@ -33,13 +33,11 @@ void add_scene(Summary& summary, const TraceIndex& index, const Scene& scene, st
   if (sharing.serialization) {
     rows.push_back({device, Metric::serialization, Stat::value, {*sharing.serialization}, sharing.contests});
   }
-  if (std::optional<Slicing> slicing = find_slices(index, scene)) {
-    append_slice_rows(rows, index, scene, *slicing);
-    summary.slicings.push_back(std::move(*slicing));
+  for (const Slicing& slicing : summary.slicings) {
+    if (slicing.trial == scene.trial && slicing.device == scene.device)
+      append_slice_rows(rows, index, scene, slicing);
   }
   append_distribution(rows, device, Metric::clock_disagreement, clock_disagreements(index, scene));
-  if (const std::optional<Interference> found = find_interference(index, scene))
-    summary.interference.push_back(*found);
 }
 
 Verdict verdict_at(const TraceIndex& index, const Waits* waits, const Summary& summary, std::size_t number,
@@ -88,10 +86,8 @@ void answer_question(Summary& summary, const TraceIndex& index) {
   summary.answers = choose_answers(question, summary.figures);
 }
 
-}  // namespace
-
-Summary summarize(const Trace& trace, std::span<const std::string> ranges) {
-  const TraceIndex index(trace);
+Summary outline_of(const TraceIndex& index, std::span<const std::string> ranges) {
+  const Trace& trace = index.trace();
   Summary summary;
   for (const Task& task : trace.tasks) {
     if (const std::optional<Overload> found = find_overload(index, trace.tasks.id_of(task))) {
@@ -102,11 +98,28 @@ Summary summarize(const Trace& trace, std::span<const std::string> ranges) {
   for (const std::string& name : ranges) {
     if (std::ranges::count(summary.ranges, name, &RangeLatency::name) > 0) continue;
     RangeLatency range = measure_range(trace, name);
-    if (range.jobs.empty()) continue;
-    append_range_rows(summary.rows, range);
-    summary.ranges.push_back(std::move(range));
+    if (!range.jobs.empty()) summary.ranges.push_back(std::move(range));
   }
 
+  for (const Scene& scene : index.scenes()) {
+    if (std::optional<Slicing> slicing = find_slices(index, scene))
+      summary.slicings.push_back(std::move(*slicing));
+    if (const std::optional<Interference> found = find_interference(index, scene))
+      summary.interference.push_back(*found);
+  }
+  return summary;
+}
+
+}  // namespace
+
+Summary outline(const Trace& trace, std::span<const std::string> ranges) {
+  return outline_of(TraceIndex(trace), ranges);
+}
+
+Summary summarize(const Trace& trace, std::span<const std::string> ranges) {
+  const TraceIndex index(trace);
+  Summary summary = outline_of(index, ranges);
+  for (const RangeLatency& range : summary.ranges) append_range_rows(summary.rows, range);
   const std::vector<Nanos> costs = launch_costs(index);
   auto scene = index.scenes().begin();
   for (; scene != index.scenes().end() && !scene->trial; ++scene) {

@@ -33,6 +33,9 @@ struct Summary {
 // A pure function, in O(n log n) for n ops. Each opening of one of `ranges` is taken as a job.
 Summary summarize(const Trace& trace, std::span<const std::string> ranges = {});
 
+// The part of that on which warnings and explanations rest: no rows, figures, verdicts or answers.
+Summary outline(const Trace& trace, std::span<const std::string> ranges = {});
+
 // With no trial: the rows of a trace that has none.
 std::span<const SummaryRow> rows_of(const Summary& summary, std::optional<TrialId> trial);
 

@@ -116,12 +116,12 @@ std::vector<Fact> placement(const Experiment& run) {
   const std::vector<std::uint32_t> order = sms_of(launches.back().blocks);
   const char* kind =
       spread == order.size() ? "Breadth first" : "Some SMs get several blocks while others get none";
-  return {
-      {"block_placement", spread, "SMs",
-       fmt::format(
-           "{}: {} small blocks on an idle GPU went to {} SMs, in {} different order(s) over {} launches. "
-           "The SM of each block in the last: {}.",
-           kind, order.size(), spread, orders.size(), launches.size(), fmt::join(order, " "))}};
+  return {{"block_placement", spread, "SMs",
+           fmt::format("{}: {} small blocks on an idle GPU went to {} SMs, in {} over {} launches. "
+                       "The SM of each block in the last: {}.",
+                       kind, order.size(), spread,
+                       orders.size() == 1 ? "one order" : fmt::format("{} different orders", orders.size()),
+                       launches.size(), fmt::join(order, " "))}};
 }
 
 // At each point a resident kernel leaves room on every SM, and a visitor of one block comes later.

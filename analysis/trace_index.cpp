@@ -16,13 +16,14 @@ std::vector<const Op*> sorted_by_start(const Trace& trace) {
     if (op.kind != OpKind::copy || trace.names[op.name] != host_copy_name)
       keyed.emplace_back(op.ran.start, &op);
   }
-  std::ranges::stable_sort(keyed, [](const auto& left, const auto& right) {
+  const auto is_before = [](const auto& left, const auto& right) {
     if (left.first != right.first) return left.first < right.first;
     const Op& a = *left.second;
     const Op& b = *right.second;
     return std::tie(a.ran.end, a.stream, a.launch, a.job, a.step) <
            std::tie(b.ran.end, b.stream, b.launch, b.job, b.step);
-  });
+  };
+  if (!std::ranges::is_sorted(keyed, is_before)) std::ranges::stable_sort(keyed, is_before);
   std::vector<const Op*> ops;
   ops.reserve(keyed.size());
   for (const auto& [start, op] : keyed) ops.push_back(op);
@@ -42,7 +43,7 @@ Interval extent_of(std::span<const Op* const> ops) {
 TraceIndex::TraceIndex(const Trace& trace)
     : trace_(&trace),
       by_start_(sorted_by_start(trace)),
-      stream_free_(trace.ops.size()),
+      predecessors_(trace.ops.size()),
       uninterrupted_(trace.ops.size()) {
   tasks_.fill(trace.trials.size(), [&](const auto& add) {
     for (const Task& task : trace.tasks) add(index_of(task.trial), trace.tasks.id_of(task));
@@ -58,13 +59,13 @@ TraceIndex::TraceIndex(const Trace& trace)
   host_steps_.fill(trace.jobs.size(), [&](const auto& add) {
     for (const HostStep& step : trace.host_steps) add(index_of(step.job), &step);
   });
-  gaps_.fill(trace.ops.size(), [&](const auto& add) {
+  gaps_.fill(trace.gaps.empty() ? 0 : trace.ops.size(), [&](const auto& add) {
     for (const Gap& gap : trace.gaps) add(index_of(gap.op), &gap);
   });
 
-  std::vector<Time> free_at(trace.streams.size(), Time::min());
+  std::vector<Maybe<OpId>> latest(trace.streams.size());
   for (const Op* op : by_start_) {
-    stream_free_[number_of(*op)] = std::exchange(free_at[index_of(op->stream)], op->ran.end);
+    predecessors_[number_of(*op)] = std::exchange(latest[index_of(op->stream)], trace.ops.id_of(*op));
   }
 
   for (const Trial& trial : trace.trials) {
@@ -85,7 +86,8 @@ void TraceIndex::find_scenes() {
     if (job.seen && !job.whole) whole[index_of(trace_->tasks[job.task].trial)] = false;
   }
   for (auto& [key, ops] : grouped) {
-    Scene scene{.trial = key.first, .device = key.second, .ops = std::move(ops)};
+    Scene scene{.trial = key.first, .device = key.second, .ops = by_start_};
+    if (ops.size() < by_start_.size()) scene.ops = scene_ops_.emplace_back(std::move(ops));
     if (scene.trial) {
       scene.windows = TimeSet(trace_->trials[*scene.trial].windows);
       scene.whole = whole[index_of(*scene.trial)];
@@ -148,7 +150,8 @@ std::optional<Nanos> TraceIndex::executing(const Op& op) const {
 
 std::optional<Nanos> TraceIndex::head_latency(const Op& op) const {
   if (!op.launch) return std::nullopt;
-  return op.ran.start - std::max(op.launch->start, stream_free_[number_of(op)]);
+  const Maybe<OpId> before = predecessors_[number_of(op)];
+  return op.ran.start - std::max(op.launch->start, before ? trace_->ops[*before].ran.end : Time::min());
 }
 
 void TraceIndex::append_without_gaps(const Op& op, Interval during, std::vector<Interval>& stretches) const {

@@ -24,8 +24,8 @@ struct Scene {
   std::optional<TrialId> trial;
   DeviceId device{};
   TimeSet windows;
-  std::vector<const Op*> ops;  // warm-up and cool-down included
-  bool whole = true;           // false if some job's work is missing from the trace
+  std::span<const Op* const> ops;  // warm-up and cool-down included
+  bool whole = true;               // false if some job's work is missing from the trace
 };
 
 // A trace's rows, looked up by what they belong to. Lists of ops are in the order of their start.
@@ -33,6 +33,11 @@ struct Scene {
 class TraceIndex {
  public:
   explicit TraceIndex(const Trace& trace);
+  TraceIndex(const TraceIndex&) = delete;
+  TraceIndex& operator=(const TraceIndex&) = delete;
+  TraceIndex(TraceIndex&&) = default;
+  TraceIndex& operator=(TraceIndex&&) = default;
+  ~TraceIndex() = default;
 
   [[nodiscard]] const Trace& trace() const { return *trace_; }
   // In the order of trial, then device.
@@ -48,7 +53,9 @@ class TraceIndex {
   [[nodiscard]] std::span<const HostStep* const> host_steps_of(JobId job) const {
     return host_steps_[index_of(job)];
   }
-  [[nodiscard]] std::span<const Gap* const> gaps_of(const Op& op) const { return gaps_[number_of(op)]; }
+  [[nodiscard]] std::span<const Gap* const> gaps_of(const Op& op) const {
+    return trace_->gaps.empty() ? std::span<const Gap* const>() : gaps_[number_of(op)];
+  }
 
   [[nodiscard]] std::optional<TaskId> task_of(const Op& op) const;
   // Its task's trial; for an op of no task, the trial in whose windows it ran.
@@ -105,8 +112,9 @@ class TraceIndex {
   Lists<const Gap*> gaps_;
   std::vector<Window> windows_;  // of all trials, in order
   std::vector<Scene> scenes_;
-  std::vector<Time> stream_free_;    // by op: when its predecessor in the stream ended
-  std::vector<bool> uninterrupted_;  // by op: nothing in its scene takes turns with it
+  std::vector<std::vector<const Op*>> scene_ops_;  // empty if one scene has all of by_start_
+  std::vector<Maybe<OpId>> predecessors_;          // by op, in its stream
+  std::vector<bool> uninterrupted_;                // by op: nothing in its scene takes turns with it
 };
 
 // When the host began to launch the op, or its start if that is unknown or earlier.

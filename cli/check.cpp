@@ -67,7 +67,10 @@ std::exception_ptr judge_scenario(GateReport& report, const RunArguments& run, c
     }
     RunResult result = measure(next, load_scenario(next), device, run.cupti, ShowProgress::yes);
     failure = result.failure;
-    if (failure && result.trace.trials.empty()) std::rethrow_exception(failure);
+    if (failure && result.trace.trials.empty()) {
+      if (runs == 0) std::rethrow_exception(failure);
+      return false;
+    }
     checked.add(path, std::move(result.trace));
     return true;
   };

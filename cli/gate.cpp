@@ -5,6 +5,7 @@
 #include "cli/option_values.hpp"
 #include "reports/text.hpp"
 #include "scenarios/budget_loader.hpp"
+#include "trace/error.hpp"
 #include "trace/pattern.hpp"
 
 namespace gpuwait {
@@ -22,9 +23,16 @@ Demands demands_of(const GateArguments& arguments) {
 }
 
 ObservedTraces::ObservedTraces(const std::vector<std::string>& paths, const Demands& demands)
-    : traces_({.paths = paths}), ranges_(demands.ranges()) {
-  for (const Report& report : traces_.reports())
+    : traces_({.paths = paths}, {.runs_apart = true}), ranges_(demands.ranges()) {
+  for (const Report& report : traces_.reports()) {
+    const Report& first =
+        *std::ranges::find(traces_.reports(), report.trace->ops,
+                           [](const Report& each) -> const auto& { return each.trace->ops; });
+    if (&first != &report && !report.trace->ops.empty())
+      throw InputError(report.path + " is the same run as " + first.path +
+                       ", and would count twice; give it once");
     observations_.emplace_back(*report.trace, report.summary, ranges_);
+  }
 }
 
 void ObservedTraces::add(const std::string& path, Trace trace) {

@@ -69,7 +69,7 @@ void write(Trace trace, const std::string& path, std::optional<SpoolFolder>& spo
     say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
                     counted(std::ssize(trace.processes), "process"), path));
   }
-  Traces traces;
+  Traces traces(Opening{.summarize = outline});
   traces.add(path, std::move(trace));
   for (const std::string& warning : warnings_of(traces.reports().front())) say(warning);
   if (has_ops) say(Explanation({.report = traces.reports().data()}, {}).headline());

@@ -25,12 +25,15 @@ struct Timeline {
   std::vector<Trace> traces;
 };
 
-std::vector<Timeline> open_timelines(const std::vector<std::string>& paths) {
+std::vector<Timeline> open_timelines(const std::vector<std::string>& paths, bool runs_apart) {
   std::vector<Timeline> timelines;
   for (const std::string& path : paths) {
     Trace trace = is_spool_folder(path) ? read_spool_folder(path).merge_all() : open_trace(path);
-    auto home = std::ranges::find_if(
-        timelines, [&](const Timeline& timeline) { return joins_timeline(trace, timeline.traces); });
+    const auto is_beside = [&](const Trace& other) { return ran_together(other, trace); };
+    auto home = std::ranges::find_if(timelines, [&](const Timeline& timeline) {
+      return joins_timeline(trace, timeline.traces) &&
+             (!runs_apart || std::ranges::any_of(timeline.traces, is_beside));
+    });
     if (home == timelines.end()) home = timelines.insert(home, {.first_path = path});
     home->traces.push_back(std::move(trace));
   }
@@ -58,8 +61,8 @@ void check_ranges(std::span<const std::string> wanted, const std::deque<Trace>& 
 
 }  // namespace
 
-Traces::Traces(const TraceArguments& arguments) {
-  for (Timeline& timeline : open_timelines(arguments.paths)) {
+Traces::Traces(const TraceArguments& arguments, Opening opening) : opening_(opening) {
+  for (Timeline& timeline : open_timelines(arguments.paths, opening.runs_apart)) {
     const std::int64_t others = std::ssize(timeline.traces) - 1;
     add(timeline.first_path + (others > 0 ? " and " + counted(others, "other file") + " of its host" : ""),
         merged(std::move(timeline.traces)), arguments.ranges);
@@ -70,7 +73,7 @@ Traces::Traces(const TraceArguments& arguments) {
 void Traces::add(const std::string& path, Trace trace, std::span<const std::string> ranges) {
   estimate_time_slices(trace);
   const Trace& kept = traces_.emplace_back(std::move(trace));
-  reports_.push_back({.path = path, .trace = &kept, .summary = summarize(kept, ranges)});
+  reports_.push_back({.path = path, .trace = &kept, .summary = opening_.summarize(kept, ranges)});
 }
 
 void Traces::print(Format format, bool all_metrics) const {

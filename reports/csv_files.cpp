@@ -52,8 +52,8 @@ void write_header(CsvWriter& csv, std::span<const std::string_view> names,
 }
 
 // `get` of the value, if there is one.
-template <class Value, class Get>
-auto if_known(const std::optional<Value>& value, const Get& get) -> std::optional<decltype(get(*value))> {
+template <class Optional, class Get>
+auto if_known(const Optional& value, const Get& get) -> std::optional<decltype(get(*value))> {
   if (!value) return std::nullopt;
   return get(*value);
 }

@@ -56,7 +56,7 @@ void write_rows(CsvWriter& csv, const Explanation& explanation) {
           .text(name_of(wait.confidence))
           .text(wait.detail)
           .text(numbers.report->path)
-          .nanos(explanation.waits().at_head(op, wait))
+          .nanos(wait.at_head)
           .end_row();
     }
   }
@@ -84,7 +84,7 @@ bool Explanation::selects(const Op& op) const {
 }
 
 std::string Explanation::sentence(const Finding& finding) const {
-  const Wait& wait = *finding.worst.wait;
+  const Wait& wait = finding.worst.wait;
   std::string text = fmt::format("{} waited {}", short_name(finding.victim), format_time(finding.total));
   if (finding.other_blockers > 0) {
     text += fmt::format(" behind work of {} names, at worst {}", format_count(finding.other_blockers + 1),
@@ -117,8 +117,8 @@ std::string Explanation::sentence(const SlowOps& slow) const {
 
 std::string Explanation::remedy(const Finding& finding) const {
   const Instance root = chain_of(waits_, finding.worst).back();
-  const bool is_deeper = root.wait->cause != Cause::stream_order && root.wait->cause != Cause::unknown &&
-                         root.wait->cause != Cause::launch;
+  const bool is_deeper = root.wait.cause != Cause::stream_order && root.wait.cause != Cause::unknown &&
+                         root.wait.cause != Cause::launch;
   return remedy_for(trace(), is_deeper ? root : finding.worst);
 }
 

@@ -8,9 +8,9 @@ namespace {
 
 Json unless_empty(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
-Json wait_json(const Explanation& explanation, Instance instance) {
+Json wait_json(const Explanation& explanation, const Instance& instance) {
   const Trace& trace = explanation.trace();
-  const Wait& wait = *instance.wait;
+  const Wait& wait = instance.wait;
   const auto id = [&](const Op* op) {
     return op == nullptr ? Json() : Json(explanation.numbers().of(trace.ops.id_of(*op)));
   };
@@ -40,7 +40,7 @@ Json explanation_json(const Explanation& explanation) {
   json["findings"] = array_of(diagnosis.findings, [&](const Finding& finding) {
     return Json{{"point", or_null(numbers.point_of(finding.trial))},
                 {"victim", finding.victim},
-                {"cause", name_of(finding.worst.wait->cause)},
+                {"cause", name_of(finding.worst.wait.cause)},
                 {"blocker", unless_empty(finding.blocker)},
                 {"other_blockers", finding.other_blockers},
                 {"total_ns", finding.total.count()},
@@ -58,12 +58,12 @@ Json explanation_json(const Explanation& explanation) {
   }
   json["queued_at_head_ns"] = diagnosis.queued_at_head.count();
   json["unexplained_ns"] = diagnosis.unexplained.count();
-  json["worst"] = array_of(diagnosis.worst, [&](Instance worst) {
+  json["worst"] = array_of(diagnosis.worst, [&](const Instance& worst) {
     return array_of(chain_of(explanation.waits(), worst),
-                    [&](Instance link) { return wait_json(explanation, link); });
+                    [&](const Instance& link) { return wait_json(explanation, link); });
   });
   json["host_gaps"] = array_of(diagnosis.host_gaps, [](const Finding& gap) {
-    return Json{{"cause", name_of(gap.worst.wait->cause)},
+    return Json{{"cause", name_of(gap.worst.wait.cause)},
                 {"total_ns", gap.total.count()},
                 {"longest_ns", gap.longest.count()},
                 {"ops", gap.ops}};

@@ -43,12 +43,12 @@ void print_worst(std::ostream& out, const Explanation& explanation) {
   if (!explanation.diagnosis().worst.empty()) out << "\nThe longest single waits:\n";
   for (const Instance& worst : explanation.diagnosis().worst) {
     std::string text =
-        fmt::format("{} at {:.6f} s: {}", format_time(worst.wait->when.length()),
-                    std::chrono::duration<double>(worst.wait->when.start.time_since_epoch()).count(),
+        fmt::format("{} at {:.6f} s: {}", format_time(worst.wait.when.length()),
+                    std::chrono::duration<double>(worst.wait.when.start.time_since_epoch()).count(),
                     op_phrase(explanation, *worst.op));
     for (const Instance& link : chain_of(explanation.waits(), worst)) {
-      text += fmt::format(" <- {}", name_of(link.wait->cause));
-      if (link.wait->blocker != nullptr) text += " <- " + op_phrase(explanation, *link.wait->blocker);
+      text += fmt::format(" <- {}", name_of(link.wait.cause));
+      if (link.wait.blocker != nullptr) text += " <- " + op_phrase(explanation, *link.wait.blocker);
     }
     out << "  " << paragraph(text, 4, 2);
   }
@@ -63,7 +63,7 @@ void print_host_gaps(std::ostream& out, const Explanation& explanation) {
              "jobs.");
   TextTable table{.header = {"cause", "in all", "longest", "ops"}};
   for (const Finding& gap : gaps) {
-    table.rows.push_back({std::string(name_of(gap.worst.wait->cause)), format_time(gap.total),
+    table.rows.push_back({std::string(name_of(gap.worst.wait.cause)), format_time(gap.total),
                           format_time(gap.longest), format_count(gap.ops)});
   }
   print_table(out, table, Format::table);
@@ -85,7 +85,7 @@ std::vector<FindingLines> finding_lines(const Explanation& explanation) {
   if (diagnosis.findings.empty() && queued) {
     lines.push_back({fmt::format(
         "Waits for earlier work of the same stream are not ranked. The longest: {} for {}, stream_order, {}.",
-        op_phrase(explanation, *queued->op), format_time(queued->wait->when.length()),
+        op_phrase(explanation, *queued->op), format_time(queued->wait.when.length()),
         cause_phrase(explanation.trace(), *queued))});
   }
   for (const SlowOps& slow : diagnosis.slow) lines.push_back({explanation.sentence(slow)});

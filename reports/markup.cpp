@@ -41,7 +41,9 @@ std::string markdown_text(std::string_view text) {
     const char each = plain[at];
     const bool marks = std::string_view("\\`*[]<>|~&#$").find(each) != std::string_view::npos ||
                        (each == '_' && !(in_word(at - 1) && in_word(at + 1))) ||
-                       (at == 1 && (each == '-' || each == '+' || each == '/'));
+                       (at == 1 && (each == '-' || each == '+' || each == '/')) ||
+                       ((each == '.' || each == ')') && plain[at + 1] == ' ' && at > 1 &&
+                        at == plain.find_first_not_of("0123456789", 1));
     if (marks) result += '\\';
     result += each;
     // Forges find these after the escapes are gone; an empty comment parts them, and shows as nothing.

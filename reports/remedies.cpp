@@ -18,8 +18,8 @@ std::string block_time(const Trace& trace, const Op& op) {
   return format_value(executing / waves_of(trace, op), Unit::nanoseconds);
 }
 
-bool is_across_processes(const Trace& trace, Instance instance) {
-  const Op* blocker = instance.wait->blocker;
+bool is_across_processes(const Trace& trace, const Instance& instance) {
+  const Op* blocker = instance.wait.blocker;
   return blocker == nullptr ||
          trace.streams[blocker->stream].process != trace.streams[instance.op->stream].process;
 }
@@ -28,8 +28,8 @@ std::string with_scenario(std::string_view advice, std::string_view scenario) {
   return fmt::format("{} (gpuwait run {})", advice, scenario);
 }
 
-std::string remedy_for_room(const Trace& trace, Instance instance) {
-  const Op* blocker = instance.wait->blocker;
+std::string remedy_for_room(const Trace& trace, const Instance& instance) {
+  const Op* blocker = instance.wait.blocker;
   if (blocker != nullptr && is_across_processes(trace, instance)) {
     return with_scenario("shorter blocks in the other MPS client, or a limit on its share of the threads",
                          "mps");
@@ -45,8 +45,8 @@ std::string remedy_for_room(const Trace& trace, Instance instance) {
 
 std::string readable_label(const Trace& trace, const Op& op) { return short_name(label_of(trace, op)); }
 
-std::string cause_phrase(const Trace& trace, Instance instance) {
-  const Wait& wait = *instance.wait;
+std::string cause_phrase(const Trace& trace, const Instance& instance) {
+  const Wait& wait = instance.wait;
   const Op* op = wait.blocker;
   const std::string blocker = op == nullptr ? "" : readable_label(trace, *op);
   const auto behind = [&](std::string_view before, std::string_view after) {
@@ -98,8 +98,8 @@ std::string cause_phrase(const Trace& trace, Instance instance) {
   return op == nullptr ? std::string(wait.detail) : fmt::format("behind {}; {}", blocker, wait.detail);
 }
 
-std::string remedy_for(const Trace& trace, Instance instance) {
-  const Wait& wait = *instance.wait;
+std::string remedy_for(const Trace& trace, const Instance& instance) {
+  const Wait& wait = instance.wait;
   switch (wait.cause) {
     case Cause::stream_order:
       return with_scenario("a stream of its own", "shared-stream");

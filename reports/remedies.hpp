@@ -7,10 +7,10 @@
 namespace gpuwait {
 
 // What held the op, for a sentence: "behind blocks of batch that run for 1.00 ms and are never evicted".
-std::string cause_phrase(const Trace& trace, Instance instance);
+std::string cause_phrase(const Trace& trace, const Instance& instance);
 
 // What to try, with the built-in scenario that shows it. Empty if the evidence suggests nothing.
-std::string remedy_for(const Trace& trace, Instance instance);
+std::string remedy_for(const Trace& trace, const Instance& instance);
 
 // A task and its step, or a name short enough to read.
 std::string readable_label(const Trace& trace, const Op& op);

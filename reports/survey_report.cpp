@@ -11,6 +11,7 @@
 #include "reports/html/page.hpp"
 #include "reports/json_output.hpp"
 #include "reports/text.hpp"
+#include "reports/wording.hpp"
 #include "trace/units.hpp"
 
 namespace gpuwait {
@@ -57,9 +58,9 @@ std::string headline_of(const DataSheet& sheet) {
   const auto count = [&](RuleVerdict verdict) {
     return std::ranges::count(sheet.rules, verdict, &RuleFinding::verdict);
   };
-  return fmt::format("{}{}, {}: {} rules confirmed, {} refuted, {} undecided.", sheet.gpu,
+  return fmt::format("{}{}, {}: {} confirmed, {} refuted, {} undecided.", sheet.gpu,
                      sheet.driver.empty() ? "" : ", driver " + sheet.driver, sheet.recorded_at,
-                     count(RuleVerdict::confirmed), count(RuleVerdict::refuted),
+                     counted(count(RuleVerdict::confirmed), "rule"), count(RuleVerdict::refuted),
                      count(RuleVerdict::undecided));
 }
 

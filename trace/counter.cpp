@@ -22,6 +22,8 @@ std::string_view describe_counter(std::string_view name) {
       {counter::task_logs_full,
        "tasks that stopped early because their log was full; use a shorter duration"},
       {counter::launches_without_op, "launch calls whose op is not in the trace"},
+      {counter::kernels_lost,
+       "kernels that are not in the trace, though others launched before and after them are"},
       {counter::records_unwritten, "records that could not be written to the disk"},
       {counter::processes_cut_short, "processes that ended before their last records were saved"},
       {counter::processes_not_recorded, "processes whose GPU work was not recorded, or only in part"},

@@ -24,6 +24,7 @@ inline constexpr const char* gaps_dropped = "gaps_dropped";
 inline constexpr const char* kernels_past_deadline = "kernels_past_deadline";
 inline constexpr const char* jobs_never_launched = "jobs_never_launched";
 inline constexpr const char* task_logs_full = "task_logs_full";
+inline constexpr const char* kernels_lost = "kernels_lost";
 inline constexpr const char* launches_without_op = "launches_without_op";
 inline constexpr const char* records_unwritten = "records_unwritten";
 inline constexpr const char* processes_cut_short = "processes_cut_short";

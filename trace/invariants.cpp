@@ -22,8 +22,8 @@ class RowCheck {
   void exists(std::string_view what, Id id, const Table<Id, Row>& table) const {
     that(table.has(id), what, "does not exist");
   }
-  template <class Id, class Row>
-  void exists(std::string_view what, std::optional<Id> id, const Table<Id, Row>& table) const {
+  template <template <class> class Optional, class Id, class Row>
+  void exists(std::string_view what, Optional<Id> id, const Table<Id, Row>& table) const {
     if (id) exists(what, *id, table);
   }
 

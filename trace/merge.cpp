@@ -19,7 +19,8 @@ class Renumbering {
     for (const Row& row : rows) ids_.push_back(place(row));
   }
   void operator()(Id& id) const { id = ids_[index_of(id)]; }
-  void operator()(std::optional<Id>& id) const {
+  template <template <class> class Optional>
+  void operator()(Optional<Id>& id) const {
     if (id) (*this)(*id);
   }
 
@@ -111,6 +112,16 @@ bool share_a_clock(const Trace& a, const Trace& b) {
 }
 
 }  // namespace
+
+bool ran_together(const Trace& a, const Trace& b) {
+  const auto extent_of = [](const Trace& trace, Nanos shift) {
+    Interval extent{Time::max(), Time::min()};
+    for (const Op& op : trace.ops)
+      extent = {std::min(extent.start, op.ran.start + shift), std::max(extent.end, op.ran.end + shift)};
+    return extent;
+  };
+  return extent_of(a, {}).overlaps(extent_of(b, shift_of(b, a)));
+}
 
 bool joins_timeline(const Trace& trace, std::span<const Trace> others) {
   return std::ranges::any_of(others, [&](const Trace& other) { return share_a_clock(other, trace); }) &&

@@ -11,6 +11,9 @@ namespace gpuwait {
 // matched, and they do not hold the same work twice. A scenario's trace stays apart from any other.
 bool joins_timeline(const Trace& trace, std::span<const Trace> others);
 
+// Of two traces that can share a timeline: whether their work overlaps in time, as that of two ranks does.
+bool ran_together(const Trace& a, const Trace& b);
+
 // Adds the hardware, ops, calls, ranges, counters and notes of `from`, which has no trials, to `into`, after
 // its own. GPUs are matched by UUID. Both traces count from the same zero, unless both have an origin.
 void append(Trace& into, const Trace& from);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "trace/id.hpp"
+#include "trace/maybe.hpp"
 #include "trace/time.hpp"
 
 namespace gpuwait {
@@ -57,6 +58,9 @@ struct Probe {
   bool operator==(const Probe&) const = default;
 };
 
+template <>
+inline constexpr Probe absent_as<Probe>{absent_as<Interval>, Time::min()};
+
 // The name of a copy from host to host. The CPU does it, so it is kept but is no part of any figure.
 inline constexpr std::string_view host_copy_name = "copy on host";
 
@@ -65,22 +69,22 @@ struct Op {
   OpKind kind = OpKind::kernel;
   NameId name{};  // demangled
   StreamId stream{};
-  std::optional<TaskId> task;
-  std::optional<JobId> job;    // absent for a task's warm-up and cool-down: that work is not measured
-  std::optional<NameId> step;  // the name that the scenario gave to its step
-  std::optional<ShapeId> shape;
-  std::optional<std::uint32_t> thread;   // the system's id of the launching thread
-  std::optional<std::uint32_t> channel;  // the hardware queue
-  std::optional<std::int64_t> bytes;     // of a copy or memset
-  std::optional<Interval> launch;        // the launch call, on the host
-  Interval ran;                          // as profilers show it: CUPTI's times, or else the probe's
+  Maybe<TaskId> task;
+  Maybe<JobId> job;    // absent for a task's warm-up and cool-down: that work is not measured
+  Maybe<NameId> step;  // the name that the scenario gave to its step
+  Maybe<ShapeId> shape;
+  Maybe<std::uint32_t> thread;   // the system's id of the launching thread
+  Maybe<std::uint32_t> channel;  // the hardware queue
+  Maybe<std::int64_t> bytes;     // of a copy or memset
+  Maybe<Interval> launch;        // the launch call, on the host
+  Interval ran;                  // as profilers show it: CUPTI's times, or else the probe's
   // The part of `ran` spent on the GPU. Where it is known, the op's gaps are the rest, exactly.
-  std::optional<Nanos> executing;
-  std::optional<Probe> probe;
-  std::optional<NameId> call;                // the launch call's name, such as cudaMemcpyAsync
-  std::optional<std::uint32_t> correlation;  // the profiler's number for the launch call, within its process
-  std::optional<bool> pageable;              // of a copy: whether it reads or writes pageable host memory
-  bool in_graph = false;                     // a node of a graph, which shares its launch with the others
+  Maybe<Nanos> executing;
+  Maybe<Probe> probe;
+  Maybe<NameId> call;                // the launch call's name, such as cudaMemcpyAsync
+  Maybe<std::uint32_t> correlation;  // the profiler's number for the launch call, within its process
+  std::optional<bool> pageable;      // of a copy: whether it reads or writes pageable host memory
+  bool in_graph = false;             // a node of a graph, which shares its launch with the others
 
   bool operator==(const Op&) const = default;
 };

@@ -50,14 +50,14 @@ void charge_sample(Charges& charges, const Observation& run, const Sample& sampl
       if (time == Nanos{}) continue;
       ledger.charge(wait);
       charged += time;
-      Instance held{op, &wait};
+      Instance held{op, wait};
       if (wait.cause == Cause::stream_order && wait.root != wait.cause)
         held = chain_of(run.waits(), held).back();
-      const Op* blocker = held.wait->blocker;
+      const Op* blocker = held.wait.blocker;
       Charge& charge =
-          charges[name_of(held.wait->cause)][blocker == nullptr ? "" : label_of(run.trace(), *blocker)];
+          charges[name_of(held.wait.cause)][blocker == nullptr ? "" : label_of(run.trace(), *blocker)];
       charge.time += static_cast<double>(time.count());
-      if (charge.trace == nullptr || held.wait->when.length() > charge.longest.wait->when.length())
+      if (charge.trace == nullptr || held.wait.when.length() > charge.longest.wait.when.length())
         charge = {charge.time, &run.trace(), held};
     }
   }

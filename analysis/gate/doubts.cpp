@@ -10,15 +10,25 @@
 namespace gpuwait {
 namespace {
 
+// A window that opens while work is queued has ops without a launch at the front of their streams only.
+bool lacks_a_launch_inside(const TraceIndex& index) {
+  std::vector<bool> begun(index.trace().streams.size());
+  for (const Op* op : index.by_start()) {
+    if (!op->launch && begun[index_of(op->stream)]) return true;
+    if (op->launch) begun[index_of(op->stream)] = true;
+  }
+  return false;
+}
+
 // Every counter, known or not, is a doubt unless it leaves the samples that there are a fair draw.
-bool is_doubt(std::string_view name, std::int64_t count, const Trace& trace) {
-  if (name == counter::jobs_never_launched || name == counter::kernels_outside_turns ||
+bool is_doubt(std::string_view name, std::int64_t count, const TraceIndex& index) {
+  if (count == 0 || name == counter::jobs_never_launched || name == counter::kernels_outside_turns ||
       name == counter::ops_unobserved)
     return false;
-  // A profiler's window cuts a few launches off from their ops. One in a thousand moves a p99 to p99.1 at
-  // most.
-  const bool at_edges = name == counter::launches_without_op || name == counter::ops_without_launch;
-  return count > (at_edges ? static_cast<std::int64_t>(trace.ops.size() / 1000) : 0);
+  // The edges of a window cut off no more than a command queue holds.
+  constexpr std::int64_t most_cut_off = 1024;
+  if (name == counter::launches_without_op) return count > most_cut_off;
+  return name != counter::ops_without_launch || count > most_cut_off || lacks_a_launch_inside(index);
 }
 
 // Context-switch events show the turns of processes that were not traced.
@@ -91,7 +101,7 @@ std::vector<std::string> doubts_about(Side side) {
     const Trace& trace = run.trace();
     if (trace.provenance.partial) doubts.push_back("is partial: " + *trace.provenance.partial);
     for (const auto& [name, count] : trace.counters) {
-      if (is_doubt(name, count, trace))
+      if (is_doubt(name, count, run.index()))
         doubts.push_back(fmt::format("has {} = {}: {}", name, format_count(count), describe_counter(name)));
     }
     if (!run.summary().interference.empty() || has_foreign_turns(trace))
@@ -105,18 +115,20 @@ std::vector<std::string> doubts_about(Side side) {
 
 std::vector<std::string> differences_between(Side checked, Side baseline) {
   std::vector<std::string> sentences;
-  const Trace& now = checked.front().trace();
-  for (const Observation& run : baseline) {
-    const Trace& then = run.trace();
-    add_difference(sentences, "GPU", now, then, gpus_of);
-    const bool exact = !version_of("driver")(now).empty() && !version_of("driver")(then).empty();
-    add_difference(sentences, "driver", now, then, version_of(exact ? "driver" : "cuda_driver"));
-    add_difference(sentences, "collector", now, then,
-                   [](const Trace& trace) { return trace.provenance.collector; });
-    add_difference(sentences, "scenario", now, then, scenario_of);
-    if (scenario_of(now) == scenario_of(then) && text_of(now) != text_of(then))
-      sentences.emplace_back(
-          "The baseline is from another scenario: the name is the same, but the file differs.");
+  for (const Observation& ours : checked) {
+    for (const Observation& theirs : baseline) {
+      const Trace& now = ours.trace();
+      const Trace& then = theirs.trace();
+      add_difference(sentences, "GPU", now, then, gpus_of);
+      const bool exact = !version_of("driver")(now).empty() && !version_of("driver")(then).empty();
+      add_difference(sentences, "driver", now, then, version_of(exact ? "driver" : "cuda_driver"));
+      add_difference(sentences, "collector", now, then,
+                     [](const Trace& trace) { return trace.provenance.collector; });
+      add_difference(sentences, "scenario", now, then, scenario_of);
+      if (scenario_of(now) == scenario_of(then) && text_of(now) != text_of(then))
+        sentences.emplace_back(
+            "The baseline is from another scenario: the name is the same, but the file differs.");
+    }
   }
   return without_repeats(sentences);
 }

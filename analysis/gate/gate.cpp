@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/gate/coverage.hpp"
 #include "analysis/gate/doubts.hpp"
 #include "analysis/gate/samples.hpp"
 #include "analysis/measures.hpp"
@@ -12,7 +13,8 @@
 namespace gpuwait {
 namespace {
 
-constexpr const char* overloaded = "the task was overloaded, so this is only a lower bound";
+constexpr const char* overloaded =
+    "the task was overloaded or outlasted the others, so this is only a lower bound";
 
 // One side's figure.
 struct Figured {
@@ -105,6 +107,29 @@ void add_reason(Check& check, double tail) {
   }
 }
 
+// A budget on a cause holds only if it would with all the time that may be that cause's.
+std::string why_cause_is_unsure(const Check& check, Side checked, double tail) {
+  Criterion unknown = check.criterion;
+  auto* measure = std::get_if<MetricMeasure>(&unknown.measure);
+  if (measure == nullptr || measure->cause.value_or(Cause::unknown) == Cause::unknown) return "";
+  const auto hides_turns = [](const Observation& run) {
+    return run.trace().trials.empty() && run.trace().turns.empty();
+  };
+  if (measure->cause == Cause::time_slice && check.outcome == Outcome::pass &&
+      std::ranges::any_of(checked, hides_turns))
+    return "the trace has no context switches, so it cannot rule out time slices";
+
+  measure->cause = Cause::unknown;
+  const Estimate more = figure_of(checked, unknown, tail).reading.value_or(Reading{}).estimate;
+  Reading with = *check.measured;
+  with.estimate.value += more.value;
+  if (auto& interval = with.estimate.interval; interval && interval->high)
+    *interval->high += more.interval.value_or(ConfidenceInterval{}).high.value_or(more.value);
+  if (judge(with, {.min = unknown.min, .max = unknown.max}) == check.outcome) return "";
+  return "too much of its waiting has an unknown cause, which may be this one; gpuwait explain says what is "
+         "missing";
+}
+
 Check check_budget(const Criterion& criterion, Side checked, double look) {
   Check check{.criterion = criterion, .reason = criterion.obstacle};
   if (!check.reason.empty()) return check;
@@ -114,7 +139,11 @@ Check check_budget(const Criterion& criterion, Side checked, double look) {
     return check;
   }
   check.outcome = judge(*check.measured, {.min = criterion.min, .max = criterion.max});
-  if (check.outcome == Outcome::undecided) add_reason(check, usual_tail * look);
+  if (check.outcome == Outcome::undecided) {
+    add_reason(check, usual_tail * look);
+  } else if (check.reason = why_cause_is_unsure(check, checked, usual_tail * look); !check.reason.empty()) {
+    check.outcome = Outcome::undecided;
+  }
   return check;
 }
 
@@ -139,12 +168,25 @@ Check check_change(const Criterion& criterion, const Demands& demands, Side chec
     if (check.outcome == Outcome::pass && after.reading->lower_bound) check.outcome = Outcome::undecided;
     if (check.outcome == Outcome::undecided) add_reason(check, usual_tail * risk.look);
   }
-  // A rare kernel can fail, but can neither vouch for a program nor hold up its verdict.
-  const std::int64_t enough = samples_needed(Stat::p99, usual_tail);
-  if (!chosen && criterion.selector && before.samples() < enough && check.outcome != Outcome::fail) {
+  // A rare kernel does not hold up the verdict, unless require_coverage finds that it matters.
+  const bool is_rare =
+      !chosen && criterion.selector && before.samples() < samples_needed(Stat::p99, usual_tail);
+  if (is_rare && check.outcome == Outcome::undecided) {
     check.outcome = Outcome::skipped;
-    check.samples_needed = enough;
-    check.reason = too_few("baseline", before.samples(), Stat::p99, enough);
+    check.more_runs_can_help = false;
+  }
+  return check;
+}
+
+// Runs that differ much have a wide interval together, even if each is far too slow.
+Check checked_on(Side runs, const std::function<Check(Side)>& check_of) {
+  Check check = check_of(runs);
+  const auto fails = [&](const Observation& run) { return check_of({&run, 1}).outcome == Outcome::fail; };
+  const bool is_open = check.outcome == Outcome::undecided || check.outcome == Outcome::skipped;
+  if (is_open && runs.size() > 1 && check.measured && std::ranges::all_of(runs, fails)) {
+    check.outcome = Outcome::fail;
+    check.reason = "every run fails by itself";
+    check.samples_needed.reset();
   }
   return check;
 }
@@ -152,11 +194,11 @@ Check check_change(const Criterion& criterion, const Demands& demands, Side chec
 Standing standing_of(const std::vector<Check>& checks) {
   const auto any = [&](Outcome outcome) { return std::ranges::count(checks, outcome, &Check::outcome) > 0; };
   if (any(Outcome::fail)) return {Outcome::fail};
-  // A baseline with which nothing could be compared must not pass on the strength of the budgets.
+  // A baseline with which no tail could be compared must not pass on the strength of medians or budgets.
   const auto is_compared = [](const Check& check) { return !check.criterion.is_budget(); };
   const bool compared =
       std::ranges::none_of(checks, is_compared) || std::ranges::any_of(checks, [&](const Check& check) {
-        return is_compared(check) && check.outcome == Outcome::pass;
+        return is_compared(check) && check.outcome == Outcome::pass && stat_of(check.criterion) == Stat::p99;
       });
   if (any(Outcome::pass) && compared && !any(Outcome::undecided)) return {Outcome::pass};
   return {Outcome::undecided, std::ranges::any_of(checks, &Check::more_runs_can_help)};
@@ -164,8 +206,10 @@ Standing standing_of(const std::vector<Check>& checks) {
 
 std::size_t worst_run_of(const Judgement& judgement, Side checked) {
   const auto check = std::ranges::find(judgement.checks, judgement.standing.outcome, &Check::outcome);
-  if (checked.size() == 1 || check == judgement.checks.end() || !judgement.doubts.empty())
-    return checked.size() - 1;
+  const auto is_doubtful = [](const Observation& run) { return !doubts_about({&run, 1}).empty(); };
+  if (const auto run = std::ranges::find_if(checked, is_doubtful); run != checked.end())
+    return run - checked.begin();
+  if (checked.size() == 1 || check == judgement.checks.end()) return checked.size() - 1;
   const Criterion& criterion = check->criterion;
   const bool too_low = check->measured && criterion.min && check->measured->estimate.value < *criterion.min;
   std::vector<double> badness;
@@ -181,11 +225,16 @@ Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demand
                     Side baseline, double look) {
   Judgement judgement{.differences = differences_between(checked, baseline)};
   for (const Criterion& criterion : budgets)
-    judgement.checks.push_back(check_budget(criterion, checked, look));
+    judgement.checks.push_back(
+        checked_on(checked, [&](Side runs) { return check_budget(criterion, runs, look); }));
   const std::vector<Criterion> compared = baseline_criteria(demands, checked, baseline);
   const Risk risk{static_cast<int>(compared.size()), look};
-  for (const Criterion& criterion : compared)
-    judgement.checks.push_back(check_change(criterion, demands, checked, baseline, risk));
+  for (const Criterion& criterion : compared) {
+    judgement.checks.push_back(checked_on(
+        checked, [&](Side runs) { return check_change(criterion, demands, runs, baseline, risk); }));
+  }
+  require_coverage(judgement.checks, checked);
+  require_coverage(judgement.checks, baseline);
 
   for (const std::string& doubt : doubts_about(checked))
     judgement.doubts.push_back("The trace " + doubt + '.');

@@ -29,7 +29,7 @@ struct Judgement {
   std::vector<Check> checks;
   std::vector<std::string> doubts;       // sentences; any makes every check undecided
   std::vector<std::string> differences;  // sentences on the baseline
-  std::size_t worst_run = 0;             // at the first check that did not pass
+  std::size_t worst_run = 0;  // the first in doubt, or else the worst at the first check that did not pass
 };
 
 // A pure function. `checked` is not empty; `look` is as in Risk.

@@ -126,7 +126,11 @@ Margins Pooled::margins(double tail, bool strict) const {
 
 Estimate Pooled::estimate(double tail) const {
   if (stat_ == Stat::min || stat_ == Stat::max) return {value_};
-  return around(value_, margins(tail), deviations_for(tail) * run_noise_ / std::sqrt(runs_));
+  Estimate estimate = around(value_, margins(tail), deviations_for(tail) * run_noise_ / std::sqrt(runs_));
+  // The noise is taken to be symmetric, but cannot make a length negative.
+  if (std::optional<double>& low = estimate.interval->low)
+    low = std::max(*low, std::min(sorted_.front(), 0.0));
+  return estimate;
 }
 
 std::int64_t samples_needed(Stat stat, double tail) {

@@ -4,6 +4,7 @@
 
 #include "analysis/job_times.hpp"
 #include "analysis/measures.hpp"
+#include "trace/outlasted.hpp"
 #include "trace/pattern.hpp"
 #include "trace/range_jobs.hpp"
 
@@ -194,7 +195,8 @@ Runs samples_of(Side side, const Criterion& criterion) {
 
 bool is_lower_bound(const Observation& run, const Criterion& criterion) {
   const bool overloaded = std::ranges::any_of(tasks_of(run, criterion), [&](TaskId task) {
-    return std::ranges::count(run.summary().overloads, task, &Overload::task) > 0;
+    return std::ranges::count(run.summary().overloads, task, &Overload::task) > 0 ||
+           std::ranges::count(run.trace().provenance.notes, outlasted_note(run.trace().tasks[task].name)) > 0;
   });
   return is_lower_bound(
       SummaryRow{{.overloaded = overloaded}, std::get<MetricMeasure>(criterion.measure).metric});

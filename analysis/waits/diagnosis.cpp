@@ -47,14 +47,15 @@ class Tally {
     ++diagnosis_.ops;
     const Range* range = waits_.range_of(op);
     const VictimKey victim{index_.trial_of(op), label_parts(trace_, op, range)};
-    victims_[victim].ran += index_.executing(op).value_or(op.ran.length());
+    Victim& totals = victims_[victim];
+    totals.ran += index_.executing(op).value_or(op.ran.length());
     std::array<bool, cause_names.size()> counted{};
     for (const Wait& wait : waits_.of(op)) {
       if (wait.phase == Phase::before_launch && !op.job && range == nullptr && !is_hidden_sync(wait)) {
         add_to(gaps_[{{victim.first, {}}, wait.cause, {}}], op, wait, wait.when.length());
         continue;
       }
-      const Nanos at_head = waits_.at_head(op, wait);
+      const Nanos at_head = wait.at_head;
       CauseTotal& total = diagnosis_.causes.at(index_of(wait.cause));
       total.at_head += at_head;
       total.in_all += wait.when.length();
@@ -63,7 +64,7 @@ class Tally {
         diagnosis_.queued_at_head += at_head;
         if (wait.cause == Cause::unknown) diagnosis_.unexplained += at_head;
       }
-      rank(op, wait, victim, at_head);
+      totals.waited += rank(op, wait, victim);
     }
   }
 
@@ -131,10 +132,12 @@ class Tally {
     group.finding.total += length;
     group.finding.longest = std::max(group.finding.longest, group.of_op);
     if (length > group.worst)
-      std::tie(group.worst, group.finding.worst) = std::pair(length, Instance{&op, &wait});
+      std::tie(group.worst, group.finding.worst) = std::pair(length, Instance{&op, wait});
   }
 
-  void rank(const Op& op, const Wait& wait, const VictimKey& victim, Nanos length) {
+  // Returns how much of the wait counts.
+  Nanos rank(const Op& op, const Wait& wait, const VictimKey& victim) {
+    Nanos length = wait.at_head;
     if (wait.cause == Cause::stream_order) {
       // A job's first op behind another task's work is not in a queue of its own making.
       if (op.job && wait.blocker->task != op.task && index_.ops_of(*op.job).front() == &op)
@@ -143,20 +146,19 @@ class Tally {
       const Range* theirs = waits_.range_of(*wait.blocker);
       if (own != nullptr && (theirs == nullptr || theirs->name != own->name)) length = wait.when.length();
       std::optional<Instance>& longest = diagnosis_.longest_in_queue;
-      if (!longest || wait.when.length() > longest->wait->when.length()) longest = {&op, &wait};
+      if (!longest || wait.when.length() > longest->wait.when.length()) longest = {&op, wait};
     }
-    victims_[victim].waited += length;
-    if (length == Nanos{} || wait.cause == Cause::launch) return;
+    if (length == Nanos{} || wait.cause == Cause::launch) return length;
     add_to(
         groups_[{victim, wait.cause, wait.blocker == nullptr ? Label{} : label_parts(trace_, *wait.blocker)}],
         op, wait, length);
-    if (length <= prompt) return;
-    diagnosis_.worst.push_back({&op, &wait});
+    if (length > prompt) diagnosis_.worst.push_back({&op, wait});
     if (diagnosis_.worst.size() / 2 > top_) keep_worst();
+    return length;
   }
 
   void keep_worst() {
-    keep_top(diagnosis_.worst, top_, [](const Instance& each) { return each.wait->when.length(); });
+    keep_top(diagnosis_.worst, top_, [](const Instance& each) { return each.wait.when.length(); });
   }
 
   const TraceIndex& index_;
@@ -190,17 +192,17 @@ Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& 
   return diagnosis;
 }
 
-std::vector<Instance> chain_of(const Waits& waits, Instance first) {
+std::vector<Instance> chain_of(const Waits& waits, const Instance& first) {
   constexpr std::size_t longest_chain = 4;
   std::vector<Instance> chain{first};
   while (chain.size() < longest_chain) {
-    const Wait& last = *chain.back().wait;
+    const Wait last = chain.back().wait;
     if (last.blocker == nullptr || (last.root == last.cause && last.root_blocker == last.blocker)) break;
-    const std::span<const Wait> theirs = waits.of(*last.blocker);
+    const std::vector<Wait> theirs = waits.of(*last.blocker);
     const auto overlap = [&](const Wait& wait) {
       return std::min(wait.when.end, last.when.end) - std::max(wait.when.start, last.when.start);
     };
-    chain.push_back({last.blocker, &*std::ranges::max_element(theirs, {}, overlap)});
+    chain.push_back({last.blocker, std::ranges::max(theirs, {}, overlap)});
   }
   return chain;
 }

@@ -14,7 +14,7 @@ namespace gpuwait {
 // One op and one of its waits.
 struct Instance {
   const Op* op = nullptr;
-  const Wait* wait = nullptr;
+  Wait wait;
 };
 
 // The waits of one task, range or kernel name that have the same cause and the same blocker.
@@ -55,7 +55,7 @@ using OpFilter = std::function<bool(const Op&)>;
 Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& filter, std::size_t top);
 
 // The wait, then its blocker's longest wait at the time, and so on.
-std::vector<Instance> chain_of(const Waits& waits, Instance first);
+std::vector<Instance> chain_of(const Waits& waits, const Instance& first);
 
 // "task", "task.step", or else the op's own name.
 std::string label_of(const Trace& trace, const Op& op);

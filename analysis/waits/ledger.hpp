@@ -22,6 +22,8 @@ struct Hold {
   const Op* blocker = nullptr;
   Confidence confidence = Confidence::inferred;
   std::string_view detail;  // a literal, or one of the trace's names
+
+  bool operator==(const Hold&) const = default;
 };
 
 // Shares out one phase of an op among its causes. Each moment goes to the first that is charged with it.

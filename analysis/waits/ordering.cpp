@@ -20,12 +20,31 @@ struct Graph {
   const Op* last = nullptr;
 };
 
-// A launch or a call, at the moment at which it takes effect.
+// A call, at the moment at which it takes effect.
 struct Act {
   Time at;
-  int rank = 0;  // at the same moment: a record, a wait, a sync, a launch
-  const Op* op = nullptr;
+  int rank = 0;  // at the same moment: a record, a wait, a sync, and only then a launch
   const Call* call = nullptr;
+};
+
+std::vector<Act> acts_of(const Trace& trace) {
+  std::vector<Act> acts;
+  for (const Call& call : trace.calls) {
+    if (call.kind == CallKind::event_record) {
+      acts.push_back({call.ran.start, 0, &call});
+    } else if (call.kind == CallKind::stream_wait) {
+      acts.push_back({call.ran.end, 1, &call});  // its record may come from another thread meanwhile
+    } else if (call.kind < CallKind::memory) {
+      acts.push_back({call.kind == CallKind::event_sync ? call.ran.end : call.ran.start, 2, &call});
+    }
+  }
+  std::ranges::stable_sort(acts, {}, [](const Act& act) { return std::pair(act.at, act.rank); });
+  return acts;
+}
+
+struct Enqueued {
+  Time at = Time::min();
+  const Op* op = nullptr;
 };
 
 class Replay {
@@ -33,28 +52,22 @@ class Replay {
   explicit Replay(const TraceIndex& index)
       : index_(index),
         trace_(index.trace()),
+        ordering_{.links = LinkTable(trace_), .awaited = std::vector<const Op*>(trace_.calls.size())},
         streams_(trace_.streams.size()),
-        processes_(trace_.processes.size()) {
-    ordering_.ops.resize(trace_.ops.size());
-    ordering_.awaited.resize(trace_.calls.size());
-  }
+        processes_(trace_.processes.size()) {}
 
   Ordering run() {
     link_graphs();
-    std::vector<Act> acts = link_streams();
-    for (const Call& call : trace_.calls) {
-      if (call.kind == CallKind::event_record) {
-        acts.push_back({call.ran.start, 0, nullptr, &call});
-      } else if (call.kind == CallKind::stream_wait) {
-        acts.push_back(
-            {call.ran.end, 1, nullptr, &call});  // its record may come from another thread meanwhile
-      } else if (call.kind < CallKind::memory) {
-        acts.push_back(
-            {call.kind == CallKind::event_sync ? call.ran.end : call.ran.start, 2, nullptr, &call});
-      }
+    std::vector<Enqueued> launches = link_streams();
+    if (!std::ranges::is_sorted(launches, {}, &Enqueued::at))
+      std::ranges::stable_sort(launches, {}, &Enqueued::at);
+    const std::vector<Act> acts = acts_of(trace_);
+    auto act = acts.begin();
+    for (const auto& [at, op] : launches) {
+      for (; act != acts.end() && act->at <= at; ++act) make(*act->call);
+      launch(*op, at);
     }
-    std::ranges::stable_sort(acts, {}, [](const Act& act) { return std::pair(act.at, act.rank); });
-    for (const Act& act : acts) act.op != nullptr ? launch(*act.op, act.at) : make(*act.call);
+    for (; act != acts.end(); ++act) make(*act->call);
     return std::move(ordering_);
   }
 
@@ -87,7 +100,7 @@ class Replay {
     std::vector<bool> names;  // that it has launched
   };
 
-  Links& links(const Op& op) { return ordering_.ops[index_of(trace_.ops.id_of(op))]; }
+  [[nodiscard]] Links links(const Op& op) const { return ordering_.links.of(op); }
   const Op*& awaited(const Call& call) { return ordering_.awaited[index_of(trace_.calls.id_of(call))]; }
   ContextState& context_of(const Stream& stream) {
     return contexts_[{stream.process, stream.device, stream.context}];
@@ -107,7 +120,7 @@ class Replay {
       std::ranges::stable_sort(by_end, {}, end_of);
       graph.last = by_end.back();
       for (const Op* node : graph.nodes) {
-        links(*node).leads = node == graph.nodes.front();
+        Links own{.leads = node == graph.nodes.front()};
         // Times overlap a little even along an edge.
         auto after = std::ranges::upper_bound(by_end, node->ran.start + jitter, {}, end_of);
         const auto is_earlier = [&](const Op* other) {
@@ -116,17 +129,19 @@ class Replay {
         };
         const auto reach = after - std::min<std::ptrdiff_t>(after - by_end.begin(), 16);
         while (after != reach && !is_earlier(*(after - 1))) --after;
-        if (after != reach) links(*node).in_graph = *(after - 1);
+        if (after != reach) own.in_graph = *(after - 1);
+        ordering_.links.set(*node, own);
       }
     }
   }
 
   // By start, since two threads' calls on one stream can take effect in either order.
-  std::vector<Act> link_streams() {
-    std::vector<Act> acts;
-    std::vector<Act> latest(trace_.streams.size(), Act{.at = Time::min()});
+  std::vector<Enqueued> link_streams() {
+    std::vector<Enqueued> launches;
+    launches.reserve(index_.by_start().size());
+    std::vector<Enqueued> latest(trace_.streams.size());
     for (const Op* op : index_.by_start()) {
-      Act& before = latest[index_of(op->stream)];
+      Enqueued& before = latest[index_of(op->stream)];
       const Op* earlier = before.op;
       if (const Graph* graph = earlier == nullptr ? nullptr : graph_of(*earlier)) {
         if (graph == graph_of(*op)) {
@@ -135,10 +150,11 @@ class Replay {
           earlier = graph->last;
         }
       }
-      links(*op).in_stream = earlier;
-      before = acts.emplace_back(Act{op->launch ? op->launch->start : before.at, 3, op});
+      ordering_.links.set(*op, &Links::in_stream, earlier);
+      if (before.op != nullptr) ordering_.links.set(*before.op, &Links::next_in_stream, op);
+      before = launches.emplace_back(Enqueued{op->launch ? op->launch->start : before.at, op});
     }
-    return acts;
+    return launches;
   }
 
   const Op* implied_for(const Stream& stream) {
@@ -173,7 +189,7 @@ class Replay {
     ProcessState& process = processes_[index_of(row.process)];
     ContextState& context = context_of(row);
     const Graph* graph = graph_of(op);
-    Links& own = links(op);
+    Links own = links(op);
     if (own.leads) {
       own.by_event = std::exchange(stream.awaited, nullptr);
       own.by_default_stream = implied_for(row);
@@ -188,9 +204,9 @@ class Replay {
       std::tie(own.in_stream, own.by_event, own.by_default_stream, own.unlinked_wait) =
           std::tie(front.in_stream, front.by_event, front.by_default_stream, front.unlinked_wait);
     }
-    release(op, at);
-
-    add_to_backlog(op, at);
+    release(op, at, own);
+    add_to_backlog(op, at, own);
+    ordering_.links.set(op, own);
 
     const Op* last = graph != nullptr && own.leads ? graph->last : &op;
     stream.last = later(stream.last, last);
@@ -204,15 +220,15 @@ class Replay {
     implicit = later(implicit, last);
   }
 
-  void add_to_backlog(const Op& op, Time at) {
+  void add_to_backlog(const Op& op, Time at, Links& own) {
     const Stream& row = trace_.streams[op.stream];
     StreamState& stream = streams_[index_of(op.stream)];
     Backlog& backlog = backlogs_[{row.process, row.device}];
     while (!backlog.ends.empty() && backlog.ends.top() <= at) backlog.ends.pop();
-    links(op).outstanding = static_cast<std::int32_t>(backlog.ends.size());
+    own.outstanding = static_cast<std::uint16_t>(std::min<std::size_t>(backlog.ends.size(), UINT16_MAX));
     backlog.ends.push(op.ran.end);
     backlog.names.resize(trace_.names.size());
-    links(op).first_of_its_name = !backlog.names[index_of(op.name)];
+    own.first_of_its_name = !backlog.names[index_of(op.name)];
     backlog.names[index_of(op.name)] = true;
 
     if (backlog.deepest == nullptr ||
@@ -226,8 +242,7 @@ class Replay {
   }
 
   // A link to something that outlasted the op's start did not hold, whatever the calls say.
-  void release(const Op& op, Time at) {
-    Links& own = links(op);
+  void release(const Op& op, Time at, Links& own) {
     own.released = at;
     for (const Op** link : {&own.by_event, &own.by_default_stream}) {
       if (*link != nullptr && (*link)->ran.end > op.ran.start + jitter) *link = nullptr;

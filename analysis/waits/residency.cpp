@@ -178,7 +178,7 @@ const Residency::Room& Residency::room_for(const Op& op) {
 }
 
 Interval Residency::placing(const Op& op) {
-  const Time ready = std::max(arrival_of(op), ordering_->ops[index_of(trace_->ops.id_of(op))].released);
+  const Time ready = std::max(arrival_of(op), ordering_->links.of(op).released);
   Time from = op.ran.start;
   // Unless it lacked room, something that the trace does not show may have kept it out of the queue.
   if (from - ready > jitter) {

@@ -13,7 +13,7 @@ constexpr auto start_of = [](const auto* item) { return item->ran.start; };
 constexpr auto end_of = [](const auto* item) { return item->ran.end; };
 
 template <class Item>
-std::vector<Item> last_few(const std::vector<Item>& sorted, Time time, const auto& time_of) {
+std::vector<Item> last_few(std::span<const Item> sorted, Time time, const auto& time_of) {
   const auto after = std::ranges::upper_bound(sorted, time, {}, time_of);
   return {std::make_reverse_iterator(after),
           std::make_reverse_iterator(after - std::min(few, after - sorted.begin()))};
@@ -43,16 +43,8 @@ Stretches others_of(std::vector<Held> turns, std::vector<Stretch> owners) {
 }  // namespace
 
 Timeline::Timeline(const TraceIndex& index)
-    : index_(&index),
-      ordering_(find_ordering(index)),
-      processes_(trace().processes.size()),
-      next_(trace().ops.size()) {
-  std::vector<const Op*> latest(trace().streams.size());
-  for (const Op* op : index.by_start()) {
-    processes_[index_of(stream_of(*op).process)].devices[stream_of(*op).device].by_start.push_back(op);
-    if (const Op* before = std::exchange(latest[index_of(op->stream)], op))
-      next_[index_of(trace().ops.id_of(*before))] = op;
-  }
+    : index_(&index), ordering_(find_ordering(index)), processes_(trace().processes.size()) {
+  list_ops();
   for (const Call& call : trace().calls) {
     OfProcess& process = processes_[index_of(call.process)];
     if (call.kind == CallKind::event_record) {
@@ -63,10 +55,6 @@ Timeline::Timeline(const TraceIndex& index)
     }
   }
   for (OfProcess& process : processes_) {
-    for (auto& [device, ops] : process.devices) {
-      ops.by_end = ops.by_start;
-      if (!std::ranges::is_sorted(ops.by_end, {}, end_of)) std::ranges::stable_sort(ops.by_end, {}, end_of);
-    }
     std::ranges::sort(process.event_records);
     std::ranges::stable_sort(process.calls_by_end, {}, [](const Call* call) {
       return std::tuple(call->ran.end, call->ran.start, call->kind);
@@ -77,9 +65,29 @@ Timeline::Timeline(const TraceIndex& index)
   }
 }
 
+void Timeline::list_ops() {
+  const auto home_of = [](const Stream& stream) { return std::pair(stream.process, stream.device); };
+  const bool one_home =
+      std::ranges::adjacent_find(trace().streams, std::not_equal_to{}, home_of) == trace().streams.end();
+  for (const Op* op : index_->by_start()) {
+    OnDevice& ops = processes_[index_of(stream_of(*op).process)].devices[stream_of(*op).device];
+    if (one_home) break;
+    ops.own_by_start.push_back(op);
+  }
+  for (OfProcess& process : processes_) {
+    for (auto& [device, ops] : process.devices) {
+      ops.by_end = ops.by_start = one_home ? index_->by_start() : ops.own_by_start;
+      if (std::ranges::is_sorted(ops.by_end, {}, end_of)) continue;
+      ops.own_by_end.assign(ops.by_start.begin(), ops.by_start.end());
+      std::ranges::stable_sort(ops.own_by_end, {}, end_of);
+      ops.by_end = ops.own_by_end;
+    }
+  }
+}
+
 std::vector<const Call*> Timeline::calls_in(const Op& op, Interval when) const {
   std::vector<const Call*> found;
-  for (const std::optional<std::uint32_t> thread : {op.thread, std::optional<std::uint32_t>()}) {
+  for (const std::optional<std::uint32_t> thread : {op.thread.optional(), std::optional<std::uint32_t>()}) {
     const auto calls = process_of(op).calls_by_thread.find(thread);
     if (calls == process_of(op).calls_by_thread.end()) continue;
     for (auto call = std::ranges::lower_bound(calls->second, when.start, {}, start_of);
@@ -96,7 +104,7 @@ std::vector<const Call*> Timeline::calls_in(const Op& op, Interval when) const {
 }
 
 std::vector<const Call*> Timeline::calls_ended_by(const Op& op, Time time) const {
-  return last_few(process_of(op).calls_by_end, time, end_of);
+  return last_few(std::span(process_of(op).calls_by_end), time, end_of);
 }
 const Op* Timeline::last_ended_anywhere(const Op& op, Time time) const {
   const Op* last = nullptr;
@@ -147,6 +155,7 @@ Residency& Timeline::residency(const Op& kernel) {
   const Party party = party_of(index_->context_of(kernel));
   if (const auto found = residencies.find(party); found != residencies.end()) return found->second;
   std::vector<const Op*> kernels;
+  kernels.reserve(scene_ops(kernel).size());
   std::ranges::copy_if(scene_ops(kernel), std::back_inserter(kernels), [&](const Op* op) {
     return op->kind == OpKind::kernel && party_of(index_->context_of(*op)) == party;
   });

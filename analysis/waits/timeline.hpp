@@ -24,9 +24,7 @@ class Timeline {
   [[nodiscard]] const TraceIndex& index() const { return *index_; }
   [[nodiscard]] const Trace& trace() const { return index_->trace(); }
   [[nodiscard]] const Stream& stream_of(const Op& op) const { return trace().streams[op.stream]; }
-  [[nodiscard]] const Links& links(const Op& op) const {
-    return ordering_.ops[index_of(trace().ops.id_of(op))];
-  }
+  [[nodiscard]] Links links(const Op& op) const { return ordering_.links.of(op); }
   [[nodiscard]] const Op* awaited_by(const Call& call) const {
     return ordering_.awaited[index_of(trace().calls.id_of(call))];
   }
@@ -47,9 +45,6 @@ class Timeline {
   // The last few ops of its process on its GPU to end, or to start, by then; the latest first.
   [[nodiscard]] std::vector<const Op*> ended_by(const Op& op, Time time) const;
   [[nodiscard]] std::vector<const Op*> started_by(const Op& op, Time time) const;
-  [[nodiscard]] const Op* next_in_stream(const Op& op) const {
-    return next_[index_of(trace().ops.id_of(op))];
-  }
 
   Residency& residency(const Op& kernel);
   // When other contexts had the op's GPU, or it was switching to or from them.
@@ -61,8 +56,11 @@ class Timeline {
 
  private:
   struct OnDevice {
-    std::vector<const Op*> by_start;
-    std::vector<const Op*> by_end;
+    std::span<const Op* const> by_start;
+    std::span<const Op* const> by_end;
+    // What those point to, unless another list is the same.
+    std::vector<const Op*> own_by_start;
+    std::vector<const Op*> own_by_end;
   };
   struct OfProcess {
     std::map<DeviceId, OnDevice> devices;
@@ -78,6 +76,7 @@ class Timeline {
     std::map<std::string_view, Stretches> copies;
   };
 
+  void list_ops();
   [[nodiscard]] const OfProcess& process_of(const Op& op) const {
     return processes_[index_of(stream_of(op).process)];
   }
@@ -88,7 +87,6 @@ class Timeline {
   const TraceIndex* index_;
   Ordering ordering_;
   std::vector<OfProcess> processes_;
-  std::vector<const Op*> next_;
   std::map<const Scene*, OfScene> scenes_;
 };
 

@@ -13,6 +13,16 @@ namespace {
 // of rows.
 constexpr int least_share = 8;
 
+Nanos time_at_head(const Wait& wait, const Links& links) {
+  if (wait.cause == Cause::stream_order) return {};
+  if (wait.phase != Phase::queued) return wait.when.length();
+  Time from = wait.when.start;
+  for (const Op* before : {links.in_stream, links.in_graph}) {
+    if (before != nullptr) from = std::max(from, before->ran.end);
+  }
+  return std::max(wait.when.end - from, Nanos{});
+}
+
 }  // namespace
 
 std::string_view name_of(Phase phase) {
@@ -24,43 +34,40 @@ std::string_view name_of(Confidence confidence) {
 }
 
 Waits::Waits(const TraceIndex& index, std::span<const std::string> ranges)
-    : trace_(&index.trace()), entries_(trace_->ops.size()) {
+    : trace_(&index.trace()), ranges_(ranges.empty() ? 0 : trace_->ops.size()), store_(*trace_) {
   for (const std::string& name : ranges) {
     for (const RangeJob& job : jobs_of_range(*trace_, name).jobs) {
       if (!job.whole) continue;
-      for (const Op* op : job.ops) entries_[index_of(trace_->ops.id_of(*op))].range = job.range;
+      for (const Op* op : job.ops) ranges_[index_of(trace_->ops.id_of(*op))] = job.range;
     }
   }
   Timeline timeline(index);
+  std::vector<Wait> own;
   // In this order a blocker's own waits are known by the time that it is blamed.
   for (const Op* op : index.by_start()) {
-    Entry& own = entries_[index_of(trace_->ops.id_of(*op))];
     std::optional<Time> release;
-    if (own.range != nullptr) release = own.range->open.start;
+    if (const Range* range = range_of(*op)) release = range->open.start;
     if (op->job) release = trace_->jobs[*op->job].release;
-    for (const Op* before : {timeline.links(*op).in_stream, timeline.links(*op).in_graph}) {
-      if (before != nullptr) own.head = std::max(own.head, before->ran.end);
-    }
 
-    own.first = waits_.size();
-    for (const auto& [phase, ledger] :
-         {std::pair{Phase::before_launch, explain_before_launch(*op, release, timeline)},
-          {Phase::queued, explain_queued(*op, timeline)}}) {
-      for (const Hold& hold : ledger.holds()) add(hold, phase);
-    }
-    for (const Hold& hold : explain_running(*op, timeline)) add(hold, Phase::running);
-    own.count = waits_.size() - own.first;
+    own.clear();
+    const Ledger before_launch = explain_before_launch(*op, release, timeline);
+    for (const Hold& hold : before_launch.holds()) split_by_root(hold, Phase::before_launch, own);
+    const Ledger queued = explain_queued(*op, timeline);
+    for (const Hold& hold : queued.holds()) split_by_root(hold, Phase::queued, own);
+    for (const Hold& hold : explain_running(*op, timeline)) split_by_root(hold, Phase::running, own);
+    const Links links = timeline.links(*op);
+    for (Wait& wait : own) wait.at_head = time_at_head(wait, links);
+    store_.put(*op, own);
   }
 }
 
-void Waits::add(const Hold& hold, Phase phase) {
-  std::vector<Wait> pieces;
+void Waits::split_by_root(const Hold& hold, Phase phase, std::vector<Wait>& pieces) const {
   Wait rest{hold, phase, hold.cause, hold.blocker};
   const auto cut = [&](Time at) {
     pieces.push_back(rest);
     pieces.back().when.end = rest.when.start = at;
   };
-  for (const Wait& theirs : hold.blocker == nullptr ? std::span<const Wait>() : of(*hold.blocker)) {
+  for (const Wait& theirs : hold.blocker == nullptr ? std::vector<Wait>() : of(*hold.blocker)) {
     const Interval both{std::max(theirs.when.start, hold.when.start),
                         std::min(theirs.when.end, hold.when.end)};
     // Earlier work of the same stream is no further cause of a wait for that stream.
@@ -74,17 +81,6 @@ void Waits::add(const Hold& hold, Phase phase) {
     if (rest.when.length() == Nanos{}) break;
   }
   if (rest.when.length() > Nanos{}) pieces.push_back(rest);
-  waits_.insert(waits_.end(), pieces.begin(), pieces.end());
-}
-
-std::span<const Wait> Waits::of(const Op& op) const {
-  return std::span(waits_).subspan(entry(op).first, entry(op).count);
-}
-
-Nanos Waits::at_head(const Op& op, const Wait& wait) const {
-  if (wait.cause == Cause::stream_order) return {};
-  if (wait.phase != Phase::queued) return wait.when.length();
-  return std::max(wait.when.end - std::max(wait.when.start, entry(op).head), Nanos{});
 }
 
 }  // namespace gpuwait

@@ -81,15 +81,32 @@ class Assembler {
       }
       trace_.ops.add(op);
     }
-    std::int64_t without_op = 0;
-    for (std::size_t i = 0; i < has_op.size(); ++i) {
-      const CallRecord& call = index_.calls()[i];
-      if (call.api->launches && !has_op[i] && !call.failed && !captured_[i]) ++without_op;
-    }
     trace_.counters[counter::ops_without_launch] = without_launch;
     trace_.counters[counter::ops_before_launch] = before_launch;
-    trace_.counters[counter::launches_without_op] = without_op;
     trace_.counters.try_emplace(counter::ops_without_times, 0);
+    count_launches_without_op(has_op);
+  }
+
+  // A window cuts off the first and the last. A copy or a memset of no bytes has no op either.
+  void count_launches_without_op(const std::vector<bool>& has_op) {
+    std::int64_t all = 0;
+    std::int64_t lost = 0;
+    const CallRecord* last_with_op =
+        nullptr;  // calls are in the order of their process, then of their making
+    std::int64_t since_last = 0;
+    for (std::size_t i = 0; i < has_op.size(); ++i) {
+      const CallRecord& call = index_.calls()[i];
+      if (has_op[i]) {
+        if (last_with_op != nullptr && last_with_op->pid == call.pid) lost += since_last;
+        last_with_op = &call;
+        since_last = 0;
+      } else if (call.api->launches && !call.failed && !captured_[i]) {
+        ++all;
+        if (call.api->name.find("Launch") != std::string::npos) ++since_last;
+      }
+    }
+    trace_.counters[counter::launches_without_op] = all;
+    if (lost > 0) trace_.counters[counter::kernels_lost] = lost;
   }
 
   void set_launch(Op& op, const CallRecord& call) {

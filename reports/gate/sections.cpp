@@ -97,6 +97,10 @@ Section skipped_section(const Judgement& judgement) {
                                      figure_phrase(fullest->criterion) + " (" + fullest->reason + ").")}};
 }
 
+// What matters most comes first.
+constexpr std::array<std::string_view, 6> comparison_words{"worse", "better",    "gone",
+                                                           "new",   "undecided", "within tolerance"};
+
 std::string comparison_word(const Check& check) {
   if (!check.change) return check.measured ? (check.baseline ? "undecided" : "new") : "gone";
   const Estimate& difference = check.change->difference;
@@ -104,6 +108,18 @@ std::string comparison_word(const Check& check) {
   if (check.outcome != Outcome::pass) return "undecided";
   return difference.value < -check.change->tolerance && difference.interval->high < 0 ? "better"
                                                                                       : "within tolerance";
+}
+
+std::string comparison_tally(const Checks& checks) {
+  if (checks.empty())
+    return "Neither trace has anything to compare; `gpuwait summary` lists the tasks and kernels.";
+  std::vector<std::string> parts;
+  for (const std::string_view word : comparison_words) {
+    const auto count =
+        std::ranges::count(checks, word, [](const Check* check) { return comparison_word(*check); });
+    if (count > 0) parts.push_back(fmt::format("{} {}", format_count(count), word));
+  }
+  return fmt::format("Of {}: {}.", counted(std::ssize(checks), "figure"), joined(parts, ", "));
 }
 
 TextTable cause_changes(const Judgement& judgement) {
@@ -171,15 +187,17 @@ std::vector<Section> comparison_sections(const GateReport& report) {
   for (const Check& check : judgement.checks) {
     if (check.measured || check.baseline) checks.push_back(&check);
   }
-  if (checks.empty()) sections.front().paragraphs.emplace_back("Neither trace has anything to compare.");
-  // A table that is cut keeps what matters.
-  if (checks.size() > most_rows) {
-    std::ranges::stable_sort(checks, {}, [](const Check* check) {
-      const std::string word = comparison_word(*check);
-      return std::pair(word != "worse" && word != "better", check->outcome == Outcome::skipped);
-    });
-  }
-  TextTable figures{.header = {"figure", "old", "new", "change", ""}};
+  const auto rank_of = [](const Check* check) {
+    return std::pair(check->outcome == Outcome::skipped,
+                     std::ranges::find(comparison_words, comparison_word(*check)));
+  };
+  std::ranges::stable_sort(checks, {}, rank_of);
+  std::vector<std::string>& lead = sections.front().paragraphs;
+  lead.insert(lead.begin(), comparison_tally(checks));
+  Section worse = explained(with_outcome(judgement, Outcome::fail));
+  std::ranges::move(worse.paragraphs, std::back_inserter(lead));
+
+  TextTable figures{.header = {"figure", "old", "new", "change", "verdict"}};
   for (const Check* check : checks) {
     figures.rows.push_back({figure_phrase(check->criterion), cell(check->baseline), cell(check->measured),
                             check->change ? change_cell(*check->change) : "", comparison_word(*check)});

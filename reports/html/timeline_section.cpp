@@ -23,12 +23,13 @@ constexpr std::size_t longest_text = 1000;
 // The waits that the page offers to go to. It opens on the first.
 std::vector<Instance> marks_of(const Diagnosis& diagnosis) {
   std::vector<Instance> marks;
-  const auto add = [&](Instance mark) {
+  const auto add = [&](const Instance& mark) {
     if (std::ranges::count(marks, mark.op, &Instance::op) == 0) marks.push_back(mark);
   };
   for (const Finding& finding : diagnosis.findings) add(finding.worst);
   for (const Instance& worst : diagnosis.worst) add(worst);
-  std::ranges::stable_sort(marks, std::greater{}, [](Instance mark) { return mark.wait->when.length(); });
+  std::ranges::stable_sort(marks, std::greater{},
+                           [](const Instance& mark) { return mark.wait.when.length(); });
   if (marks.empty() && diagnosis.longest_in_queue) marks.push_back(*diagnosis.longest_in_queue);
   return marks;
 }
@@ -68,14 +69,14 @@ class TimelineData {
                    text(stream_label(trace_, stream)), text(labels_.at(explanation_.index().trial_of(op))),
                    op.ran.start.time_since_epoch().count(), op.ran.length().count(),
                    explanation_.waits().of(op).size());
-    for (const Wait* wait : waits_of(op)) add_wait({&op, wait});
+    for (const Wait& wait : waits_of(op)) add_wait({&op, wait});
     ops_ += "]]";
   }
 
   void add_with_blockers(const Op& op, std::size_t budget) {
     add(op);
-    for (const Wait* wait : waits_of(op)) {
-      if (wait->blocker != nullptr && bytes() < budget) add(*wait->blocker);
+    for (const Wait& wait : waits_of(op)) {
+      if (wait.blocker != nullptr && bytes() < budget) add(*wait.blocker);
     }
   }
 
@@ -95,9 +96,9 @@ class TimelineData {
     out << R"({"ops":[)" << ops_ << R"(],"texts":)";
     list(texts_, [&](const std::string* each) { out << JsonString{*each}; });
     out << R"(,"marks":)";
-    list(marks, [&](Instance mark) {
-      out << '[' << number_of(*mark.op) << ',' << JsonString{name_of(mark.wait->cause)} << ',';
-      write_interval(mark.wait->when);
+    list(marks, [&](const Instance& mark) {
+      out << '[' << number_of(*mark.op) << ',' << JsonString{name_of(mark.wait.cause)} << ',';
+      write_interval(mark.wait.when);
       out << ']';
     });
     out << R"(,"leftOut":)";
@@ -112,22 +113,21 @@ class TimelineData {
   }
 
   // The longest first.
-  [[nodiscard]] std::vector<const Wait*> waits_of(const Op& op) const {
-    std::vector<const Wait*> waits;
-    for (const Wait& wait : explanation_.waits().of(op)) waits.push_back(&wait);
-    std::ranges::stable_sort(waits, std::greater{}, [](const Wait* wait) { return wait->when.length(); });
+  [[nodiscard]] std::vector<Wait> waits_of(const Op& op) const {
+    std::vector<Wait> waits = explanation_.waits().of(op);
+    std::ranges::stable_sort(waits, std::greater{}, [](const Wait& wait) { return wait.when.length(); });
     waits.resize(std::min(waits.size(), most_waits));
     return waits;
   }
 
-  void add_wait(Instance instance) {
-    const Wait& wait = *instance.wait;
-    const Instance root = chain_of(explanation_.waits(), instance).back();
+  void add_wait(const Instance& instance) {
+    const Wait& wait = instance.wait;
+    const bool has_root = chain_of(explanation_.waits(), instance).size() > 1;
     fmt::format_to(std::back_inserter(ops_), "{}[{},{},{},{},{},{},{},{},{}]", ops_.back() == '[' ? "" : ",",
                    text(name_of(wait.phase)), text(name_of(wait.cause)), text(name_of(wait.confidence)),
                    (wait.when.start - instance.op->ran.start).count(), wait.when.length().count(),
                    wait.blocker == nullptr ? "null" : std::to_string(number_of(*wait.blocker)),
-                   text(cause_phrase(trace_, instance)), text(root.wait == &wait ? "" : name_of(wait.root)),
+                   text(cause_phrase(trace_, instance)), text(has_root ? name_of(wait.root) : ""),
                    text(explanation_.remedy({.worst = instance})));
   }
 
@@ -183,7 +183,7 @@ Section timeline_section(const Explanation& explanation, std::size_t bytes) {
   for (const Instance& mark : marks) {
     for (const Instance& link : chain_of(explanation.waits(), mark)) {
       data.add(*link.op);
-      if (link.wait->blocker != nullptr) data.add(*link.wait->blocker);
+      if (link.wait.blocker != nullptr) data.add(*link.wait.blocker);
     }
   }
   for (const Op* op : nearest_first(ops, marks)) {

@@ -118,8 +118,8 @@ class EventWriter {
     if (op->executing) out_ << R"(,"executing_ns":)" << op->executing->count();
   }
 
-  void describe(Instance instance) {
-    const Wait& wait = *instance.wait;
+  void describe(const Instance& instance) {
+    const Wait& wait = instance.wait;
     title("wait", name_of(wait.cause))
         << fmt::format(R"("op_id":{},"phase":"{}","duration_ns":{},"confidence":"{}","root_cause":"{}")",
                        number_of(*instance.op), name_of(wait.phase), wait.when.length().count(),

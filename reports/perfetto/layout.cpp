@@ -56,7 +56,7 @@ void add_ops(Rows& rows, const Explanation& explanation) {
       // Drawn whole, a queue of a thousand ops would take a thousand tracks.
       if (wait.cause == Cause::stream_order) when.start = std::max(when.start, next_in_line);
       if (wait.phase != Phase::running && when.start < when.end)
-        rows[row].push_back({Instance{op, &wait}, when});
+        rows[row].push_back({Instance{op, wait}, when});
     }
   }
 }
@@ -132,7 +132,7 @@ void add_row(Layout& layout, const Explanation& explanation, const Row& row, std
     const Op* const* op = std::get_if<const Op*>(&bar.subject);
     if (op == nullptr) continue;
     for (const Wait& wait : explanation.waits().of(**op)) {
-      if (wait.phase == Phase::running) layout.bars.push_back({Instance{*op, &wait}, wait.when, bar.track});
+      if (wait.phase == Phase::running) layout.bars.push_back({Instance{*op, wait}, wait.when, bar.track});
     }
   }
   const std::string name = name_of(explanation.trace(), row);

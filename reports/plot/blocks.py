@@ -86,6 +86,23 @@ def draw_blocks(
     return keys
 
 
+def on_the_gpu(tables: Tables, blocks: list[Block]) -> list[Block]:
+    """Where processes take turns, the parts of each block that lie in its own."""
+    turns = defaultdict(list)
+    for turn in tables.slices:
+        turns[turn.scene, turn.device, turn.process].append(turn)
+    parts = []
+    for block in blocks:
+        op = tables.ops[block.op]
+        own = turns[op.scene, op.device, op.process]
+        parts += [
+            block._replace(start=max(block.start, t.start), end=min(block.end, t.end))
+            for t in own
+            if t.start < block.end and block.start < t.end
+        ] or [block]
+    return parts
+
+
 def wanted_at(tables: Tables, op: Op) -> tuple[int, str]:
     """Its job's release if it is the job's first op, or else its launch."""
     for job in tables.jobs:
@@ -117,6 +134,7 @@ def draw(tables: Tables) -> Figure | None:
     gpu = op.scene.trace, op.device
     here = {o.id for o in tables.ops.values() if (o.scene.trace, o.device) == gpu}
     blocks = [b for b in tables.blocks if b.op in here and window.shows(b.start, b.end)]
+    blocks = [b for b in on_the_gpu(tables, blocks) if window.shows(b.start, b.end)]
     if not blocks:
         return None
 

@@ -6,6 +6,7 @@
 
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/call_assembler.hpp"
+#include "trace/outlasted.hpp"
 
 namespace gpuwait {
 namespace {
@@ -144,10 +145,7 @@ std::vector<std::optional<JobId>> Assembler::add_jobs(TaskId task, const TaskLog
                     "duration, or a warm-up job was held up throughout.",
                     row.name));
   } else if (log.paced.outlasted && (pass.processes.size() > 1 || pass.processes.front().tasks.size() > 1)) {
-    note(
-        fmt::format("At some point a job of {} was still unfinished when the other tasks had to stop, so its "
-                    "longest latencies are lower bounds.",
-                    row.name));
+    note(outlasted_note(row.name));
   }
   return ids;
 }

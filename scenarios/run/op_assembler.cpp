@@ -140,7 +140,8 @@ void OpAssembler::add_probed(const ThreadPass& thread, const Launch& launch, Op 
   const OpRecord& probe = thread.log.probes[record];
   const auto on_host = [&](u64 time) { return thread.gpu_clock.to_host(Nanos(time)); };
   const Interval inside{on_host(~probe.start_complement), on_host(probe.last_seen)};
-  op.probe = {.ran = inside, .last_placed = std::clamp(on_host(probe.last_placed), inside.start, inside.end)};
+  op.probe =
+      Probe{.ran = inside, .last_placed = std::clamp(on_host(probe.last_placed), inside.start, inside.end)};
 
   std::vector<Interval> gaps;
   if (launch.seen.size() == 1) {

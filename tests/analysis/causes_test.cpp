@@ -189,7 +189,7 @@ TEST(TimeSlice, IsEstimatedWhereKernelsOverlap) {
                     .kernel("a", in_process("a"), ran(0ms, 20ms))
                     .kernel("b", in_process("b"), ran(10ms, 30ms));
   estimate_time_slices(trace);
-  for (const Op& op : trace.ops) EXPECT_EQ(op.executing, 15ms);
+  for (const Op& op : trace.ops) EXPECT_EQ(op.executing.optional(), 15ms);
   EXPECT_THAT(trace.provenance.notes.at(0), testing::HasSubstr("estimates"));
 }
 
@@ -257,7 +257,7 @@ std::vector<std::string> findings_of(const Trace& trace, const std::vector<std::
   const Waits waits(index, ranges);
   std::vector<std::string> found;
   for (const Finding& each : diagnose(index, waits, [](const Op&) { return true; }, 5).findings) {
-    found.push_back(each.victim + ' ' + std::string(name_of(each.worst.wait->cause)) + ' ' + each.blocker +
+    found.push_back(each.victim + ' ' + std::string(name_of(each.worst.wait.cause)) + ' ' + each.blocker +
                     ' ' + std::to_string(each.total / 1us));
   }
   return found;

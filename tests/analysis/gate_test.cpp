@@ -7,6 +7,7 @@
 #include "analysis/gate/samples.hpp"
 #include "tests/support/gated_traces.hpp"
 #include "trace/file.hpp"
+#include "trace/outlasted.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -144,7 +145,12 @@ TEST_F(Gate, WhatHasVanishedIsUndecidedAndWhatIsNewIsSkipped) {
 TEST_F(Gate, DoubtfulDataOnEitherSideDecidesNothing) {
   const std::vector<std::function<void(Trace&)>> faults{
       [](Trace& trace) { trace.counters[counter::records_dropped] = 1; },
-      [](Trace& trace) { trace.counters[counter::launches_without_op] = 5; },
+      [](Trace& trace) { trace.counters[counter::launches_without_op] = 1025; },
+      [](Trace& trace) { trace.counters[counter::kernels_lost] = 1; },
+      [](Trace& trace) {
+        trace.counters[counter::ops_without_launch] = 1;
+        trace.ops[OpId{7}].launch.reset();
+      },
       [](Trace& trace) { trace.counters["from_a_later_version"] = 1; },
       [](Trace& trace) { trace.provenance.partial = "interrupted"; },
       [](Trace& trace) {
@@ -160,7 +166,8 @@ TEST_F(Gate, DoubtfulDataOnEitherSideDecidesNothing) {
     }
   }
   Trace cut_off = gated_trace();
-  cut_off.counters[counter::launches_without_op] = 4;
+  cut_off.counters = {{counter::launches_without_op, 1024}, {counter::ops_without_launch, 1}};
+  cut_off.ops[OpId{0}].launch.reset();
   EXPECT_EQ(against(cut_off, gated_trace()).standing.outcome, Outcome::pass);
 }
 
@@ -191,6 +198,57 @@ TEST_F(Gate, KeepsTheWorstRun) {
   const Side runs = side({gated_trace({.block_time = 1500us}), gated_trace({.block_time = 1520us}),
                           gated_trace({.block_time = 1510us})});
   EXPECT_EQ(judge_runs({}, runs, side({gated_trace()})).worst_run, 1);
+}
+
+TEST_F(Gate, KeepsTheRunThatIsInDoubt) {
+  Trace spoilt = gated_trace();
+  spoilt.counters[counter::records_dropped] = 1;
+  EXPECT_EQ(judge_runs({}, side({gated_trace(), spoilt, gated_trace()}), side({gated_trace()})).worst_run, 1);
+}
+
+TEST_F(Gate, RunsThatEachFailDoSoTogether) {
+  const Side runs = side({gated_trace({.block_time = 600us}), gated_trace({.block_time = 1900us})});
+  EXPECT_EQ(judge_runs({}, runs, side({gated_trace({.block_time = 300us})})).standing.outcome, Outcome::fail);
+  const Check budget = judge_runs({.budgets = {at_most(200us, Stat::p50)}}, runs, {}).checks.at(0);
+  EXPECT_EQ(budget.outcome, Outcome::fail);
+  EXPECT_GE(budget.measured.value().estimate.interval.value().low, 0);
+}
+
+TEST_F(Gate, ARareKernelIsSkippedOnlyIfItTakesLittleTime) {
+  const auto with_rare = [](Nanos length) {
+    Trace trace = gated_trace({.scenario = false});
+    trace.ops.add(
+        {.name = trace.names.add("rare"), .launch = between(5s, 5s), .ran = between(5s, 5s + length)});
+    return trace;
+  };
+  const Trace without = gated_trace({.scenario = false});
+  EXPECT_EQ(against(without, with_rare(100ms)).standing.outcome, Outcome::pass);
+  EXPECT_THAT(first_with(against(without, with_rare(2s)), Outcome::undecided, "rare").reason,
+              testing::AllOf(HasSubstr("vanished"), HasSubstr("50% of")));
+  EXPECT_EQ(against(with_rare(2s), with_rare(1ms)).standing.outcome, Outcome::undecided);
+  EXPECT_EQ(against(with_rare(2s), without).standing.outcome, Outcome::undecided);
+}
+
+TEST_F(Gate, ACauseThatTheTraceCannotShowNeverPasses) {
+  const auto outcome = [&](const Trace& trace, Cause cause) {
+    return within(trace, {.measure = MetricMeasure{.metric = Metric::wait, .stat = Stat::p50, .cause = cause},
+                          .selector = Selector{Selector::Kind::pattern, "urgent"},
+                          .max = 50'000})
+        .outcome;
+  };
+  Trace trace = gated_trace({.scenario = false});
+  trace.provenance.evidence = {evidence::blocking_calls};
+  EXPECT_EQ(outcome(trace, Cause::sm_full), Outcome::fail);
+  EXPECT_EQ(outcome(trace, Cause::carveout), Outcome::pass);
+  EXPECT_EQ(outcome(trace, Cause::time_slice), Outcome::undecided);
+  trace.devices[DeviceId{}].limits.reset();
+  EXPECT_EQ(outcome(trace, Cause::sm_full), Outcome::undecided);
+}
+
+TEST_F(Gate, ATaskThatOutlastedTheOthersNeverPasses) {
+  Trace trace = gated_trace();
+  trace.provenance.notes.push_back(outlasted_note("urgent"));
+  EXPECT_EQ(within(trace, at_most(1s)).outcome, Outcome::undecided);
 }
 
 TEST_F(Gate, MeasuresWhatTheSummaryDoes) {

@@ -153,7 +153,7 @@ TEST(Latency, ATraceWithoutTrialsHasRowsForEachKernel) {
 
 TEST(Latency, ClocksAreComparedOnlyUnderCupti) {
   Trace trace = copy_then_kernel();
-  trace.ops[OpId{1}].probe.value().ran.start += 500ns;
+  trace.ops[OpId{1}].probe->ran.start += 500ns;
   EXPECT_EQ(micros_of(trace, Metric::clock_disagreement, Stat::max), absent);
   trace.provenance.collector = "cupti";
   EXPECT_EQ(micros_of(trace, Metric::clock_disagreement, Stat::max), 0.5);

@@ -38,6 +38,28 @@ TEST_F(Check, EachVerdictHasItsExitCode) {
   }
 }
 
+TEST_F(Check, TakesRecordingsFromOtherTimesAsRunsAndNoRunTwice) {
+  const auto recorded = [&](const std::string& name, unsigned seed, Nanos zero) {
+    Trace trace = gated_trace({.scenario = false, .seed = seed});
+    trace.provenance.collector = "record";
+    trace.provenance.origin = {.clock = "boot", .zero = zero};
+    trace.processes[ProcessId{}].pid = seed;
+    TraceOutput(folder / name).write(trace);
+    return folder / name;
+  };
+  const std::string first = recorded("first", 1, 0s);
+  const auto runs_with = [&](const std::string& other) {
+    return nlohmann::json::parse(
+               run_gpuwait({"check", first, other, "--baseline", first, "--format", "json"}).out)
+        .at("runs");
+  };
+  EXPECT_EQ(runs_with(recorded("rank", 2, 1s)), 1);
+  EXPECT_EQ(runs_with(recorded("next-day", 3, 24h)), 2);
+  const Ending twice = run_gpuwait({"check", old, saved("copy.gpuwait"), "--baseline", old});
+  EXPECT_TRUE(twice.exited(2)) << twice;
+  EXPECT_THAT(twice.err, HasSubstr("the same run"));
+}
+
 TEST_F(Check, ABudgetReadsTheSameAsWindowsSavesIt) {
   EXPECT_EQ(with_budget(old,
                         "\ufeff[[expect]]\r\ntask = \"urgent\"\r\nmetric = 'start_latency'\r\nstat = "

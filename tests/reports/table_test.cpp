@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "reports/markup.hpp"
 #include "reports/sheet.hpp"
 #include "reports/text.hpp"
 #include "tests/reports/csv_reader.hpp"
@@ -88,6 +89,12 @@ TEST(Sheet, SplitsWhatIsTooWideAndDropsWhatSaysNothing) {
   EXPECT_THAT(tables[0].header, ElementsAre("key", "n", "a", "b"));
   EXPECT_THAT(tables[0].rows.at(1), ElementsAre("2", "6", "-", "y"));
   EXPECT_THAT(tables[1].rows, ElementsAre(ElementsAre("2", wide)));
+}
+
+TEST(Markdown, ANameNeverOpensAList) {
+  EXPECT_EQ(markdown_text("1. a"), R"(1\. a)");
+  EXPECT_EQ(markdown_text("12) a"), R"(12\) a)");
+  EXPECT_EQ(markdown_text("1.5 ms. 2. b"), "1.5 ms. 2. b");
 }
 
 }  // namespace

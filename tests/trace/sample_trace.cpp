@@ -66,7 +66,7 @@ Trace sample_trace() {
             std::nullopt,
             between(4001us, 4006us),
             between(4010us, 4200us),
-            150us,
+            Nanos(150us),
             Probe{between(4011us, 4198us), Time{4013us}}};
   const OpId later = trace.ops.add(kernel);
   kernel.job = job0;

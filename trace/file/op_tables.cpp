@@ -106,7 +106,10 @@ void read_packed_ops(const SQLite::Database& database, Trace& trace) {
   }
 
   const auto jobs = static_cast<std::int64_t>(trace.jobs.size());
-  for (RowReader row(database, "packed_ops"); row.next();) {
+  RowReader row(database, "packed_ops");
+  // Growing would hold two copies of the largest table at once.
+  trace.ops.reserve(row.rows_to_expect());
+  while (row.next()) {
     row.expect_position(trace.ops.size());
     Site& site = row.named_in(sites);
     Op op = site.shared;

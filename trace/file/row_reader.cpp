@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "trace/invariants.hpp"
 
 namespace gpuwait::file {
@@ -27,7 +29,9 @@ std::string select_from_plain_table(const SQLite::Database& database, const std:
 }  // namespace
 
 RowReader::RowReader(const SQLite::Database& database, std::string table)
-    : table_(std::move(table)), select_(database, select_from_plain_table(database, table_)) {}
+    : database_(&database),
+      table_(std::move(table)),
+      select_(database, select_from_plain_table(database, table_)) {}
 
 bool RowReader::next() {
   if (!select_.executeStep()) return false;
@@ -36,6 +40,16 @@ bool RowReader::next() {
   // Damaged pages can lead to the same rows over and over.
   if (rowid_ <= before) fail("is out of order");
   return true;
+}
+
+std::size_t RowReader::rows_to_expect() const {
+  const auto ask = [&](const std::string& query) {
+    SQLite::Statement statement(*database_, query);
+    return statement.executeStep() ? statement.getColumn(0).getInt64() : 0;
+  };
+  constexpr std::int64_t shortest_row = 16;
+  const std::int64_t room = ask("PRAGMA page_count") * ask("PRAGMA page_size") / shortest_row;
+  return std::clamp<std::int64_t>(ask(fmt::format("SELECT max(rowid) FROM {} NOT INDEXED", table_)), 0, room);
 }
 
 void RowReader::expect_position(std::size_t rows_before) const {

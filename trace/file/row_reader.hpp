@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "trace/id.hpp"
+#include "trace/maybe.hpp"
 #include "trace/time.hpp"
 
 namespace gpuwait::file {
@@ -25,6 +26,8 @@ class RowReader {
   RowReader(const SQLite::Database& database, std::string table);
 
   bool next();
+  // By the last row's number, but no more than the file has room for.
+  [[nodiscard]] std::size_t rows_to_expect() const;
 
   // The next columns, one to a field. An Interval takes two.
   template <class... Fields>
@@ -82,6 +85,13 @@ class RowReader {
     field.reset();
     if (!cell.isNull()) convert(cell, field.emplace());
   }
+  template <class Field>
+  void convert(const SQLite::Column& cell, Maybe<Field>& field) const {
+    field.reset();
+    if (cell.isNull()) return;
+    convert(cell, *field);
+    if (!field) fail("is out of range");
+  }
   void convert(const SQLite::Column& cell, bool& field) const;
   void convert(const SQLite::Column& cell, double& field) const;
   void convert(const SQLite::Column& cell, Nanos& field) const;
@@ -89,6 +99,7 @@ class RowReader {
   void convert(const SQLite::Column& cell, std::string& field) const;
   void convert(const SQLite::Column& cell, std::vector<std::uint8_t>& field) const;
 
+  const SQLite::Database* database_;
   std::string table_;
   SQLite::Statement select_;  // the rowid, then every column
   std::int64_t rowid_ = -1;

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "trace/maybe.hpp"
 #include "trace/time.hpp"
 
 namespace gpuwait::file {
@@ -62,6 +63,10 @@ class RowWriter {
     } else {
       insert_.bind(++column_);
     }
+  }
+  template <class Value>
+  void put(const Maybe<Value>& value) {
+    put(value.optional());
   }
 
   SQLite::Statement insert_;

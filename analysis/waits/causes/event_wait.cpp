@@ -7,7 +7,7 @@ namespace {
 // Whether an event can have been recorded after `other`, for the wait.
 bool can_be_awaited(const Op& other, const Op& op, const Call& wait, Timeline& timeline) {
   if (other.stream == op.stream || outstanding_from(other) > wait.ran.start) return false;
-  const Op* next = timeline.next_in_stream(other);
+  const Op* next = timeline.links(other).next_in_stream;
   const Time latest = next == nullptr ? wait.ran.end : std::min(wait.ran.end, outstanding_from(*next));
   const std::optional<bool> recorded =
       timeline.recorded_event_in(op, {other.launch ? other.launch->start : Time::min(), latest});

@@ -25,6 +25,19 @@ class Pytorch : public ImportTest {
   }
 };
 
+TEST_F(Pytorch, TellsLostKernelsFromThoseThatTheWindowCutOff) {
+  std::vector<std::string> events;
+  for (int id = 1; id <= 6; ++id) {
+    const std::string link = R"("correlation": )" + std::to_string(id);
+    events.push_back(event("cuda_runtime", id == 4 ? "cudaMemsetAsync" : "cudaLaunchKernel",
+                           std::to_string(10 * id), "1", link));
+    if (id == 2 || id == 5) events.push_back(event("kernel", "k", std::to_string((10 * id) + 5), "1", link));
+  }
+  const Counters counters = open(events).counters;
+  EXPECT_EQ(counters.at(counter::launches_without_op), 4);
+  EXPECT_EQ(counters.at(counter::kernels_lost), 1);
+}
+
 TEST(Microseconds, AreReadExactly) {
   using importing::parse_microseconds;
   EXPECT_EQ(parse_microseconds("1712867402348700.123"), Nanos{1'712'867'402'348'700'123});

@@ -116,7 +116,7 @@ TEST_F(Assembly, JoinsTheCallCuptiAndTheProbeOnOneClock) {
   EXPECT_EQ(op(0).launch, between(2000us, 2004us));
   EXPECT_EQ(op(0).ran, between(2010us, 2110us));
   EXPECT_EQ(op(0).probe, (Probe{between(2011us, 2109us), Time(2012us)}));
-  EXPECT_EQ(op(0).executing, 100us);
+  EXPECT_EQ(op(0).executing.optional(), 100us);
   EXPECT_EQ(op(0).channel, 5U);
   EXPECT_EQ(trace.names[op(0).name], "traced_kernel");
   EXPECT_EQ(trace.shapes[op(0).shape.value()].registers, 24);
@@ -164,8 +164,8 @@ TEST_F(Assembly, MergesAndClipsGapsAndLeavesTheRestAsExecuting) {
   assemble();
   EXPECT_EQ(trace.gaps,
             (std::vector<Gap>{{OpId{0}, between(1020us, 1050us)}, {OpId{1}, between(2100us, 2110us)}}));
-  EXPECT_EQ(op(0).executing, 70us);
-  EXPECT_EQ(op(1).executing, 90us);
+  EXPECT_EQ(op(0).executing.optional(), 70us);
+  EXPECT_EQ(op(1).executing.optional(), 90us);
 }
 
 TEST_F(Assembly, TakesALongWaitBeforeTheFirstBlockForAGap) {
@@ -175,7 +175,7 @@ TEST_F(Assembly, TakesALongWaitBeforeTheFirstBlockForAGap) {
   probed(3000us, 3100us);
   assemble();
   EXPECT_EQ(trace.gaps, (std::vector<Gap>{{OpId{}, between(1010us, 3000us)}}));
-  EXPECT_EQ(op(0).executing, 101us);
+  EXPECT_EQ(op(0).executing.optional(), 101us);
 }
 
 TEST_F(Assembly, LeavesExecutingUnknownWhereGapsWereLost) {
