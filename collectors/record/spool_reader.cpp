@@ -65,7 +65,7 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
   provenance.origin = {.clock = head->boot, .zero = control.origin};
   provenance.evidence = {evidence::blocking_calls, evidence::event_waits, evidence::overheads};
 
-  // A launcher may start CUDA only to count the GPUs. Without a context it has had nothing to lose.
+  // A launcher may start CUDA only to count the GPUs, and then has had nothing to lose.
   const bool cut_short = !facts.ended && !facts.contexts.empty();
   trace.counters[counter::processes_cut_short] = cut_short ? 1 : 0;
   trace.counters[counter::processes_not_recorded] = facts.problem.empty() ? 0 : 1;
@@ -74,6 +74,11 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
         name + " was cut short (killed, or gone by exec or _exit), so its last moments are missing";
   } else if (!facts.problem.empty()) {
     provenance.partial = fmt::format("{} was not recorded to its end: {}", name, facts.problem);
+  } else if (!facts.ended) {
+    provenance.notes.push_back(
+        name +
+        " started CUDA and was cut short before it saved a context. If it did GPU work in "
+        "its last tenth of a second, that is missing.");
   }
   return RecordedProcess{*head, std::move(trace)};
 }

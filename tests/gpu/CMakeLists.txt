@@ -1,9 +1,10 @@
 gpuwait_tests(gpu LABEL gpu
-  SOURCES causes_test.cpp gate_test.cpp gpu_test.cpp language_test.cpp measurement_test.cpp record_test.cpp
-          stopping_test.cpp
+  SOURCES causes_test.cpp faults_test.cpp gate_test.cpp gpu_test.cpp language_test.cpp measurement_test.cpp
+          record_test.cpp stopping_test.cpp
   LINK gpuwait_test_program gpuwait_test_planted gpuwait_import nlohmann_json::nlohmann_json)
 
 add_executable(busy ${PROJECT_SOURCE_DIR}/examples/busy.cu)
-add_dependencies(gpu_tests busy)
+add_executable(unruly unruly.cu)
+add_dependencies(gpu_tests busy unruly)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gpuwait)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/share/gpuwait/examples SYMBOLIC)

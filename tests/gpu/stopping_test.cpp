@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <random>
 #include <thread>
 
 #include "scenarios/run/mps.hpp"
@@ -41,6 +42,15 @@ std::map<pid_t, Living> descendants_of(pid_t ancestor) {
   return found;
 }
 
+// Leaves in the map those that still live.
+void wait_for_the_end_of(std::map<pid_t, Living>& processes, Nanos patience = 15s) {
+  for (const auto deadline = Clock::now() + patience;; std::this_thread::sleep_for(10ms)) {
+    const auto alive = living();
+    std::erase_if(processes, [&](const auto& each) { return !alive.contains(each.first); });
+    if (processes.empty() || Clock::now() >= deadline) return;
+  }
+}
+
 // The second point is in the middle of kernels that would fill the GPU for 20 s.
 constexpr const char* scenario = R"(
 rounds = 1
@@ -70,14 +80,7 @@ TEST_P(Stopping, LeavesNothingBehind) {
   const auto struck = Clock::now();
   kill(blow == Blow::worker_killed ? worker->first : running.pid(), blow == Blow::ctrl_c ? SIGINT : SIGKILL);
   const Ending ending = running.finish(15s);
-  const auto forget_the_dead = [&] {
-    const auto alive = living();
-    std::erase_if(started, [&](const auto& each) { return !alive.contains(each.first); });
-  };
-  for (forget_the_dead(); blow == Blow::runner_killed && !started.empty() && Clock::now() < struck + 15s;
-       forget_the_dead()) {
-    std::this_thread::sleep_for(10ms);
-  }
+  wait_for_the_end_of(started, blow == Blow::runner_killed ? 15s : 0s);
   const auto took = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - struck);
   RecordProperty("stopped_in_ms", static_cast<int>(took.count()));
   EXPECT_TRUE(started.empty()) << started.begin()->second.name;
@@ -91,6 +94,34 @@ TEST_P(Stopping, LeavesNothingBehind) {
   const Trace trace = read_trace(folder / "t");
   EXPECT_EQ(trace.trials.size(), 2);
   for (const Trial& trial : trace.trials) EXPECT_EQ(trial.point, PointId{0});
+}
+
+class Killing : public GpuTest {};
+
+// Start-up, measuring and writing are all hit.
+TEST_F(Killing, AtRandomMomentsHarmsNoEarlierFile) {
+  const std::string path = folder / "t";
+  const std::vector<std::string> words{"run", scenario_file(scenario), "--set", "work=1ms,100ms", "-o", path};
+  const auto start = Clock::now();
+  ASSERT_TRUE(run_gpuwait(words).exited(0));
+  const Nanos whole = Clock::now() - start;
+  const std::size_t trials = read_trace(path).trials.size();
+  std::mt19937 random(1);
+  for (int blow = 0; blow < 10; ++blow) {
+    put_bytes(path, "earlier");
+    Program running(words);
+    if (running.finish(whole * (random() % 100) / 100).exited(0)) continue;
+    std::map<pid_t, Living> started = descendants_of(running.pid());
+    kill(blow % 2 == 0 || started.empty() ? running.pid() : started.begin()->first, SIGKILL);
+    const Ending ending = running.finish(15s);
+    EXPECT_TRUE(ending.exited(4) || ending.exited(0) || ending.fate.find("signal 9") != std::string::npos)
+        << ending;
+    wait_for_the_end_of(started);
+    EXPECT_TRUE(started.empty()) << started.begin()->second.name;
+    if (bytes_of(path) == "earlier") continue;
+    const Trace trace = read_trace(path);
+    EXPECT_TRUE(trace.provenance.partial || trace.trials.size() == trials) << ending;
+  }
 }
 
 std::string case_name(const testing::TestParamInfo<Stopping::ParamType>& each) {
