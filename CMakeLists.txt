@@ -36,6 +36,7 @@ endforeach()
 if(GPUWAIT_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()
 
 include(cmake/install.cmake)

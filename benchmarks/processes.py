@@ -1,0 +1,75 @@
+"""Times whole processes, in turns."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Finished:
+    started: float  # on CLOCK_MONOTONIC
+    ended: float
+    peak_bytes: int
+    output: str
+
+    @property
+    def seconds(self) -> float:
+        return self.ended - self.started
+
+    @property
+    def printed(self) -> dict[str, Any]:
+        """The line of JSON in its output, among whatever a profiler added."""
+        line = next(line for line in self.output.splitlines() if line.startswith("{"))
+        return dict(json.loads(line))
+
+
+def run(command: Command) -> Finished:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        started = time.monotonic()
+        process = subprocess.Popen(command, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        ended = time.monotonic()
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode != 0:
+            raise SystemExit(f"{command} ended with {process.returncode}:\n{errors.read()}")
+        return Finished(started, ended, usage.ru_maxrss * 1024, output.read())
+
+
+def interleaved(commands: Mapping[str, Command], rounds: int) -> dict[str, list[Finished]]:
+    """Each round starts with another command, so that none always follows the same one."""
+    names = list(commands)
+    results: dict[str, list[Finished]] = {name: [] for name in names}
+    for number in range(rounds):
+        first = number % len(names)
+        for name in names[first:] + names[:first]:
+            results[name].append(run(commands[name]))
+    return results
+
+
+def medians(
+    title: str, results: Mapping[str, list[Finished]], figure: Callable[[Finished], float]
+) -> dict[str, float]:
+    """Prints every sample too."""
+    found = {}
+    for name, runs in results.items():
+        samples = [figure(each) for each in runs]
+        found[name] = statistics.median(samples)
+        listed = " ".join(f"{sample:.5g}" for sample in samples)
+        print(f"  {title}, {name}: {found[name]:.5g}  ({listed})", flush=True)
+    return found
+
+
+def against_goal(title: str, value: float, most: float) -> None:
+    verdict = "met" if value <= most else "MISSED"
+    print(f"{title}: {value:.3g}; at most {most:g}: {verdict}", flush=True)

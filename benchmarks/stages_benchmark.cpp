@@ -1,0 +1,73 @@
+// Each stage between a file and its explanation, on a PyTorch server's recording repeated to size.
+
+#include <benchmark/benchmark.h>
+
+#include "analysis/summary.hpp"
+#include "analysis/waits/diagnosis.hpp"
+#include "benchmarks/repeated.hpp"
+#include "collectors/import/open_trace.hpp"
+#include "tests/trace/scratch_folder.hpp"
+#include "trace/file.hpp"
+
+namespace gpuwait {
+namespace {
+
+Trace trace_for(const benchmark::State& state) {
+  return repeated(open_trace(GPUWAIT_RECORDING), static_cast<std::size_t>(state.range()));
+}
+
+void measure(benchmark::State& state, const Trace& trace, const auto& stage) {
+  for ([[maybe_unused]] const auto round : state) stage();
+  state.SetItemsProcessed(state.iterations() * std::ssize(trace.ops));
+}
+
+void writing(benchmark::State& state) {
+  const ScratchFolder folder;
+  const Trace trace = trace_for(state);
+  measure(state, trace, [&] { TraceOutput(folder / "trace").write(trace); });
+}
+
+void reading(benchmark::State& state) {
+  const ScratchFolder folder;
+  const Trace trace = trace_for(state);
+  TraceOutput(folder / "trace").write(trace);
+  measure(state, trace, [&] { benchmark::DoNotOptimize(read_trace(folder / "trace")); });
+}
+
+void summarizing(benchmark::State& state) {
+  const Trace trace = trace_for(state);
+  measure(state, trace, [&] { benchmark::DoNotOptimize(summarize(trace)); });
+}
+
+void indexing(benchmark::State& state) {
+  const Trace trace = trace_for(state);
+  measure(state, trace, [&] { benchmark::DoNotOptimize(TraceIndex(trace)); });
+}
+
+void finding_waits(benchmark::State& state) {
+  const Trace trace = trace_for(state);
+  const TraceIndex index(trace);
+  measure(state, trace, [&] { benchmark::DoNotOptimize(Waits(index)); });
+}
+
+void ranking(benchmark::State& state) {
+  const Trace trace = trace_for(state);
+  const TraceIndex index(trace);
+  const Waits waits(index);
+  measure(state, trace,
+          [&] { benchmark::DoNotOptimize(diagnose(index, waits, [](const Op&) { return true; }, 5)); });
+}
+
+void sizes(benchmark::internal::Benchmark* stage) {
+  stage->Arg(100'000)->Arg(1'000'000)->Unit(benchmark::kMillisecond)->UseRealTime();
+}
+
+BENCHMARK(writing)->Apply(sizes);
+BENCHMARK(reading)->Apply(sizes);
+BENCHMARK(summarizing)->Apply(sizes);
+BENCHMARK(indexing)->Apply(sizes);
+BENCHMARK(finding_waits)->Apply(sizes);
+BENCHMARK(ranking)->Apply(sizes);
+
+}  // namespace
+}  // namespace gpuwait
