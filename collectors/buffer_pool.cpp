@@ -29,12 +29,16 @@ void BufferPool::stock(std::size_t count) {
   }
 }
 
+std::span<std::uint8_t> BufferPool::take_waiting() {
+  const std::scoped_lock lock(mutex_);
+  if (waiting_.empty()) return {};
+  std::uint8_t* buffer = waiting_.back();
+  waiting_.pop_back();
+  return {buffer, size_};
+}
+
 std::span<std::uint8_t> BufferPool::take() {
-  if (const std::scoped_lock lock(mutex_); !waiting_.empty()) {
-    std::uint8_t* buffer = waiting_.back();
-    waiting_.pop_back();
-    return {buffer, size_};
-  }
+  if (const std::span<std::uint8_t> waiting = take_waiting(); !waiting.empty()) return waiting;
   std::uint8_t* made = make();
   return {made, made == nullptr ? 0 : size_};
 }

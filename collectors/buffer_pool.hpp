@@ -22,6 +22,8 @@ class BufferPool {
   // Makes one on the spot if none is waiting: a stall is better than a loss. Empty if there is no
   // more memory to be had.
   std::span<std::uint8_t> take();
+  // Empty if none is waiting.
+  std::span<std::uint8_t> take_waiting();
   void give_back(std::uint8_t* buffer);
   bool owns(const std::uint8_t* buffer);
 

@@ -20,7 +20,10 @@ using namespace std::chrono_literals;
 constexpr std::size_t spare_bytes = std::size_t{8} << 20U;
 constexpr std::size_t worker_buffer_size = std::size_t{512} << 10U;
 constexpr std::size_t guest_buffer_size = std::size_t{64} << 10U;
-constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+constexpr std::size_t most_bytes = std::size_t{192} << 20U;
+constexpr std::size_t large_buffer_size = std::size_t{4} << 20U;
+constexpr std::size_t most_large_bytes = std::size_t{64} << 20U;
+constexpr std::size_t spare_large_buffers = 4;
 
 // CUPTI's callbacks carry no pointer of ours. Null in a forked child, where our locks may be held for ever.
 CuptiCollector* collector = nullptr;
@@ -41,23 +44,13 @@ void trace_calls(const CuptiLibrary& cupti, bool guest, bool on) {
   }
 }
 
-// CUPTI keeps a buffer until all the work in it has ended, which in a busy program is not before it is
-// full. So a thread gets as much as it has lately filled in a tenth of a second.
-std::size_t paced_size() {
-  thread_local Nanos last_request{};
-  thread_local std::size_t size = 0;
-  const Nanos now = read_clock(CLOCK_MONOTONIC_RAW);
-  const Nanos took = std::max<Nanos>(now - std::exchange(last_request, now), 50ms);
-  size = std::clamp<std::size_t>((size * 100 / (took / 1ms)) / 8 * 8, 2048, guest_buffer_size);
-  return size;
-}
-
 }  // namespace
 
 CuptiCollector::CuptiCollector(HostClock clock, bool guest)
     : clock_(clock),
       guest_(guest),
-      pool_(guest ? guest_buffer_size : worker_buffer_size, guest ? most_bytes : SIZE_MAX) {}
+      pool_(guest ? guest_buffer_size : worker_buffer_size, guest ? most_bytes : SIZE_MAX),
+      large_pool_(large_buffer_size, most_large_bytes) {}
 
 CuptiCollector& CuptiCollector::open(HostClock clock, bool guest) {
   const CuptiLibrary& cupti = CuptiLibrary::get();
@@ -130,22 +123,42 @@ void CuptiCollector::expect_threads(std::size_t threads) {
   pool_.stock((spare_bytes / pool_.buffer_size()) + (2 * threads));
 }
 
+// CUPTI keeps a buffer until all the work in it has ended, which in a busy program is not before it is
+// full. So a thread gets as much as it has lately filled in a tenth of a second.
+std::span<std::uint8_t> CuptiCollector::paced_buffer() {
+  thread_local Nanos last_request{};
+  thread_local std::size_t size = 0;
+  const Nanos now = read_clock(CLOCK_MONOTONIC_RAW);
+  const Nanos took = std::max<Nanos>(now - std::exchange(last_request, now), 50ms);
+  size = std::max<std::size_t>((size * 100 / (took / 1ms)) / 8 * 8, 2048);
+
+  std::span<std::uint8_t> taken;
+  if (size > pool_.buffer_size()) {
+    wants_large_ = true;
+    taken = large_pool_.take_waiting();
+  }
+  if (taken.empty()) taken = pool_.take();
+  size = std::min(size, taken.size());
+  return taken.first(size);
+}
+
 void CuptiCollector::request_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   // Given no buffer, CUPTI counts the records that it has to drop.
   *buffer = nullptr;
   *size = 0;
   *most_records = 0;
   if (collector == nullptr) return;
-  const std::span<std::uint8_t> taken = collector->pool_.take();
+  const std::span<std::uint8_t> taken =
+      collector->guest_ ? collector->paced_buffer() : collector->pool_.take();
   if (taken.empty()) return;
   *buffer = taken.data();
-  *size = collector->guest_ ? paced_size() : taken.size();
+  *size = taken.size();
 }
 
 void CuptiCollector::accept_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                                    std::size_t /*size*/, std::size_t used) {
   // Another user of CUPTI may have had buffers out when we took over.
-  if (collector == nullptr || !collector->pool_.owns(buffer)) return;
+  if (collector == nullptr || !(collector->pool_.owns(buffer) || collector->large_pool_.owns(buffer))) return;
   const std::scoped_lock lock(collector->full_mutex_);
   collector->full_.emplace_back(buffer, used);
   collector->filled_.notify_one();
@@ -160,6 +173,7 @@ void CuptiCollector::poll(Nanos patience) {
   drain();
   if (clock_.now() - readings_.back().host >= 100ms) read_clocks();
   expect_threads(0);
+  if (wants_large_) large_pool_.stock(spare_large_buffers);
 }
 
 void CuptiCollector::drain() {
@@ -170,7 +184,7 @@ void CuptiCollector::drain() {
   }
   for (const std::span<std::uint8_t> buffer : buffers) {
     decoder_.decode(buffer);
-    pool_.give_back(buffer.data());
+    (large_pool_.owns(buffer.data()) ? large_pool_ : pool_).give_back(buffer.data());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cupti_activity.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <span>
@@ -46,6 +47,7 @@ class CuptiCollector {
   static void request_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
   static void accept_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                             std::size_t used);
+  std::span<std::uint8_t> paced_buffer();
   Activity flush(std::uint32_t flags);
   void drain();
   void read_clocks();
@@ -53,8 +55,11 @@ class CuptiCollector {
   HostClock clock_;
   bool guest_;
   BufferPool pool_;
+  // For a guest's threads that launch fast: each full buffer costs the launches some time. Stocked on demand.
+  BufferPool large_pool_;
+  std::atomic<bool> wants_large_ = false;
 
-  // CUPTI's callbacks take only this lock and the pool's, and nothing that holds them calls CUPTI.
+  // CUPTI's callbacks take only this lock and the pools', and nothing that holds them calls CUPTI.
   std::mutex full_mutex_;
   std::condition_variable filled_;
   std::vector<std::span<std::uint8_t>> full_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "trace/id.hpp"
+#include "trace/maybe.hpp"
 #include "trace/time.hpp"
 
 namespace gpuwait {
@@ -27,10 +28,10 @@ struct Call {
   CallKind kind = CallKind::stream_sync;
   NameId name{};  // such as cudaStreamSynchronize
   ProcessId process{};
-  std::optional<std::uint32_t> thread;
+  Maybe<std::uint32_t> thread;
   Interval ran;
-  std::optional<StreamId> stream;  // the one that it waits for, records on, or makes wait
-  std::optional<CallId> record;    // for an event_sync or a stream_wait: the event_record that it waits for
+  Maybe<StreamId> stream;  // the one that it waits for, records on, or makes wait
+  Maybe<CallId> record;    // for an event_sync or a stream_wait: the event_record that it waits for
 
   bool operator==(const Call&) const = default;
 };

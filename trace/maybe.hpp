@@ -44,7 +44,10 @@ class Maybe {
   const T& operator*() const { return value_; }
   T* operator->() { return &value_; }
   const T* operator->() const { return &value_; }
-  [[nodiscard]] T value() const { return optional().value(); }
+  [[nodiscard]] const T& value() const {
+    if (!has_value()) throw std::bad_optional_access();
+    return value_;
+  }
   [[nodiscard]] T value_or(const T& other) const { return has_value() ? value_ : other; }
   [[nodiscard]] std::optional<T> optional() const { return *this; }
   void reset() { value_ = absent_as<T>; }

@@ -212,9 +212,11 @@ class Replay {
     stream.last = later(stream.last, last);
     stream.last_launch = at;
     context.last = later(context.last, last);
-    auto& last_ones = ordering_.last_to_end[{row.process, row.device}];
-    if (last_ones.empty() || last->ran.end > last_ones.back().second->ran.end)
-      last_ones.emplace_back(at, last);
+    LastToEnd& steps = ordering_.last_to_end[{row.process, row.device}];
+    if (steps.ops.empty() || last->ran.end > trace_.ops[steps.ops.back()].ran.end) {
+      steps.from.push_back(at);
+      steps.ops.push_back(trace_.ops.id_of(*last));
+    }
     if (!own.leads || !row.kind || row.kind == StreamKind::non_blocking) return;
     const Op*& implicit = row.kind == StreamKind::legacy_default ? context.on_default : context.on_blocking;
     implicit = later(implicit, last);

@@ -9,13 +9,18 @@
 
 namespace gpuwait {
 
+// Each launch that made another op the last to end, and that op.
+struct LastToEnd {
+  std::deque<Time> from;
+  std::deque<OpId> ops;
+};
+
 struct Ordering {
   LinkTable links;
   // By CallId: the last op to end of those that a sync must wait for. Null if there is none, or if the trace
   // does not link them.
   std::vector<const Op*> awaited;
-  // For a process and a GPU: each launch that made another op the last to end, and that op.
-  std::map<std::pair<ProcessId, DeviceId>, std::deque<std::pair<Time, const Op*>>> last_to_end;
+  std::map<std::pair<ProcessId, DeviceId>, LastToEnd> last_to_end;
   // For a slow launch call: the op that ran meanwhile at the front of the longest queue.
   std::map<const Op*, const Op*> queue_fronts;
 };

@@ -117,9 +117,9 @@ const Op* Timeline::last_ended_anywhere(const Op& op, Time time) const {
 }
 
 const Op* Timeline::last_launched_work(const Op& op, Time time) const {
-  const auto& steps = ordering_.last_to_end.at({stream_of(op).process, stream_of(op).device});
-  const auto after = std::ranges::lower_bound(steps, time, {}, &std::pair<Time, const Op*>::first);
-  return after == steps.begin() ? nullptr : after[-1].second;
+  const LastToEnd& steps = ordering_.last_to_end.at({stream_of(op).process, stream_of(op).device});
+  const auto before = std::ranges::lower_bound(steps.from, time) - steps.from.begin();
+  return before == 0 ? nullptr : &trace().ops[steps.ops[before - 1]];
 }
 
 const Op* Timeline::queue_front(const Op& op) const {

@@ -1,5 +1,7 @@
 #include "analysis/waits/wait_store.hpp"
 
+#include <utility>
+
 #include "trace/varint.hpp"
 
 namespace gpuwait {
@@ -30,8 +32,9 @@ void WaitStore::put(const Op& op, std::span<const Wait> waits) {
     add((wait.when.start - last).count());
     add(wait.when.length().count());
     add(wait.at_head == wait.when.length() ? -1 : wait.at_head.count());
+    const Op* near = &op;
     for (const Op* other : {wait.blocker, wait.root_blocker})
-      put_varint(bytes_, other == nullptr ? 0 : zigzag(other - &op) + 1);
+      put_varint(bytes_, other == nullptr ? 0 : zigzag(other - std::exchange(near, other)) + 1);
     last = wait.when.end;
   }
 }
@@ -48,8 +51,9 @@ std::vector<Wait> WaitStore::of(const Op& op) const {
     last = wait.when.end = wait.when.start + Nanos(next());
     const Nanos at_head(next());
     wait.at_head = at_head < Nanos{} ? wait.when.length() : at_head;
+    const Op* near = &op;
     for (const Op** other : {&wait.blocker, &wait.root_blocker}) {
-      if (const std::uint64_t distance = code()) *other = &op + unzigzag(distance - 1);
+      if (const std::uint64_t distance = code()) *other = near += unzigzag(distance - 1);
     }
   }
   return waits;

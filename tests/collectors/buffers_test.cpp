@@ -279,6 +279,13 @@ TEST(BufferPool, StopsGrowingAtItsLimit) {
   EXPECT_TRUE(pool.take().empty());
 }
 
+TEST(BufferPool, CanLendOnlyWhatIsWaiting) {
+  BufferPool pool(4096, 1U << 20U);
+  pool.stock(1);
+  EXPECT_EQ(pool.take_waiting().size(), 4096);
+  EXPECT_TRUE(pool.take_waiting().empty());
+}
+
 TEST(BufferPool, ZeroesAndReusesWhatIsGivenBack) {
   BufferPool pool(4096, 1U << 20U);
   const std::span<std::uint8_t> used = pool.take();
