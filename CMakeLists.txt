@@ -25,6 +25,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(GPUWAIT_LIBRARIES lib/gpuwait)
 set(GPUWAIT_LIBRARIES_FROM_PROGRAMS ../${GPUWAIT_LIBRARIES})
 set(GPUWAIT_PLOT share/gpuwait/plot)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
@@ -39,3 +40,4 @@ if(GPUWAIT_TESTS)
 endif()
 
 include(cmake/install.cmake)
+include(cmake/package.cmake)

@@ -1,5 +1,5 @@
 add_executable(gpuwait
-  check.cpp compare.cpp gate.cpp option_values.cpp output_files.cpp plot.cpp
+  check.cpp compare.cpp completion.cpp gate.cpp option_values.cpp output_files.cpp plot.cpp
   doctor.cpp dry_run.cpp explain.cpp export.cpp foreground.cpp interruption.cpp list.cpp main.cpp
   measure.cpp output_name.cpp progress.cpp record.cpp run.cpp show.cpp summary.cpp survey.cpp traces.cpp)
 add_dependencies(gpuwait gpuwait_inject)

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/completion.hpp"
 #include "cli/interruption.hpp"
 #include "reports/text.hpp"
 #include "scenarios/run/mps.hpp"
@@ -223,8 +224,12 @@ int parse_and_run(int argc, char** argv) {
   add_trace_commands(app, given);
   add_gate_commands(app, given);
   add_machine_commands(app, given);
-  // The parser would read a word such as [a,b] as a list, so the program's own words go around it.
   char** const end = argv + argc;
+  if (argc > 1 && argv[1] == std::string_view(completion_argument)) {
+    print_completions(std::cout, app, {argv + 2, end});
+    return 0;
+  }
+  // The parser would read a word such as [a,b] as a list, so the program's own words go around it.
   char** own_end = end;
   if (argc > 1 && argv[1] == std::string_view("record"))
     own_end = std::find(argv, end, std::string_view("--"));

@@ -1,20 +1,44 @@
 # A folder that can be moved to any machine with an NVIDIA driver and a C and C++ runtime as new as ours.
+# It has three components: `program`; `libraries`, which a distribution also has; and `tests`.
+set(documents share/doc/gpuwait)
+
 set_target_properties(gpuwait PROPERTIES INSTALL_RPATH $ORIGIN/${GPUWAIT_LIBRARIES_FROM_PROGRAMS})
 install(TARGETS gpuwait RUNTIME_DEPENDENCY_SET needed_libraries)
-install(RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${GPUWAIT_LIBRARIES}
+install(RUNTIME_DEPENDENCY_SET needed_libraries DESTINATION ${GPUWAIT_LIBRARIES} COMPONENT libraries
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
 
 set_target_properties(gpuwait_inject PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS gpuwait_inject DESTINATION ${GPUWAIT_LIBRARIES})
 
-install(DIRECTORY examples DESTINATION share/gpuwait)
+# CUPTI is opened by its soname at run time, so no scan of dependencies finds it.
+file(REAL_PATH ${GPUWAIT_CUPTI_LIBRARY} cupti_file)
+install(FILES ${cupti_file} DESTINATION ${GPUWAIT_LIBRARIES} RENAME libcupti.so.${CUDAToolkit_VERSION_MAJOR})
+
+install(DIRECTORY examples recordings DESTINATION share/gpuwait PATTERN __pycache__ EXCLUDE)
+install(FILES cli/shell/gpuwait.bash DESTINATION share/bash-completion/completions RENAME gpuwait)
+install(FILES cli/shell/gpuwait.zsh DESTINATION share/zsh/vendor-completions RENAME _gpuwait)
+install(FILES LICENSE README.md THIRD_PARTY.md DESTINATION ${documents})
+install(DIRECTORY docs DESTINATION ${documents})
+
+# install_licence(NAME PATTERN...) installs the first file that matches.
+function(install_licence name)
+  file(GLOB texts ${ARGN})
+  if(NOT texts)
+    message(STATUS "The licence text of ${name} was not found, so packages will only name it")
+    return()
+  endif()
+  list(GET texts 0 text)
+  file(REAL_PATH ${text} text)
+  install(FILES ${text} DESTINATION ${documents}/licenses RENAME ${name})
+endfunction()
+foreach(package libcli11 libfmt libsimdjson libsqlite3 libsqlitecpp libtomlplusplus nlohmann-json3 zlib1g)
+  install_licence(${package} /usr/share/doc/${package}-dev/copyright)
+endforeach()
+install_licence(cuda ${CUDAToolkit_BIN_DIR}/../EULA.txt /usr/share/doc/cuda-cupti-13-*/copyright
+                ${CUDAToolkit_BIN_DIR}/../*/nvidia_cuda_cupti-*/licenses/License.txt)
 
 # Optional, because scripts/quickstart builds the program alone. It needs no library that the program does not.
 if(GPUWAIT_TESTS)
   set_target_properties(gpu_tests PROPERTIES INSTALL_RPATH $ORIGIN/${GPUWAIT_LIBRARIES_FROM_PROGRAMS})
-  install(TARGETS gpu_tests busy OPTIONAL)
+  install(TARGETS gpu_tests busy OPTIONAL COMPONENT tests)
 endif()
-
-# CUPTI is opened by its soname at run time, so no scan of dependencies finds it.
-file(REAL_PATH ${GPUWAIT_CUPTI_LIBRARY} cupti_file)
-install(FILES ${cupti_file} DESTINATION ${GPUWAIT_LIBRARIES} RENAME libcupti.so.${CUDAToolkit_VERSION_MAJOR})
