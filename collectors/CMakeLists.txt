@@ -4,6 +4,8 @@ gpuwait_layer(cupti
   SOURCES api_calls.cpp buffer_pool.cpp cupti_collector.cpp cupti_decoder.cpp cupti_library.cpp op_names.cpp
           record/spool.cpp
   PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+# The shared libstdc++ hides the demangler of op_names.cpp. It comes first, so that libsupc++ supplies nothing else.
+target_link_libraries(gpuwait_cupti INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-lstdc++;-lsupc++>")
 set_target_properties(gpuwait_cupti PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(gpuwait_cupti SYSTEM PUBLIC ${GPUWAIT_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 
@@ -14,7 +16,7 @@ target_link_options(gpuwait_inject PRIVATE -static-libstdc++ LINKER:-z,nodelete,
 set_target_properties(gpuwait_inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GPUWAIT_LIBRARIES})
 
 gpuwait_layer(collectors
-  SOURCES record/process_assembler.cpp record/spool_folder.cpp record/spool_reader.cpp
+  SOURCES record/process_assembler.cpp record/spool_check.cpp record/spool_folder.cpp record/spool_reader.cpp
   PUBLIC gpuwait_cupti gpuwait_trace)
 set_source_files_properties(record/spool_folder.cpp PROPERTIES COMPILE_DEFINITIONS
   GPUWAIT_INJECTION_LIBRARY="${GPUWAIT_LIBRARIES_FROM_PROGRAMS}/libgpuwait_inject.so")

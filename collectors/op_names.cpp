@@ -1,14 +1,23 @@
 #include "collectors/op_names.hpp"
 
 #include <cupti_activity.h>
-#include <cxxabi.h>
 
-#include <cstdlib>
-#include <memory>
+#include <stdexcept>
 
 #include "trace/op.hpp"
 
+// What __cxa_demangle calls, in GCC's libsupc++. Unlike that, it can be stopped; it allocates nothing.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __gcclibcxx_demangle_callback(const char* name,
+                                             void (*append)(const char*, std::size_t, void*), void* text);
+
 namespace gpuwait {
+namespace {
+
+// A mangled name refers back to its own parts, so 300 characters can stand for terabytes.
+constexpr std::size_t longest_name = std::size_t{1} << 20;
+
+}  // namespace
 
 std::string_view copy_name(std::int64_t kind) {
   switch (kind) {
@@ -35,9 +44,16 @@ std::string_view copy_name(std::int64_t kind) {
 std::string demangle(const std::string& name) {
   // Without this test a kernel called "f" would come back as "float".
   if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return plain ? plain.get() : name;
+  std::string plain;
+  const auto append = [](const char* piece, std::size_t size, void* text) {
+    if (static_cast<std::string*>(text)->append(piece, size).size() > longest_name)
+      throw std::length_error("demangling");
+  };
+  try {
+    return __gcclibcxx_demangle_callback(name.c_str(), append, &plain) == 0 ? plain : name;
+  } catch (const std::length_error&) {
+    return name;
+  }
 }
 
 }  // namespace gpuwait

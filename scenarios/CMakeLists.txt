@@ -18,6 +18,7 @@ gpuwait_layer(scenarios
           ${CMAKE_CURRENT_BINARY_DIR}/library_scenarios.cpp ${CMAKE_CURRENT_BINARY_DIR}/survey_scenarios.cpp
           load/field.cpp load/kernel_loader.cpp load/measure_loader.cpp load/mix_loader.cpp load/quantity.cpp
           load/document.cpp load/question_loader.cpp load/spelling.cpp load/step_loader.cpp load/sweep.cpp
+          load/size_limits.cpp
           plan/consistency.cpp plan/deadlock.cpp plan/plan.cpp plan/schedule.cpp plan/shape.cpp
           run/activity_index.cpp run/assembler.cpp run/call_assembler.cpp run/channel.cpp
           run/child_process.cpp run/command_assembler.cpp run/commands.cpp run/mps.cpp

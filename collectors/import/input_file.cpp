@@ -20,19 +20,15 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t head_size = 4096;
 constexpr std::size_t piece_size = std::size_t{1} << 20;
+// Traces shrink to between a 4th and a 25th. A file that is made to can shrink to a 1,000th.
+constexpr std::uint64_t most_growth = 200;
+constexpr std::uint64_t free_to_grow = std::uint64_t{64} << 20;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
 [[noreturn]] void refuse_to_unzip(const std::string& cause) {
   throw Refusal(fmt::format(
       "cannot unzip it into the temporary folder: {}; set TMPDIR to another, or gunzip the file", cause));
-}
-
-void check_size(std::uint64_t size, std::uint64_t limit) {
-  if (size <= limit) return;
-  throw Refusal(fmt::format(
-      "it holds more than {} GiB, the most that gpuwait reads in this form; record a shorter stretch",
-      (limit + 1) >> 30));
 }
 
 // Unlike a vector, realloc neither copies nor touches a large block's pages.
@@ -44,6 +40,13 @@ void reserve(Content& content, std::size_t size) {
 }
 
 }  // namespace
+
+void check_size(std::uint64_t size, std::uint64_t limit) {
+  if (size <= limit) return;
+  throw Refusal(fmt::format(
+      "it holds more than {} GiB, the most that gpuwait reads in this form; record a shorter stretch",
+      (limit + 1) >> 30));
+}
 
 TemporaryFile::TemporaryFile() {
   std::error_code error;
@@ -97,6 +100,11 @@ std::size_t InputFile::read(char* into, std::size_t size) {
   }
   if (code == Z_ERRNO) throw Refusal(last_error());
   if (code != Z_OK || count < 0) throw Defect("its gzip data is corrupt");
+  size_read_ += count;
+  if (size_read_ > std::max(free_to_grow, most_growth * size_on_disk_) && gzipped()) {
+    throw Refusal(fmt::format("it unzips to more than {} times its size; if it is a trace, gunzip it first",
+                              most_growth));
+  }
   return static_cast<std::size_t>(count);
 }
 

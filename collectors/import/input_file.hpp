@@ -22,6 +22,9 @@ struct Content {
   [[nodiscard]] std::string_view text() const { return {bytes.get(), size}; }
 };
 
+// Throws a Refusal for more than `limit` bytes.
+void check_size(std::uint64_t size, std::uint64_t limit);
+
 // A file in the temporary folder that only its owner can read, removed with this object.
 class TemporaryFile {
  public:
@@ -56,6 +59,7 @@ class InputFile {
 
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::uint64_t size_on_disk_ = 0;
+  std::uint64_t size_read_ = 0;
   std::string head_;
 };
 

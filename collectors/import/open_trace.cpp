@@ -16,6 +16,7 @@
 #include "trace/file.hpp"
 #include "trace/file/schema.hpp"
 #include "trace/invariants.hpp"
+#include "trace/total_time.hpp"
 
 namespace gpuwait {
 namespace {
@@ -24,7 +25,7 @@ namespace fs = std::filesystem;
 using namespace importing;
 using namespace std::string_view_literals;
 
-// A small gzip file can hold a thousand times its size. The limit for JSON is also simdjson's.
+// The limit for JSON is also simdjson's.
 constexpr std::uint64_t unzipped_database_limit = std::uint64_t{64} << 30;
 constexpr std::uint64_t json_limit = (std::uint64_t{4} << 30) - 1;
 
@@ -69,10 +70,14 @@ std::uint64_t header_field(std::string_view head, std::size_t offset, std::size_
   return value;
 }
 
+std::uint64_t stated_size(std::string_view head) {
+  const std::uint64_t page = header_field(head, 16, 2) == 1 ? 65536 : header_field(head, 16, 2);
+  return page * header_field(head, 28, 4);
+}
+
 // SQLite would fill a last page that is cut short with zeros.
 void check_whole(std::string_view head, std::uint64_t size) {
-  const std::uint64_t page = header_field(head, 16, 2) == 1 ? 65536 : header_field(head, 16, 2);
-  if (size < 100 || size < page * header_field(head, 28, 4)) {
+  if (size < 100 || size < stated_size(head)) {
     throw Refusal(fmt::format("the file is truncated after {} bytes; copy or export it again", size));
   }
 }
@@ -107,6 +112,7 @@ Trace read_any(const fs::path& path) {
   const std::string_view head = input.head();
   if (head.starts_with("SQLite format 3\0"sv)) {
     if (!input.gzipped()) return read_database(path, path, head);
+    check_size(stated_size(head), unzipped_database_limit);
     const TemporaryFile copy;
     input.copy_to(copy, unzipped_database_limit);
     return read_database(path, copy.path(), head);
@@ -135,7 +141,9 @@ Trace open_trace(const fs::path& path) {
     return refusal(fmt::format("the file is damaged ({}); copy or record it again", cause.what()));
   };
   try {
-    return read_any(path);
+    Trace trace = read_any(path);
+    check_total_time(trace);
+    return trace;
   } catch (const Refusal& cause) {
     throw refusal(cause.what());
   } catch (const Defect& defect) {

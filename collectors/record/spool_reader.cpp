@@ -5,7 +5,9 @@
 #include <fstream>
 
 #include "collectors/record/process_assembler.hpp"
+#include "collectors/record/spool_check.hpp"
 #include "collectors/wire.hpp"
+#include "trace/total_time.hpp"
 
 namespace gpuwait {
 
@@ -36,7 +38,10 @@ std::optional<SpoolHead> read_spool(const std::filesystem::path& file,
   wire::need(bytes == spool_mark);
   SpoolHead head;
   if (!next(head)) return std::nullopt;
-  for (SpoolChunk chunk; next(chunk);) visit(chunk);
+  for (SpoolChunk chunk; next(chunk);) {
+    check_chunk(chunk);
+    visit(chunk);
+  }
   return head;
 }
 
@@ -55,6 +60,7 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
     if (++chunks <= facts.chunks) assembler.add(chunk.activity);
   });
   Trace trace = assembler.finish();
+  check_total_time(trace);
 
   Provenance& provenance = trace.provenance;
   const std::time_t started = std::chrono::duration_cast<std::chrono::seconds>(control.unix_time).count();

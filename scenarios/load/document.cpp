@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "scenarios/load/size_limits.hpp"
 #include "scenarios/load/spelling.hpp"
 #include "scenarios/scenario.hpp"
 #include "trace/error.hpp"
@@ -54,6 +55,7 @@ std::string_view remedy_for(const toml::parse_error& error, std::string_view lin
 
 toml::table parse_document(const std::string& text, const std::string& path) {
   check_encoding(text, path);
+  check_toml_depth(text, path);
   try {
     return toml::parse(text, path);
   } catch (const toml::parse_error& error) {

@@ -85,7 +85,11 @@ class FieldTable {
   FieldTable(const toml::table& table, std::string owner, const Bindings* bindings)
       : table_(&table), owner_(std::move(owner)), bindings_(bindings) {}
 
-  [[nodiscard]] FieldTable owned_by(std::string owner) const { return {*table_, std::move(owner), bindings_}; }
+  [[nodiscard]] FieldTable owned_by(std::string owner) const {
+    return {*table_, std::move(owner), bindings_};
+  }
+  [[nodiscard]] const toml::table& node() const { return *table_; }
+  [[nodiscard]] const Bindings* bindings() const { return bindings_; }
   [[nodiscard]] std::string place() const;
   [[noreturn]] void fail(std::string_view problem) const;
 

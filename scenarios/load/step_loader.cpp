@@ -121,6 +121,12 @@ class StepLoader {
         (!inherited.stream.shared_name.empty() || inherited.stream.kind == StreamKind::per_thread)) {
       spread->fail("spreads over the task's own streams, so it cannot go with a named stream");
     }
+    source_.text_left -= size_written_out(step) * repetitions;
+    if (source_.text_left < 0) {
+      step.fail(
+          fmt::format("written out with their repeats, the steps have more than {} of text; lower repeat",
+                      format_bytes(limit::text_of_steps)));
+    }
     const int first_stream = inherited.stream.number;
     for (int i = 0; i < repetitions; ++i) {
       spend(step);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "scenarios/load/field.hpp"
+#include "scenarios/load/size_limits.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace gpuwait {
@@ -18,6 +19,7 @@ struct StepSource {
   std::uint64_t seed = 0;
   int steps_left = limit::steps_in_all;
   int items_left = limit::items_in_all;
+  std::int64_t text_left = limit::text_of_steps;
 };
 
 // Fills in the task's steps, written out, and the streams that they use.

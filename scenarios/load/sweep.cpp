@@ -6,6 +6,7 @@
 #include <cctype>
 #include <sstream>
 
+#include "scenarios/load/size_limits.hpp"
 #include "scenarios/scenario.hpp"
 #include "trace/columns.hpp"
 #include "trace/error.hpp"
@@ -26,8 +27,10 @@ std::string as_toml(const std::string& value, const std::string& origin) {
     length = utf8_length(std::string_view(value).substr(at));
     if (length == 0) throw InputError(origin + ": this is not UTF-8; write microseconds as us");
   }
-  if (value.starts_with('[')) return value;
-  if (value.find_first_of("{\"'") == 0) return '[' + value + ']';
+  if (value.find_first_of("[{\"'") == 0) {
+    check_toml_depth(value, origin);
+    return value.starts_with('[') ? value : '[' + value + ']';
+  }
   toml::array words;
   std::istringstream stream(value);
   for (std::string word; std::getline(stream, word, ',');) {
@@ -78,10 +81,6 @@ Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overri
   }
   std::vector<Values> cases = load_cases(top);
   for (const std::string& override : overrides) apply(override);
-  for (const Field& field : top.fields()) {
-    if (field.key() != "params" && field.key() != case_name) gather_uses(field);
-  }
-  check_uses();
 
   for (Values& values : cases) {
     if (replaced_.contains(case_name) && !has_value(replaced_[case_name], *values[case_name].front()))
@@ -93,6 +92,12 @@ Sweep::Sweep(const toml::table& document, const std::vector<std::string>& overri
     }
     add_points(values, top);
   }
+  check_size_of_points(document, points_);
+
+  for (const Field& field : top.fields()) {
+    if (field.key() != "params" && field.key() != case_name) gather_uses(field);
+  }
+  check_uses();
 }
 
 // A file without cases has one, with no name.
@@ -127,6 +132,8 @@ void Sweep::declare(const Field& field, Values& values) {
     field.fail("needs a name of letters, digits and underscores");
   }
   if (declarations_.emplace(name, field).second) names_.push_back(name);
+  if (declarations_.size() > limit::parameters)
+    field.fail(fmt::format("is one of more than {} parameters; write some values out", limit::parameters));
   values[name] = values_of(field);
   std::ranges::copy(values[name], std::back_inserter(known_[name]));
 }

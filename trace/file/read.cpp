@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sqlite3.h>
 
 #include <array>
 #include <cerrno>
@@ -11,6 +10,7 @@
 #include "trace/file.hpp"
 #include "trace/file/schema.hpp"
 #include "trace/file/tables.hpp"
+#include "trace/file/untrusted_database.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait {
@@ -80,22 +80,8 @@ void identify(const fs::path& path) {
   if (header.user_version() == 0) throw Defect("it has no format version");
 }
 
-// `immutable` keeps SQLite from locking the file and from reading or making journals beside it.
-std::string immutable_uri(const fs::path& path) {
-  std::string uri = "file://";
-  for (const char letter : fs::absolute(path).string()) {
-    uri += letter == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
-  }
-  return uri + "?immutable=1";
-}
-
 Trace read_tables(const fs::path& path) {
-  SQLite::Database database(immutable_uri(path),
-                            SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX);
-  sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
-  sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
-  database.exec("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; BEGIN");
-
+  SQLite::Database database = file::open_untrusted(path);
   Trace trace;
   file::read_provenance(database, trace);
   file::read_hardware(database, trace);

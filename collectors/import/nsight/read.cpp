@@ -310,7 +310,7 @@ void identify(const SQLite::Database& database) {
 }  // namespace
 
 Records read_nsight(const std::filesystem::path& path) {
-  const SQLite::Database database = open_untrusted(path);
+  const SQLite::Database database = file::open_untrusted(path);
   identify(database);
   Records records;
   Reader(database, records).read();

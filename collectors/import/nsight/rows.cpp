@@ -1,26 +1,13 @@
 #include "collectors/import/nsight/rows.hpp"
 
 #include <fmt/core.h>
-#include <sqlite3.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "trace/invariants.hpp"
 
 namespace gpuwait::importing {
-
-SQLite::Database open_untrusted(const std::filesystem::path& path) {
-  std::string uri = "file://";
-  for (const char letter : std::filesystem::absolute(path).string()) {
-    uri += letter == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
-  }
-  SQLite::Database database(uri + "?immutable=1",
-                            SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX);
-  sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
-  sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
-  database.exec("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; BEGIN");
-  return database;
-}
 
 bool has_table(const SQLite::Database& database, const std::string& table) {
   SQLite::Statement entry(database,
@@ -35,7 +22,7 @@ bool has_table(const SQLite::Database& database, const std::string& table) {
 
 Rows::Rows(const SQLite::Database& database, std::string table,
            std::initializer_list<std::string_view> columns)
-    : table_(std::move(table)) {
+    : table_(std::move(table)), allowance_(database) {
   if (!has_table(database, table_)) return;
   std::string list;
   SQLite::Statement layout(database, fmt::format("PRAGMA table_xinfo({})", table_));
@@ -48,7 +35,16 @@ Rows::Rows(const SQLite::Database& database, std::string table,
     present_.push_back(*wanted);
     list += fmt::format("\"{}\", ", *wanted);
   }
-  select_.emplace(database, fmt::format("SELECT {}NULL FROM {} NOT INDEXED", list, table_));
+  select_.emplace(database, fmt::format("SELECT {}rowid FROM {} NOT INDEXED", list, table_));
+}
+
+bool Rows::next() {
+  if (!select_ || !select_->executeStep()) return false;
+  // Damaged pages can lead to the same rows over and over.
+  const Number before =
+      std::exchange(rowid_, select_->getColumn(static_cast<int>(present_.size())).getInt64());
+  if (rowid_ <= before) throw Defect(fmt::format("the rows of {} are out of order", table_));
+  return true;
 }
 
 std::optional<int> Rows::place_of(std::string_view column) const {
@@ -67,7 +63,9 @@ Number Rows::number(std::string_view column) const {
 
 std::string_view Rows::text(std::string_view column) const {
   const std::optional<int> place = place_of(column);
-  return place ? select_->getColumn(*place).getText() : "";
+  const std::string_view text = place ? select_->getColumn(*place).getText() : "";
+  allowance_.spend(text.size());
+  return text;
 }
 
 void Rows::require(std::string_view column) const {

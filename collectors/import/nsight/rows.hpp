@@ -11,11 +11,9 @@
 #include <vector>
 
 #include "collectors/import/records.hpp"
+#include "trace/file/untrusted_database.hpp"
 
 namespace gpuwait::importing {
-
-// Read-only, with no locks and no journals, and with the file's own SQL switched off.
-SQLite::Database open_untrusted(const std::filesystem::path& path);
 
 bool has_table(const SQLite::Database& database, const std::string& table);
 
@@ -25,7 +23,7 @@ class Rows {
  public:
   Rows(const SQLite::Database& database, std::string table, std::initializer_list<std::string_view> columns);
 
-  bool next() { return select_ && select_->executeStep(); }
+  bool next();
 
   // Only the columns given to the constructor can be asked for.
   [[nodiscard]] Number number(std::string_view column) const;
@@ -40,7 +38,9 @@ class Rows {
 
   std::string table_;
   std::vector<std::string_view> present_;
-  std::optional<SQLite::Statement> select_;
+  std::optional<SQLite::Statement> select_;  // the columns that are present, then the rowid
+  Number rowid_;
+  mutable file::TextAllowance allowance_;
 };
 
 }  // namespace gpuwait::importing
