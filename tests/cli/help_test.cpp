@@ -44,7 +44,7 @@ Words offered(const Words& words) {
     read -r _ _ function _ < <(complete -p gpuwait)
     "$function" "$1" "${!#}"
     echo "${COMPREPLY[@]}")",
-                  GPUWAIT_SOURCE "/cli/shell/gpuwait.bash", folder.path(),
+                  std::string(GPUWAIT_SOURCE) + "/cli/shell/gpuwait.bash", folder.path(),
                   std::filesystem::read_symlink("/proc/self/exe").replace_filename("gpuwait")};
   arguments.insert(arguments.end(), words.begin(), words.end());
   const Ending ending = Program(find_program("bash").value(), arguments, {}).finish();

@@ -42,7 +42,7 @@ TEST(Seeds, AreAllAccepted) {
 TEST(Findings, FlagsInASpoolThatAreNeitherTrueNorFalse) {
   const std::string seed = spool_seeds().front();
   for (std::size_t at = 0; (at = seed.find('\1', at)) != std::string::npos; ++at)
-    accepts("spool", std::string(seed).replace(at, 1, "\x40"), {});
+    accepts("spool", std::string(seed).replace(at, 1, "\x02"), {});
   EXPECT_FALSE(accepts("spool", seed.substr(0, seed.size() - 1) + '\x08'));
 }
 

@@ -28,7 +28,8 @@ rm -r packages
 [[ -s $root/share/doc/gpuwait/LICENSE && -s $root/share/doc/gpuwait/THIRD_PARTY.md ]]
 
 # Nothing leads back to the build folder or the toolkit.
-[[ -z $(grep -rlF "$build/" "$root") && -z $(find "$root" -lname '/*') ]]
+if grep -rlF "$build/" "$root"; then false; fi
+[[ -z $(find "$root" -lname '/*') ]]
 for binary in "$root/bin/gpuwait" "$root/lib/gpuwait/libgpuwait_inject.so"; do
   [[ $(readelf -d "$binary") =~ path:\ \[\$ORIGIN[^:]*\] ]]
 done
