@@ -1,7 +1,6 @@
 #include "reports/draft_file.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <fstream>
@@ -28,13 +27,10 @@ void make_folder(const fs::path& folder) {
   if (error) refuse(folder, error);
 }
 
-DraftFile::DraftFile(const fs::path& destination)
-    : destination_(destination),
-      draft_(destination.parent_path() / fmt::format(".{}.{}", destination.filename().string(), getpid())) {}
-
-DraftFile::~DraftFile() {
-  std::error_code ignored;
-  fs::remove(draft_, ignored);
+DraftFile::DraftFile(const fs::path& destination) try
+    : destination_(destination), draft_(fs::absolute(destination)) {
+} catch (const std::system_error& error) {
+  refuse(destination, error.code());
 }
 
 void DraftFile::write(const std::function<void(std::ostream&)>& write_to) const {
@@ -45,7 +41,7 @@ void DraftFile::write(const std::function<void(std::ostream&)>& write_to) const 
   std::ofstream out;
   out.exceptions(std::ios::failbit | std::ios::badbit);
   try {
-    out.open(draft_, std::ios::binary);
+    out.open(draft_.path(), std::ios::binary);
     write_to(out);
     out.close();
   } catch (const std::ios::failure&) {
@@ -54,9 +50,11 @@ void DraftFile::write(const std::function<void(std::ostream&)>& write_to) const 
 }
 
 void DraftFile::put_in_place() const {
-  std::error_code error;
-  fs::rename(draft_, destination_, error);
-  if (error) refuse(destination_, error);
+  try {
+    draft_.commit();
+  } catch (const std::system_error& error) {
+    refuse(destination_, error.code());
+  }
 }
 
 }  // namespace gpuwait

@@ -46,7 +46,7 @@ void charge_unknown(const Op& op, Timeline& timeline, Ledger& ledger);
 // From the op's launch until `freed`; empty if a launch would have taken as long anyway.
 inline Interval held_until(const Op& op, Time freed) {
   const Time launch = outstanding_from(op);
-  return {launch, freed - launch > jitter ? freed : launch};
+  return {launch, freed > launch + jitter ? freed : launch};
 }
 
 // An op that queues behind another stream is behind all that it had launched. That some op of a busy stream

@@ -8,7 +8,7 @@ build_packages=(
   g++ cmake ninja-build
   libboost-dev libcli11-dev libfmt-dev libsimdjson-dev libsqlite3-dev libsqlitecpp-dev libtomlplusplus-dev
   nlohmann-json3-dev zlib1g-dev
-  libgmock-dev libgtest-dev librapidcheck-dev
+  libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev
 )
 
 # configure PRESET [CMAKE_OPTION...]

@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/trace_builder.hpp"
 #include "tests/trace/scratch_folder.hpp"
+#include "trace/file.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -58,6 +60,15 @@ TEST(Findings, TimesInASpoolThatOverflow) {
           << time;
     }
   }
+}
+
+TEST(Findings, AnOpWithNoLaunchCallAheadInAChannel) {
+  const ScratchFolder folder;
+  TraceOutput(folder / "trace")
+      .write(TraceBuilder{}
+                 .kernel("early", on_stream("a"), in_channel(3), ran(5us, 900us))
+                 .kernel("late", on_stream("b"), in_channel(3), launched(10us), ran(902us, 910us)));
+  EXPECT_TRUE(accepts("gpuwait", bytes_of(folder / "trace")));
 }
 
 TEST(Findings, TimesWhoseSumOverflows) {

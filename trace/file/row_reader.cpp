@@ -31,7 +31,8 @@ std::string select_from_plain_table(const SQLite::Database& database, const std:
 RowReader::RowReader(const SQLite::Database& database, std::string table)
     : database_(&database),
       table_(std::move(table)),
-      select_(database, select_from_plain_table(database, table_)) {}
+      select_(database, select_from_plain_table(database, table_)),
+      allowance_(database) {}
 
 bool RowReader::next() {
   if (!select_.executeStep()) return false;
@@ -91,12 +92,14 @@ void RowReader::convert(const SQLite::Column& cell, Time& field) const {
 
 void RowReader::convert(const SQLite::Column& cell, std::string& field) const {
   if (!cell.isText()) fail("is not text");
+  allowance_.spend(cell.getBytes());
   field = cell.getString();
 }
 
 void RowReader::convert(const SQLite::Column& cell, std::vector<std::uint8_t>& field) const {
   if (!cell.isBlob()) fail("is not a blob");
   const auto* bytes = static_cast<const std::uint8_t*>(cell.getBlob());
+  allowance_.spend(cell.getBytes());
   field.assign(bytes, bytes + cell.getBytes());
 }
 

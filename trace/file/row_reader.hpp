@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "trace/file/untrusted_database.hpp"
 #include "trace/id.hpp"
 #include "trace/maybe.hpp"
 #include "trace/time.hpp"
@@ -104,6 +105,7 @@ class RowReader {
   SQLite::Statement select_;  // the rowid, then every column
   std::int64_t rowid_ = -1;
   int column_ = 0;
+  mutable TextAllowance allowance_;
 };
 
 }  // namespace gpuwait::file
