@@ -25,41 +25,39 @@ struct Links {
   bool first_of_its_name = false;       // in its process, on its GPU
 };
 
-// Every op's links, kept as ids, which take half the room of pointers. The trace must outlive it.
+// Every op's links, kept as ids, which take half the room of pointers. A kind of link that no op has takes
+// none. The trace must outlive it.
 class LinkTable {
  public:
   explicit LinkTable(const Trace& trace) : trace_(&trace), rows_(trace.ops.size()) {}
 
   [[nodiscard]] Links of(const Op& op) const {
-    const Row& row = rows_[index_of(trace_->ops.id_of(op))];
-    const auto at = [&](std::size_t i) { return row.ops[i] ? &trace_->ops[*row.ops[i]] : nullptr; };
-    return {at(0),
-            at(1),
-            at(2),
-            at(3),
-            at(4),
-            at(5),
-            at(6),
-            at(7),
-            row.wait ? &trace_->calls[*row.wait] : nullptr,
-            row.released,
-            row.outstanding,
-            row.leads,
-            row.first_of_its_name};
+    const std::size_t at = index_of(trace_->ops.id_of(op));
+    const Row& row = rows_[at];
+    Links links{.released = row.released,
+                .outstanding = row.outstanding,
+                .leads = row.leads,
+                .first_of_its_name = row.first_of_its_name};
+    if (row.wait) links.unlinked_wait = &trace_->calls[*row.wait];
+    for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+      const Column& column = columns_[kind];
+      if (!column.empty() && column[at]) links.*kinds[kind] = &trace_->ops[*column[at]];
+    }
+    return links;
   }
 
   void set(const Op& op, const Links& links) {
-    const auto id = [&](const Op* other) {
-      return other == nullptr ? Maybe<OpId>() : trace_->ops.id_of(*other);
-    };
-    rows_[index_of(trace_->ops.id_of(op))] = {
-        links.released,
-        {id(links.in_stream), id(links.in_graph), id(links.by_event), id(links.by_default_stream),
-         id(links.in_channel), id(links.in_context), id(links.on_thread), id(links.next_in_stream)},
-        links.unlinked_wait == nullptr ? Maybe<CallId>() : trace_->calls.id_of(*links.unlinked_wait),
-        links.outstanding,
-        links.leads,
-        links.first_of_its_name};
+    const std::size_t at = index_of(trace_->ops.id_of(op));
+    rows_[at] = {links.released,
+                 links.unlinked_wait == nullptr ? Maybe<CallId>() : trace_->calls.id_of(*links.unlinked_wait),
+                 links.outstanding, links.leads, links.first_of_its_name};
+    for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+      const Op* other = links.*kinds[kind];
+      Column& column = columns_[kind];
+      if (other == nullptr && column.empty()) continue;
+      column.resize(rows_.size());
+      column[at] = other == nullptr ? Maybe<OpId>() : trace_->ops.id_of(*other);
+    }
   }
 
   void set(const Op& op, const Op* Links::* link, const Op* other) {
@@ -69,9 +67,13 @@ class LinkTable {
   }
 
  private:
+  static constexpr std::array kinds{&Links::in_stream,         &Links::in_graph,      &Links::by_event,
+                                    &Links::by_default_stream, &Links::in_channel,    &Links::in_context,
+                                    &Links::on_thread,         &Links::next_in_stream};
+
+  using Column = std::vector<Maybe<OpId>>;  // by OpId, or empty
   struct Row {
     Time released;
-    std::array<Maybe<OpId>, 8> ops;
     Maybe<CallId> wait;
     std::uint16_t outstanding = 0;
     bool leads = true;
@@ -80,6 +82,7 @@ class LinkTable {
 
   const Trace* trace_;
   std::vector<Row> rows_;
+  std::array<Column, kinds.size()> columns_;
 };
 
 }  // namespace gpuwait
