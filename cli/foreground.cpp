@@ -54,7 +54,6 @@ Foreground::Foreground(std::vector<std::string> words,
   if (pid_ != 0) {
     // Nobody may be reading our messages, and the trace must still be written.
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
-    std::ignore = std::signal(SIGXFSZ, SIG_IGN);
     return;
   }
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -98,6 +97,10 @@ bool Foreground::wait(Nanos patience) {
   if (signal > 0 && signal != SIGCHLD && !reached_the_group(signal)) kill(pid_, signal);
   if (int status = 0; waitpid(pid_, &status, WNOHANG) == pid_) status_ = status;
   return status_.has_value();
+}
+
+bool Foreground::failed_to_start() const {
+  return status_ && WIFEXITED(*status_) && (WEXITSTATUS(*status_) == 126 || WEXITSTATUS(*status_) == 127);
 }
 
 void Foreground::end_alike() const {

@@ -22,6 +22,7 @@ class Foreground {
 
   // Passes signals on meanwhile. True once the program has ended.
   bool wait(Nanos patience);
+  [[nodiscard]] bool failed_to_start() const;
   // Ends this process in the way that the program ended.
   [[noreturn]] void end_alike() const;
 

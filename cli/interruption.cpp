@@ -8,6 +8,7 @@
 #include <string>
 #include <tuple>
 
+#include "trace/file/temporary_files.hpp"
 #include "trace/host_clock.hpp"
 
 namespace gpuwait {
@@ -15,6 +16,18 @@ namespace {
 
 std::atomic<int> noted_signal{0};
 std::atomic<Nanos> noted_at{};
+std::atomic<pid_t> owner{0};
+
+void handle_unless_ignored(int signal, void (*handler)(int)) {
+  if (std::signal(signal, handler) == SIG_IGN) std::ignore = std::signal(signal, SIG_IGN);
+}
+
+void tidy_up_and_end(int signal) {
+  // A child has this handler until it starts its own program.
+  if (getpid() == owner) file::remove_temporary_files();
+  std::ignore = std::signal(signal, SIG_DFL);
+  std::ignore = raise(signal);
+}
 
 // `timeout` signals its child and then the child's group, which is not a user who insists.
 void note(int signal) {
@@ -23,6 +36,7 @@ void note(int signal) {
     noted_at = now;
     noted_signal = signal;
   } else if (signal == SIGINT && now - noted_at.load() > std::chrono::milliseconds(200)) {
+    file::remove_temporary_files();
     _exit(128 + signal);
   }
 }
@@ -34,11 +48,16 @@ Interrupted::Interrupted(int signal)
                                           : "interrupted by a signal: " + std::string(strsignal(signal))),
       signal_(signal) {}
 
+void tidy_up_on_signals() {
+  owner = getpid();
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) handle_unless_ignored(signal, tidy_up_and_end);
+  handle_unless_ignored(SIGXFSZ, [](int /*signal*/) {});
+}
+
 void defer_interruptions() {
   std::ignore = std::signal(SIGINT, note);
   std::ignore = std::signal(SIGTERM, note);
-  // Under nohup it stays ignored.
-  if (std::signal(SIGHUP, note) == SIG_IGN) std::ignore = std::signal(SIGHUP, SIG_IGN);
+  handle_unless_ignored(SIGHUP, note);  // as it is under nohup
 }
 
 void check_interruption() {

@@ -14,6 +14,10 @@ class Interrupted : public std::runtime_error {
   int signal_;
 };
 
+// Ctrl-C, SIGTERM and SIGHUP still end the program, but leave no temporary file. A write past the limit on a
+// file's size fails like any other. Programs that we start inherit none of this.
+void tidy_up_on_signals();
+
 // From here on Ctrl-C, SIGTERM and SIGHUP are only noted, so that a run can stop in good order. A second
 // Ctrl-C ends the program at once; its workers then leave by themselves.
 void defer_interruptions();

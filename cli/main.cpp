@@ -5,6 +5,7 @@
 #include "cli/completion.hpp"
 #include "cli/interruption.hpp"
 #include "reports/text.hpp"
+#include "scenarios/load/spelling.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/worker/cuda_backend.hpp"
 #include "trace/error.hpp"
@@ -214,7 +215,15 @@ void add_machine_commands(CLI::App& app, Arguments& given) {
   doctor.callback([&] { doctor_command(given.device, given.format); });
 }
 
+void require_command(CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
+  throw InputError('"' + word + "\" is not a command; " + suggest(word, names) + "\nSee `gpuwait --help`.");
+}
+
 int parse_and_run(int argc, char** argv) {
+  tidy_up_on_signals();
   CLI::App app("Tells why GPU work waited.", "gpuwait");
   app.set_version_flag("--version", "gpuwait " GPUWAIT_VERSION);
   app.require_subcommand(0, 1);
@@ -229,6 +238,7 @@ int parse_and_run(int argc, char** argv) {
     print_completions(std::cout, app, {argv + 2, end});
     return 0;
   }
+  if (argc > 1) require_command(app, argv[1]);
   // The parser would read a word such as [a,b] as a list, so the program's own words go around it.
   char** own_end = end;
   if (argc > 1 && argv[1] == std::string_view("record"))

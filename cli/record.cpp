@@ -54,18 +54,11 @@ void say_why_empty(const Recording& recording, const RecordArguments& arguments)
       arguments.delay || arguments.duration ? " in the time that --delay and --duration chose" : ""));
 }
 
-void write(Trace trace, const std::string& path, std::optional<SpoolFolder>& spool) {
+void write(Trace trace, const std::string& path) {
   trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
   const bool has_ops = !trace.ops.empty();
   if (has_ops) {
-    try {
-      TraceOutput(path).write(trace);
-    } catch (const std::runtime_error&) {
-      // If the records are what fills the disk, the trace fits in their place.
-      if (!spool || fs::space(spool->path()).available > 100'000 + (100 * trace.ops.size())) throw;
-      spool.reset();
-      TraceOutput(path).write(trace);
-    }
+    TraceOutput(path).write(trace);
     say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
                     counted(std::ssize(trace.processes), "process"), path));
   }
@@ -75,9 +68,11 @@ void write(Trace trace, const std::string& path, std::optional<SpoolFolder>& spo
   if (has_ops) say(Explanation({.report = traces.reports().data()}, {}).headline());
 }
 
-void save(std::optional<SpoolFolder>& spool, const std::string& pattern, const RecordArguments& arguments) {
-  spool.value().stop();
-  Recording recording = read_spool_folder(spool.value().path());
+void save(SpoolFolder& spool, const std::string& pattern, const RecordArguments& arguments, bool started) {
+  if (!is_spool_folder(spool.path()))
+    throw RunError(spool.path().string() + " was removed while it held the records, so no trace was written");
+  spool.stop();
+  Recording recording = read_spool_folder(spool.path());
   std::map<std::string, std::vector<Trace>> files;
   bool any_ops = false;
   for (RecordedProcess& process : recording.processes) {
@@ -85,9 +80,9 @@ void save(std::optional<SpoolFolder>& spool, const std::string& pattern, const R
     files[expand_output_name(pattern, process.head)].push_back(std::move(process.trace));
   }
   if (files.empty()) files[""];
-  for (auto& [path, traces] : files) write(recording.merge(std::move(traces)), path, spool);
+  for (auto& [path, traces] : files) write(recording.merge(std::move(traces)), path);
   if (any_ops) return;
-  say_why_empty(recording, arguments);
+  if (started || !recording.processes.empty()) say_why_empty(recording, arguments);
   if (fs::exists(pattern)) say(pattern + " is from an earlier run, and is unchanged");
 }
 
@@ -118,13 +113,14 @@ void record_command(const RecordArguments& arguments) {
   while (!program.wait(50ms) && clock.now() < window.end) {
   }
 
+  const bool started = !program.failed_to_start();
   // The program may still run, and must not miss a signal or be harmed by a failure of ours.
   std::jthread saver([&] {
     try {
-      save(spool, pattern, arguments);
+      save(*spool, pattern, arguments, started);
     } catch (const std::exception& error) {
       say(error.what());
-      if (spool) {
+      if (is_spool_folder(spool->path())) {
         spool->keep();
         say(fmt::format("the records are kept in {}, which opens as a trace", spool->path().string()));
       }

@@ -19,6 +19,9 @@ install(FILES cli/shell/gpuwait.bash DESTINATION share/bash-completion/completio
 install(FILES cli/shell/gpuwait.zsh DESTINATION share/zsh/vendor-completions RENAME _gpuwait)
 install(FILES LICENSE README.md THIRD_PARTY.md DESTINATION ${documents})
 install(DIRECTORY docs DESTINATION ${documents})
+# The pages link to ../examples.
+file(CREATE_LINK ../../gpuwait/examples ${PROJECT_BINARY_DIR}/examples SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/examples DESTINATION ${documents})
 
 # install_licence(NAME PATTERN...) installs the first file that matches.
 function(install_licence name)

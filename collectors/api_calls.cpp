@@ -21,10 +21,6 @@ std::string_view plain_call_name(std::string_view name) {
   return name.substr(0, name.find('_'));
 }
 
-bool uses_per_thread_stream(std::string_view name) {
-  return name.find("_ptsz") != std::string_view::npos || name.find("_ptds") != std::string_view::npos;
-}
-
 bool is_launch_call(std::string_view name) {
   const std::string_view verb = verb_of(name);
   constexpr std::array<std::string_view, 4> prefixes{"Launch", "GraphLaunch", "Memcpy", "Memset"};

@@ -11,9 +11,6 @@ namespace gpuwait {
 // "cudaLaunchKernel_ptsz_v7000" and "__cudaLaunchKernel" are both "cudaLaunchKernel".
 std::string_view plain_call_name(std::string_view name);
 
-// Whether it is the variant of a call in which stream 0 means the per-thread default stream.
-bool uses_per_thread_stream(std::string_view name);
-
 // Whether it puts a kernel, copy, memset or graph on a stream.
 bool is_launch_call(std::string_view name);
 

@@ -50,7 +50,10 @@ CuptiCollector::CuptiCollector(HostClock clock, bool guest)
     : clock_(clock),
       guest_(guest),
       pool_(guest ? guest_buffer_size : worker_buffer_size, guest ? most_bytes : SIZE_MAX),
-      large_pool_(large_buffer_size, most_large_bytes) {}
+      large_pool_(large_buffer_size, most_large_bytes) {
+  // Room for all of a guest's buffers: CUPTI's callback must not throw.
+  full_.reserve((most_bytes / guest_buffer_size) + (most_large_bytes / large_buffer_size));
+}
 
 CuptiCollector& CuptiCollector::open(HostClock clock, bool guest) {
   const CuptiLibrary& cupti = CuptiLibrary::get();
@@ -180,7 +183,8 @@ void CuptiCollector::drain() {
   std::vector<std::span<std::uint8_t>> buffers;
   {
     const std::scoped_lock lock(full_mutex_);
-    buffers.swap(full_);
+    buffers = full_;
+    full_.clear();
   }
   for (const std::span<std::uint8_t> buffer : buffers) {
     decoder_.decode(buffer);

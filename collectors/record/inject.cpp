@@ -66,14 +66,31 @@ class Guest {
  private:
   // Runs `action` unless the recording has ended, and says whether it goes on.
   template <class Action>
-  bool guarded(const Action& action) {
+  bool guarded(const Action& action) noexcept {
     const std::scoped_lock lock(mutex_);
     try {
       if (!ended_) action();
     } catch (const std::exception& error) {
-      end({.problem = error.what()});
+      give_up(error);
     }
     return !ended_;
+  }
+
+  void give_up(const std::exception& error) noexcept {
+    try {
+      end({.problem = error.what()});
+    } catch (const std::exception&) {
+      ended_ = true;  // with no last chunk, the process reads as cut short
+    }
+  }
+
+  // Outside the lock, so that the thread that exits does not wait for it.
+  void poll() noexcept {
+    try {
+      collector_->poll(20ms);
+    } catch (const std::exception& error) {
+      guarded([&] { give_up(error); });
+    }
   }
 
   void end(SpoolChunk chunk) {
@@ -99,7 +116,7 @@ class Guest {
       next = clock_.now() + tick;
       save();
     };
-    while (guarded(step)) collector_->poll(20ms);
+    while (guarded(step)) poll();
   }
 
   void save() {

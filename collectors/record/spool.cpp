@@ -33,15 +33,26 @@ std::string framed(const Message& message) {
   return frame + body;
 }
 
+SpoolControl::Mapped map_control(const std::filesystem::path& folder, bool writable) {
+  const Descriptor file(open((folder / control_name).c_str(), (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC));
+  if (lseek(file.get(), 0, SEEK_END) != sizeof(SpoolControl)) return nullptr;
+  void* memory =
+      mmap(nullptr, sizeof(SpoolControl), PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, file.get(), 0);
+  return SpoolControl::Mapped(memory == MAP_FAILED ? nullptr : static_cast<SpoolControl*>(memory));
+}
+
 }  // namespace
 
-void SpoolControl::Unmap::operator()(SpoolControl* control) const { munmap(control, sizeof *control); }
+void SpoolControl::Unmap::operator()(const SpoolControl* control) const {
+  munmap(const_cast<SpoolControl*>(control), sizeof *control);
+}
 
 SpoolControl::Mapped SpoolControl::map(const std::filesystem::path& folder) {
-  const Descriptor file(open((folder / control_name).c_str(), O_RDWR | O_CLOEXEC));
-  if (lseek(file.get(), 0, SEEK_END) != sizeof(SpoolControl)) return nullptr;
-  void* memory = mmap(nullptr, sizeof(SpoolControl), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  return Mapped(memory == MAP_FAILED ? nullptr : static_cast<SpoolControl*>(memory));
+  return map_control(folder, true);
+}
+
+SpoolControl::Viewed SpoolControl::view(const std::filesystem::path& folder) {
+  return map_control(folder, false);
 }
 
 SpoolHead SpoolHead::here() {

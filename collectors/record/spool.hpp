@@ -34,11 +34,14 @@ struct SpoolControl {
   std::atomic<std::int64_t> unfinished;  // processes that have not written their last chunk
 
   struct Unmap {
-    void operator()(SpoolControl* control) const;
+    void operator()(const SpoolControl* control) const;
   };
   using Mapped = std::unique_ptr<SpoolControl, Unmap>;
   // Null if the folder has none that this user can write to.
   static Mapped map(const std::filesystem::path& folder);
+  using Viewed = std::unique_ptr<const SpoolControl, Unmap>;
+  // Null if it has none that this user can read.
+  static Viewed view(const std::filesystem::path& folder);
 };
 
 struct SpoolHead {

@@ -92,15 +92,20 @@ bool is_spool_folder(const fs::path& path) {
 }
 
 Recording read_spool_folder(const fs::path& folder) {
-  const SpoolControl::Mapped control = SpoolControl::map(folder);
+  const SpoolControl::Viewed control = SpoolControl::view(folder);
   if (!control)
-    throw InputError(folder.string() + ": its control file is read-only, or from another version of gpuwait");
+    throw InputError(folder.string() +
+                     ": its control file cannot be read, or is from another version of gpuwait");
+  // Taken first, since a process may still be writing.
+  const std::int64_t ops_written = control->ops;
+  std::int64_t ops_read = 0;
   Recording recording;
   for (const fs::path& file : spools_in(folder)) {
     try {
       std::optional<RecordedProcess> process = assemble_spool(file, *control);
       if (!process) continue;
       check_invariants(process->trace);
+      ops_read += process->ops_read;
       recording.processes.push_back(std::move(*process));
     } catch (const std::runtime_error&) {
       ++recording.losses.counters[counter::processes_not_recorded];
@@ -113,6 +118,11 @@ Recording read_spool_folder(const fs::path& folder) {
 
   Counters& counters = recording.losses.counters;
   Provenance& provenance = recording.losses.provenance;
+  if (ops_read < ops_written && !provenance.partial) {
+    provenance.partial =
+        fmt::format("{} of the {} ops that were saved are gone, because a file of records was cut or removed",
+                    ops_written - ops_read, ops_written);
+  }
   // A launcher can carry the environment to hosts that share the folder, but not the clock.
   const auto elsewhere =
       static_cast<std::int64_t>(std::erase_if(recording.processes, [&](const RecordedProcess& each) {

@@ -56,8 +56,11 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
 
   ProcessAssembler assembler(facts, {.name = name, .pid = head->pid});
   std::size_t chunks = 0;
+  std::int64_t ops_read = 0;
   read_spool(file, [&](SpoolChunk& chunk) {
-    if (++chunks <= facts.chunks) assembler.add(chunk.activity);
+    if (++chunks > facts.chunks) return;
+    ops_read += std::ssize(chunk.activity.ops);
+    assembler.add(chunk.activity);
   });
   Trace trace = assembler.finish();
   check_total_time(trace);
@@ -71,8 +74,8 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
   provenance.origin = {.clock = head->boot, .zero = control.origin};
   provenance.evidence = {evidence::blocking_calls, evidence::event_waits, evidence::overheads};
 
-  // A launcher may start CUDA only to count the GPUs, and then has had nothing to lose.
-  const bool cut_short = !facts.ended && !facts.contexts.empty();
+  // One that saved nothing may only have counted the GPUs, but its file cannot show that.
+  const bool cut_short = !facts.ended;
   trace.counters[counter::processes_cut_short] = cut_short ? 1 : 0;
   trace.counters[counter::processes_not_recorded] = facts.problem.empty() ? 0 : 1;
   if (cut_short) {
@@ -80,13 +83,8 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
         name + " was cut short (killed, or gone by exec or _exit), so its last moments are missing";
   } else if (!facts.problem.empty()) {
     provenance.partial = fmt::format("{} was not recorded to its end: {}", name, facts.problem);
-  } else if (!facts.ended) {
-    provenance.notes.push_back(
-        name +
-        " started CUDA and was cut short before it saved a context. If it did GPU work in "
-        "its last tenth of a second, that is missing.");
   }
-  return RecordedProcess{*head, std::move(trace)};
+  return RecordedProcess{*head, std::move(trace), ops_read};
 }
 
 }  // namespace gpuwait

@@ -17,6 +17,7 @@ std::optional<SpoolHead> read_spool(const std::filesystem::path& file,
 struct RecordedProcess {
   SpoolHead head;
   Trace trace;  // has no process if it did no GPU work
+  std::int64_t ops_read = 0;
 };
 
 std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file, const SpoolControl& control);

@@ -84,8 +84,12 @@ def main() -> int:
         tables = Tables(arguments.CSV_DIR)
         find_matplotlib()
         draw_all(tables, arguments.output or arguments.CSV_DIR)
-    except (BadInput, OSError) as error:
+    except BadInput as error:
         print(error, file=sys.stderr)
+        return BAD_INPUT
+    except OSError as error:
+        path = error.filename or arguments.output or arguments.CSV_DIR
+        print(f"{path}: {error.strerror or error}; check the folder's permissions and room", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         return 130

@@ -36,7 +36,8 @@ GridSize load_grid(const Field& field) {
   if (size && size->unit.empty()) {
     return {.blocks = load_dimensions(field, {most_blocks, 65535, 65535}, most_blocks)};
   }
-  if (size && size->number > 0 && size->number <= 1e6) {
+  if (size && size->number > 1e6) field.fail("is too many; the most is 1,000,000 waves or per sm");
+  if (size && size->number > 0) {
     if (size->unit == "waves" || size->unit == "wave") {
       return {.unit = GridSize::Unit::waves, .factor = size->number};
     }

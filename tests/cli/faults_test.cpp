@@ -107,5 +107,61 @@ TEST_F(Faults, AFullDiskStopsTheRecordsButNotTheProgram) {
   EXPECT_THAT(trace.provenance.partial.value(), testing::HasSubstr("the disk was full"));
 }
 
+TEST_F(Faults, WithNoRoomForTheTraceTheRecordsAreKept) {
+  const auto on_small_disk = [&](const std::string& script) {
+    return Program(
+               "/usr/bin/unshare",
+               {"-rm", "sh", "-c", R"(mount -t tmpfs -o size=1m none "$0" && cd "$0" && )" + script,
+                folder.path(), fs::path(GPUWAIT_FAKE_GUEST).replace_filename("gpuwait"), GPUWAIT_FAKE_GUEST},
+               {})
+        .finish();
+  };
+  if (!on_small_disk("true").exited(0)) GTEST_SKIP() << "this user cannot mount a file system";
+  const Ending ending = on_small_disk(R"(echo earlier >out &&
+      "$1" record -o out -- sh -c '"$0" 100; cat /dev/zero >ballast; "$0" 1; true' "$2" &&
+      cat out && "$1" explain gpuwait-spool-*)");
+  EXPECT_TRUE(ending.exited(0)) << ending;
+  EXPECT_THAT(ending.err, testing::HasSubstr("the records are kept"));
+  EXPECT_THAT(ending.out, testing::AllOf(testing::StartsWith("earlier\n"), testing::HasSubstr("100 ops"),
+                                         testing::HasSubstr("PARTIAL: records were lost")));
+}
+
+TEST_F(Faults, RecordsThatTheProgramRemovesAreNotSaidToBeKept) {
+  const Ending ending = run_gpuwait({"record", "-o", output, "--", "sh", "-c", R"(rm -r "$GPUWAIT_SPOOL")"});
+  EXPECT_THAT(ending.err,
+              testing::AllOf(testing::HasSubstr("removed"), testing::Not(testing::HasSubstr("kept"))));
+}
+
+TEST_F(Faults, ALimitOnFileSizeIsAnErrorAndLeavesNoDraft) {
+  const Ending ending = Program("/bin/sh",
+                                {"-c", R"(ulimit -f 20; exec "$0" export "$1" --html "$2")",
+                                 fs::path(GPUWAIT_FAKE_GUEST).replace_filename("gpuwait"),
+                                 GPUWAIT_SOURCE "/tests/recordings/serialization.gpuwait", output},
+                                {})
+                            .finish();
+  EXPECT_TRUE(ending.exited(2)) << ending;
+  EXPECT_THAT(folder.entries(), testing::IsEmpty());
+}
+
+TEST_F(Faults, ASignalLeavesNoTemporaryFile) {
+  const ScratchFolder temporary;
+  Program program({"export", GPUWAIT_SOURCE "/tests/recordings/victim.gpuwait.gz", "--csv", output},
+                  {{"TMPDIR", temporary.path()}});
+  const auto deadline = std::chrono::steady_clock::now() + 60s;
+  const auto has_begun = [](const fs::path& place) {
+    std::error_code gone;
+    return std::ranges::any_of(fs::directory_iterator(place, gone),
+                               [&](const fs::directory_entry& entry) { return entry.file_size(gone) > 0; });
+  };
+  while (!has_begun(temporary.path()) && !has_begun(output))
+    ASSERT_LT(std::chrono::steady_clock::now(), deadline);
+  kill(program.pid(), SIGTERM);
+  program.finish();
+  EXPECT_THAT(temporary.entries(), testing::IsEmpty());
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(output, absent))
+    EXPECT_EQ(entry.path().extension(), ".csv");
+}
+
 }  // namespace
 }  // namespace gpuwait::test

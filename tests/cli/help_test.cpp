@@ -84,6 +84,12 @@ TEST(Completion, OffersWhatTheHelpLists) {
   EXPECT_THAT(offered({"check", "-"}), UnorderedElementsAreArray(listed));
 }
 
+TEST(Help, SuggestsTheCommandThatWasMeant) {
+  const Ending ending = run_gpuwait({"explian", "x"});
+  EXPECT_TRUE(ending.exited(2)) << ending;
+  EXPECT_THAT(ending.err, testing::HasSubstr(R"(did you mean "explain"?)"));
+}
+
 TEST(Completion, OffersScenariosWhereOneMayStand) {
   Words names;
   for (const BuiltIn& scenario : library_scenarios()) names.emplace_back(scenario.name);

@@ -39,6 +39,7 @@ TEST_F(Record, EndsByTheProgramsSignal) {
   EXPECT_THAT(run_gpuwait(shell("kill -USR2 $$")).fate, HasSubstr("signal " + std::to_string(SIGUSR2)));
   const Ending missing = run_gpuwait({"record", "-o", folder / "out", "--", "no-such-program"});
   EXPECT_TRUE(missing.exited(127)) << missing;
+  EXPECT_EQ(missing.err, "no-such-program: cannot be started: No such file or directory\n");
 }
 
 TEST_F(Record, GivesTheProgramEachSignalOnce) {

@@ -123,7 +123,7 @@ TEST_F(Spool, MatchesGpusByUuidAndLeavesOutProcessesWithoutWork) {
   process(5).append(Chunk{}.hardware('a').kernel(1, 0us).last());
   process(6).append(Chunk{}.hardware('b').kernel(1, 0us).last());
   process(7).append(Chunk{}.hardware('a').kernel(1, 0us).last());
-  process(4).append(Chunk{});
+  process(4).append(Chunk{}.last());
   const Trace whole = trace();
   EXPECT_EQ(whole.processes.size(), 3);
   EXPECT_EQ(whole.devices.size(), 2);
@@ -139,9 +139,16 @@ TEST_F(Spool, AFileCutAnywhereGivesItsWholeChunksAndSaysThatItWasCut) {
     fs::resize_file(file(), size);
     const Trace cut = trace();
     ASSERT_EQ(cut.ops.size(), size >= first ? 1 : 0) << size;
-    if (size < first) continue;
-    ASSERT_THAT(cut.provenance.partial.value(), HasSubstr("app:5 was cut short"));
+    ASSERT_THAT(cut.provenance.partial.value(),
+                HasSubstr(size < first ? "2 of the 2 ops" : "1 of the 2 ops"));
   }
+}
+
+TEST_F(Spool, AProcessThatLeftBeforeItSavedAnythingMakesItPartial) {
+  process(4);
+  process(5).append(Chunk{}.hardware('a').kernel(1, 0us).last());
+  EXPECT_THAT(trace().provenance.partial.value(), HasSubstr("app:4 was cut short"));
+  EXPECT_EQ(trace().counters.at(counter::processes_cut_short), 1);
 }
 
 TEST_F(Spool, CountsWhatDidNotFitAndGoesOn) {

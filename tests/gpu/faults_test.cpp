@@ -31,7 +31,7 @@ TEST_F(Faults, ExecOrExitKeepsWhatWasSavedAndIsPartial) {
     EXPECT_THAT(record(deed).err, HasSubstr("PARTIAL")) << deed;
     EXPECT_EQ(read_trace(trace_path()).ops.size(), kernels) << deed;
   }
-  EXPECT_THAT(record("_exit-at-once").err, HasSubstr("cut short"));
+  EXPECT_THAT(record("_exit-at-once").err, HasSubstr("PARTIAL"));
 }
 
 TEST_F(Faults, TwoRunsAtOnceBothEndAndEachSeesTheOther) {

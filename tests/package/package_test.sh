@@ -26,6 +26,7 @@ rm -r packages
 # It holds no test program, and nothing that the system's loader would find.
 [[ $(ls "$root/bin") == gpuwait && $(ls "$root/lib") == gpuwait ]]
 [[ -s $root/share/doc/gpuwait/LICENSE && -s $root/share/doc/gpuwait/THIRD_PARTY.md ]]
+[[ -s $root/share/doc/gpuwait/examples/gate.toml ]]
 
 # Nothing leads back to the build folder or the toolkit.
 if grep -rlF "$build/" "$root"; then false; fi

@@ -10,6 +10,8 @@
 #include <system_error>
 #include <utility>
 
+#include "trace/file/temporary_files.hpp"
+
 namespace gpuwait::file {
 namespace {
 
@@ -41,11 +43,14 @@ void sync_folder(const std::filesystem::path& folder) {
 PendingFile::PendingFile(std::filesystem::path destination)
     : destination_(std::move(destination)),
       path_(destination_.parent_path() / ".gpuwait-XXXXXX"),
-      descriptor_(checked(::mkostemp(path_.data(), O_CLOEXEC))) {}
+      descriptor_(checked(::mkostemp(path_.data(), O_CLOEXEC))) {
+  remember_temporary(path_.c_str());
+}
 
 PendingFile::~PendingFile() {
   ::close(descriptor_);
   if (!committed_) ::unlink(path_.c_str());
+  forget_temporary(path_.c_str());
 }
 
 void PendingFile::commit() {

@@ -139,6 +139,7 @@ TEST(Kernels, Refusals) {
       {step("kernel = 'persistent', item_time = 0, cold = true"), R"("cold" has no meaning here)"},
       {empty("block_time = '1us'"), R"("block_time" has no meaning here)"},
       {empty("blocks = '4 wavs'"), "is not a number of blocks"},
+      {empty("blocks = '1000001 waves'"), "the most is 1,000,000"},
       {empty("blocks = '0 waves'"), "is not a number of blocks"},
       {empty("blocks = [1, 1, 1, 1]"), "a list [x, y, z]"},
       {empty("threads = [256, 512]"), "to sweep, use [params]"},
