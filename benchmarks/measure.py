@@ -43,13 +43,15 @@ def one_value(database: Path, query: str) -> int:
 
 
 def require_ops(bench: Bench, count: int) -> None:
-    kept = one_value(bench.folder / "t.gpuwait", "SELECT count(call_ns) FROM packed_ops")
+    kept = one_value(
+        bench.folder / "t.gpuwait", "SELECT count(call_ns) FROM packed_ops"
+    )
     if kept < count:
         raise SystemExit(f"only {kept} of {count} launches were kept")
 
 
 def added(results: dict[str, list[Finished]]) -> dict[str, float]:
-    each = medians("µs each", results, lambda done: done.printed["each_us"])
+    each = medians("µs each", results, lambda done: done.figure("each_us"))
     return {name: time - each["untraced"] for name, time in each.items()}
 
 
@@ -67,16 +69,25 @@ def launch(bench: Bench) -> None:
     require_ops(bench, count)
     cost = added(results)
     against_goal("added to a launch, of Nsight's", cost["record"] / cost["nsight"], 0.9)
-    against_goal("added to a launch, of the floor's", cost["record"] / cost["floor"], 1.15)
+    against_goal(
+        "added to a launch, of the floor's", cost["record"] / cost["floor"], 1.15
+    )
     medians("launches above 200 µs", results, lambda done: len(done.printed["stalls"]))
-    medians("longest launch in µs", results, lambda done: done.printed["longest_us"])
-    longest = max(done.printed["longest_us"] for done in results["record"])
+    medians("longest launch in µs", results, lambda done: done.figure("longest_us"))
+    longest = max(done.figure("longest_us") for done in results["record"])
     against_goal("longest recorded launch in µs", longest, 200)
 
 
 def torch_op(bench: Bench) -> None:
     count = 50_000
-    program: Command = ["taskset", "-c", "2-5", sys.executable, HERE / "torch_ops.py", str(count)]
+    program: Command = [
+        "taskset",
+        "-c",
+        "2-5",
+        sys.executable,
+        HERE / "torch_ops.py",
+        str(count),
+    ]
     commands = {
         "untraced": program,
         "record": bench.recorded(program),
@@ -84,33 +95,64 @@ def torch_op(bench: Bench) -> None:
     }
     cost = added(interleaved(commands, bench.rounds))
     require_ops(bench, count)
-    against_goal("added to an op, of torch.profiler's", cost["record"] / cost["torch.profiler"], 0.6)
+    against_goal(
+        "added to an op, of torch.profiler's",
+        cost["record"] / cost["torch.profiler"],
+        0.6,
+    )
 
 
 def scenario(bench: Bench) -> None:
-    options = ["--set", "block_time=100us", "--set", "urgent_priority=high", "--set", "rounds=1000"]
+    options = [
+        "--set",
+        "block_time=100us",
+        "--set",
+        "urgent_priority=high",
+        "--set",
+        "rounds=1000",
+    ]
     options += ["--set", "kernel_time=1ms", "--set", "jitter=400us", "--format", "json"]
     commands = {
         name: bench.gpuwait(
-            "run", "priority-latency", *options, "--collector", name, "-o", bench.folder / name
+            "run",
+            "priority-latency",
+            *options,
+            "--collector",
+            name,
+            "-o",
+            bench.folder / name,
         )
         for name in ("cupti", "probes")
     }
     results = interleaved(commands, bench.rounds)
 
     def microseconds(done: Finished, figure: str) -> float:
-        return float(json.loads(done.output)["traces"][0]["figures"][figure]["value"]) / 1000
+        return (
+            float(json.loads(done.output)["traces"][0]["figures"][figure]["value"])
+            / 1000
+        )
 
-    medians("launch_latency p50 in µs", results, lambda done: microseconds(done, "short"))
-    medians("launch_latency p99 in µs", results, lambda done: microseconds(done, "short_p99"))
+    medians(
+        "launch_latency p50 in µs", results, lambda done: microseconds(done, "short")
+    )
+    medians(
+        "launch_latency p99 in µs",
+        results,
+        lambda done: microseconds(done, "short_p99"),
+    )
 
     trace = bench.folder / "cupti"
     beyond = []
     for _ in range(bench.rounds):
         seconds = run(commands["cupti"]).seconds
-        beyond.append(seconds - one_value(trace, "SELECT sum(end_ns - start_ns) FROM windows") / 1e9)
+        beyond.append(
+            seconds
+            - one_value(trace, "SELECT sum(end_ns - start_ns) FROM windows") / 1e9
+        )
     print("  seconds beyond the measured windows:", *(f"{each:.3f}" for each in beyond))
-    against_goal("run, seconds beyond what it measures", sorted(beyond)[len(beyond) // 2], 1)
+    against_goal(
+        "run, seconds beyond what it measures", sorted(beyond)[len(beyond) // 2], 1
+    )
     packed = one_value(trace, "SELECT sum(length(blocks)) FROM packed_blocks")
     run(bench.gpuwait("export", trace, "--csv", bench.folder))
     blocks = len((bench.folder / "blocks.csv").read_bytes().splitlines()) - 1
@@ -121,36 +163,70 @@ def million(bench: Bench) -> None:
     run(bench.under_nsight(bench.launches(MILLION)))
     export = bench.folder / "t.sqlite"
     report = bench.folder / "t.nsys-rep"
-    commands = {
+    commands: dict[str, Command] = {
         "record": bench.recorded(bench.launches(MILLION)),
-        "nsight": [bench.nsys, "export", "--type", "sqlite", "-f", "true", "-o", export, report],
+        "nsight": [
+            bench.nsys,
+            "export",
+            "--type",
+            "sqlite",
+            "-f",
+            "true",
+            "-o",
+            export,
+            report,
+        ],
     }
     results = interleaved(commands, bench.rounds)
     require_ops(bench, MILLION)
     ours = medians(
         "seconds from the last launch to the explanation",
         {"record": results["record"]},
-        lambda done: done.ended - done.printed["ended"],
+        lambda done: done.ended - done.figure("ended"),
     )
-    theirs = medians("seconds to export", {"nsight": results["nsight"]}, lambda done: done.seconds)
-    against_goal("to the explanation, of Nsight's export", ours["record"] / theirs["nsight"], 0.3)
+    theirs = medians(
+        "seconds to export", {"nsight": results["nsight"]}, lambda done: done.seconds
+    )
+    against_goal(
+        "to the explanation, of Nsight's export", ours["record"] / theirs["nsight"], 0.3
+    )
     print(f"  bytes a launch, nsight: {export.stat().st_size / MILLION:.0f}")
-    against_goal("bytes a launch", (bench.folder / "t.gpuwait").stat().st_size / MILLION, 64)
+    against_goal(
+        "bytes a launch", (bench.folder / "t.gpuwait").stat().st_size / MILLION, 64
+    )
 
 
 def torch_json(bench: Bench) -> None:
     trace = bench.trace or bench.folder / "t.json"
     if bench.trace is None:
-        run([sys.executable, HERE / "torch_ops.py", "100000", "--profile", "--export", trace])
+        run(
+            [
+                sys.executable,
+                HERE / "torch_ops.py",
+                "100000",
+                "--profile",
+                "--export",
+                trace,
+            ]
+        )
     load = (
         "import json, os, sys, time; start = time.monotonic(); kept = json.load(open(sys.argv[1]));"
         "print(json.dumps({'seconds': time.monotonic() - start}), flush=True); os._exit(0)"
     )
-    commands = {"explain": bench.gpuwait("explain", trace), "json.load": [sys.executable, "-c", load, trace]}
+    commands: dict[str, Command] = {
+        "explain": bench.gpuwait("explain", trace),
+        "json.load": [sys.executable, "-c", load, trace],
+    }
     results = interleaved(commands, bench.rounds)
     print(f"  {trace.stat().st_size / 1e6:.0f} MB")
-    ours = medians("seconds", {"explain": results["explain"]}, lambda done: done.seconds)
-    theirs = medians("seconds", {"json.load": results["json.load"]}, lambda done: done.printed["seconds"])
+    ours = medians(
+        "seconds", {"explain": results["explain"]}, lambda done: done.seconds
+    )
+    theirs = medians(
+        "seconds",
+        {"json.load": results["json.load"]},
+        lambda done: done.figure("seconds"),
+    )
     against_goal("explain, of json.load", ours["explain"] / theirs["json.load"], 0.33)
 
 
@@ -159,27 +235,45 @@ def scale(bench: Bench) -> None:
     sizes = {"1 million": MILLION, "10 million": 10 * MILLION}
     for name, ops in sizes.items():
         run([bench.programs / "repeat_trace", source, str(ops), bench.folder / name])
-    results = interleaved({name: bench.gpuwait("explain", bench.folder / name) for name in sizes}, bench.rounds)
+    results = interleaved(
+        {name: bench.gpuwait("explain", bench.folder / name) for name in sizes},
+        bench.rounds,
+    )
     seconds = medians("seconds", results, lambda done: done.seconds)
     peak = medians("MB", results, lambda done: done.peak_bytes / 1e6)
-    against_goal("ten million ops, of one million", seconds["10 million"] / seconds["1 million"], 12)
+    against_goal(
+        "ten million ops, of one million",
+        seconds["10 million"] / seconds["1 million"],
+        12,
+    )
     against_goal("bytes of memory an op", peak["10 million"] / 10, 300)
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in (launch, torch_op, scenario, million, torch_json, scale)}
+    benchmarks = {
+        each.__name__: each
+        for each in (launch, torch_op, scenario, million, torch_json, scale)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("programs", type=Path, help="the folder of gpuwait and the benchmarks' programs")
+    parser.add_argument(
+        "programs", type=Path, help="the folder of gpuwait and the benchmarks' programs"
+    )
     parser.add_argument("benchmark", nargs="+", choices=benchmarks)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--nsys", default="nsys")
-    parser.add_argument("--trace", type=Path, help="for torch_json or scale, in place of their own")
+    parser.add_argument(
+        "--trace", type=Path, help="for torch_json or scale, in place of their own"
+    )
     options = parser.parse_args()
     for name in options.benchmark:
         print(f"== {name}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
             programs = options.programs.resolve()
-            benchmarks[name](Bench(programs, options.nsys, options.rounds, Path(folder), options.trace))
+            benchmarks[name](
+                Bench(
+                    programs, options.nsys, options.rounds, Path(folder), options.trace
+                )
+            )
 
 
 if __name__ == "__main__":

@@ -28,8 +28,12 @@ class Finished:
     @property
     def printed(self) -> dict[str, Any]:
         """The line of JSON in its output, among whatever a profiler added."""
-        line = next(line for line in self.output.splitlines() if line.startswith("{"))
-        return dict(json.loads(line))
+        return dict(
+            json.JSONDecoder().raw_decode(self.output, self.output.index('{"'))[0]
+        )
+
+    def figure(self, name: str) -> float:
+        return float(self.printed[name])
 
 
 def run(command: Command) -> Finished:
@@ -42,11 +46,15 @@ def run(command: Command) -> Finished:
         output.seek(0)
         errors.seek(0)
         if process.returncode != 0:
-            raise SystemExit(f"{command} ended with {process.returncode}:\n{errors.read()}")
+            raise SystemExit(
+                f"{command} ended with {process.returncode}:\n{errors.read()}"
+            )
         return Finished(started, ended, usage.ru_maxrss * 1024, output.read())
 
 
-def interleaved(commands: Mapping[str, Command], rounds: int) -> dict[str, list[Finished]]:
+def interleaved(
+    commands: Mapping[str, Command], rounds: int
+) -> dict[str, list[Finished]]:
     """Each round starts with another command, so that none always follows the same one."""
     names = list(commands)
     results: dict[str, list[Finished]] = {name: [] for name in names}
@@ -58,7 +66,9 @@ def interleaved(commands: Mapping[str, Command], rounds: int) -> dict[str, list[
 
 
 def medians(
-    title: str, results: Mapping[str, list[Finished]], figure: Callable[[Finished], float]
+    title: str,
+    results: Mapping[str, list[Finished]],
+    figure: Callable[[Finished], float],
 ) -> dict[str, float]:
     """Prints every sample too."""
     found = {}

@@ -8,7 +8,10 @@ import cupy
 
 def main() -> None:
     smooth = cupy.ElementwiseKernel(
-        "float32 left, float32 right", "float32 out", "out = (left + right) / 2", "smooth"
+        "float32 left, float32 right",
+        "float32 out",
+        "out = (left + right) / 2",
+        "smooth",
     )
     line = cupy.arange(1 << 22, dtype=cupy.float32) % 7
     for _ in range(100):

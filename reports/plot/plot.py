@@ -89,7 +89,10 @@ def main() -> int:
         return BAD_INPUT
     except OSError as error:
         path = error.filename or arguments.output or arguments.CSV_DIR
-        print(f"{path}: {error.strerror or error}; check the folder's permissions and room", file=sys.stderr)
+        print(
+            f"{path}: {error.strerror or error}; check the folder's permissions and room",
+            file=sys.stderr,
+        )
         return BAD_INPUT
     except KeyboardInterrupt:
         return 130
