@@ -4,6 +4,7 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -61,7 +62,13 @@ def interleaved(
     for number in range(rounds):
         first = number % len(names)
         for name in names[first:] + names[:first]:
-            results[name].append(run(commands[name]))
+            done = run(commands[name])
+            results[name].append(done)
+            # A benchmark that is cut short still leaves its samples.
+            print(
+                f"  round {number + 1}, {name}, {done.seconds:.2f} s: {done.output[:80]!r}",
+                file=sys.stderr,
+            )
     return results
 
 

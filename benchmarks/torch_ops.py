@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import os
 import time
 
 import torch
@@ -30,6 +31,8 @@ def main() -> None:
             profiler = stack.enter_context(torch.profiler.profile())
         run(2000)
         print(json.dumps({"each_us": run(options.count) * 1e6}), flush=True)
+        if options.profile and not options.export:
+            os._exit(0)  # the profiler is slow to sort records that nobody will read
     if options.export:
         profiler.export_chrome_trace(options.export)
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -37,6 +38,12 @@ bool is_at(const Field& where, const Point& point) {
   return matches(where, bindings);
 }
 
+bool has_value(const Point& point, const std::string& name, const Field& value) {
+  return std::ranges::any_of(point.parameters, [&](const Parameter& each) {
+    return each.name == name && same_value(value.node(), toml::value(each.value));
+  });
+}
+
 }  // namespace
 
 std::vector<Budget> load_budgets(const std::string& path) {
@@ -58,7 +65,15 @@ std::vector<Budget> load_budgets(const std::string& path) {
     const Expectation bounds = load_expectation(table, {}, {"kernel", "range"});
     Budget& budget = budgets.emplace_back(Budget{bounds.measure, selector, {}, bounds.min, bounds.max});
     if (const std::optional<Field> where = table.find("where")) {
-      std::ignore = where->section();
+      for (const Field& list : where->section().fields()) {
+        if (!list.node().is_array()) continue;
+        for (const Field& value : list.list()) {
+          budget.listed.push_back({value.place(), [document, list, value](const Point& point) {
+                                     return has_value(point, list.key(), value) ||
+                                            has_value(point, list.key(), list);
+                                   }});
+        }
+      }
       budget.where = [document, where](const Point& point) { return is_at(*where, point); };
     }
   }

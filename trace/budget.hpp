@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "trace/job.hpp"
 #include "trace/question.hpp"
@@ -29,6 +30,13 @@ struct Budget {
   std::function<bool(const Point&)> where;  // empty for every point
   std::optional<double> min;
   std::optional<double> max;
+
+  // A value in a list of `where`. A mistyped one would leave its point unchecked.
+  struct Listed {
+    std::string place;
+    std::function<bool(const Point&)> fits;
+  };
+  std::vector<Listed> listed;
 };
 
 }  // namespace gpuwait

@@ -86,9 +86,15 @@ void add_budget(std::vector<Criterion>& criteria, const Budget& budget, const Ob
   }
   if (!std::ranges::all_of(found, lacks_task)) std::erase_if(found, lacks_task);
   criteria.insert(criteria.end(), found.begin(), found.end());
-  if (!found.empty()) return;
-  if (budget.where) criterion.obstacle = "its `where` fits no point of the trace";
-  criteria.push_back(criterion);
+  if (found.empty()) {
+    if (budget.where) criterion.obstacle = "its `where` fits no point of the trace";
+    criteria.push_back(criterion);
+    return;
+  }
+  for (const Budget::Listed& value : budget.listed) {
+    if (std::ranges::none_of(trace.points, value.fits))
+      criteria.emplace_back(criterion).obstacle = value.place + ": no point of the trace has this value";
+  }
 }
 
 void add_pairs(std::vector<Criterion>& criteria, Criterion criterion, const std::optional<Subject>& subject) {

@@ -112,7 +112,7 @@ std::string comparison_word(const Check& check) {
 
 std::string comparison_tally(const Checks& checks) {
   if (checks.empty())
-    return "Neither trace has anything to compare; `gpuwait summary` lists the tasks and kernels.";
+    return "Neither trace has such work to compare; check the names against `gpuwait summary`.";
   std::vector<std::string> parts;
   for (const std::string_view word : comparison_words) {
     const auto count =

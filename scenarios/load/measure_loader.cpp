@@ -119,8 +119,9 @@ MetricMeasure load_metric_measure(const FieldTable& table, const std::vector<con
   }
   const bool of_task = metric.scope == Scope::task || metric.scope == Scope::step;
   if (const auto selector = table.has("kernel") ? table.find("kernel") : table.find("range")) {
-    if (!of_task || !metric.distribution || metric.metric == Metric::cpu_time || table.has("alone"))
+    if (!of_task || !metric.distribution || metric.metric == Metric::cpu_time)
       selector->fail("goes only with a statistic of a latency, a duration or a cause's wait");
+    if (const auto alone = table.find("alone")) alone->fail("goes only with a task; remove it");
   } else if (of_task) {
     if (mixes.empty() && !table.has("task"))
       table.fail(R"(it must say whose figure this is; add task, kernel or range, as in task = "urgent")");

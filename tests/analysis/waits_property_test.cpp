@@ -77,8 +77,8 @@ TEST(WaitProperties, SegmentsFillEachPhaseExactly) {
       std::optional<Time> last;
       for (const Wait& wait : waits.of(op)) {
         RC_ASSERT(wait.when.length() > 0ns);
-        RC_ASSERT(!last ||
-                  (wait.phase == Phase::running ? *last <= wait.when.start : *last == wait.when.start));
+        if (last)
+          RC_ASSERT((wait.phase == Phase::running ? *last <= wait.when.start : *last == wait.when.start));
         RC_ASSERT(wait.blocker != &op);
         last = wait.when.end;
         sums[wait.phase] += wait.when.length();

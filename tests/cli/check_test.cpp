@@ -77,6 +77,7 @@ TEST_F(Check, ABadBudgetNamesItsFault) {
            {urgent_p50 + "max = 5", "budget.toml:5:7: expect: max = 5 has no unit"},
            {urgent_p50 + "max = '5us'\nkernel = 'a'", "keep one of task, kernel and range"},
            {duration, "add task, kernel or range"},
+           {duration + "kernel = 'a'\nalone = true", "alone = true goes only with a task"},
            {duration + "kernel = 'a('", "budget.toml:5:10"},
            {"[[expect]]\nkernel = 'a'\nmetric = 'throughput'\nmin = 5", "goes only with a statistic"}}) {
     const Ending ending = with_budget(old, text);
@@ -93,6 +94,10 @@ TEST_F(Check, WhereChoosesPointsByMeaning) {
   EXPECT_TRUE(at("{ block_time = '0.1 ms', urgent_priority = 'high' }").exited(0));
   EXPECT_TRUE(at("{ block_time = '0.1 ms' }").exited(1));
   EXPECT_TRUE(at("{ block_time = '7ms' }").exited(3));
+  EXPECT_TRUE(at("{ block_time = ['100us'], urgent_priority = 'high' }").exited(0));
+  const Ending mistyped = at("{ block_time = ['100us', '7ms'], urgent_priority = 'high' }");
+  EXPECT_TRUE(mistyped.exited(3)) << mistyped;
+  EXPECT_THAT(mistyped.out, HasSubstr("budget.toml:6:34"));
 }
 
 TEST_F(Check, BoundsAKernelARangeAndACauseOfARecordedProgram) {
