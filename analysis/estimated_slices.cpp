@@ -53,7 +53,8 @@ std::map<ContextKey, std::vector<Interval>> times_off(const std::vector<Sign>& s
   std::map<ContextKey, int> running;
   std::map<ContextKey, int> seen_running;
   const auto count = [](std::map<ContextKey, int>& counts, const Sign& sign) {
-    if ((counts[sign.context] += sign.change) == 0) counts.erase(sign.context);
+    counts[sign.context] += sign.change;
+    if (counts[sign.context] == 0) counts.erase(sign.context);
   };
   for (std::size_t i = 0; i + 1 < signs.size(); ++i) {
     count(running, signs[i]);

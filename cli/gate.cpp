@@ -45,11 +45,16 @@ void ObservedTraces::add(const std::string& path, Trace trace) {
 
 void print_gate_report(const GateReport& report, const std::vector<Section>& sections,
                        const GateArguments& arguments) {
-  if (arguments.format == "markdown") return write_markdown(std::cout, sections);
-  if (arguments.format == "json") return write_gate_json(std::cout, report);
-  if (arguments.format == "table") return print_sections(std::cout, sections);
-  write_gate_csv(std::cout, report);
-  for (const std::string& caution : sections.front().paragraphs) std::cerr << paragraph(caution, 2);
+  if (arguments.format == "markdown") {
+    write_markdown(std::cout, sections);
+  } else if (arguments.format == "json") {
+    write_gate_json(std::cout, report);
+  } else if (arguments.format == "table") {
+    print_sections(std::cout, sections);
+  } else {
+    write_gate_csv(std::cout, report);
+    for (const std::string& caution : sections.front().paragraphs) std::cerr << paragraph(caution, 2);
+  }
 }
 
 }  // namespace gpuwait

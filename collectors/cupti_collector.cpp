@@ -129,8 +129,8 @@ void CuptiCollector::expect_threads(std::size_t threads) {
 // CUPTI keeps a buffer until all the work in it has ended, which in a busy program is not before it is
 // full. So a thread gets as much as it has lately filled in a tenth of a second.
 std::span<std::uint8_t> CuptiCollector::paced_buffer() {
-  thread_local Nanos last_request{};
-  thread_local std::size_t size = 0;
+  static thread_local Nanos last_request{};
+  static thread_local std::size_t size = 0;
   const Nanos now = read_clock(CLOCK_MONOTONIC_RAW);
   const Nanos took = std::max<Nanos>(now - std::exchange(last_request, now), 50ms);
   size = std::max<std::size_t>((size * 100 / (took / 1ms)) / 8 * 8, 2048);

@@ -22,19 +22,26 @@ class Sampler {
     const JobTimes times = times_of(job, ops);
     switch (measure_.metric) {
       case Metric::start_latency:
-        return emit(times.start_latency, times.start, ops);
+        emit(times.start_latency, times.start, ops);
+        break;
       case Metric::release_lag:
-        return emit(times.release_lag, job.release + times.release_lag.value_or(Nanos{}), ops);
+        emit(times.release_lag, job.release + times.release_lag.value_or(Nanos{}), ops);
+        break;
       case Metric::launch_latency:
-        return emit(times.launch_latency, times.start, ops);
+        emit(times.launch_latency, times.start, ops);
+        break;
       case Metric::response:
-        return emit(times.response, times.end, ops);
+        emit(times.response, times.end, ops);
+        break;
       case Metric::completion:
-        return emit(has_completion ? times.completion : std::nullopt, job.seen, ops);
+        emit(has_completion ? times.completion : std::nullopt, job.seen, ops);
+        break;
       case Metric::cpu_time:
-        return emit(times.cpu_time, std::nullopt, ops);
+        emit(times.cpu_time, std::nullopt, ops);
+        break;
       case Metric::wait:
-        return emit(job.whole && !ops.empty() ? std::optional(waited(ops)) : std::nullopt, std::nullopt, ops);
+        emit(job.whole && !ops.empty() ? std::optional(waited(ops)) : std::nullopt, std::nullopt, ops);
+        break;
       default:
         for (const Op* const& op : ops) add_op({&op, 1}, job.whole);
     }
@@ -160,20 +167,24 @@ bool is_sampled(const Criterion& criterion) {
 void for_each_sample(const Observation& run, const Criterion& criterion,
                      const std::function<void(const Sample&)>& visit) {
   Sampler sampler(run, std::get<MetricMeasure>(criterion.measure), visit);
-  if (!criterion.selector) return sample_task(sampler, run, criterion);
+  if (!criterion.selector) {
+    sample_task(sampler, run, criterion);
+    return;
+  }
   const std::optional<TrialId> trial = trial_of(run, criterion);
   if (!trial && !run.trace().points.empty()) return;
   const auto& [kind, text] = *criterion.selector;
-  if (kind == Selector::Kind::range) return sample_range(sampler, run, text, trial);
-  if (kind == Selector::Kind::name) {
+  if (kind == Selector::Kind::range) {
+    sample_range(sampler, run, text, trial);
+  } else if (kind == Selector::Kind::name) {
     const Observation::OpsByName& all = run.ops_by_name(trial);
     if (const auto found = all.find(text); found != all.end()) sampler.add_launches(found->second);
-    return;
+  } else {
+    const Pattern matches(text, "kernel");
+    sampler.add_launches(ops_where(run, trial, [&](std::string_view name, const auto& ops, auto& found) {
+      if (matches(std::string(name))) found.insert(found.end(), ops.begin(), ops.end());
+    }));
   }
-  const Pattern matches(text, "kernel");
-  sampler.add_launches(ops_where(run, trial, [&](std::string_view name, const auto& ops, auto& found) {
-    if (matches(std::string(name))) found.insert(found.end(), ops.begin(), ops.end());
-  }));
 }
 
 Runs samples_of(Side side, const Criterion& criterion) {

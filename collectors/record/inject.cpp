@@ -51,7 +51,10 @@ class Guest {
 
   void start() {
     guarded([&] {
-      if (is_over()) return end({});
+      if (is_over()) {
+        end({});
+        return;
+      }
       collector_ = &CuptiCollector::attach(clock_);
       follow_window();
       std::thread(&Guest::work, this).detach();
@@ -121,7 +124,10 @@ class Guest {
 
   void save() {
     if (!closed_at_ && spool_.is_abandoned()) closed_at_ = clock_.now();
-    if (closed_at_ && clock_.now() - *closed_at_ >= grace) return finish();
+    if (closed_at_ && clock_.now() - *closed_at_ >= grace) {
+      finish();
+      return;
+    }
     const SpoolChunk chunk = take(&CuptiCollector::take_finished);
     if (chunk.activity.records() > 0 || !chunk.devices.empty()) spool_.append(chunk);
     // From here on CUPTI is the other user's, who may shut it down at any moment.

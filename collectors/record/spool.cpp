@@ -35,7 +35,7 @@ std::string framed(const Message& message) {
 
 SpoolControl::Mapped map_control(const std::filesystem::path& folder, bool writable) {
   const Descriptor file(open((folder / control_name).c_str(), (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC));
-  if (lseek(file.get(), 0, SEEK_END) != sizeof(SpoolControl)) return nullptr;
+  if (file.get() < 0 || lseek(file.get(), 0, SEEK_END) != sizeof(SpoolControl)) return nullptr;
   void* memory =
       mmap(nullptr, sizeof(SpoolControl), PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, file.get(), 0);
   return SpoolControl::Mapped(memory == MAP_FAILED ? nullptr : static_cast<SpoolControl*>(memory));

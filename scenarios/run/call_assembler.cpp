@@ -64,7 +64,11 @@ void add_calls(Trace& trace, std::span<const ThreadPass> threads) {
       if (on_stream) trace.calls[id].stream = thread.streams[step.stream.value_or(0)];
       if (const auto* event = step.as<EventStep>()) {
         const EventKey key = event_key(event->event, thread, threads);
-        made->kind == CallKind::event_record ? records[key].push_back(id) : waits.push_back({id, key});
+        if (made->kind == CallKind::event_record) {
+          records[key].push_back(id);
+        } else {
+          waits.emplace_back(id, key);
+        }
       }
     }
   }

@@ -277,11 +277,16 @@ TEST(Looks, DoubleTheRunsAndHalveTheShare) {
   const auto looks_with = [](Standing standing, int time_for) {
     std::vector<std::pair<int, double>> looks;
     int runs = 0;
-    look_until_decided([&] { return runs < time_for && ++runs > 0; },
-                       [&](double share) {
-                         looks.emplace_back(runs, share);
-                         return standing;
-                       });
+    look_until_decided(
+        [&] {
+          if (runs >= time_for) return false;
+          ++runs;
+          return true;
+        },
+        [&](double share) {
+          looks.emplace_back(runs, share);
+          return standing;
+        });
     return looks;
   };
   using Look = std::pair<int, double>;

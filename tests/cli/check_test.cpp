@@ -130,7 +130,8 @@ TEST_F(Check, BadUsageIsFoundBeforeAnyGpuWork) {
 
 TEST_F(Check, TheExampleHasItsNeighbourOnlyOnRequest) {
   const auto plan = [](const char* choice) {
-    return run_gpuwait({"run", GPUWAIT_SOURCE "/examples/gate.toml", "--dry-run", "--set", choice});
+    return run_gpuwait(
+        {"run", std::string(GPUWAIT_SOURCE) + "/examples/gate.toml", "--dry-run", "--set", choice});
   };
   EXPECT_THAT(plan("neighbour=true").out, HasSubstr("other"));
   EXPECT_THAT(plan("neighbour=false").out, AllOf(HasSubstr("batch"), Not(HasSubstr("other"))));

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr std::size_t kernels = 400;
+const fs::path recordings = GPUWAIT_SOURCE "/tests/recordings";
 
 class Faults : public testing::Test {
  protected:
@@ -136,7 +137,7 @@ TEST_F(Faults, ALimitOnFileSizeIsAnErrorAndLeavesNoDraft) {
   const Ending ending = Program("/bin/sh",
                                 {"-c", R"(ulimit -f 20; exec "$0" export "$1" --html "$2")",
                                  fs::path(GPUWAIT_FAKE_GUEST).replace_filename("gpuwait"),
-                                 GPUWAIT_SOURCE "/tests/recordings/serialization.gpuwait", output},
+                                 recordings / "serialization.gpuwait", output},
                                 {})
                             .finish();
   EXPECT_TRUE(ending.exited(2)) << ending;
@@ -145,7 +146,7 @@ TEST_F(Faults, ALimitOnFileSizeIsAnErrorAndLeavesNoDraft) {
 
 TEST_F(Faults, ASignalLeavesNoTemporaryFile) {
   const ScratchFolder temporary;
-  Program program({"export", GPUWAIT_SOURCE "/tests/recordings/victim.gpuwait.gz", "--csv", output},
+  Program program({"export", recordings / "victim.gpuwait.gz", "--csv", output},
                   {{"TMPDIR", temporary.path()}});
   const auto deadline = std::chrono::steady_clock::now() + 60s;
   const auto has_begun = [](const fs::path& place) {

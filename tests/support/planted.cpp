@@ -25,7 +25,8 @@ std::map<Cause, double> victims_waits(const TraceIndex& index, const Waits& wait
     if (planted == Cause::launch_queue && call.length() < 1ms) continue;
     for (const Wait& wait : waits.of(op)) {
       const Time end = planted == Cause::launch_queue ? std::min(wait.when.end, call.end) : wait.when.end;
-      if (end > wait.when.start) by_cause[wait.cause] += (end - wait.when.start) / 1.0us;
+      if (end > wait.when.start)
+        by_cause[wait.cause] += std::chrono::duration<double, std::micro>(end - wait.when.start).count();
       if (wait.cause != planted || point != PointId{0} || wait.blocker == nullptr || wait.when.length() < 1ms)
         continue;
       EXPECT_NE(label_of(trace, *wait.blocker).find("hog"), std::string::npos)
