@@ -115,10 +115,13 @@ void estimate(const TraceIndex& index, const Scene& scene, Estimates& estimates)
 
 }  // namespace
 
-void estimate_time_slices(Trace& trace) {
+bool has_several_contexts(const Trace& trace) {
   const auto context_of = [](const Stream& stream) { return std::pair(stream.process, stream.context); };
-  if (std::ranges::adjacent_find(trace.streams, std::not_equal_to{}, context_of) == trace.streams.end())
-    return;
+  return std::ranges::adjacent_find(trace.streams, std::not_equal_to{}, context_of) != trace.streams.end();
+}
+
+void estimate_time_slices(Trace& trace) {
+  if (!has_several_contexts(trace)) return;
   Estimates estimates;
   {
     const TraceIndex index(trace);

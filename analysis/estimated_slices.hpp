@@ -9,4 +9,7 @@ namespace gpuwait {
 // after the other: the gaps' lengths are estimates, and their places nominal.
 void estimate_time_slices(Trace& trace);
 
+// If not, estimate_time_slices() has nothing to do.
+bool has_several_contexts(const Trace& trace);
+
 }  // namespace gpuwait

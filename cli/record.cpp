@@ -1,13 +1,14 @@
 #include <fmt/core.h>
 
+#include <future>
 #include <iostream>
 #include <thread>
 
+#include "analysis/estimated_slices.hpp"
 #include "cli/commands.hpp"
 #include "cli/foreground.hpp"
 #include "cli/option_values.hpp"
 #include "cli/output_name.hpp"
-#include "cli/traces.hpp"
 #include "collectors/record/spool_folder.hpp"
 #include "reports/explanation.hpp"
 #include "reports/text.hpp"
@@ -54,18 +55,25 @@ void say_why_empty(const Recording& recording, const RecordArguments& arguments)
       arguments.delay || arguments.duration ? " in the time that --delay and --duration chose" : ""));
 }
 
+// Explains the trace while it is being written, since the two take about as long.
 void write(Trace trace, const std::string& path) {
   trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
   const bool has_ops = !trace.ops.empty();
-  if (has_ops) {
+  const std::shared_future<void> written = std::async(std::launch::async, [&] {
+    if (!has_ops) return;
     TraceOutput(path).write(trace);
     say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
                     counted(std::ssize(trace.processes), "process"), path));
+  });
+  if (has_several_contexts(trace)) {
+    written.get();  // the file holds no estimates
+    estimate_time_slices(trace);
   }
-  Traces traces(Opening{.summarize = outline});
-  traces.add(path, std::move(trace));
-  for (const std::string& warning : warnings_of(traces.reports().front())) say(warning);
-  if (has_ops) say(Explanation({.report = traces.reports().data()}, {}).headline());
+  const Report report{.path = path, .trace = &trace, .summary = outline(trace, {})};
+  std::vector<std::string> lines = warnings_of(report);
+  if (has_ops) lines.push_back(Explanation({.report = &report}, {}).headline());
+  written.get();
+  for (const std::string& line : lines) say(line);
 }
 
 void save(SpoolFolder& spool, const std::string& pattern, const RecordArguments& arguments, bool started) {
