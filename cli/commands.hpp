@@ -30,6 +30,7 @@ struct RecordArguments {
   std::optional<std::string> output;
   std::optional<std::string> delay;
   std::optional<std::string> duration;
+  bool light = false;
 };
 
 struct TraceArguments {

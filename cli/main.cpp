@@ -99,6 +99,8 @@ void add_record_command(CLI::App& app, RecordArguments& given) {
                     "The trace file; %h, %p and %r are host, pid and rank (default: a new name)");
   record.add_option("--delay", given.delay, "Start recording after this time, such as 30s");
   record.add_option("--duration", given.duration, "Record for this long; the program goes on");
+  record.add_flag("--light", given.light,
+                  "Slow the program less; what syncs and events waited for is then inferred");
   record.allow_extras();
   record.callback([&] {
     if (given.command.empty() || record.remaining_size() > 0) {

@@ -116,7 +116,7 @@ void record_command(const RecordArguments& arguments) {
   // Beside the output, because a temporary folder is often in memory.
   const HostClock clock = HostClock::starting_now();
   std::optional<SpoolFolder> spool(std::in_place, fs::path(path).replace_filename("gpuwait-spool-"), clock,
-                                   window);
+                                   window, arguments.light ? Detail::light : Detail::full);
   Foreground program(arguments.command, spool.value().environment(library));
   while (!program.wait(50ms) && clock.now() < window.end) {
   }

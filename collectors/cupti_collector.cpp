@@ -28,34 +28,19 @@ constexpr std::size_t spare_large_buffers = 4;
 // CUPTI's callbacks carry no pointer of ours. Null in a forked child, where our locks may be held for ever.
 CuptiCollector* collector = nullptr;
 
-// Tracing every call would cost more than the rest together. Names cover each variant and version of a call.
-void trace_calls(const CuptiLibrary& cupti, bool guest, bool on) {
-  const auto wanted = [&](std::string_view name) {
-    return is_launch_call(name) || (guest && (kind_of_call(name) || name == CuptiCollector::test_call));
-  };
-  for (std::uint32_t id = 1; id < CUPTI_RUNTIME_TRACE_CBID_SIZE; ++id) {
-    if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_RUNTIME_API, id)))
-      cupti.check(cupti.enable_runtime_call(id, on ? 1 : 0), "choosing the calls to trace");
-  }
-  // Libraries such as cuBLAS launch through the driver.
-  for (std::uint32_t id = 1; guest && id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
-    if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_DRIVER_API, id)))
-      cupti.check(cupti.enable_driver_call(id, on ? 1 : 0), "choosing the calls to trace");
-  }
-}
-
 }  // namespace
 
-CuptiCollector::CuptiCollector(HostClock clock, bool guest)
+CuptiCollector::CuptiCollector(HostClock clock, bool guest, Detail detail)
     : clock_(clock),
       guest_(guest),
+      detail_(detail),
       pool_(guest ? guest_buffer_size : worker_buffer_size, guest ? most_bytes : SIZE_MAX),
       large_pool_(large_buffer_size, most_large_bytes) {
   // Room for all of a guest's buffers: CUPTI's callback must not throw.
   full_.reserve((most_bytes / guest_buffer_size) + (most_large_bytes / large_buffer_size));
 }
 
-CuptiCollector& CuptiCollector::open(HostClock clock, bool guest) {
+CuptiCollector& CuptiCollector::open(HostClock clock, bool guest, Detail detail) {
   const CuptiLibrary& cupti = CuptiLibrary::get();
   // Only subscribing reveals an earlier user of CUPTI, with whom both would lose records.
   CUpti_SubscriberHandle subscriber = nullptr;
@@ -65,9 +50,11 @@ CuptiCollector& CuptiCollector::open(HostClock clock, bool guest) {
   // Kept, it would make the program's own profiler fail, and we would not hear of that.
   if (guest) cupti.check(cupti.unsubscribe(subscriber), "subscribing");
 
-  collector = new CuptiCollector(clock, guest);
+  collector = new CuptiCollector(clock, guest, detail);
   pthread_atfork(nullptr, nullptr, [] { collector = nullptr; });
   collector->expect_threads(0);
+  // CUPTI's timestamps stay in GPU memory, although its reuse stalls a launch now and then. In pinned host
+  // memory they would wait behind copies, and lengthen every kernel.
   for (const CUpti_ActivityAttribute attribute :
        {CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER}) {
     std::uint8_t on = 1;
@@ -77,14 +64,14 @@ CuptiCollector& CuptiCollector::open(HostClock clock, bool guest) {
   cupti.check(cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM), "starting");
   cupti.check(cupti.register_callbacks(request_buffer, accept_buffer), "starting");
   // From the start, even if tracing is to begin later: a runtime that is already in use ignores the change.
-  trace_calls(cupti, guest, true);
+  collector->trace_calls(true);
   collector->read_clocks();
   return *collector;
 }
 
 CuptiCollector& CuptiCollector::start(HostClock clock) {
   setenv("NVTX_INJECTION64_PATH", CuptiLibrary::get().path().c_str(), 1);
-  CuptiCollector& opened = open(clock, false);
+  CuptiCollector& opened = open(clock, false, Detail::full);
   opened.set_tracing(true);
   std::thread([&opened] {
     for (;;) opened.poll(100ms);
@@ -92,8 +79,8 @@ CuptiCollector& CuptiCollector::start(HostClock clock) {
   return opened;
 }
 
-CuptiCollector& CuptiCollector::attach(HostClock clock) {
-  CuptiCollector& opened = open(clock, true);
+CuptiCollector& CuptiCollector::attach(HostClock clock, Detail detail) {
+  CuptiCollector& opened = open(clock, true, detail);
   const CuptiLibrary& cupti = CuptiLibrary::get();
   for (const CUpti_ActivityKind kind :
        {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM}) {
@@ -102,15 +89,31 @@ CuptiCollector& CuptiCollector::attach(HostClock clock) {
   return opened;
 }
 
+// Tracing every call would cost more than the rest together. Names cover each variant and version of a call.
+void CuptiCollector::trace_calls(bool on) const {
+  const CuptiLibrary& cupti = CuptiLibrary::get();
+  const auto wanted = [&](std::string_view name) {
+    return is_launch_call(name) || (guest_ && (kind_of_call(name) || name == CuptiCollector::test_call));
+  };
+  for (std::uint32_t id = 1; detail_ == Detail::full && id < CUPTI_RUNTIME_TRACE_CBID_SIZE; ++id) {
+    if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_RUNTIME_API, id)))
+      cupti.check(cupti.enable_runtime_call(id, on ? 1 : 0), "choosing the calls to trace");
+  }
+  // Libraries such as cuBLAS launch through the driver.
+  for (std::uint32_t id = 1; guest_ && id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
+    if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_DRIVER_API, id)))
+      cupti.check(cupti.enable_driver_call(id, on ? 1 : 0), "choosing the calls to trace");
+  }
+}
+
 void CuptiCollector::set_tracing(bool on) const {
   const CuptiLibrary& cupti = CuptiLibrary::get();
   // The plain KERNEL kind would make kernels run one at a time.
   std::vector kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                     CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
-  if (guest_) {
-    kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                               CUPTI_ACTIVITY_KIND_CUDA_EVENT});
-  }
+  if (guest_) kinds.push_back(CUPTI_ACTIVITY_KIND_MEMCPY2);
+  if (guest_ && detail_ == Detail::full)
+    kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CUDA_EVENT});
   // In this order, no range lacks its ops and no op its launch call.
   if (on) {
     for (const CUpti_ActivityKind kind : kinds) cupti.check(cupti.enable(kind), "enabling records");
@@ -118,7 +121,7 @@ void CuptiCollector::set_tracing(bool on) const {
   } else {
     cupti.check(cupti.disable(CUPTI_ACTIVITY_KIND_MARKER), "disabling records");
     for (const CUpti_ActivityKind kind : kinds) cupti.check(cupti.disable(kind), "disabling records");
-    trace_calls(cupti, guest_, false);
+    trace_calls(false);
   }
 }
 

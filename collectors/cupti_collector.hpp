@@ -23,8 +23,9 @@ class CuptiCollector {
   static CuptiCollector& start(HostClock clock);
 
   // For somebody else's program, while CUDA starts. It notes devices, contexts, streams and calls at once,
-  // blocking ones too. While tracing it adds what start() records, and events. The caller polls it.
-  static CuptiCollector& attach(HostClock clock);
+  // blocking ones too. While tracing it adds what start() records, and in full detail links. The caller polls
+  // it.
+  static CuptiCollector& attach(HostClock clock, Detail detail);
   void set_tracing(bool on) const;
   // Decodes the buffers that fill within `patience`.
   void poll(Nanos patience);
@@ -41,8 +42,10 @@ class CuptiCollector {
   static constexpr const char* test_call = "cuDeviceGetCount";
 
  private:
-  CuptiCollector(HostClock clock, bool guest);
-  static CuptiCollector& open(HostClock clock, bool guest);
+  CuptiCollector(HostClock clock, bool guest, Detail detail);
+  static CuptiCollector& open(HostClock clock, bool guest, Detail detail);
+
+  void trace_calls(bool on) const;
 
   static void request_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
   static void accept_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
@@ -54,6 +57,7 @@ class CuptiCollector {
 
   HostClock clock_;
   bool guest_;
+  Detail detail_;
   BufferPool pool_;
   // For a guest's threads that launch fast: each full buffer costs the launches some time. Stocked on demand.
   BufferPool large_pool_;

@@ -55,7 +55,7 @@ class Guest {
         end({});
         return;
       }
-      collector_ = &CuptiCollector::attach(clock_);
+      collector_ = &CuptiCollector::attach(clock_, control_->detail);
       follow_window();
       std::thread(&Guest::work, this).detach();
     });

@@ -23,9 +23,10 @@ inline constexpr const char* control_name = "control";
 // Mapped by the recorder and by every recorded process. It is on the disk before they start, so that they
 // can still report a loss when the disk is full.
 struct SpoolControl {
-  Nanos origin{};           // of the trace's clock
-  Nanos unix_time{};        // at the origin
-  std::size_t boot = 0;     // a hash of the recorder's SpoolHead::boot
+  Nanos origin{};        // of the trace's clock
+  Nanos unix_time{};     // at the origin
+  std::size_t boot = 0;  // a hash of the recorder's SpoolHead::boot
+  Detail detail = Detail::full;
   Time from;                // tracing starts
   std::atomic<Time> until;  // and stops
   std::atomic<std::int64_t> records_unwritten;

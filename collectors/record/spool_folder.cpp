@@ -31,7 +31,7 @@ std::vector<fs::path> spools_in(const fs::path& folder) {
 
 }  // namespace
 
-SpoolFolder::SpoolFolder(const fs::path& stem, HostClock clock, Interval window)
+SpoolFolder::SpoolFolder(const fs::path& stem, HostClock clock, Interval window, Detail detail)
     : path_(fs::absolute(stem).string() + "XXXXXX"), clock_(clock) {
   if (mkdtemp(path_.data()) == nullptr) check_system(-1, ("making the folder " + path_).c_str());
   std::ofstream(path() / control_name) << std::string(sizeof(SpoolControl), '\0');
@@ -43,6 +43,7 @@ SpoolFolder::SpoolFolder(const fs::path& stem, HostClock clock, Interval window)
   control_->origin = clock.origin();
   control_->unix_time = read_clock(CLOCK_REALTIME) - clock.now().time_since_epoch();
   control_->boot = std::hash<std::string>{}(SpoolHead::here().boot);
+  control_->detail = detail;
   control_->from = window.start;
   control_->until = window.end;
 }
@@ -142,6 +143,11 @@ Recording read_spool_folder(const fs::path& folder) {
     provenance.notes.push_back(fmt::format(
         "Recording began after {}. Work launched before then is not in the trace, even if it ran later.",
         format_time(control->from.time_since_epoch())));
+  }
+  if (control->detail == Detail::light && ops_read > 0) {
+    provenance.notes.emplace_back(
+        "Recorded with --light: what a sync or an event wait waited for is inferred from times, and calls "
+        "are the driver's (cuLaunchKernel), not the runtime's.");
   }
   return recording;
 }

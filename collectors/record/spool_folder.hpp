@@ -14,7 +14,8 @@ namespace gpuwait {
 class SpoolFolder {
  public:
   // The folder's name is `stem` and six more characters. Throws a RunError if it cannot be made.
-  SpoolFolder(const std::filesystem::path& stem, HostClock clock, Interval window);
+  SpoolFolder(const std::filesystem::path& stem, HostClock clock, Interval window,
+              Detail detail = Detail::full);
   SpoolFolder(const SpoolFolder&) = delete;
   SpoolFolder& operator=(const SpoolFolder&) = delete;
   ~SpoolFolder();

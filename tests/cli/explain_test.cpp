@@ -1,7 +1,10 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/estimated_slices.hpp"
+#include "analysis/waits/diagnosis.hpp"
 #include "collectors/import/open_trace.hpp"
 #include "tests/cli/program.hpp"
 #include "tests/reports/csv_reader.hpp"
@@ -28,6 +31,11 @@ TEST_P(PlantedRecording, HasItsCause) {
   expect_planted(open_trace(recording("causes/" + GetParam())), cause_named(GetParam()).value());
   EXPECT_THAT(run_gpuwait({"summary", recording("causes/" + GetParam())}).out,
               HasSubstr("PASS: app.victim " + GetParam() + " wait min"));
+}
+
+TEST_P(PlantedRecording, HasItsCauseWithoutLinks) {
+  expect_planted(without_links(open_trace(recording("causes/" + GetParam()))),
+                 cause_named(GetParam()).value());
 }
 
 INSTANTIATE_TEST_SUITE_P(Every, PlantedRecording, testing::ValuesIn(planted_causes()),
@@ -63,6 +71,40 @@ TEST(Explain, LeavesLittleOfRealProgramsUnknown) {
     const nlohmann::json json = explained(recording(name));
     EXPECT_LT(json.at("unexplained_ns").get<double>(), 0.05 * json.at("queued_at_head_ns").get<double>())
         << name;
+  }
+}
+
+// Of the time that the linked trace gives to a cause other than stream order, which no link changes.
+TEST(Explain, GivesRealProgramsTheSameCausesWithoutLinks) {
+  for (const char* name : {"pytorch", "jax", "victim"}) {
+    Trace linked = open_trace(recording(name));
+    estimate_time_slices(linked);
+    const Trace unlinked = without_links(linked);
+    const TraceIndex linked_index(linked);
+    const TraceIndex unlinked_index(unlinked);
+    const Waits known(linked_index);
+    const Waits inferred(unlinked_index);
+    Nanos all{};
+    Nanos same{};
+    Nanos other{};
+    for (const Op& op : linked.ops) {
+      for (const Wait& right : known.of(op)) {
+        if (right.cause == Cause::stream_order || right.cause == Cause::launch ||
+            right.cause == Cause::unknown)
+          continue;
+        all += right.when.length();
+        for (const Wait& given : inferred.of(unlinked.ops[linked.ops.id_of(op)])) {
+          const Nanos shared =
+              std::min(right.when.end, given.when.end) - std::max(right.when.start, given.when.start);
+          if (shared > Nanos{} && given.cause != Cause::unknown)
+            (given.cause == right.cause ? same : other) += shared;
+        }
+      }
+    }
+    RecordProperty(name, fmt::format("{} ns the same and {} ns otherwise, of {}", same.count(), other.count(),
+                                     all.count()));
+    EXPECT_GT(same, all * 95 / 100) << name;
+    EXPECT_LT(other, all / 100) << name;
   }
 }
 

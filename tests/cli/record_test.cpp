@@ -104,8 +104,19 @@ TEST_F(Record, WritesAWindowWhileTheProgramGoesOn) {
 TEST_F(Record, KeepsTheRecordsIfTheTraceCannotBeWritten) {
   const Ending ending = run_gpuwait(shell(R"("$0"; mkdir ")" + (folder / "out").string() + '"'));
   EXPECT_TRUE(ending.exited(0)) << ending;
-  EXPECT_THAT(ending.err, HasSubstr("are kept in"));
+  EXPECT_THAT(ending.err, AllOf(HasSubstr("are kept in"), testing::Not(HasSubstr("wrote"))));
   EXPECT_THAT(folder.entries(), UnorderedElementsAre("out", testing::StartsWith("gpuwait-spool-")));
+}
+
+TEST_F(Record, TheTraceSaysIfItIsLight) {
+  std::vector<std::string> words = shell(R"("$0")");
+  EXPECT_THAT(run_gpuwait(words).err, AllOf(HasSubstr("wrote 1 op"), testing::Not(HasSubstr("--light"))));
+  words.insert(words.begin() + 1, "--light");
+  ASSERT_TRUE(run_gpuwait(words).exited(0));
+  EXPECT_THAT(run_gpuwait({"explain", folder / "out"}).out, HasSubstr("Recorded with --light"));
+  *(words.end() - 2) = "true";
+  EXPECT_THAT(run_gpuwait(words).err,
+              AllOf(HasSubstr("never used CUDA"), testing::Not(HasSubstr("--light"))));
 }
 
 TEST_F(Record, WarnsARankWhoseFileOthersWouldReplace) {

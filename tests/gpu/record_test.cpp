@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <set>
 #include <thread>
 
 #include "analysis/range_latency.hpp"
@@ -51,6 +52,13 @@ void expect_explained(const Trace& trace) {
   EXPECT_LT(unknown, 0.05);
 }
 
+// Not the runtime's call, and not a load that the runtime made on its way to the launch.
+void expect_only_driver_launches(const Trace& trace) {
+  std::set<std::string> calls;
+  for (const Op& op : trace.ops) calls.insert(trace.names[op.call.value()]);
+  EXPECT_THAT(calls, testing::Each(testing::ContainsRegex("^cu(Launch|GraphLaunch|Memcpy|Memset)")));
+}
+
 class Recording : public GpuTest {
  protected:
   // Fails the test unless the program succeeds and nothing is lost.
@@ -85,6 +93,18 @@ TEST_F(Recording, KeepsLaunchesStreamsEventsAndRanges) {
                                            trace.calls[*call.record].stream == kernel.stream;
                                   }),
             49);
+}
+
+TEST_F(Recording, LightKeepsAllButTheLinks) {
+  const Trace trace = record({busy(), "50", "200", "reset"}, {"--light"});
+  ASSERT_EQ(kernels(trace), 50);
+  expect_only_driver_launches(trace);
+  const Op& kernel = *std::ranges::find(trace.ops, OpKind::kernel, &Op::kind);
+  EXPECT_EQ(trace.streams[kernel.stream].priority, -1);
+  EXPECT_EQ(trace.streams[kernel.stream].kind, StreamKind::non_blocking);
+  EXPECT_EQ(trace.ranges.size(), 50);
+  EXPECT_EQ(std::ranges::count(trace.calls, CallKind::event_sync, &Call::kind), 49);
+  EXPECT_TRUE(std::ranges::none_of(trace.calls, [](const Call& call) { return call.record.has_value(); }));
 }
 
 TEST_F(Recording, KeepsUpWithLaunchesBackToBack) {
@@ -162,6 +182,13 @@ TEST_F(Recording, PyTorchAsItsOwnProfilerSeesIt) {
           trace.calls, [](const Call& call) { return call.kind == CallKind::stream_wait && call.record; }),
       200);
   EXPECT_EQ(measure_range(trace, "request").jobs.size(), 200);
+
+  const Trace light = record(server, {"--light"});
+  EXPECT_EQ(ending.out, profiled.out);
+  EXPECT_EQ(light.ops.size(), trace.ops.size());
+  expect_only_driver_launches(light);
+  expect_explained(light);
+  EXPECT_EQ(measure_range(light, "request").jobs.size(), 200);
 }
 
 TEST_F(Recording, PyTorchTwiceOnOneGpu) {

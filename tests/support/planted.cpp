@@ -56,6 +56,14 @@ Trace without_probes(Trace trace) {
   return trace;
 }
 
+Trace without_links(Trace trace) {
+  for (Call& call : trace.calls) {
+    call.stream.reset();
+    call.record.reset();
+  }
+  return trace;
+}
+
 void expect_planted(Trace trace, Cause cause) {
   estimate_time_slices(trace);
   const TraceIndex index(trace);

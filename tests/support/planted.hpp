@@ -16,6 +16,9 @@ std::vector<std::string> planted_causes();
 // What CUPTI alone would have recorded.
 Trace without_probes(Trace trace);
 
+// What `record --light` would have known of the calls.
+Trace without_links(Trace trace);
+
 // Fails the test unless 95% of the victim's wait has the cause and under 1% another, and the twin has under
 // 5% as much. The shares are recorded as properties of the test.
 void expect_planted(Trace trace, Cause cause);

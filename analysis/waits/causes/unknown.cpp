@@ -7,7 +7,7 @@ namespace {
 std::string_view what_is_missing(const Op& op, const Timeline& timeline) {
   const Stream& stream = timeline.stream_of(op);
   if (timeline.links(op).unlinked_wait != nullptr || !timeline.has(evidence::event_waits)) {
-    return "perhaps an event: the trace does not link waits to events. gpuwait record does";
+    return "perhaps an event: the trace does not link waits to events. gpuwait record does, without --light";
   }
   if (op.kind == OpKind::kernel && !footprint_of(timeline.trace(), op)) {
     return "the trace lacks the kernel's shape or the GPU's limits. gpuwait record keeps them";
