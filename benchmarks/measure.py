@@ -13,6 +13,7 @@ from processes import Command, Finished, against_goal, interleaved, medians, run
 
 HERE = Path(__file__).resolve().parent
 MILLION = 1_000_000
+RECORDERS = {"record": ["record"], "light": ["record", "--light"]}
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,12 @@ class Bench:
     def gpuwait(self, *words: str | Path) -> Command:
         return [self.programs / "gpuwait", *words]
 
-    def recorded(self, command: Command) -> Command:
-        return self.gpuwait("record", "-o", self.folder / "t.gpuwait", "--", *command)
+    def recorders(self, command: Command) -> dict[str, Command]:
+        """Each writes a trace of its own name."""
+        return {
+            name: self.gpuwait(*words, "-o", self.folder / name, "--", *command)
+            for name, words in RECORDERS.items()
+        }
 
     def under_nsight(self, command: Command) -> Command:
         options = ["-t", "cuda", "-s", "none", "--cpuctxsw", "none", "-f", "true"]
@@ -43,16 +48,23 @@ def one_value(database: Path, query: str) -> int:
 
 
 def require_ops(bench: Bench, count: int) -> None:
-    kept = one_value(
-        bench.folder / "t.gpuwait", "SELECT count(call_ns) FROM packed_ops"
-    )
-    if kept < count:
-        raise SystemExit(f"only {kept} of {count} launches were kept")
+    for name in RECORDERS:
+        kept = one_value(bench.folder / name, "SELECT count(call_ns) FROM packed_ops")
+        if kept < count:
+            raise SystemExit(f"{name} kept only {kept} of {count} launches")
 
 
 def added(results: dict[str, list[Finished]]) -> dict[str, float]:
     each = medians("µs each", results, lambda done: done.figure("each_us"))
     return {name: time - each["untraced"] for name, time in each.items()}
+
+
+def judge_stalls(results: dict[str, list[Finished]]) -> None:
+    for name in RECORDERS:
+        for done in results[name]:
+            print(f"  {name}, [launch, µs] above 200 µs:", done.printed["stalls"])
+        longest = max(done.figure("longest_us") for done in results[name])
+        against_goal(f"{name}, longest launch in µs", longest, 200)
 
 
 def launch(bench: Bench) -> None:
@@ -62,20 +74,18 @@ def launch(bench: Bench) -> None:
     commands = {
         "untraced": program,
         "floor": ["env", floor, *program],
-        "record": bench.recorded(program),
+        **bench.recorders(program),
         "nsight": bench.under_nsight(program),
     }
     results = interleaved(commands, bench.rounds)
     require_ops(bench, count)
     cost = added(results)
-    against_goal("added to a launch, of Nsight's", cost["record"] / cost["nsight"], 0.9)
-    against_goal(
-        "added to a launch, of the floor's", cost["record"] / cost["floor"], 1.15
-    )
+    for name in RECORDERS:
+        against_goal(f"{name} adds, of Nsight's", cost[name] / cost["nsight"], 0.9)
+        against_goal(f"{name} adds, of the floor's", cost[name] / cost["floor"], 1.15)
     medians("launches above 200 µs", results, lambda done: len(done.printed["stalls"]))
     medians("longest launch in µs", results, lambda done: done.figure("longest_us"))
-    longest = max(done.figure("longest_us") for done in results["record"])
-    against_goal("longest recorded launch in µs", longest, 200)
+    judge_stalls(results)
 
 
 def torch_op(bench: Bench) -> None:
@@ -90,16 +100,14 @@ def torch_op(bench: Bench) -> None:
     ]
     commands = {
         "untraced": program,
-        "record": bench.recorded(program),
+        **bench.recorders(program),
         "torch.profiler": [*program, "--profile"],
     }
     cost = added(interleaved(commands, bench.rounds))
     require_ops(bench, count)
-    against_goal(
-        "added to an op, of torch.profiler's",
-        cost["record"] / cost["torch.profiler"],
-        0.6,
-    )
+    for name in RECORDERS:
+        share = cost[name] / cost["torch.profiler"]
+        against_goal(f"{name} adds, of torch.profiler's", share, 0.6)
 
 
 def scenario(bench: Bench) -> None:
@@ -164,7 +172,7 @@ def million(bench: Bench) -> None:
     export = bench.folder / "t.sqlite"
     report = bench.folder / "t.nsys-rep"
     commands: dict[str, Command] = {
-        "record": bench.recorded(bench.launches(MILLION)),
+        **bench.recorders(bench.launches(MILLION)),
         "nsight": [
             bench.nsys,
             "export",
@@ -181,19 +189,18 @@ def million(bench: Bench) -> None:
     require_ops(bench, MILLION)
     ours = medians(
         "seconds from the last launch to the explanation",
-        {"record": results["record"]},
+        {name: results[name] for name in RECORDERS},
         lambda done: done.ended - done.figure("ended"),
     )
     theirs = medians(
         "seconds to export", {"nsight": results["nsight"]}, lambda done: done.seconds
     )
-    against_goal(
-        "to the explanation, of Nsight's export", ours["record"] / theirs["nsight"], 0.3
-    )
     print(f"  bytes a launch, nsight: {export.stat().st_size / MILLION:.0f}")
-    against_goal(
-        "bytes a launch", (bench.folder / "t.gpuwait").stat().st_size / MILLION, 64
-    )
+    for name in RECORDERS:
+        against_goal(f"{name}, of Nsight's export", ours[name] / theirs["nsight"], 0.3)
+        size = (bench.folder / name).stat().st_size
+        against_goal(f"{name}, bytes a launch", size / MILLION, 64)
+    judge_stalls(results)
 
 
 def torch_json(bench: Bench) -> None:
