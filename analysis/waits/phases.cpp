@@ -69,6 +69,11 @@ Ledger explain_queued(const Op& op, Timeline& timeline) {
     charge_slow_first_launch(op, timeline, ledger);
   }
   charge_channel(op, timeline, ledger);
+  if (const std::optional<Hold> event = suspect_event_wait(op, timeline)) {
+    Ledger without_event = ledger;
+    charge_resources(op, timeline, without_event);
+    charge_event_wait_or_rival(op, *event, without_event.holds(), timeline, ledger);
+  }
   charge_resources(op, timeline, ledger);
   charge_sole_suspect(op, timeline, ledger);
   charge_launch(op, ledger);

@@ -39,6 +39,13 @@ std::optional<Hold> suspect_default_stream(const Op& op, const Timeline& timelin
 std::optional<Hold> suspect_drain(const Op& op, const Timeline& timeline);
 std::optional<Hold> suspect_channel(const Op& op, const Timeline& timeline);
 
+// Some stream of the process waited for an event, and the timing fits the op's having been the one.
+std::optional<Hold> suspect_event_wait(const Op& op, Timeline& timeline);
+// Charges that suspect, except where one of `rivals` would have held the op without any event: that is
+// unknown.
+void charge_event_wait_or_rival(const Op& op, const Hold& event, std::span<const Hold> rivals,
+                                const Timeline& timeline, Ledger& ledger);
+
 // Whatever is left.
 void charge_launch(const Op& op, Ledger& ledger);
 void charge_unknown(const Op& op, Timeline& timeline, Ledger& ledger);

@@ -4,6 +4,7 @@
 
 #include "analysis/estimated_slices.hpp"
 #include "analysis/waits/diagnosis.hpp"
+#include "tests/support/planted.hpp"
 #include "tests/support/trace_builder.hpp"
 
 namespace gpuwait::test {
@@ -77,6 +78,22 @@ TEST(EventWait, DoesNotBlameAnEventThatHadFired) {
   EXPECT_EQ(main_wait(trace), "sm_full hog") << "no event was recorded after the hog";
   trace.calls[CallId{0}].ran = between(8us, 9us);
   EXPECT_EQ(main_wait(trace), "event_wait hog");
+}
+
+TEST(EventWait, OfAnUnknownStreamIsBlamedOnlyIfNothingElseFits) {
+  const auto unlinked = [](TraceBuilder builder, const auto&... options) {
+    builder.call(event_record, 8us, 9us, "a").call(stream_wait, 12us, 13us, "c");
+    return main_wait(without_links(then_victim(builder, shaped(1, 32), options...)));
+  };
+  EXPECT_EQ(unlinked(hog(shaped(1, 32))), "event_wait hog");
+  EXPECT_EQ(unlinked(hog(shaped(20, 1024))), "unknown hog");
+  EXPECT_EQ(unlinked(hog(shaped(1, 32), of_kind(StreamKind::legacy_default)), of_kind(StreamKind::blocking)),
+            "default_stream hog");
+  const TraceBuilder waiter_ahead = hog(shaped(1, 32))
+                                        .kernel("waiter", on_stream("c"), shaped(1, 32), launched(20us),
+                                                ran(1000us, 1005us), in_channel(3));
+  EXPECT_EQ(unlinked(waiter_ahead, in_channel(3)), "unknown hog");
+  EXPECT_EQ(unlinked(waiter_ahead, in_channel(4)), "event_wait hog");
 }
 
 TEST(DefaultStream, HoldsOnlyBlockingStreams) {

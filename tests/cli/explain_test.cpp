@@ -38,6 +38,11 @@ TEST_P(PlantedRecording, HasItsCauseWithoutLinks) {
                  cause_named(GetParam()).value());
 }
 
+TEST_P(PlantedRecording, IsNotBlamedOnAnotherStreamsEvents) {
+  const Trace trace = with_side_waits(without_links(open_trace(recording("causes/" + GetParam()))));
+  EXPECT_LT(wrong_share(trace, cause_named(GetParam()).value()), 0.01);
+}
+
 INSTANTIATE_TEST_SUITE_P(Every, PlantedRecording, testing::ValuesIn(planted_causes()),
                          [](const auto& each) { return each.param; });
 

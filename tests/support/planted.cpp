@@ -36,6 +36,16 @@ std::map<Cause, double> victims_waits(const TraceIndex& index, const Waits& wait
   return by_cause;
 }
 
+double share_of_others(const std::map<Cause, double>& by_cause, Cause planted) {
+  double all = 0;
+  double wrong = 0;
+  for (const auto& [given, time] : by_cause) {
+    all += time;
+    if (given != planted && given != Cause::launch && given != Cause::unknown) wrong += time;
+  }
+  return wrong / all;
+}
+
 }  // namespace
 
 std::vector<std::string> planted_causes() {
@@ -64,17 +74,37 @@ Trace without_links(Trace trace) {
   return trace;
 }
 
+Trace with_side_waits(Trace trace) {
+  const NameId name = trace.names.add("an event's call");
+  for (const Op& op : trace.ops) {
+    if (!op.launch) continue;
+    for (const CallKind kind : {CallKind::event_record, CallKind::stream_wait}) {
+      const Time at = op.launch->end + Nanos(kind == CallKind::event_record ? 1 : 3);
+      Call call;
+      call.kind = kind;
+      call.name = name;
+      call.process = trace.streams[op.stream].process;
+      call.thread = op.thread;
+      call.ran = {at, at + Nanos(1)};
+      trace.calls.add(call);
+    }
+  }
+  return trace;
+}
+
+double wrong_share(Trace trace, Cause cause) {
+  estimate_time_slices(trace);
+  const TraceIndex index(trace);
+  return share_of_others(victims_waits(index, Waits(index), PointId{0}, cause), cause);
+}
+
 void expect_planted(Trace trace, Cause cause) {
   estimate_time_slices(trace);
   const TraceIndex index(trace);
   const Waits waits(index);
   std::map<Cause, double> planted = victims_waits(index, waits, PointId{0}, cause);
   double all = 0;
-  double wrong = 0;
-  for (const auto& [given, time] : planted) {
-    all += time;
-    if (given != cause && given != Cause::launch && given != Cause::unknown) wrong += time;
-  }
+  for (const auto& [given, time] : planted) all += time;
   std::string shares;
   for (const auto& [given, time] : planted)
     shares += fmt::format("{} {:.2f}% ", name_of(given), 100 * time / all);
@@ -83,7 +113,7 @@ void expect_planted(Trace trace, Cause cause) {
   testing::Test::RecordProperty("shares", shares);
   EXPECT_GT(all, 0);
   EXPECT_GE(planted[cause], 0.95 * all) << shares;
-  EXPECT_LT(wrong, 0.01 * all) << shares;
+  EXPECT_LT(share_of_others(planted, cause), 0.01) << shares;
   EXPECT_LT(twin, 0.05 * planted[cause]) << shares;
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "analysis/waits/rules.hpp"
 
 namespace gpuwait {
@@ -27,6 +29,30 @@ const Op* fits_unlinked(const Op& op, const Call& wait, Timeline& timeline) {
   return best;
 }
 
+std::optional<Hold> infer_event_wait(const Op& op, const Links& links, Timeline& timeline) {
+  if (op.ran.start - std::max(links.released, arrival_of(op)) <= jitter) return std::nullopt;
+  const Op* awaited = fits_unlinked(op, *links.unlinked_wait, timeline);
+  if (awaited == nullptr) return std::nullopt;
+  return Hold{Cause::event_wait, held_until(op, awaited->ran.end), awaited, Confidence::inferred,
+              "the trace does not link the wait to its event"};
+}
+
+// A rival is unknown only where the trace has no priorities.
+std::string_view event_wait_or(Cause rival) {
+  static const auto sentences = [] {
+    std::vector<std::string> all;
+    all.reserve(cause_names.size());
+    for (const std::string_view name : cause_names) {
+      all.push_back(fmt::format(
+          "event_wait or {}: the trace does not say which stream waited for an event. gpuwait record keeps "
+          "that, unless given --light",
+          name == "unknown" ? "dispatch_order or outranked" : name));
+    }
+    return all;
+  }();
+  return sentences.at(index_of(rival));
+}
+
 }  // namespace
 
 // A stream that waits for an event waits for all that came before the event's record.
@@ -35,12 +61,29 @@ void charge_event_wait(const Op& op, Timeline& timeline, Ledger& ledger) {
   if (const Op* awaited = links.by_event) {
     ledger.charge({Cause::event_wait, held_until(op, awaited->ran.end), awaited, Confidence::observed});
   }
-  if (links.unlinked_wait == nullptr || op.ran.start - std::max(links.released, arrival_of(op)) <= jitter)
-    return;
-  if (const Op* awaited = fits_unlinked(op, *links.unlinked_wait, timeline)) {
-    ledger.charge({Cause::event_wait, held_until(op, awaited->ran.end), awaited, Confidence::inferred,
-                   "the trace does not link the wait to its event"});
-  }
+  if (links.unlinked_wait == nullptr || !links.unlinked_wait->stream) return;
+  if (const std::optional<Hold> hold = infer_event_wait(op, links, timeline)) ledger.charge(*hold);
+}
+
+std::optional<Hold> suspect_event_wait(const Op& op, Timeline& timeline) {
+  const Links& links = timeline.links(op);
+  if (links.unlinked_wait == nullptr || links.unlinked_wait->stream) return std::nullopt;
+  return infer_event_wait(op, links, timeline);
+}
+
+void charge_event_wait_or_rival(const Op& op, const Hold& event, std::span<const Hold> rivals,
+                                const Timeline& timeline, Ledger& ledger) {
+  const auto undecided = [&](Cause rival, Interval when, const Op* blocker) {
+    ledger.charge({Cause::unknown, when, blocker, Confidence::inferred, event_wait_or(rival)});
+  };
+  for (const Hold& rival : rivals)
+    undecided(rival.cause, {rival.when.start, std::min(rival.when.end, event.when.end)}, rival.blocker);
+  // The wait may have been that of the op ahead in its channel.
+  const Op* ahead = timeline.links(op).in_channel;
+  if (ahead != nullptr && timeline.links(*ahead).unlinked_wait != nullptr &&
+      started_upon(*ahead, event.when.end) && timeline.links(*ahead).released + jitter < event.when.end)
+    undecided(Cause::channel, event.when, event.blocker);
+  ledger.charge(event);
 }
 
 }  // namespace gpuwait

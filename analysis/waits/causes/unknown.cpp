@@ -7,7 +7,8 @@ namespace {
 std::string_view what_is_missing(const Op& op, const Timeline& timeline) {
   const Stream& stream = timeline.stream_of(op);
   if (timeline.links(op).unlinked_wait != nullptr || !timeline.has(evidence::event_waits)) {
-    return "perhaps an event: the trace does not link waits to events. gpuwait record does, without --light";
+    return "perhaps an event: the trace does not link waits to events. gpuwait record does, unless given "
+           "--light";
   }
   if (op.kind == OpKind::kernel && !footprint_of(timeline.trace(), op)) {
     return "the trace lacks the kernel's shape or the GPU's limits. gpuwait record keeps them";
@@ -28,7 +29,7 @@ void charge_unknown(const Op& op, Timeline& timeline, Ledger& ledger) {
   ledger.charge({.cause = Cause::unknown,
                  .when = {ledger.span().start, arrival_of(op)},
                  .detail = "its launch call was slow, and the trace does not show why: the thread may have "
-                           "been off its core, or behind a lock"});
+                           "been off its core, behind a lock, or stalled by the profiler"});
   ledger.charge({.cause = Cause::unknown, .when = ledger.span(), .detail = what_is_missing(op, timeline)});
 }
 
