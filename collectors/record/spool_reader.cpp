@@ -68,7 +68,7 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
   Provenance& provenance = trace.provenance;
   const std::time_t started = std::chrono::duration_cast<std::chrono::seconds>(control.unix_time).count();
   provenance.recorded_at = fmt::format("{:%FT%TZ}", fmt::gmtime(started));
-  provenance.collector = "record";
+  provenance.collector = control.detail == Detail::light ? "record-light" : "record";
   provenance.versions["cupti"] = head->cupti_version;
   provenance.host = head->host;
   provenance.origin = {.clock = head->boot, .zero = control.origin};

@@ -114,6 +114,7 @@ TEST_F(Record, TheTraceSaysIfItIsLight) {
   words.insert(words.begin() + 1, "--light");
   ASSERT_TRUE(run_gpuwait(words).exited(0));
   EXPECT_THAT(run_gpuwait({"explain", folder / "out"}).out, HasSubstr("Recorded with --light"));
+  EXPECT_THAT(run_gpuwait({"summary", folder / "out"}).out, HasSubstr("record-light"));
   *(words.end() - 2) = "true";
   EXPECT_THAT(run_gpuwait(words).err,
               AllOf(HasSubstr("never used CUDA"), testing::Not(HasSubstr("--light"))));
