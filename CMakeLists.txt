@@ -5,6 +5,7 @@ set(CMAKE_CUDA_ARCHITECTURES
     "75-real;80-real;86-real;87-real;88-real;89-real;90-real;100-real;103-real;110-real;120;121-real"
     CACHE STRING "GPU architectures to compile for")
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of an optimized build")
 
 project(gpuwait VERSION 0.1.0 DESCRIPTION "Tells why GPU work waited" LANGUAGES CXX CUDA)
 
@@ -30,7 +31,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(layer trace probes collectors scenarios analysis reports cli)
+foreach(layer text os trace probes collectors analysis reports scenarios cli)
   add_subdirectory(${layer})
 endforeach()
 

@@ -9,14 +9,14 @@ namespace gpuwait {
 // Profilers' times can be out by this much, and a shorter delay is not worth a cause.
 inline constexpr Nanos jitter = std::chrono::microseconds(5);
 // An op that is free to go starts within this.
-inline constexpr Nanos prompt = std::chrono::microseconds(30);
+inline constexpr Nanos ordinary_start = std::chrono::microseconds(30);
 // A launch call that nothing holds up returns within this, on a busy host too.
 inline constexpr Nanos ordinary_call = std::chrono::microseconds(100);
 // Well over a switch between two contexts.
 inline constexpr Nanos longest_switch = std::chrono::microseconds(500);
 
 // Whether the op started as soon as something that ended at `freed` let it.
-inline bool started_upon(const Op& op, Time freed, Nanos patience = prompt) {
+inline bool started_upon(const Op& op, Time freed, Nanos patience = ordinary_start) {
   return freed <= op.ran.start + jitter && op.ran.start <= freed + patience;
 }
 

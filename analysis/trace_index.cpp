@@ -59,9 +59,7 @@ TraceIndex::TraceIndex(const Trace& trace)
   host_steps_.fill(trace.jobs.size(), [&](const auto& add) {
     for (const HostStep& step : trace.host_steps) add(index_of(step.job), &step);
   });
-  gaps_.fill(trace.gaps.empty() ? 0 : trace.ops.size(), [&](const auto& add) {
-    for (const Gap& gap : trace.gaps) add(index_of(gap.op), &gap);
-  });
+  list_gaps();
 
   std::vector<Maybe<OpId>> latest(trace.streams.size());
   for (const Op* op : by_start_) {
@@ -72,10 +70,25 @@ TraceIndex::TraceIndex(const Trace& trace)
     for (const Interval& window : trial.windows) windows_.push_back({window, trace.trials.id_of(trial)});
   }
   std::ranges::sort(windows_, {}, &Window::interval);
-  find_scenes();
+  group_by_device();
 }
 
-void TraceIndex::find_scenes() {
+void TraceIndex::adopt(SliceEstimates estimates) {
+  estimates_ = std::move(estimates);
+  if (!estimates_.gaps.empty()) list_gaps();
+  if (estimates_.mps_clients.empty()) return;
+  for (const DeviceWork& work : device_work_) mark_uninterrupted(work);
+}
+
+void TraceIndex::list_gaps() {
+  if (trace_->gaps.empty() && estimates_.gaps.empty()) return;
+  gaps_.fill(trace_->ops.size(), [&](const auto& add) {
+    for (const Gap& gap : trace_->gaps) add(index_of(gap.op), &gap);
+    for (const Gap& gap : estimates_.gaps) add(index_of(gap.op), &gap);
+  });
+}
+
+void TraceIndex::group_by_device() {
   std::map<std::pair<std::optional<TrialId>, DeviceId>, std::vector<const Op*>> grouped;
   for (const Op* op : by_start_) {
     const std::optional<TrialId> trial = trial_of(*op);
@@ -86,37 +99,37 @@ void TraceIndex::find_scenes() {
     if (job.seen && !job.whole) whole[index_of(trace_->tasks[job.task].trial)] = false;
   }
   for (auto& [key, ops] : grouped) {
-    Scene scene{.trial = key.first, .device = key.second, .ops = by_start_};
-    if (ops.size() < by_start_.size()) scene.ops = scene_ops_.emplace_back(std::move(ops));
-    if (scene.trial) {
-      scene.windows = TimeSet(trace_->trials[*scene.trial].windows);
-      scene.whole = whole[index_of(*scene.trial)];
+    DeviceWork work{.trial = key.first, .device = key.second, .ops = by_start_};
+    if (ops.size() < by_start_.size()) work.ops = work_ops_.emplace_back(std::move(ops));
+    if (work.trial) {
+      work.windows = TimeSet(trace_->trials[*work.trial].windows);
+      work.whole = whole[index_of(*work.trial)];
     } else {
-      scene.windows = TimeSet({extent_of(scene.ops)});
+      work.windows = TimeSet({extent_of(work.ops)});
     }
-    mark_uninterrupted(scene);
-    scenes_.push_back(std::move(scene));
+    mark_uninterrupted(work);
+    device_work_.push_back(std::move(work));
   }
 }
 
-void TraceIndex::mark_uninterrupted(const Scene& scene) {
-  const ContextKey first = context_of(*scene.ops.front());
+void TraceIndex::mark_uninterrupted(const DeviceWork& work) {
+  const ContextKey first = context_of(*work.ops.front());
   bool one_context = true;
   bool all_mps = true;
-  for (const Op* op : scene.ops) {
+  for (const Op* op : work.ops) {
     const ContextKey context = context_of(*op);
     one_context = one_context && context == first;
     all_mps = all_mps && is_mps_client(context.process);
   }
   if (!one_context && !all_mps) return;
-  for (const Op* op : scene.ops) uninterrupted_[number_of(*op)] = true;
+  for (const Op* op : work.ops) uninterrupted_[number_of(*op)] = true;
 }
 
-const Scene* TraceIndex::scene_of(const Op& op) const {
-  const auto key_of = [](const Scene& scene) { return std::pair(scene.trial, scene.device); };
+const DeviceWork* TraceIndex::work_of(const Op& op) const {
+  const auto key_of = [](const DeviceWork& work) { return std::pair(work.trial, work.device); };
   const std::pair key(trial_of(op), trace_->streams[op.stream].device);
-  const auto found = std::ranges::lower_bound(scenes_, key, {}, key_of);
-  return found != scenes_.end() && key_of(*found) == key ? &*found : nullptr;
+  const auto found = std::ranges::lower_bound(device_work_, key, {}, key_of);
+  return found != device_work_.end() && key_of(*found) == key ? &*found : nullptr;
 }
 
 std::optional<TaskId> TraceIndex::task_of(const Op& op) const {
@@ -138,11 +151,11 @@ ContextKey TraceIndex::context_of(const Op& op) const {
 }
 
 bool TraceIndex::is_mps_client(ProcessId process) const {
-  return trace_->processes[process].mps.value_or(false);
+  return trace_->processes[process].mps.value_or(estimates_.mps_clients.contains(process));
 }
 
 std::optional<Nanos> TraceIndex::executing(const Op& op) const {
-  if (op.executing) return op.executing;
+  if (const Maybe<Nanos> timed = timed_executing(op)) return timed;
   // A probed kernel lacks the figure only when its log of gaps overflowed: it did leave the GPU.
   if (runs_on_sms(op) && (op.probe || !uninterrupted_[number_of(op)])) return std::nullopt;
   return op.ran.length();

@@ -3,10 +3,11 @@
 #include <cstdint>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
-#include "analysis/time_set.hpp"
+#include "analysis/stats/time_set.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait {
@@ -20,12 +21,19 @@ struct ContextKey {
 };
 
 // All the work on one device in one trial, or in the whole of a trace that has no trials.
-struct Scene {
+struct DeviceWork {
   std::optional<TrialId> trial;
   DeviceId device{};
   TimeSet windows;
   std::span<const Op* const> ops;  // warm-up and cool-down included
   bool whole = true;               // false if some job's work is missing from the trace
+};
+
+// What is inferred about time slicing where a trace does not record it.
+struct SliceEstimates {
+  std::vector<Maybe<Nanos>> executing;  // by OpId, or empty
+  std::vector<Gap> gaps;                // each op's in order
+  std::set<ProcessId> mps_clients;
 };
 
 // A trace's rows, looked up by what they belong to. Lists of ops are in the order of their start.
@@ -40,11 +48,15 @@ class TraceIndex {
   ~TraceIndex() = default;
 
   [[nodiscard]] const Trace& trace() const { return *trace_; }
+
+  // From now on gaps, executing times and MPS clients include these.
+  void adopt(SliceEstimates estimates);
+  [[nodiscard]] const SliceEstimates& estimates() const { return estimates_; }
   // In the order of trial, then device.
-  [[nodiscard]] std::span<const Scene> scenes() const { return scenes_; }
+  [[nodiscard]] std::span<const DeviceWork> device_work() const { return device_work_; }
 
   // Null for an op that lies outside every trial.
-  [[nodiscard]] const Scene* scene_of(const Op& op) const;
+  [[nodiscard]] const DeviceWork* work_of(const Op& op) const;
   [[nodiscard]] std::span<const Op* const> by_start() const { return by_start_; }
 
   [[nodiscard]] std::span<const TaskId> tasks_of(TrialId trial) const { return tasks_[index_of(trial)]; }
@@ -54,7 +66,7 @@ class TraceIndex {
     return host_steps_[index_of(job)];
   }
   [[nodiscard]] std::span<const Gap* const> gaps_of(const Op& op) const {
-    return trace_->gaps.empty() ? std::span<const Gap* const>() : gaps_[number_of(op)];
+    return gaps_.empty() ? std::span<const Gap* const>() : gaps_[number_of(op)];
   }
 
   [[nodiscard]] std::optional<TaskId> task_of(const Op& op) const;
@@ -65,7 +77,11 @@ class TraceIndex {
   // Whether the op's figures count: it is part of a job, or the trace has no trials.
   [[nodiscard]] bool is_measured(const Op& op) const { return op.job || trace_->trials.empty(); }
 
-  // As recorded, or all of `ran` where no other context can have taken the GPU from it.
+  // As recorded or estimated. Absent for an op whose gaps nobody has looked for.
+  [[nodiscard]] Maybe<Nanos> timed_executing(const Op& op) const {
+    return op.executing || estimates_.executing.empty() ? op.executing : estimates_.executing[number_of(op)];
+  }
+  // That, or all of `ran` where no other context can have taken the GPU from it.
   [[nodiscard]] std::optional<Nanos> executing(const Op& op) const;
   [[nodiscard]] std::optional<Nanos> head_latency(const Op& op) const;
   // Appends the parts of `during` that are outside the op's gaps.
@@ -85,6 +101,7 @@ class TraceIndex {
       items_.resize(starts_.back());
       visit([&](std::size_t list, Item item) { items_[starts_[list + 1]++] = item; });
     }
+    [[nodiscard]] bool empty() const { return items_.empty(); }
     std::span<const Item> operator[](std::size_t list) const {
       return std::span(items_).subspan(starts_[list], starts_[list + 1] - starts_[list]);
     }
@@ -100,10 +117,12 @@ class TraceIndex {
   };
 
   [[nodiscard]] std::size_t number_of(const Op& op) const { return index_of(trace_->ops.id_of(op)); }
-  void find_scenes();
-  void mark_uninterrupted(const Scene& scene);
+  void list_gaps();
+  void group_by_device();
+  void mark_uninterrupted(const DeviceWork& work);
 
   const Trace* trace_;
+  SliceEstimates estimates_;
   std::vector<const Op*> by_start_;
   Lists<TaskId> tasks_;
   Lists<JobId> jobs_;
@@ -111,10 +130,10 @@ class TraceIndex {
   Lists<const HostStep*> host_steps_;
   Lists<const Gap*> gaps_;
   std::vector<Window> windows_;  // of all trials, in order
-  std::vector<Scene> scenes_;
-  std::vector<std::vector<const Op*>> scene_ops_;  // empty if one scene has all of by_start_
-  std::vector<Maybe<OpId>> predecessors_;          // by op, in its stream
-  std::vector<bool> uninterrupted_;                // by op: nothing in its scene takes turns with it
+  std::vector<DeviceWork> device_work_;
+  std::vector<std::vector<const Op*>> work_ops_;  // empty if one device has all of by_start_
+  std::vector<Maybe<OpId>> predecessors_;         // by op, in its stream
+  std::vector<bool> uninterrupted_;               // by op: nothing on its device takes turns with it
 };
 
 // When the host began to launch the op, or its start if that is unknown or earlier.

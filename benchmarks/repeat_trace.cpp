@@ -4,8 +4,8 @@
 
 #include "benchmarks/repeated.hpp"
 #include "collectors/import/open_trace.hpp"
-#include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "text/error.hpp"
+#include "trace/store/file.hpp"
 
 int main(int argc, char** argv) try {
   using namespace gpuwait;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 

@@ -2,12 +2,12 @@
 
 #include <benchmark/benchmark.h>
 
-#include "analysis/summary.hpp"
+#include "analysis/metrics/summary.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "benchmarks/repeated.hpp"
 #include "collectors/import/open_trace.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/file.hpp"
+#include "tests/support/scratch_folder.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {
@@ -35,8 +35,9 @@ void reading(benchmark::State& state) {
 }
 
 void summarizing(benchmark::State& state) {
-  const Trace trace = trace_for(state);
-  measure(state, trace, [&] { benchmark::DoNotOptimize(summarize(trace)); });
+  const Analysis analysis(trace_for(state));
+  benchmark::DoNotOptimize(&analysis.outline());
+  measure(state, analysis.trace(), [&] { benchmark::DoNotOptimize(summarize(analysis)); });
 }
 
 void indexing(benchmark::State& state) {

@@ -5,12 +5,12 @@
 #include "cli/gate.hpp"
 #include "cli/measure.hpp"
 #include "cli/option_values.hpp"
-#include "cli/output_files.hpp"
 #include "cli/output_name.hpp"
-#include "reports/text.hpp"
+#include "os/output_files.hpp"
 #include "scenarios/library.hpp"
-#include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "text/error.hpp"
+#include "text/printable.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {
@@ -34,8 +34,8 @@ void require_criteria(const Question& question, const GateArguments& arguments) 
                    "[[expect]] tables in the scenario");
 }
 
-void judge_traces(GateReport& report, const GateArguments& arguments, const Demands& demands, Side checked,
-                  Side baseline) {
+void judge_traces(GateReport& report, const GateArguments& arguments, const Demands& demands, RunSet checked,
+                  RunSet baseline) {
   require_criteria(checked.front().trace().question, arguments);
   report.traces = arguments.subjects;
   report.runs = static_cast<int>(checked.size());
@@ -44,7 +44,7 @@ void judge_traces(GateReport& report, const GateArguments& arguments, const Dema
 
 // Returns what broke a run, if anything did. The report is then of the runs that there are.
 std::exception_ptr judge_scenario(GateReport& report, const RunArguments& run, const GateArguments& arguments,
-                                  const Demands& demands, ObservedTraces& checked, Side baseline) {
+                                  const Demands& demands, ObservedTraces& checked, RunSet baseline) {
   const Nanos max_time = time_option("--max-time", arguments.max_time.value_or("30s"));
   ScenarioInput input = find_scenario(arguments.subjects.front());
   input.overrides = run.overrides;
@@ -57,7 +57,7 @@ std::exception_ptr judge_scenario(GateReport& report, const RunArguments& run, c
   std::exception_ptr failure;
   const Clock::time_point start = Clock::now();
   const auto add_run = [&] {
-    const std::int64_t runs = std::ssize(checked.side());
+    const std::int64_t runs = std::ssize(checked.runs());
     if (failure || (runs > 0 && (Clock::now() - start) * (runs + 1) / runs > max_time)) return false;
     ScenarioInput next = input;
     if (runs > 0) {
@@ -75,16 +75,16 @@ std::exception_ptr judge_scenario(GateReport& report, const RunArguments& run, c
     return true;
   };
   look_until_decided(add_run, [&](double look) {
-    report.judgement = judge_runs(demands, checked.side(), baseline, look);
+    report.judgement = judge_runs(demands, checked.runs(), baseline, look);
     return report.judgement.standing;
   });
 
   report.subject = first.source.name;
-  report.runs = static_cast<int>(checked.side().size());
+  report.runs = static_cast<int>(checked.runs().size());
   if (!run.output && report.judgement.standing.outcome == Outcome::pass) return failure;
   // If the disk is full, the verdict is still worth printing.
   try {
-    output.write(checked.side()[report.judgement.worst_run].trace());
+    output.write(checked.runs()[report.judgement.worst_run].trace());
   } catch (const RunError&) {
     return std::current_exception();
   }
@@ -129,9 +129,9 @@ Outcome check_command(const RunArguments& run, const GateArguments& arguments) {
   ObservedTraces checked(of_scenario ? std::vector<std::string>() : arguments.subjects, demands);
   std::exception_ptr failure;
   if (of_scenario) {
-    failure = judge_scenario(report, run, arguments, demands, checked, baseline.side());
+    failure = judge_scenario(report, run, arguments, demands, checked, baseline.runs());
   } else {
-    judge_traces(report, arguments, demands, checked.side(), baseline.side());
+    judge_traces(report, arguments, demands, checked.runs(), baseline.runs());
   }
   print_gate_report(report, check_sections(report), arguments);
   files.write();

@@ -1,5 +1,5 @@
 #include "cli/gate.hpp"
-#include "cli/output_files.hpp"
+#include "os/output_files.hpp"
 
 namespace gpuwait {
 
@@ -14,7 +14,7 @@ void compare_command(const GateArguments& arguments) {
 
   const ObservedTraces baseline(arguments.baselines, demands);
   const ObservedTraces checked(arguments.subjects, demands);
-  report.judgement = compare_runs(demands, checked.side(), baseline.side());
+  report.judgement = compare_runs(demands, checked.runs(), baseline.runs());
   sections = comparison_sections(report);
   print_gate_report(report, sections, arguments);
   files.write();

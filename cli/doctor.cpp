@@ -4,16 +4,16 @@
 #include <fstream>
 #include <iostream>
 
-#include "analysis/summary.hpp"
+#include "analysis/metrics/summary.hpp"
 #include "cli/commands.hpp"
-#include "cli/interruption.hpp"
 #include "cli/measure.hpp"
-#include "collectors/cupti_library.hpp"
+#include "collectors/cupti/library.hpp"
+#include "os/interruption.hpp"
 #include "probes/device_query.hpp"
-#include "reports/table.hpp"
+#include "reports/document/table.hpp"
 #include "scenarios/run/mps.hpp"
-#include "trace/error.hpp"
-#include "trace/units.hpp"
+#include "text/error.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -147,7 +147,7 @@ void check_device(Findings& findings, const Device& device, bool cupti) {
   if (!trace) trace = try_run(findings, device, false);
   if (!trace) return;
   check_timer(findings, trace->devices[{}].clock.value());
-  check_others(findings, pids, summarize(*trace));
+  check_others(findings, pids, Analysis(*trace).summary());
 }
 
 }  // namespace

@@ -5,13 +5,13 @@
 
 #include "cli/commands.hpp"
 #include "cli/measure.hpp"
-#include "reports/table.hpp"
-#include "reports/text.hpp"
-#include "reports/wording.hpp"
+#include "reports/document/table.hpp"
+#include "reports/document/wording.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/commands.hpp"
-#include "trace/error.hpp"
-#include "trace/units.hpp"
+#include "text/error.hpp"
+#include "text/printable.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

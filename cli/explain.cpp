@@ -2,17 +2,18 @@
 
 #include "cli/commands.hpp"
 #include "cli/traces.hpp"
-#include "reports/explanation.hpp"
-#include "trace/pattern.hpp"
+#include "reports/explain/explanation.hpp"
+#include "text/pattern.hpp"
 
 namespace gpuwait {
 
 void explain_command(const TraceArguments& traces, const ExplainArguments& arguments, Format format) {
   Selection selection{.task = arguments.task, .in_ranges = !traces.ranges.empty(), .top = arguments.top};
   if (arguments.kernel) selection.name = Pattern(*arguments.kernel, "--kernel");
-  const Traces loaded(traces, {.summarize = outline});
-  if (format == Format::csv) loaded.print_warnings();
-  print_explanations(std::cout, loaded.reports(), selection, format);
+  const std::vector<Report> reports = open_reports(traces);
+  require_ranges(traces.ranges, reports);
+  if (format == Format::csv) print_warnings(reports);
+  print_explanations(std::cout, reports, selection, format);
 }
 
 }  // namespace gpuwait

@@ -3,10 +3,10 @@
 #include <iostream>
 
 #include "cli/option_values.hpp"
-#include "reports/text.hpp"
 #include "scenarios/budget_loader.hpp"
-#include "trace/error.hpp"
-#include "trace/pattern.hpp"
+#include "text/error.hpp"
+#include "text/pattern.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 
@@ -23,24 +23,19 @@ Demands demands_of(const GateArguments& arguments) {
 }
 
 ObservedTraces::ObservedTraces(const std::vector<std::string>& paths, const Demands& demands)
-    : traces_({.paths = paths}, {.runs_apart = true}), ranges_(demands.ranges()) {
-  for (const Report& report : traces_.reports()) {
-    const Report& first =
-        *std::ranges::find(traces_.reports(), report.trace->ops,
-                           [](const Report& each) -> const auto& { return each.trace->ops; });
-    if (&first != &report && !report.trace->ops.empty())
+    : reports_(open_reports({paths, demands.ranges()}, Merge::simultaneous)), ranges_(demands.ranges()) {
+  for (const Report& report : reports_) {
+    const Report& first = *std::ranges::find(
+        reports_, report.trace().ops, [](const Report& each) -> const auto& { return each.trace().ops; });
+    if (&first != &report && !report.trace().ops.empty())
       throw InputError(report.path + " is the same run as " + first.path +
                        ", and would count twice; give it once");
-    observations_.emplace_back(*report.trace, report.summary, ranges_);
+    observations_.emplace_back(*report.analysis);
   }
 }
 
 void ObservedTraces::add(const std::string& path, Trace trace) {
-  traces_.add(path, std::move(trace));
-  // Adding one may move the summaries of the others.
-  observations_.clear();
-  for (const Report& report : traces_.reports())
-    observations_.emplace_back(*report.trace, report.summary, ranges_);
+  observations_.emplace_back(*reports_.emplace_back(path, std::move(trace), ranges_).analysis);
 }
 
 void print_gate_report(const GateReport& report, const std::vector<Section>& sections,

@@ -18,10 +18,10 @@ class ObservedTraces {
   ObservedTraces(const std::vector<std::string>& paths, const Demands& demands);
 
   void add(const std::string& path, Trace trace);
-  [[nodiscard]] Side side() const { return observations_; }
+  [[nodiscard]] RunSet runs() const { return observations_; }
 
  private:
-  Traces traces_;
+  std::vector<Report> reports_;
   std::vector<std::string> ranges_;
   std::vector<Observation> observations_;
 };

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "reports/table.hpp"
+#include "reports/document/table.hpp"
 #include "scenarios/library.hpp"
 #include "scenarios/loader.hpp"
 

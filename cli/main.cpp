@@ -3,12 +3,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/completion.hpp"
-#include "cli/interruption.hpp"
-#include "reports/text.hpp"
-#include "scenarios/load/spelling.hpp"
+#include "os/interruption.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/worker/cuda_backend.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
+#include "text/printable.hpp"
+#include "text/spelling.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,13 +1,13 @@
 #include "cli/measure.hpp"
 
 #include "cli/commands.hpp"
-#include "cli/interruption.hpp"
 #include "cli/progress.hpp"
+#include "os/interruption.hpp"
 #include "probes/device_query.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 

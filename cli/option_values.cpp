@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "scenarios/load/quantity.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 

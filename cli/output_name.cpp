@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "collectors/record/spool.hpp"
+#include "collectors/cupti/spool.hpp"
 
 namespace gpuwait {
 

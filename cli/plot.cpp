@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "cli/commands.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 

@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "reports/text.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 namespace {

@@ -4,17 +4,16 @@
 #include <iostream>
 #include <thread>
 
-#include "analysis/estimated_slices.hpp"
 #include "cli/commands.hpp"
-#include "cli/foreground.hpp"
 #include "cli/option_values.hpp"
 #include "cli/output_name.hpp"
 #include "collectors/record/spool_folder.hpp"
-#include "reports/explanation.hpp"
-#include "reports/text.hpp"
+#include "os/foreground.hpp"
+#include "reports/document/wording.hpp"
+#include "reports/explain/explanation.hpp"
 #include "reports/warnings.hpp"
-#include "reports/wording.hpp"
-#include "trace/file.hpp"
+#include "text/printable.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {
@@ -56,20 +55,17 @@ void say_why_empty(const Recording& recording, const RecordArguments& arguments)
 }
 
 // Explains the trace while it is being written, since the two take about as long.
-void write(Trace trace, const std::string& path) {
-  trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
+void write(Trace recorded, const std::string& path) {
+  recorded.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
+  const Report report(path, std::move(recorded));
+  const Trace& trace = report.trace();
   const bool has_ops = !trace.ops.empty();
-  const std::shared_future<void> written = std::async(std::launch::async, [&] {
+  std::future<void> written = std::async(std::launch::async, [&] {
     if (!has_ops) return;
     TraceOutput(path).write(trace);
     say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
                     counted(std::ssize(trace.processes), "process"), path));
   });
-  if (has_several_contexts(trace)) {
-    written.get();  // the file holds no estimates
-    estimate_time_slices(trace);
-  }
-  const Report report{.path = path, .trace = &trace, .summary = outline(trace, {})};
   std::vector<std::string> lines = warnings_of(report);
   if (has_ops) lines.push_back(Explanation({.report = &report}, {}).headline());
   written.get();

@@ -4,10 +4,11 @@
 #include "cli/measure.hpp"
 #include "cli/output_name.hpp"
 #include "cli/traces.hpp"
-#include "reports/explanation.hpp"
-#include "reports/text.hpp"
-#include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "reports/explain/explanation.hpp"
+#include "reports/summary/summary_report.hpp"
+#include "text/error.hpp"
+#include "text/printable.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 
@@ -34,12 +35,11 @@ void run_command(const RunArguments& arguments) {
   } catch (const RunError&) {
     result.failure = std::current_exception();
   }
-  Traces traces;
-  traces.add(path, std::move(result.trace));
-  traces.print(arguments.format, arguments.all_metrics);
-  if (arguments.format == Format::table && !traces.reports().front().trace->ops.empty()) {
-    std::cout << '\n'
-              << paragraph("Top finding: " + Explanation({.report = traces.reports().data()}, {}).headline());
+  const std::array reports{Report(path, std::move(result.trace))};
+  if (arguments.format == Format::csv) print_warnings(reports);
+  print_summaries(std::cout, reports, arguments.format, arguments.all_metrics);
+  if (arguments.format == Format::table && !reports.front().trace().ops.empty()) {
+    std::cout << '\n' << paragraph("Top finding: " + Explanation({.report = reports.data()}, {}).headline());
   }
   if (result.failure) std::rethrow_exception(result.failure);
 }

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "reports/text.hpp"
 #include "scenarios/loader.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 

@@ -2,17 +2,17 @@
 
 #include <iostream>
 
-#include "analysis/survey.hpp"
+#include "analysis/survey/survey.hpp"
 #include "cli/commands.hpp"
-#include "cli/interruption.hpp"
 #include "cli/measure.hpp"
 #include "cli/output_name.hpp"
 #include "cli/traces.hpp"
-#include "reports/draft_file.hpp"
-#include "reports/survey_report.hpp"
-#include "reports/text.hpp"
+#include "os/draft_file.hpp"
+#include "os/interruption.hpp"
+#include "reports/survey/survey_report.hpp"
 #include "scenarios/library.hpp"
-#include "trace/file.hpp"
+#include "text/printable.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 
@@ -21,7 +21,7 @@ void survey_command(const std::optional<std::string>& output, int device, Format
   const std::filesystem::path folder = output.value_or(new_output_name("survey", ""));
   make_folder(folder);
 
-  Traces traces;
+  std::vector<Report> reports;
   std::exception_ptr failure;
   for (std::size_t done = 0; const BuiltIn& experiment : survey_scenarios()) {
     const ScenarioInput input{.path = std::string(experiment.name), .text = std::string(experiment.text)};
@@ -34,12 +34,12 @@ void survey_command(const std::optional<std::string>& output, int device, Format
     check_interruption();
     if (result.failure) failure = result.failure;
     file.write(result.trace);
-    traces.add(path, std::move(result.trace));
+    reports.emplace_back(path, std::move(result.trace));
   }
 
-  traces.print_warnings();
-  print_survey(std::cout, traces.reports(), format);
-  write_survey_files(traces.reports(), folder);
+  print_warnings(reports);
+  print_survey(std::cout, reports, format);
+  write_survey_files(reports, folder);
   std::cerr << "Wrote survey.csv, survey.html and their traces in " << printable(folder.string()) << '\n';
   if (failure) std::rethrow_exception(failure);
 }

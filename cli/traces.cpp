@@ -6,16 +6,14 @@
 #include <iostream>
 #include <set>
 
-#include "analysis/estimated_slices.hpp"
 #include "collectors/import/open_trace.hpp"
+#include "collectors/join/merge.hpp"
 #include "collectors/record/spool_folder.hpp"
-#include "reports/summary_report.hpp"
-#include "reports/text.hpp"
+#include "reports/document/wording.hpp"
 #include "reports/warnings.hpp"
-#include "reports/wording.hpp"
-#include "scenarios/load/spelling.hpp"
-#include "trace/error.hpp"
-#include "trace/merge.hpp"
+#include "text/error.hpp"
+#include "text/printable.hpp"
+#include "text/spelling.hpp"
 
 namespace gpuwait {
 namespace {
@@ -25,14 +23,14 @@ struct Timeline {
   std::vector<Trace> traces;
 };
 
-std::vector<Timeline> open_timelines(const std::vector<std::string>& paths, bool runs_apart) {
+std::vector<Timeline> open_timelines(const std::vector<std::string>& paths, Merge merge) {
   std::vector<Timeline> timelines;
   for (const std::string& path : paths) {
     Trace trace = is_spool_folder(path) ? read_spool_folder(path).merge_all() : open_trace(path);
     const auto is_beside = [&](const Trace& other) { return ran_together(other, trace); };
     auto home = std::ranges::find_if(timelines, [&](const Timeline& timeline) {
       return joins_timeline(trace, timeline.traces) &&
-             (!runs_apart || std::ranges::any_of(timeline.traces, is_beside));
+             (merge == Merge::all || std::ranges::any_of(timeline.traces, is_beside));
     });
     if (home == timelines.end()) home = timelines.insert(home, {.first_path = path});
     home->traces.push_back(std::move(trace));
@@ -40,13 +38,16 @@ std::vector<Timeline> open_timelines(const std::vector<std::string>& paths, bool
   return timelines;
 }
 
-void check_ranges(std::span<const std::string> wanted, const std::deque<Trace>& traces) {
-  if (wanted.empty()) return;
+}  // namespace
+
+void require_ranges(std::span<const std::string> ranges, std::span<const Report> reports) {
+  if (ranges.empty()) return;
   std::set<std::string> present;
-  for (const Trace& trace : traces) {
+  for (const Report& report : reports) {
+    const Trace& trace = report.trace();
     for (const Range& range : trace.ranges) present.insert(trace.names[range.name]);
   }
-  for (const std::string& name : wanted) {
+  for (const std::string& name : ranges) {
     if (present.contains(name)) continue;
     constexpr std::size_t most_offered = 20;
     std::vector<std::string> offered(present.begin(), present.end());
@@ -59,30 +60,19 @@ void check_ranges(std::span<const std::string> wanted, const std::deque<Trace>& 
   }
 }
 
-}  // namespace
-
-Traces::Traces(const TraceArguments& arguments, Opening opening) : opening_(opening) {
-  for (Timeline& timeline : open_timelines(arguments.paths, opening.runs_apart)) {
+std::vector<Report> open_reports(const TraceArguments& arguments, Merge merge) {
+  std::vector<Report> reports;
+  for (Timeline& timeline : open_timelines(arguments.paths, merge)) {
     const std::int64_t others = std::ssize(timeline.traces) - 1;
-    add(timeline.first_path + (others > 0 ? " and " + counted(others, "other file") + " of its host" : ""),
+    reports.emplace_back(
+        timeline.first_path + (others > 0 ? " and " + counted(others, "other file") + " of its host" : ""),
         merged(std::move(timeline.traces)), arguments.ranges);
   }
-  check_ranges(arguments.ranges, traces_);
+  return reports;
 }
 
-void Traces::add(const std::string& path, Trace trace, std::span<const std::string> ranges) {
-  estimate_time_slices(trace);
-  const Trace& kept = traces_.emplace_back(std::move(trace));
-  reports_.push_back({.path = path, .trace = &kept, .summary = opening_.summarize(kept, ranges)});
-}
-
-void Traces::print(Format format, bool all_metrics) const {
-  if (format == Format::csv) print_warnings();
-  print_summaries(std::cout, reports_, format, all_metrics);
-}
-
-void Traces::print_warnings() const {
-  for (const Report& report : reports_) {
+void print_warnings(std::span<const Report> reports) {
+  for (const Report& report : reports) {
     for (const std::string& warning : warnings_of(report))
       std::cerr << paragraph(report.path + ": " + warning, 2);
   }

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <deque>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "cli/commands.hpp"
@@ -10,30 +8,15 @@
 
 namespace gpuwait {
 
-// What a command needs of its traces.
-struct Opening {
-  Summary (*summarize)(const Trace&, std::span<const std::string>) = gpuwait::summarize;
-  bool runs_apart = false;  // recordings of one host merge only if they ran at the same time
-};
+// Which recorded programs of one host become one trace.
+enum class Merge : bool { all, simultaneous };
 
-// Traces, each with its summary.
-class Traces {
- public:
-  explicit Traces(Opening opening = {}) : opening_(opening) {}
-  // Recorded programs of one host become one trace.
-  explicit Traces(const TraceArguments& arguments, Opening opening = {});
+std::vector<Report> open_reports(const TraceArguments& arguments, Merge merge = Merge::all);
 
-  void add(const std::string& path, Trace trace, std::span<const std::string> ranges = {});
-  [[nodiscard]] std::span<const Report> reports() const { return reports_; }
+// Throws an InputError unless each range is in some trace.
+void require_ranges(std::span<const std::string> ranges, std::span<const Report> reports);
 
-  void print(Format format, bool all_metrics) const;
-  // To standard error, for output that has no place for them.
-  void print_warnings() const;
-
- private:
-  Opening opening_;
-  std::deque<Trace> traces_;
-  std::vector<Report> reports_;
-};
+// To standard error, for output that has no place for them.
+void print_warnings(std::span<const Report> reports);
 
 }  // namespace gpuwait

@@ -1,24 +1,20 @@
 # What also runs inside other people's programs. It needs nothing at run time that they might lack, or have
 # in another version.
-gpuwait_layer(cupti
-  SOURCES api_calls.cpp buffer_pool.cpp cupti_collector.cpp cupti_decoder.cpp cupti_library.cpp op_names.cpp
-          record/spool.cpp
-  PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+gpuwait_layer(cupti SOURCES cupti PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 # The shared libstdc++ hides the demangler of op_names.cpp. It comes first, so that libsupc++ supplies nothing else.
 target_link_libraries(gpuwait_cupti INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-lstdc++;-lsupc++>")
-set_target_properties(gpuwait_cupti PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(gpuwait_cupti PROPERTIES POSITION_INDEPENDENT_CODE ON DISABLE_PRECOMPILE_HEADERS ON)
 target_include_directories(gpuwait_cupti SYSTEM PUBLIC ${GPUWAIT_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 
-add_library(gpuwait_inject MODULE record/driver.cpp record/inject.cpp)
+add_library(gpuwait_inject MODULE)
+gpuwait_sources(gpuwait_inject inject)
 target_link_libraries(gpuwait_inject PRIVATE gpuwait_cupti)
 target_link_options(gpuwait_inject PRIVATE -static-libstdc++ LINKER:-z,nodelete,-z,defs
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/record/inject.map)
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/inject.map)
 set_target_properties(gpuwait_inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GPUWAIT_LIBRARIES})
 
-gpuwait_layer(collectors
-  SOURCES record/process_assembler.cpp record/spool_check.cpp record/spool_folder.cpp record/spool_reader.cpp
-  PUBLIC gpuwait_cupti gpuwait_trace)
-set_source_files_properties(record/spool_folder.cpp PROPERTIES COMPILE_DEFINITIONS
+gpuwait_layer(collectors SOURCES join record PUBLIC gpuwait_cupti gpuwait_trace)
+target_compile_definitions(gpuwait_collectors PRIVATE
   GPUWAIT_INJECTION_LIBRARY="${GPUWAIT_LIBRARIES_FROM_PROGRAMS}/libgpuwait_inject.so")
 
 add_subdirectory(import)

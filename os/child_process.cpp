@@ -1,4 +1,4 @@
-#include "scenarios/run/child_process.hpp"
+#include "os/child_process.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -11,7 +11,7 @@
 #include <sstream>
 #include <thread>
 
-#include "collectors/descriptor.hpp"
+#include "os/descriptor.hpp"
 
 namespace gpuwait {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/time.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait {
 

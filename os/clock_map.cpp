@@ -1,4 +1,4 @@
-#include "trace/clock_map.hpp"
+#include "os/clock_map.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "trace/host_clock.hpp"
+#include "os/host_clock.hpp"
 
 namespace gpuwait {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 

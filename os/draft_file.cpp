@@ -1,4 +1,4 @@
-#include "reports/draft_file.hpp"
+#include "os/draft_file.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 namespace {

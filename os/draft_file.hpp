@@ -4,7 +4,7 @@
 #include <functional>
 #include <iosfwd>
 
-#include "trace/file/pending_file.hpp"
+#include "os/pending_file.hpp"
 
 // Failures here are an InputError that names the path.
 namespace gpuwait {

@@ -1,4 +1,4 @@
-#include "cli/foreground.hpp"
+#include "os/foreground.hpp"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "reports/text.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 namespace {

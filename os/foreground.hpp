@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "collectors/descriptor.hpp"
-#include "trace/time.hpp"
+#include "os/descriptor.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait {
 

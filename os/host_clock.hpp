@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "trace/time.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait {
 

@@ -1,4 +1,4 @@
-#include "cli/interruption.hpp"
+#include "os/interruption.hpp"
 
 #include <unistd.h>
 
@@ -8,8 +8,8 @@
 #include <string>
 #include <tuple>
 
-#include "trace/file/temporary_files.hpp"
-#include "trace/host_clock.hpp"
+#include "os/host_clock.hpp"
+#include "os/temporary_files.hpp"
 
 namespace gpuwait {
 namespace {

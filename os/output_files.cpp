@@ -1,12 +1,12 @@
-#include "cli/output_files.hpp"
+#include "os/output_files.hpp"
 
 #include <fmt/core.h>
 
 #include <deque>
 #include <iostream>
 
-#include "reports/text.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 namespace {

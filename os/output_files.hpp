@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/draft_file.hpp"
+#include "os/draft_file.hpp"
 
 namespace gpuwait {
 

@@ -1,4 +1,4 @@
-#include "trace/file/pending_file.hpp"
+#include "os/pending_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "trace/file/temporary_files.hpp"
+#include "os/temporary_files.hpp"
 
 namespace gpuwait::file {
 namespace {

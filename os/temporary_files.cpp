@@ -1,4 +1,4 @@
-#include "trace/file/temporary_files.hpp"
+#include "os/temporary_files.hpp"
 
 #include <unistd.h>
 

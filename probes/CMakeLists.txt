@@ -24,10 +24,8 @@ add_custom_command(OUTPUT ${image}
   COMMAND ${CMAKE_CUDA_COMPILER} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${image}
   DEPENDS kernels.cu records.hpp watch.cuh
   COMMENT "Building the probe kernels" VERBATIM)
-set_source_files_properties(kernel_library.cpp PROPERTIES
-  OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS GPUWAIT_KERNEL_IMAGE="${image}")
 
-gpuwait_layer(probes
-  SOURCES clock_reader.cpp context.cpp cuda_error.cpp device_query.cpp handles.cpp
-          kernel_library.cpp launch.cpp probe_log.cpp work_queue.cpp
-  PUBLIC gpuwait_trace CUDA::cudart_static Threads::Threads)
+gpuwait_layer(probes SOURCES . ${image} PUBLIC gpuwait_trace CUDA::cudart_static Threads::Threads)
+target_compile_definitions(gpuwait_probes PRIVATE GPUWAIT_KERNEL_IMAGE="${image}")
+# The assembler reads the image, which the compiler's list of dependencies does not show.
+set_source_files_properties(kernel_library.cpp PROPERTIES OBJECT_DEPENDS ${image} SKIP_UNITY_BUILD_INCLUSION ON)

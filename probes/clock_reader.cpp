@@ -4,8 +4,8 @@
 #include <atomic>
 #include <future>
 
+#include "os/clock_map.hpp"
 #include "probes/cuda_error.hpp"
-#include "trace/clock_map.hpp"
 
 namespace gpuwait {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "probes/cuda_error.hpp"
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 

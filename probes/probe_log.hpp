@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <vector>
 
+#include "os/time.hpp"
 #include "probes/handles.hpp"
 #include "probes/records.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 

@@ -3,11 +3,11 @@
 #include <mutex>
 #include <span>
 
+#include "os/time.hpp"
 #include "probes/handles.hpp"
 #include "probes/kernel_library.hpp"
 #include "probes/launch.hpp"
 #include "probes/records.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 

@@ -25,10 +25,10 @@ struct Numbering {
 
   [[nodiscard]] std::optional<std::int64_t> point_of(std::optional<TrialId> trial) const {
     if (!trial) return std::nullopt;
-    return of(report->trace->trials[*trial].point);
+    return of(report->trace().trials[*trial].point);
   }
   [[nodiscard]] bool is_alone(std::optional<TrialId> trial) const {
-    return trial && report->trace->trials[*trial].alone;
+    return trial && report->trace().trials[*trial].alone;
   }
 };
 
@@ -38,10 +38,10 @@ inline std::vector<Numbering> number_reports(std::span<const Report> reports) {
   for (const Report& report : reports) {
     next.report = &report;
     numberings.push_back(next);
-    next.first_point += std::ssize(report.trace->points);
-    next.first_stream += std::ssize(report.trace->streams);
-    next.first_job += std::ssize(report.trace->jobs);
-    next.first_op += std::ssize(report.trace->ops);
+    next.first_point += std::ssize(report.trace().points);
+    next.first_stream += std::ssize(report.trace().streams);
+    next.first_job += std::ssize(report.trace().jobs);
+    next.first_op += std::ssize(report.trace().ops);
   }
   return numberings;
 }

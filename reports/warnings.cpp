@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "reports/wording.hpp"
-#include "trace/units.hpp"
+#include "reports/document/wording.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -48,8 +48,8 @@ void add_skipped(Warnings& warnings, const Trace& trace, const PointLabels& labe
 
 void add_overloads(Warnings& warnings, const Report& report, const PointLabels& labels) {
   std::map<std::pair<TrialId, std::string>, Overload> pooled;
-  for (const Overload& overload : report.summary.overloads) {
-    const Task& task = report.trace->tasks[overload.task];
+  for (const Overload& overload : report.outline().overloads) {
+    const Task& task = report.trace().tasks[overload.task];
     Overload& all = pooled[{task.trial, task.name}];
     all.backlog = std::max(all.backlog, overload.backlog);
     all.never_launched += overload.never_launched;
@@ -65,8 +65,8 @@ void add_overloads(Warnings& warnings, const Report& report, const PointLabels& 
   }
 }
 
-void add_sharing(Warnings& warnings, const Summary& summary, const PointLabels& labels) {
-  for (const Interference& found : summary.interference) {
+void add_sharing(Warnings& warnings, const Outline& outline, const PointLabels& labels) {
+  for (const Interference& found : outline.interference) {
     warnings.push_back(
         fmt::format("WARNING: something outside the run is probably using the GPU{}: kernels were off it for "
                     "{} of {}, in {} "
@@ -74,7 +74,7 @@ void add_sharing(Warnings& warnings, const Summary& summary, const PointLabels& 
                     labels.at(found.trial), format_time(found.lost), format_time(found.measured),
                     counted(found.stretches, "long stretch")));
   }
-  for (const Slicing& slicing : summary.slicings) {
+  for (const Slicing& slicing : outline.slicings) {
     if (slicing.overlap == Nanos{}) continue;
     warnings.push_back(fmt::format(
         "WARNING: contexts that should take turns executed at the same time for {}{}, so their turns "
@@ -83,8 +83,8 @@ void add_sharing(Warnings& warnings, const Summary& summary, const PointLabels& 
   }
 }
 
-void add_ranges(Warnings& warnings, const Summary& summary) {
-  for (const RangeLatency& range : summary.ranges) {
+void add_ranges(Warnings& warnings, const Outline& outline) {
+  for (const RangeLatency& range : outline.ranges) {
     if (range.overlapping > 0) {
       warnings.push_back(
           fmt::format("WARNING: {} of {} overlap on their thread, so their GPU work cannot be told apart. "
@@ -104,23 +104,40 @@ void add_ranges(Warnings& warnings, const Summary& summary) {
   }
 }
 
+void add_estimates(Warnings& warnings, const SliceEstimates& estimates) {
+  if (!estimates.gaps.empty()) {
+    warnings.emplace_back(
+        "NOTE: Contexts took turns on a GPU, and the trace does not say when. So executing time, concurrency "
+        "and "
+        "serialization are estimates: contexts that ran at the same time are given equal shares, switches "
+        "included.");
+  }
+  if (!estimates.mps_clients.empty()) {
+    warnings.emplace_back(
+        "NOTE: Kernels of different processes follow each other faster than a GPU can switch, so they are "
+        "taken "
+        "to be clients of MPS.");
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> warnings_of(const Report& report) {
-  const Trace& trace = *report.trace;
+  const Trace& trace = report.trace();
   const PointLabels labels(trace);
   Warnings warnings;
   add_partial(warnings, trace);
   add_skipped(warnings, trace, labels);
   add_overloads(warnings, report, labels);
-  add_sharing(warnings, report.summary, labels);
-  add_ranges(warnings, report.summary);
+  add_sharing(warnings, report.outline(), labels);
+  add_ranges(warnings, report.outline());
   for (const auto& [name, count] : trace.counters) {
     if (count != 0)
       warnings.push_back(
           fmt::format("WARNING: {} = {}: {}.", name, format_count(count), describe_counter(name)));
   }
   for (const std::string& note : trace.provenance.notes) warnings.push_back("NOTE: " + note);
+  add_estimates(warnings, report.analysis->index().estimates());
   return warnings;
 }
 

@@ -10,8 +10,8 @@
 
 #include "scenarios/load/document.hpp"
 #include "scenarios/load/question_loader.hpp"
-#include "trace/error.hpp"
-#include "trace/pattern.hpp"
+#include "text/error.hpp"
+#include "text/pattern.hpp"
 
 namespace gpuwait {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/budget.hpp"
+#include "analysis/gate/budget.hpp"
 
 namespace gpuwait {
 

@@ -13,7 +13,7 @@
 #include "scenarios/load/question_loader.hpp"
 #include "scenarios/plan/consistency.hpp"
 #include "scenarios/plan/deadlock.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 ScenarioInput find_scenario(const std::string& name_or_path) {

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "text/units.hpp"
 #include "trace/id.hpp"
-#include "trace/units.hpp"
 
 namespace gpuwait {
 namespace {

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "os/time.hpp"
 #include "probes/launch.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace gpuwait {
 
@@ -9,6 +10,10 @@ class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+[[noreturn]] inline void refuse(const std::string& place, const std::string& problem) {
+  throw InputError(place + ": " + problem);
+}
 
 // There is no usable GPU, or a run broke: exit code 4.
 class RunError : public std::runtime_error {

@@ -1,4 +1,4 @@
-#include "trace/pattern.hpp"
+#include "text/pattern.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "trace/error.hpp"
-#include "trace/units.hpp"
+#include "text/error.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,4 +1,4 @@
-#include "reports/text.hpp"
+#include "text/printable.hpp"
 
 #include <fmt/core.h>
 

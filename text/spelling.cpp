@@ -1,4 +1,4 @@
-#include "scenarios/load/spelling.hpp"
+#include "text/spelling.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 #include <fmt/core.h>
 
@@ -29,7 +29,7 @@ std::string scaled(double value, std::initializer_list<std::string_view> units) 
 
 }  // namespace
 
-std::string format_time(Nanos time) {
+std::string format_time(std::chrono::nanoseconds time) {
   return format_value(static_cast<double>(time.count()), Unit::nanoseconds);
 }
 

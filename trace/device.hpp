@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "trace/time.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "os/time.hpp"
 #include "trace/id.hpp"
 #include "trace/maybe.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "os/time.hpp"
 #include "trace/id.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "trace/time.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait {
 

@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "text/units.hpp"
+
 namespace gpuwait {
 
 // Files and reports hold these by name. docs/metrics.md defines them.
@@ -33,8 +35,6 @@ enum class Metric : std::uint8_t {
 };
 
 enum class Stat : std::uint8_t { min, mean, p50, p90, p99, p99_9, max, value };
-
-enum class Unit : std::uint8_t { nanoseconds, ratio, jobs_per_second, bytes_per_second };
 
 // Whose figure a metric is.
 enum class Scope : std::uint8_t {

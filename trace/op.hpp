@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "os/time.hpp"
 #include "trace/id.hpp"
 #include "trace/maybe.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 

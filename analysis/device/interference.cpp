@@ -1,31 +1,31 @@
-#include "analysis/interference.hpp"
+#include "analysis/device/interference.hpp"
 
 #include <utility>
 #include <vector>
 
+#include "analysis/tolerances.hpp"
 #include "analysis/trace_index.hpp"
-#include "analysis/waits/tolerances.hpp"
 
 namespace gpuwait {
 
-std::optional<Interference> find_interference(const TraceIndex& index, const Scene& scene) {
+std::optional<Interference> find_interference(const TraceIndex& index, const DeviceWork& work) {
   // Work of the run that is missing from the trace would look the same.
-  if (!scene.whole) return std::nullopt;
+  if (!work.whole) return std::nullopt;
   std::vector<Interval> off;
-  for (const Op* op : scene.ops) {
+  for (const Op* op : work.ops) {
     for (const Gap* gap : index.gaps_of(*op)) off.push_back(gap->off);
   }
   if (off.empty()) return std::nullopt;
 
   std::vector<Interval> executing;
-  for (const Op* op : scene.ops) index.append_without_gaps(*op, op->ran, executing);
+  for (const Op* op : work.ops) index.append_without_gaps(*op, op->ran, executing);
   for (const HostStep& step : index.trace().host_steps) {
     if (index.trace().names[step.step] == context_creation) executing.push_back(step.call);
   }
   const TimeSet unexplained = TimeSet(std::move(off)).without(TimeSet(std::move(executing)));
 
-  Interference found{.trial = scene.trial, .device = scene.device, .measured = scene.windows.length()};
-  for (const Interval& stretch : unexplained.within(scene.windows)) {
+  Interference found{.trial = work.trial, .device = work.device, .measured = work.windows.length()};
+  for (const Interval& stretch : unexplained.within(work.windows)) {
     if (stretch.length() <= longest_switch) continue;
     ++found.stretches;
     found.lost += stretch.length();

@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "os/time.hpp"
 #include "trace/id.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 
 class TraceIndex;
-struct Scene;
+struct DeviceWork;
 
 // Long stretches in which kernels were off the GPU and nothing in the trace executed: the sign of another
 // user of the GPU.
@@ -23,6 +23,6 @@ struct Interference {
   bool operator==(const Interference&) const = default;
 };
 
-std::optional<Interference> find_interference(const TraceIndex& index, const Scene& scene);
+std::optional<Interference> find_interference(const TraceIndex& index, const DeviceWork& work);
 
 }  // namespace gpuwait

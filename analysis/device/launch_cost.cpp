@@ -1,11 +1,11 @@
-#include "analysis/launch_cost.hpp"
+#include "analysis/device/launch_cost.hpp"
 
 #include <algorithm>
 #include <map>
 #include <string_view>
 #include <utility>
 
-#include "analysis/statistics.hpp"
+#include "analysis/stats/statistics.hpp"
 
 namespace gpuwait {
 namespace {
@@ -31,10 +31,10 @@ std::vector<Nanos> launch_costs(const TraceIndex& index) {
   by_process.reserve(trace.processes.size());
   for (const Process& process : trace.processes) by_process.push_back(&by_name[process.name]);
 
-  for (const Scene& scene : index.scenes()) {
+  for (const DeviceWork& work : index.device_work()) {
     std::vector<std::pair<Time, const Op*>> in_launch_order;
-    in_launch_order.reserve(scene.ops.size());
-    for (const Op* op : scene.ops) in_launch_order.emplace_back(outstanding_from(*op), op);
+    in_launch_order.reserve(work.ops.size());
+    for (const Op* op : work.ops) in_launch_order.emplace_back(outstanding_from(*op), op);
     // Stable, so that of a graph's nodes, which share a call, only the first to start finds the device idle.
     std::ranges::stable_sort(in_launch_order, {}, &std::pair<Time, const Op*>::first);
 

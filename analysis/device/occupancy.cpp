@@ -1,9 +1,9 @@
-#include "trace/occupancy.hpp"
+#include "analysis/device/occupancy.hpp"
 
 #include <cuda_occupancy.h>
 #include <fmt/core.h>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,9 +1,9 @@
-#include "analysis/waits/residency.hpp"
+#include "analysis/device/residency.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/waits/tolerances.hpp"
+#include "analysis/tolerances.hpp"
 
 namespace gpuwait {
 namespace {
@@ -95,7 +95,7 @@ void Residency::sweep() {
     if (running.size() > 2 * resident_kernels) running.pop_back();
   }
   retire(Time::max());
-  at_limit_ = Stretches(std::move(at_limit), prompt);
+  at_limit_ = Stretches(std::move(at_limit), ordinary_start);
 }
 
 void Residency::note_busy(Interval when, const std::vector<const Op*>& running) {
@@ -152,9 +152,10 @@ const Residency::Room& Residency::room_for(const Op& op) {
   // kept.
   const auto when = [](const Busy& busy) { return busy.stretch.when; };
   std::span<const Busy> wanted(
-      std::ranges::lower_bound(busy_, std::min(outstanding_from(op), op.ran.start - prompt) - prompt, {},
-                               [&](const Busy& busy) { return when(busy).end; }),
-      std::ranges::upper_bound(busy_, op.ran.start + prompt, {},
+      std::ranges::lower_bound(busy_,
+                               std::min(outstanding_from(op), op.ran.start - ordinary_start) - ordinary_start,
+                               {}, [&](const Busy& busy) { return when(busy).end; }),
+      std::ranges::upper_bound(busy_, op.ran.start + ordinary_start, {},
                                [&](const Busy& busy) { return when(busy).start; }));
   known.looked_at += wanted.size();
   const bool keep = known.looked_at > busy_.size();
@@ -183,7 +184,8 @@ Interval Residency::placing(const Op& op) {
   // Unless it lacked room, something that the trace does not show may have kept it out of the queue.
   if (from - ready > jitter) {
     for (const Stretches* obstacle : {&without_room(op), &with_wrong_split(op)}) {
-      for (const Stretch& before : obstacle->within({op.ran.start - prompt, op.ran.start - jitter}, 1)) {
+      for (const Stretch& before :
+           obstacle->within({op.ran.start - ordinary_start, op.ran.start - jitter}, 1)) {
         from = std::min(from, std::max(ready, obstacle->around(before.when.start).value_or(op.ran).start));
       }
     }

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/device/occupancy.hpp"
+#include "analysis/device/stretches.hpp"
 #include "analysis/waits/ordering.hpp"
-#include "analysis/waits/stretches.hpp"
-#include "trace/occupancy.hpp"
 
 namespace gpuwait {
 

@@ -1,4 +1,4 @@
-#include "analysis/sharing.hpp"
+#include "analysis/device/sharing.hpp"
 
 #include <algorithm>
 #include <map>
@@ -39,12 +39,13 @@ std::vector<Change> changes_of(std::map<StreamId, StreamWork> streams, const Tim
 
 }  // namespace
 
-Sharing measure_sharing(const TraceIndex& index, const Scene& scene, std::span<const Nanos> launch_costs) {
-  if (!scene.whole) return {};
+Sharing measure_sharing(const TraceIndex& index, const DeviceWork& work,
+                        std::span<const Nanos> launch_costs) {
+  if (!work.whole) return {};
   Sharing sharing;
   std::map<StreamId, StreamWork> streams;
-  for (const Op* op : scene.ops) {
-    if (scene.windows.overlaps(op->ran)) {
+  for (const Op* op : work.ops) {
+    if (work.windows.overlaps(op->ran)) {
       if (!index.executing(*op)) return {};
       ++sharing.ops;
     }
@@ -53,14 +54,14 @@ Sharing measure_sharing(const TraceIndex& index, const Scene& scene, std::span<c
       held.start =
           std::min(held.start, op->launch->start + launch_costs[index_of(index.context_of(*op).process)]);
     }
-    StreamWork& work = streams[op->stream];
-    work.held.push_back(held);
-    index.append_without_gaps(*op, op->ran, work.executing);
+    StreamWork& own = streams[op->stream];
+    own.held.push_back(held);
+    index.append_without_gaps(*op, op->ran, own.executing);
   }
 
   Nanos summed{};
-  for (const auto& [stream, work] : streams) {
-    for (const Interval& stretch : work.executing) summed += scene.windows.length_in(stretch);
+  for (const auto& [stream, own] : streams) {
+    for (const Interval& stretch : own.executing) summed += work.windows.length_in(stretch);
   }
 
   Nanos busy{};
@@ -68,7 +69,7 @@ Sharing measure_sharing(const TraceIndex& index, const Scene& scene, std::span<c
   double serialized = 0;
   Change now;
   Time contested_until = Time::min();
-  for (const Change& change : changes_of(std::move(streams), scene.windows)) {
+  for (const Change& change : changes_of(std::move(streams), work.windows)) {
     if (now.executing > 0) busy += change.at - now.at;
     if (now.holding >= 2 && change.at > now.at) {
       if (std::exchange(contested_until, change.at) < now.at) ++sharing.contests;

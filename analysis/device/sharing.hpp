@@ -17,6 +17,6 @@ struct Sharing {
 };
 
 // `launch_costs` is by ProcessId.
-Sharing measure_sharing(const TraceIndex& index, const Scene& scene, std::span<const Nanos> launch_costs);
+Sharing measure_sharing(const TraceIndex& index, const DeviceWork& work, std::span<const Nanos> launch_costs);
 
 }  // namespace gpuwait

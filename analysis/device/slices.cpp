@@ -1,4 +1,4 @@
-#include "analysis/slices.hpp"
+#include "analysis/device/slices.hpp"
 
 #include <algorithm>
 #include <map>
@@ -18,9 +18,9 @@ bool shows_turns(const TraceIndex& index, const Op& op) {
   return op.probe && op.executing && !index.is_mps_client(index.context_of(op).process);
 }
 
-std::map<ContextKey, TimeSet> activity_of(const TraceIndex& index, const Scene& scene) {
+std::map<ContextKey, TimeSet> activity_of(const TraceIndex& index, const DeviceWork& work) {
   std::map<ContextKey, std::vector<Interval>> stretches;
-  for (const Op* op : scene.ops) {
+  for (const Op* op : work.ops) {
     if (op->probe && shows_turns(index, *op)) {
       index.append_without_gaps(*op, op->probe->ran, stretches[index.context_of(*op)]);
     }
@@ -31,9 +31,9 @@ std::map<ContextKey, TimeSet> activity_of(const TraceIndex& index, const Scene& 
 }
 
 // When each context had kernels launched and unfinished.
-std::map<ContextKey, TimeSet> demand_of(const TraceIndex& index, const Scene& scene) {
+std::map<ContextKey, TimeSet> demand_of(const TraceIndex& index, const DeviceWork& work) {
   std::map<ContextKey, std::vector<Interval>> stretches;
-  for (const Op* op : scene.ops) {
+  for (const Op* op : work.ops) {
     const Time end = op->probe ? op->probe->ran.end : op->ran.end;
     if (runs_on_sms(*op)) stretches[index.context_of(*op)].push_back({outstanding_from(*op), end});
   }
@@ -43,9 +43,9 @@ std::map<ContextKey, TimeSet> demand_of(const TraceIndex& index, const Scene& sc
 }
 
 // When a kernel whose turns cannot be seen may have had the GPU. Its time would pass for a switch.
-TimeSet unseen_in(const TraceIndex& index, const Scene& scene) {
+TimeSet unseen_in(const TraceIndex& index, const DeviceWork& work) {
   std::vector<Interval> stretches;
-  for (const Op* op : scene.ops) {
+  for (const Op* op : work.ops) {
     if (runs_on_sms(*op) && !shows_turns(index, *op)) stretches.push_back(op->ran);
   }
   return TimeSet(std::move(stretches));
@@ -62,9 +62,9 @@ Nanos overlap_of(std::vector<Interval> stretches, const TimeSet& windows) {
   return TimeSet(std::move(twice)).within(windows).length();
 }
 
-std::vector<Nanos> switch_costs(const TraceIndex& index, const Scene& scene, const Slicing& slicing,
+std::vector<Nanos> switch_costs(const TraceIndex& index, const DeviceWork& work, const Slicing& slicing,
                                 const TimeSet& seen) {
-  std::map<ContextKey, TimeSet> demand = demand_of(index, scene);
+  std::map<ContextKey, TimeSet> demand = demand_of(index, work);
   std::vector<Nanos> costs;
   const Slice* last_to_end = nullptr;
   for (const Slice& next : slicing.slices) {
@@ -82,12 +82,12 @@ std::vector<Nanos> switch_costs(const TraceIndex& index, const Scene& scene, con
   return costs;
 }
 
-std::optional<Slicing> recorded_slices(const TraceIndex& index, const Scene& scene) {
-  Slicing slicing{.trial = scene.trial, .device = scene.device, .from_probes = false};
+std::optional<Slicing> recorded_slices(const TraceIndex& index, const DeviceWork& work) {
+  Slicing slicing{.trial = work.trial, .device = work.device, .from_probes = false};
   std::set<ContextKey> contexts;
   std::vector<Interval> stretches;
   for (const Turn& turn : index.trace().turns) {
-    if (turn.device != scene.device || !scene.windows.overlaps(turn.held)) continue;
+    if (turn.device != work.device || !work.windows.overlaps(turn.held)) continue;
     slicing.slices.push_back({turn.process, turn.context, turn.held});
     contexts.insert({turn.process, turn.context});
     stretches.push_back(turn.held);
@@ -95,7 +95,7 @@ std::optional<Slicing> recorded_slices(const TraceIndex& index, const Scene& sce
   if (contexts.size() < 2) return std::nullopt;
   std::ranges::stable_sort(slicing.slices, {}, &Slice::turn);
   slicing.contexts = std::ssize(contexts);
-  slicing.overlap = overlap_of(std::move(stretches), scene.windows);
+  slicing.overlap = overlap_of(std::move(stretches), work.windows);
   return slicing;
 }
 
@@ -117,20 +117,20 @@ bool have_alike_turns(const std::map<ProcessId, ProcessTurns>& processes) {
 
 }  // namespace
 
-std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene) {
+std::optional<Slicing> find_slices(const TraceIndex& index, const DeviceWork& work) {
   std::set<ContextKey> contexts;
-  for (const Op* op : scene.ops) {
+  for (const Op* op : work.ops) {
     if (shows_turns(index, *op)) contexts.insert(index.context_of(*op));
   }
-  if (contexts.size() < 2) return recorded_slices(index, scene);
+  if (contexts.size() < 2) return recorded_slices(index, work);
 
-  const std::map<ContextKey, TimeSet> activity = activity_of(index, scene);
+  const std::map<ContextKey, TimeSet> activity = activity_of(index, work);
   std::vector<Interval> stretches;
   for (const auto& [context, active] : activity)
     stretches.insert(stretches.end(), active.begin(), active.end());
   const TimeSet anyone(stretches);
 
-  Slicing slicing{.trial = scene.trial, .device = scene.device, .contexts = std::ssize(contexts)};
+  Slicing slicing{.trial = work.trial, .device = work.device, .contexts = std::ssize(contexts)};
   for (const auto& [context, active] : activity) {
     bool first = true;
     for (const Interval& stretch : active) {
@@ -146,35 +146,35 @@ std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene) 
     }
   }
   std::ranges::stable_sort(slicing.slices, {}, &Slice::turn);
-  slicing.overlap = overlap_of(std::move(stretches), scene.windows);
+  slicing.overlap = overlap_of(std::move(stretches), work.windows);
   return slicing;
 }
 
-void append_slice_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const Scene& scene,
+void append_slice_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const DeviceWork& work,
                        const Slicing& slicing) {
-  const TimeSet unseen = slicing.from_probes ? unseen_in(index, scene) : TimeSet{};
-  const TimeSet seen = scene.windows.without(unseen);
+  const TimeSet unseen = slicing.from_probes ? unseen_in(index, work) : TimeSet{};
+  const TimeSet seen = work.windows.without(unseen);
   std::map<ProcessId, ProcessTurns> processes;
   std::vector<Nanos> lengths;
   Nanos total{};
   for (const Slice& slice : slicing.slices) {
     ProcessTurns& turns = processes[slice.process];
-    const Nanos inside = scene.windows.length_in(slice.turn);
+    const Nanos inside = work.windows.length_in(slice.turn);
     turns.time += inside;
     turns.count += inside > Nanos{} ? 1 : 0;
     total += inside;
     // An unseen kernel right beside a turn may be the rest of it.
     const Interval around{slice.turn.start - longest_silence, slice.turn.end + longest_silence};
-    if (scene.windows.covers(slice.turn) && !unseen.overlaps(around)) {
+    if (work.windows.covers(slice.turn) && !unseen.overlaps(around)) {
       turns.lengths.push_back(slice.turn.length());
       lengths.push_back(slice.turn.length());
     }
   }
 
-  RowOwner owner{.trial = scene.trial, .device = scene.device};
+  RowOwner owner{.trial = work.trial, .device = work.device};
   if (have_alike_turns(processes)) append_distribution(rows, owner, Metric::slice_length, std::move(lengths));
-  append_distribution(rows, owner, Metric::switch_cost, switch_costs(index, scene, slicing, seen));
-  const bool shares_known = total > Nanos{} && unseen.within(scene.windows).empty();
+  append_distribution(rows, owner, Metric::switch_cost, switch_costs(index, work, slicing, seen));
+  const bool shares_known = total > Nanos{} && unseen.within(work.windows).empty();
   for (auto& [process, turns] : processes) {
     owner.process = process;
     append_distribution(rows, owner, Metric::slice_length, std::move(turns.lengths));

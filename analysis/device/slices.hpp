@@ -4,14 +4,14 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/summary_row.hpp"
+#include "analysis/metrics/summary_row.hpp"
+#include "os/time.hpp"
 #include "trace/id.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 
 class TraceIndex;
-struct Scene;
+struct DeviceWork;
 
 // One context's turn on the GPU.
 struct Slice {
@@ -37,10 +37,10 @@ struct Slicing {
 };
 
 // Absent unless two or more contexts that are not MPS clients ran probed kernels, or had recorded turns.
-std::optional<Slicing> find_slices(const TraceIndex& index, const Scene& scene);
+std::optional<Slicing> find_slices(const TraceIndex& index, const DeviceWork& work);
 
 // slice_length, switch_cost and gpu_share.
-void append_slice_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const Scene& scene,
+void append_slice_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const DeviceWork& work,
                        const Slicing& slicing);
 
 }  // namespace gpuwait

@@ -1,8 +1,8 @@
-#include "analysis/waits/stretches.hpp"
+#include "analysis/device/stretches.hpp"
 
 #include <algorithm>
 
-#include "analysis/waits/tolerances.hpp"
+#include "analysis/tolerances.hpp"
 
 namespace gpuwait {
 

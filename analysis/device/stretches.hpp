@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/time_set.hpp"
+#include "analysis/stats/time_set.hpp"
 #include "trace/op.hpp"
 
 namespace gpuwait {

@@ -10,7 +10,7 @@ namespace {
 
 struct Charge {
   double time = 0;
-  const Trace* trace = nullptr;
+  const TraceIndex* index = nullptr;
   Instance longest;
 };
 // By cause, then by blocker.
@@ -57,19 +57,19 @@ void charge_sample(Charges& charges, const Observation& run, const Sample& sampl
       Charge& charge =
           charges[name_of(held.wait.cause)][blocker == nullptr ? "" : label_of(run.trace(), *blocker)];
       charge.time += static_cast<double>(time.count());
-      if (charge.trace == nullptr || held.wait.when.length() > charge.longest.wait.when.length())
-        charge = {charge.time, &run.trace(), held};
+      if (charge.index == nullptr || held.wait.when.length() > charge.longest.wait.when.length())
+        charge = {charge.time, &run.index(), held};
     }
   }
   charges[uncovered][""].time += static_cast<double>((span.length() - charged).count());
 }
 
-Charges charges_of(const Criterion& criterion, Side side) {
+Charges charges_of(const Criterion& criterion, RunSet run_set) {
   const std::pair band =
-      band_of(samples_of(side, criterion), std::get<MetricMeasure>(criterion.measure).stat);
+      band_of(samples_of(run_set, criterion), std::get<MetricMeasure>(criterion.measure).stat);
   Charges charges;
   double samples = 0;
-  for (const Observation& run : side) {
+  for (const Observation& run : run_set) {
     for_each_sample(run, criterion, [&](const Sample& sample) {
       if (!sample.end || sample.value < band.first || sample.value > band.second) return;
       ++samples;
@@ -84,7 +84,7 @@ Charges charges_of(const Criterion& criterion, Side side) {
 
 }  // namespace
 
-std::vector<CausePart> blame(const Criterion& criterion, Side checked, Side baseline) {
+std::vector<CausePart> blame(const Criterion& criterion, RunSet checked, RunSet baseline) {
   if (!is_sampled(criterion)) return {};
   Charges before = charges_of(criterion, baseline);
   Charges after = charges_of(criterion, checked);
@@ -100,7 +100,7 @@ std::vector<CausePart> blame(const Criterion& criterion, Side checked, Side base
       const double growth = charge.time - before[cause][blocker].time;
       if (most && growth <= *most) continue;
       most = growth;
-      std::tie(part.blocker, part.trace, part.example) = std::tie(blocker, charge.trace, charge.longest);
+      std::tie(part.blocker, part.index, part.example) = std::tie(blocker, charge.index, charge.longest);
     }
     if (part.before > 0 || part.after > 0) parts.push_back(part);
   }

@@ -19,8 +19,8 @@ struct CausePart {
   double before = 0;
   double after = 0;
   std::string blocker;  // the one whose time grew most; empty if there is none
-  // A wait behind that blocker, if the checked side has one.
-  const Trace* trace = nullptr;
+  // A wait behind that blocker, if the checked runs have one.
+  const TraceIndex* index = nullptr;
   Instance example;
 
   [[nodiscard]] double growth() const { return after - before; }
@@ -28,6 +28,6 @@ struct CausePart {
 
 // What grew most comes first. With no baseline, all grew from nothing. Empty unless the criterion's samples
 // are stretches of time.
-std::vector<CausePart> blame(const Criterion& criterion, Side checked, Side baseline);
+std::vector<CausePart> blame(const Criterion& criterion, RunSet checked, RunSet baseline);
 
 }  // namespace gpuwait

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "analysis/gate/pooled.hpp"
-#include "analysis/verdict.hpp"
+#include "analysis/metrics/verdict.hpp"
 
 namespace gpuwait {
 

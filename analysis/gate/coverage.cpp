@@ -9,9 +9,9 @@ namespace {
 
 constexpr double most_skipped = 0.2;
 
-Nanos time_of(Side side, const std::string& name) {
+Nanos time_of(RunSet run_set, const std::string& name) {
   Nanos time{};
-  for (const Observation& run : side) {
+  for (const Observation& run : run_set) {
     const Observation::OpsByName& all = run.ops_by_name(std::nullopt);
     if (const auto found = all.find(name); found != all.end()) {
       for (const Op* op : found->second) time += op->ran.length();
@@ -22,7 +22,7 @@ Nanos time_of(Side side, const std::string& name) {
 
 }  // namespace
 
-void require_coverage(std::vector<Check>& checks, Side side) {
+void require_coverage(std::vector<Check>& checks, RunSet run_set) {
   std::vector<std::pair<Nanos, Check*>> skipped;
   std::chrono::duration<double> all{};
   std::chrono::duration<double> left{};
@@ -31,7 +31,7 @@ void require_coverage(std::vector<Check>& checks, Side side) {
     if (!selector || selector->kind != Selector::Kind::name) continue;
     const auto& measure = std::get<MetricMeasure>(check.criterion.measure);
     if (measure.metric != Metric::duration || measure.stat != Stat::p50) continue;
-    const Nanos time = time_of(side, selector->text);
+    const Nanos time = time_of(run_set, selector->text);
     all += time;
     if (check.outcome == Outcome::skipped) left += skipped.emplace_back(time, &check).first;
   }

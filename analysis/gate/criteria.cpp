@@ -4,17 +4,17 @@
 #include <array>
 #include <set>
 
-#include "analysis/measures.hpp"
+#include "analysis/metrics/measures.hpp"
 
 namespace gpuwait {
 namespace {
 
 // Points are matched by the parameters that vary within a trace. One that is fixed may differ between the
 // sides: it is what the user changed.
-std::set<std::string> varying_names(Side checked, Side baseline) {
+std::set<std::string> varying_names(RunSet checked, RunSet baseline) {
   std::set<std::string> names;
-  for (const Side side : {checked, baseline}) {
-    for (const Observation& run : side) {
+  for (const RunSet run_set : {checked, baseline}) {
+    for (const Observation& run : run_set) {
       for (const Point& point : run.trace().points) {
         for (const Parameter& value : point.parameters) {
           if (std::ranges::count(run.trace().points.begin()->parameters, value) == 0)
@@ -130,7 +130,7 @@ std::vector<std::string> Demands::ranges() const {
   return names;
 }
 
-std::vector<Criterion> budget_criteria(const Demands& demands, Side checked, Side baseline) {
+std::vector<Criterion> budget_criteria(const Demands& demands, RunSet checked, RunSet baseline) {
   const std::set<std::string> varying = varying_names(checked, baseline);
   const Trace& trace = checked.front().trace();
   std::vector<Criterion> criteria;
@@ -143,14 +143,14 @@ std::vector<Criterion> budget_criteria(const Demands& demands, Side checked, Sid
   return criteria;
 }
 
-std::vector<Criterion> baseline_criteria(const Demands& demands, Side checked, Side baseline) {
+std::vector<Criterion> baseline_criteria(const Demands& demands, RunSet checked, RunSet baseline) {
   if (baseline.empty()) return {};
   const std::set<std::string> varying = varying_names(checked, baseline);
   const bool chosen = !demands.tasks.empty() || !demands.selectors.empty();
   std::vector<const Observation*> runs;
   std::vector<std::vector<Parameter>> keys;
-  for (const Side side : {baseline, checked}) {
-    for (const Observation& run : side) {
+  for (const RunSet run_set : {baseline, checked}) {
+    for (const Observation& run : run_set) {
       runs.push_back(&run);
       if (run.trace().points.empty()) add_once(keys, {});
       for (const Point& point : run.trace().points) add_once(keys, key_of(point, varying));

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/gate/budget.hpp"
 #include "analysis/gate/change.hpp"
 #include "analysis/gate/observation.hpp"
-#include "trace/budget.hpp"
 
 namespace gpuwait {
 
@@ -34,9 +34,9 @@ struct Criterion {
 };
 
 // The expectations of the scenario, then the budgets. `checked` is not empty.
-std::vector<Criterion> budget_criteria(const Demands& demands, Side checked, Side baseline);
+std::vector<Criterion> budget_criteria(const Demands& demands, RunSet checked, RunSet baseline);
 
-// For everything that either side has, or that the demands choose.
-std::vector<Criterion> baseline_criteria(const Demands& demands, Side checked, Side baseline);
+// For everything that either run set has, or that the demands choose.
+std::vector<Criterion> baseline_criteria(const Demands& demands, RunSet checked, RunSet baseline);
 
 }  // namespace gpuwait

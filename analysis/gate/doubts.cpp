@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -95,9 +95,9 @@ std::vector<std::string> without_repeats(const std::vector<std::string>& all) {
 
 }  // namespace
 
-std::vector<std::string> doubts_about(Side side) {
+std::vector<std::string> doubts_about(RunSet run_set) {
   std::vector<std::string> doubts;
-  for (const Observation& run : side) {
+  for (const Observation& run : run_set) {
     const Trace& trace = run.trace();
     if (trace.provenance.partial) doubts.push_back("is partial: " + *trace.provenance.partial);
     for (const auto& [name, count] : trace.counters) {
@@ -113,7 +113,7 @@ std::vector<std::string> doubts_about(Side side) {
   return without_repeats(doubts);
 }
 
-std::vector<std::string> differences_between(Side checked, Side baseline) {
+std::vector<std::string> differences_between(RunSet checked, RunSet baseline) {
   std::vector<std::string> sentences;
   for (const Observation& ours : checked) {
     for (const Observation& theirs : baseline) {

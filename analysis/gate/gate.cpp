@@ -7,8 +7,8 @@
 #include "analysis/gate/coverage.hpp"
 #include "analysis/gate/doubts.hpp"
 #include "analysis/gate/samples.hpp"
-#include "analysis/measures.hpp"
-#include "trace/units.hpp"
+#include "analysis/metrics/measures.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr const char* overloaded =
     "the task was overloaded or outlasted the others, so this is only a lower bound";
 
-// One side's figure.
+// One run set's figure.
 struct Figured {
   std::optional<Pooled> pooled;
   std::optional<Reading> reading;
@@ -31,27 +31,25 @@ Stat stat_of(const Criterion& criterion) {
 
 std::optional<Reading> read_run(const Observation& run, const Criterion& criterion) {
   const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
-  if (const std::optional<PointId> point = run.point_with(criterion.point)) {
-    const Waits* waits = measure != nullptr && measure->cause ? &run.waits() : nullptr;
-    return read_measure(run.index(), waits, run.summary(), criterion.measure, *point);
-  }
+  if (const std::optional<PointId> point = run.point_with(criterion.point))
+    return read_measure(run.analysis(), run.summary(), criterion.measure, *point);
   if (measure == nullptr || !run.trace().points.empty()) return std::nullopt;
   return read_program(run.trace(), run.summary(), *measure);
 }
 
 // A run that lacks the figure leaves the others no fair draw.
-Figured figure_of(Side side, const Criterion& criterion, double tail) {
+Figured figure_of(RunSet run_set, const Criterion& criterion, double tail) {
   if (is_sampled(criterion)) {
-    const Runs runs = samples_of(side, criterion);
+    const Runs runs = samples_of(run_set, criterion);
     if (std::ranges::any_of(runs, &std::vector<Nanos>::empty)) return {};
     const Pooled pooled(runs, stat_of(criterion));
     const bool lower =
-        std::ranges::any_of(side, [&](const Observation& run) { return is_lower_bound(run, criterion); });
+        std::ranges::any_of(run_set, [&](const Observation& run) { return is_lower_bound(run, criterion); });
     return {pooled, Reading{pooled.estimate(tail), Unit::nanoseconds, pooled.count(), false, lower}};
   }
   Reading all;
   std::vector<Estimate> estimates;
-  for (const Observation& run : side) {
+  for (const Observation& run : run_set) {
     const std::optional<Reading> one = read_run(run, criterion);
     if (!one) return {};
     estimates.push_back(one->estimate);
@@ -108,7 +106,7 @@ void add_reason(Check& check, double tail) {
 }
 
 // A budget on a cause holds only if it would with all the time that may be that cause's.
-std::string why_cause_is_unsure(const Check& check, Side checked, double tail) {
+std::string why_cause_is_unsure(const Check& check, RunSet checked, double tail) {
   Criterion unknown = check.criterion;
   auto* measure = std::get_if<MetricMeasure>(&unknown.measure);
   if (measure == nullptr || measure->cause.value_or(Cause::unknown) == Cause::unknown) return "";
@@ -130,7 +128,7 @@ std::string why_cause_is_unsure(const Check& check, Side checked, double tail) {
          "missing";
 }
 
-Check check_budget(const Criterion& criterion, Side checked, double look) {
+Check check_budget(const Criterion& criterion, RunSet checked, double look) {
   Check check{.criterion = criterion, .reason = criterion.obstacle};
   if (!check.reason.empty()) return check;
   check.measured = figure_of(checked, criterion, usual_tail * look).reading;
@@ -147,7 +145,7 @@ Check check_budget(const Criterion& criterion, Side checked, double look) {
   return check;
 }
 
-Check check_change(const Criterion& criterion, const Demands& demands, Side checked, Side baseline,
+Check check_change(const Criterion& criterion, const Demands& demands, RunSet checked, RunSet baseline,
                    const Risk& risk) {
   const Figured before = figure_of(baseline, criterion, usual_tail);
   const Figured after = figure_of(checked, criterion, usual_tail * risk.look);
@@ -179,7 +177,7 @@ Check check_change(const Criterion& criterion, const Demands& demands, Side chec
 }
 
 // Runs that differ much have a wide interval together, even if each is far too slow.
-Check checked_on(Side runs, const std::function<Check(Side)>& check_of) {
+Check checked_on(RunSet runs, const std::function<Check(RunSet)>& check_of) {
   Check check = check_of(runs);
   const auto fails = [&](const Observation& run) { return check_of({&run, 1}).outcome == Outcome::fail; };
   const bool is_open = check.outcome == Outcome::undecided || check.outcome == Outcome::skipped;
@@ -204,7 +202,7 @@ Standing standing_of(const std::vector<Check>& checks) {
   return {Outcome::undecided, std::ranges::any_of(checks, &Check::more_runs_can_help)};
 }
 
-std::size_t worst_run_of(const Judgement& judgement, Side checked) {
+std::size_t worst_run_of(const Judgement& judgement, RunSet checked) {
   const auto check = std::ranges::find(judgement.checks, judgement.standing.outcome, &Check::outcome);
   const auto is_doubtful = [](const Observation& run) { return !doubts_about({&run, 1}).empty(); };
   if (const auto run = std::ranges::find_if(checked, is_doubtful); run != checked.end())
@@ -221,17 +219,17 @@ std::size_t worst_run_of(const Judgement& judgement, Side checked) {
   return std::ranges::max_element(badness) - badness.begin();
 }
 
-Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demands, Side checked,
-                    Side baseline, double look) {
+Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demands, RunSet checked,
+                    RunSet baseline, double look) {
   Judgement judgement{.differences = differences_between(checked, baseline)};
   for (const Criterion& criterion : budgets)
     judgement.checks.push_back(
-        checked_on(checked, [&](Side runs) { return check_budget(criterion, runs, look); }));
+        checked_on(checked, [&](RunSet runs) { return check_budget(criterion, runs, look); }));
   const std::vector<Criterion> compared = baseline_criteria(demands, checked, baseline);
   const Risk risk{static_cast<int>(compared.size()), look};
   for (const Criterion& criterion : compared) {
     judgement.checks.push_back(checked_on(
-        checked, [&](Side runs) { return check_change(criterion, demands, runs, baseline, risk); }));
+        checked, [&](RunSet runs) { return check_change(criterion, demands, runs, baseline, risk); }));
   }
   require_coverage(judgement.checks, checked);
   require_coverage(judgement.checks, baseline);
@@ -253,19 +251,19 @@ Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demand
 
 }  // namespace
 
-Judgement judge_runs(const Demands& demands, Side checked, Side baseline, double look) {
+Judgement judge_runs(const Demands& demands, RunSet checked, RunSet baseline, double look) {
   Judgement judgement =
       judge_all(budget_criteria(demands, checked, baseline), demands, checked, baseline, look);
   for (Check& check : judgement.checks) {
     const Criterion& criterion = check.criterion;
     if (check.outcome != Outcome::fail || (criterion.min && check.measured->estimate.value < *criterion.min))
       continue;
-    check.causes = blame(criterion, checked, criterion.is_budget() ? Side() : baseline);
+    check.causes = blame(criterion, checked, criterion.is_budget() ? RunSet() : baseline);
   }
   return judgement;
 }
 
-Judgement compare_runs(const Demands& demands, Side checked, Side baseline) {
+Judgement compare_runs(const Demands& demands, RunSet checked, RunSet baseline) {
   Judgement judgement = judge_all({}, demands, checked, baseline, 1);
   for (Check& check : judgement.checks) {
     if (stat_of(check.criterion) != Stat::p50 || !check.measured || !check.baseline) continue;

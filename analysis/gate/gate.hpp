@@ -33,9 +33,9 @@ struct Judgement {
 };
 
 // A pure function. `checked` is not empty; `look` is as in Risk.
-Judgement judge_runs(const Demands& demands, Side checked, Side baseline, double look = 1);
+Judgement judge_runs(const Demands& demands, RunSet checked, RunSet baseline, double look = 1);
 
 // The same for the baseline alone, with every cause of every figure's mean in the checks of the medians.
-Judgement compare_runs(const Demands& demands, Side checked, Side baseline);
+Judgement compare_runs(const Demands& demands, RunSet checked, RunSet baseline);
 
 }  // namespace gpuwait

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "analysis/verdict.hpp"
+#include "analysis/metrics/verdict.hpp"
 
 namespace gpuwait {
 

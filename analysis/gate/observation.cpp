@@ -1,23 +1,17 @@
 #include "analysis/gate/observation.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace gpuwait {
-
-Observation::Observation(const Trace& trace, const Summary& summary, std::vector<std::string> ranges)
-    : index_(trace), summary_(&summary), ranges_(std::move(ranges)) {}
-
-const Waits& Observation::waits() const { return waits_ ? *waits_ : waits_.emplace(index_, ranges_); }
 
 const Observation::OpsByName& Observation::ops_by_name(std::optional<TrialId> trial) const {
   const auto [found, is_new] = ops_by_name_.try_emplace(trial);
   if (!is_new) return found->second;
-  for (const Op* op : index_.by_start()) {
-    const Scene* scene = index_.scene_of(*op);
-    if (scene == nullptr || scene->trial != trial) continue;
+  for (const Op* op : index().by_start()) {
+    const DeviceWork* work = index().work_of(*op);
+    if (work == nullptr || work->trial != trial) continue;
     const bool is_command = op->task && trace().tasks[*op->task].release == Release::launches;
-    if (is_command ? scene->windows.contains(outstanding_from(*op)) : index_.is_measured(*op))
+    if (is_command ? work->windows.contains(outstanding_from(*op)) : index().is_measured(*op))
       found->second[trace().names[op->name]].push_back(op);
   }
   return found->second;

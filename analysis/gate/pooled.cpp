@@ -1,7 +1,6 @@
 #include "analysis/gate/pooled.hpp"
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
 
@@ -24,9 +23,7 @@ double variance_of(std::span<const double> values) {
   return squares / static_cast<double>(values.size() - 1);
 }
 
-double student(double freedom, double tail) {
-  return quantile(complement(boost::math::students_t(freedom), tail));
-}
+double student(double freedom, double tail) { return deviations_for(tail, freedom); }
 
 // The method of batch means: how much more the means of stretches vary than independence allows.
 template <class Score>

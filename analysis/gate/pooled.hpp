@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "analysis/ranks.hpp"
-#include "analysis/statistics.hpp"
+#include "analysis/stats/quantile_ranks.hpp"
+#include "analysis/stats/statistics.hpp"
 
 namespace gpuwait {
 

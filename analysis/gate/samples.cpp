@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "analysis/job_times.hpp"
-#include "analysis/measures.hpp"
+#include "analysis/metrics/job_times.hpp"
+#include "analysis/metrics/measures.hpp"
+#include "analysis/metrics/range_jobs.hpp"
+#include "text/pattern.hpp"
 #include "trace/outlasted.hpp"
-#include "trace/pattern.hpp"
-#include "trace/range_jobs.hpp"
 
 namespace gpuwait {
 namespace {
@@ -187,9 +187,9 @@ void for_each_sample(const Observation& run, const Criterion& criterion,
   }
 }
 
-Runs samples_of(Side side, const Criterion& criterion) {
+Runs samples_of(RunSet run_set, const Criterion& criterion) {
   Runs runs;
-  for (const Observation& run : side) {
+  for (const Observation& run : run_set) {
     std::vector<Nanos>& samples = runs.emplace_back();
     bool fair = true;
     for_each_sample(run, criterion, [&](const Sample& sample) { samples.push_back(sample.value); });

@@ -20,7 +20,7 @@ bool is_sampled(const Criterion& criterion);
 void for_each_sample(const Observation& run, const Criterion& criterion,
                      const std::function<void(const Sample&)>& visit);
 
-Runs samples_of(Side side, const Criterion& criterion);
+Runs samples_of(RunSet run_set, const Criterion& criterion);
 
 // Whether its task fell behind, so that its figure would have grown with a longer run.
 bool is_lower_bound(const Observation& run, const Criterion& criterion);

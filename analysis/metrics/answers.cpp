@@ -1,4 +1,4 @@
-#include "analysis/answers.hpp"
+#include "analysis/metrics/answers.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/reading.hpp"
+#include "analysis/metrics/reading.hpp"
 #include "trace/question.hpp"
 
 namespace gpuwait {

@@ -1,4 +1,4 @@
-#include "analysis/waits/cause_measure.hpp"
+#include "analysis/metrics/cause_measure.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analysis/reading.hpp"
+#include "analysis/metrics/reading.hpp"
 #include "analysis/waits/waits.hpp"
 
 namespace gpuwait {

@@ -1,4 +1,4 @@
-#include "analysis/job_times.hpp"
+#include "analysis/metrics/job_times.hpp"
 
 #include <algorithm>
 

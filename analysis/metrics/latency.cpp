@@ -1,4 +1,4 @@
-#include "analysis/latency.hpp"
+#include "analysis/metrics/latency.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "analysis/job_times.hpp"
+#include "analysis/metrics/job_times.hpp"
 
 namespace gpuwait {
 namespace {
@@ -88,10 +88,10 @@ class ByName {
 // The task's ops that were launched in its trial's windows.
 std::vector<const Op*> launches_of(const TraceIndex& index, TaskId task) {
   std::vector<const Op*> ops;
-  for (const Scene& scene : index.scenes()) {
-    if (scene.trial != index.trace().tasks[task].trial) continue;
-    std::ranges::copy_if(scene.ops, std::back_inserter(ops), [&](const Op* op) {
-      return op->task == task && scene.windows.contains(outstanding_from(*op));
+  for (const DeviceWork& work : index.device_work()) {
+    if (work.trial != index.trace().tasks[task].trial) continue;
+    std::ranges::copy_if(work.ops, std::back_inserter(ops), [&](const Op* op) {
+      return op->task == task && work.windows.contains(outstanding_from(*op));
     });
   }
   return ops;
@@ -261,14 +261,14 @@ void append_task_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, Tr
   }
 }
 
-void append_kernel_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const Scene& scene) {
+void append_kernel_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const DeviceWork& work) {
   std::map<std::string_view, std::vector<const Op*>> by_name;
-  for (const Op* op : scene.ops) by_name[index.trace().names[op->name]].push_back(op);
+  for (const Op* op : work.ops) by_name[index.trace().names[op->name]].push_back(op);
 
   for (const auto& [name, ops] : by_name) {
     Samples samples;
     samples.add_launches(index, ops);
-    samples.move_to(rows, {.device = scene.device, .kernel = std::string(name)});
+    samples.move_to(rows, {.device = work.device, .kernel = std::string(name)});
   }
 }
 

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "analysis/overload.hpp"
-#include "analysis/summary_row.hpp"
+#include "analysis/metrics/overload.hpp"
+#include "analysis/metrics/summary_row.hpp"
 #include "analysis/trace_index.hpp"
 
 namespace gpuwait {
@@ -13,7 +13,8 @@ namespace gpuwait {
 void append_task_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, TrialId trial,
                       std::span<const Overload> overloads);
 
-// For a scene without tasks: rows for each name of op. An op is released when its launch call starts.
-void append_kernel_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const Scene& scene);
+// For a device in a trace without tasks: rows for each name of op. An op is released when its launch call
+// starts.
+void append_kernel_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const DeviceWork& work);
 
 }  // namespace gpuwait

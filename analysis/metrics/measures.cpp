@@ -1,9 +1,9 @@
-#include "analysis/measures.hpp"
+#include "analysis/metrics/measures.hpp"
 
 #include <algorithm>
 
-#include "analysis/relations.hpp"
-#include "analysis/waits/cause_measure.hpp"
+#include "analysis/metrics/cause_measure.hpp"
+#include "analysis/metrics/relations.hpp"
 
 namespace gpuwait {
 namespace {
@@ -45,8 +45,9 @@ bool owns(const Trace& trace, const RowOwner& owner, const MetricMeasure& measur
   return true;
 }
 
-std::optional<Reading> read_metric(const TraceIndex& index, const Waits* waits, const Summary& summary,
-                                   TrialId trial, const MetricMeasure& measure) {
+std::optional<Reading> read_metric(const Analysis& analysis, const Summary& summary, TrialId trial,
+                                   const MetricMeasure& measure) {
+  const TraceIndex& index = analysis.index();
   const Trace& trace = index.trace();
   const Task* task = measure.subject ? task_named(index, trial, measure.subject->task) : nullptr;
   if (measure.subject && task == nullptr) return std::nullopt;
@@ -55,7 +56,7 @@ std::optional<Reading> read_metric(const TraceIndex& index, const Waits* waits, 
     task = &trace.tasks[*task->alone];
     trial = task->trial;
   }
-  if (measure.cause && waits != nullptr) return read_cause(index, *waits, trial, measure);
+  if (measure.cause) return read_cause(index, analysis.waits(), trial, measure);
   for (const SummaryRow& row : rows_of(summary, trial)) {
     if (row.metric != measure.metric || row.stat != measure.stat || !owns(trace, row.owner, measure, task))
       continue;
@@ -74,13 +75,14 @@ std::optional<TrialId> trial_at(const Trace& trace, PointId point) {
   return std::nullopt;
 }
 
-std::optional<Reading> read_measure(const TraceIndex& index, const Waits* waits, const Summary& summary,
-                                    const Measure& measure, PointId point) {
+std::optional<Reading> read_measure(const Analysis& analysis, const Summary& summary, const Measure& measure,
+                                    PointId point) {
+  const TraceIndex& index = analysis.index();
   const std::optional<TrialId> trial = trial_at(index.trace(), point);
   if (!trial) return std::nullopt;
   if (const auto* relation = std::get_if<RelationMeasure>(&measure))
     return read_relation(index, *trial, *relation);
-  return read_metric(index, waits, summary, *trial, std::get<MetricMeasure>(measure));
+  return read_metric(analysis, summary, *trial, std::get<MetricMeasure>(measure));
 }
 
 std::optional<Reading> read_program(const Trace& trace, const Summary& summary,

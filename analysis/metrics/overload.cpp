@@ -1,4 +1,4 @@
-#include "analysis/overload.hpp"
+#include "analysis/metrics/overload.hpp"
 
 #include <algorithm>
 #include <functional>

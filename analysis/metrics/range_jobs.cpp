@@ -1,4 +1,4 @@
-#include "trace/range_jobs.hpp"
+#include "analysis/metrics/range_jobs.hpp"
 
 #include <algorithm>
 #include <map>

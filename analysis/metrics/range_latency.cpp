@@ -1,8 +1,8 @@
-#include "analysis/range_latency.hpp"
+#include "analysis/metrics/range_latency.hpp"
 
 #include <set>
 
-#include "trace/range_jobs.hpp"
+#include "analysis/metrics/range_jobs.hpp"
 
 namespace gpuwait {
 

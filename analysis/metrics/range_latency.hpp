@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/job_times.hpp"
-#include "analysis/summary_row.hpp"
+#include "analysis/metrics/job_times.hpp"
+#include "analysis/metrics/summary_row.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait {

@@ -1,11 +1,11 @@
-#include "analysis/reading.hpp"
+#include "analysis/metrics/reading.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

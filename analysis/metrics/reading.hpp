@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "analysis/statistics.hpp"
-#include "analysis/summary_row.hpp"
+#include "analysis/metrics/summary_row.hpp"
+#include "analysis/stats/statistics.hpp"
 #include "trace/question.hpp"
 
 namespace gpuwait {

@@ -1,4 +1,4 @@
-#include "analysis/relations.hpp"
+#include "analysis/metrics/relations.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -5,36 +5,41 @@
 #include <string>
 #include <vector>
 
-#include "analysis/answers.hpp"
-#include "analysis/interference.hpp"
-#include "analysis/overload.hpp"
-#include "analysis/range_latency.hpp"
-#include "analysis/slices.hpp"
-#include "analysis/summary_row.hpp"
-#include "analysis/verdict.hpp"
+#include "analysis/analysis.hpp"
+#include "analysis/device/interference.hpp"
+#include "analysis/device/slices.hpp"
+#include "analysis/metrics/answers.hpp"
+#include "analysis/metrics/overload.hpp"
+#include "analysis/metrics/range_latency.hpp"
+#include "analysis/metrics/summary_row.hpp"
+#include "analysis/metrics/verdict.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait {
 
-// Everything that is reported about a trace. Its ids are those of that trace.
-struct Summary {
-  std::vector<SummaryRow> rows;  // in the order of their trial
+// What warnings and explanations need to know of a trace. Its ids are those of that trace.
+struct Outline {
   std::vector<Slicing> slicings;
   std::vector<Overload> overloads;
   std::vector<Interference> interference;
-  std::vector<Verdict> verdicts;
   std::vector<RangeLatency> ranges;  // those asked for that the trace has
+
+  bool operator==(const Outline&) const = default;
+};
+
+// That, and every figure that is reported about the trace.
+struct Summary : Outline {
+  std::vector<SummaryRow> rows;  // in the order of their trial
+  std::vector<Verdict> verdicts;
   FigureReadings figures;
   std::vector<std::string> answers;
 
   bool operator==(const Summary&) const = default;
 };
 
-// A pure function, in O(n log n) for n ops. Each opening of one of `ranges` is taken as a job.
-Summary summarize(const Trace& trace, std::span<const std::string> ranges = {});
-
-// The part of that on which warnings and explanations rest: no rows, figures, verdicts or answers.
-Summary outline(const Trace& trace, std::span<const std::string> ranges = {});
+// Analysis keeps what these return. They take O(n log n) for n ops.
+Outline outline_of(const Analysis& analysis);
+Summary summarize(const Analysis& analysis);
 
 // With no trial: the rows of a trace that has none.
 std::span<const SummaryRow> rows_of(const Summary& summary, std::optional<TrialId> trial);

@@ -1,4 +1,4 @@
-#include "analysis/summary_row.hpp"
+#include "analysis/metrics/summary_row.hpp"
 
 #include <utility>
 

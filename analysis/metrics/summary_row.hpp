@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/statistics.hpp"
+#include "analysis/stats/statistics.hpp"
 #include "trace/id.hpp"
 #include "trace/metric.hpp"
 

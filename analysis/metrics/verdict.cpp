@@ -1,4 +1,4 @@
-#include "analysis/verdict.hpp"
+#include "analysis/metrics/verdict.hpp"
 
 #include <array>
 #include <limits>

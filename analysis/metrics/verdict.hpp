@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/reading.hpp"
+#include "analysis/metrics/reading.hpp"
 #include "trace/question.hpp"
 
 namespace gpuwait {

@@ -1,8 +1,9 @@
-#include "analysis/ranks.hpp"
+#include "analysis/stats/quantile_ranks.hpp"
 
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 namespace gpuwait {
@@ -33,5 +34,9 @@ Ranks ranks_of(std::int64_t count, std::int64_t thousandths, double tail) {
 }
 
 double deviations_for(double tail) { return quantile(complement(boost::math::normal(), tail)); }
+
+double deviations_for(double tail, double freedom) {
+  return quantile(complement(boost::math::students_t(freedom), tail));
+}
 
 }  // namespace gpuwait

@@ -30,5 +30,7 @@ Ranks ranks_of(std::int64_t count, std::int64_t thousandths, double tail);
 
 // How many standard deviations leave this tail of a normal distribution.
 double deviations_for(double tail);
+// The same for Student's distribution.
+double deviations_for(double tail, double freedom);
 
 }  // namespace gpuwait

@@ -1,11 +1,10 @@
-#include "analysis/statistics.hpp"
+#include "analysis/stats/statistics.hpp"
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <cstdint>
 
-#include "analysis/ranks.hpp"
+#include "analysis/stats/quantile_ranks.hpp"
 
 namespace gpuwait {
 namespace {
@@ -52,7 +51,7 @@ Estimate mean_of(const std::vector<Nanos>& samples) {
     const double deviation = static_cast<double>(sample.count()) - mean;
     squares += deviation * deviation;
   }
-  const double t = quantile(boost::math::students_t(count - 1), 1 - usual_tail);
+  const double t = deviations_for(usual_tail, count - 1);
   const double half = t * std::sqrt(squares / (count - 1) / count);
   return {mean, ConfidenceInterval{mean - half, mean + half}};
 }

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "os/time.hpp"
 #include "trace/metric.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait {
 

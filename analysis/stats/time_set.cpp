@@ -1,4 +1,4 @@
-#include "analysis/time_set.hpp"
+#include "analysis/stats/time_set.hpp"
 
 #include <algorithm>
 

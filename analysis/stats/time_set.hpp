@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "trace/time.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait {
 

@@ -1,4 +1,4 @@
-#include "analysis/survey.hpp"
+#include "analysis/survey/survey.hpp"
 
 #include <fmt/format.h>
 

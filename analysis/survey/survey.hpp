@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/summary.hpp"
+#include "analysis/metrics/summary.hpp"
 
 namespace gpuwait {
 
@@ -37,7 +37,7 @@ struct RuleFinding {
 bool survey_needs_cupti(std::string_view experiment);
 
 // None if the experiment tests a rule.
-std::vector<Fact> facts_of(const Trace& trace, const Summary& summary);
+std::vector<Fact> facts_of(const Analysis& analysis);
 
 // An experiment tests a rule if it has the figures `test` and `control`: the shares of rounds that came out
 // as the rule says, in a set-up where it applies and in one that must come out the other way. Unless the

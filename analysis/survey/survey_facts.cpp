@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "analysis/measures.hpp"
-#include "analysis/survey.hpp"
-#include "trace/units.hpp"
+#include "analysis/metrics/measures.hpp"
+#include "analysis/survey/survey.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 struct Experiment {
   const Trace& trace;
   const Summary& summary;
-  TraceIndex index{trace};
+  const TraceIndex& index;
 
   // The ops of a task's jobs at a point, job by job.
   [[nodiscard]] std::vector<std::span<const Op* const>> jobs(PointId point) const {
@@ -202,11 +202,13 @@ bool survey_needs_cupti(std::string_view experiment) {
   return reader != nullptr && reader->cupti;
 }
 
-std::vector<Fact> facts_of(const Trace& trace, const Summary& summary) {
+std::vector<Fact> facts_of(const Analysis& analysis) {
+  const Trace& trace = analysis.trace();
+  const Summary& summary = analysis.summary();
   const Reader* reader = reader_for(trace.provenance.scenario.value().name);
   if (reader == nullptr) return {};
   const std::optional<std::string> flaw = flaw_of(trace, summary);
-  if (!flaw) return reader->read({trace, summary});
+  if (!flaw) return reader->read({trace, summary, analysis.index()});
   std::vector<Fact> unknown;
   unknown.reserve(reader->facts.size());
   for (const char* name : reader->facts) unknown.push_back({.name = name, .evidence = *flaw});

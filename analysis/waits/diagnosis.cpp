@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/waits/tolerances.hpp"
+#include "analysis/tolerances.hpp"
 
 namespace gpuwait {
 namespace {
@@ -109,7 +109,8 @@ class Tally {
 
   bool add_if_it_matters(Finding finding, const Victim& victim) {
     const bool is_spike = finding.longest >= long_wait && !finding.blocker.empty();
-    if (finding.longest <= prompt || (finding.total < victim.ran / least_share && !is_spike)) return false;
+    if (finding.longest <= ordinary_start || (finding.total < victim.ran / least_share && !is_spike))
+      return false;
     finding.share = std::chrono::duration<double>(finding.total) / victim.waited;
     diagnosis_.findings.push_back(std::move(finding));
     return true;
@@ -152,7 +153,7 @@ class Tally {
     add_to(
         groups_[{victim, wait.cause, wait.blocker == nullptr ? Label{} : label_parts(trace_, *wait.blocker)}],
         op, wait, length);
-    if (length > prompt) diagnosis_.worst.push_back({&op, wait});
+    if (length > ordinary_start) diagnosis_.worst.push_back({&op, wait});
     if (diagnosis_.worst.size() / 2 > top_) keep_worst();
     return length;
   }

@@ -5,7 +5,7 @@
 #include <queue>
 #include <tuple>
 
-#include "analysis/waits/tolerances.hpp"
+#include "analysis/tolerances.hpp"
 
 namespace gpuwait {
 namespace {
@@ -236,7 +236,7 @@ class Replay {
     if (backlog.deepest == nullptr ||
         (backlog.deepest != &stream && stream.depth(at) >= backlog.deepest->depth(at)))
       backlog.deepest = &stream;
-    if (op.launch && op.launch->length() > prompt) {
+    if (op.launch && op.launch->length() > ordinary_start) {
       const auto front = backlog.deepest->first_unfinished(op.launch->start + op.launch->length() / 2);
       if (front != backlog.deepest->launched.end()) ordering_.queue_fronts[&op] = *front;
     }

@@ -7,7 +7,7 @@ namespace {
 
 void charge_resources(const Op& op, Timeline& timeline, Ledger& ledger) {
   const Interval ready{std::max(ledger.rest().start, arrival_of(op)), op.ran.start};
-  if (ready.length() <= jitter || timeline.index().scene_of(op) == nullptr) return;
+  if (ready.length() <= jitter || timeline.index().work_of(op) == nullptr) return;
   Ledger tried = ledger;
   // At the kernel limit the kernel ahead is waiting for the same thing, and is not the reason.
   for (const auto rule : {charge_copy_engine, charge_time_slice, charge_outranked, charge_kernel_limit,
@@ -15,12 +15,12 @@ void charge_resources(const Op& op, Timeline& timeline, Ledger& ledger) {
     rule(op, ready, timeline, tried);
   }
   // If it did not start when they let it, something else held it, and perhaps all along.
-  if (tried.rest().length() <= std::clamp(ready.length() / 20, prompt, longest_switch))
+  if (tried.rest().length() <= std::clamp(ready.length() / 20, ordinary_start, longest_switch))
     ledger = std::move(tried);
 }
 
 void charge_sole_suspect(const Op& op, const Timeline& timeline, Ledger& ledger) {
-  if (op.ran.start - std::max(ledger.rest().start, arrival_of(op)) <= prompt) return;
+  if (op.ran.start - std::max(ledger.rest().start, arrival_of(op)) <= ordinary_start) return;
   if (timeline.links(op).unlinked_wait != nullptr) return;  // that would fit too
   std::vector<Hold> suspects;
   for (const auto suspect : {suspect_default_stream, suspect_drain, suspect_channel}) {

@@ -4,9 +4,9 @@
 
 #include <optional>
 
+#include "analysis/tolerances.hpp"
 #include "analysis/waits/ledger.hpp"
 #include "analysis/waits/timeline.hpp"
-#include "analysis/waits/tolerances.hpp"
 
 namespace gpuwait {
 

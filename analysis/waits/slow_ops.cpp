@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/waits/tolerances.hpp"
+#include "analysis/tolerances.hpp"
 
 namespace gpuwait {
 namespace {
@@ -28,31 +28,31 @@ Nanos overlap_of(const Op& a, const Op& b) {
   return std::min(a.ran.end, b.ran.end) - std::max(a.ran.start, b.ran.start);
 }
 
-// For each of a scene's ops, one of another stream that overlaps it much. Kernels meet kernels, and copies
+// For each of a device's ops, one of another stream that overlaps it much. Kernels meet kernels, and copies
 // copies.
-std::vector<const Op*> neighbours_in(const Scene& scene) {
-  std::vector<const Op*> beside(scene.ops.size());
+std::vector<const Op*> neighbours_in(const DeviceWork& work) {
+  std::vector<const Op*> beside(work.ops.size());
   const auto offer = [&](std::size_t i, const Op& other) {
-    const Op& op = *scene.ops[i];
+    const Op& op = *work.ops[i];
     if (overlap_of(op, other) > (beside[i] == nullptr ? Nanos{} : overlap_of(op, *beside[i])))
       beside[i] = &other;
   };
   std::map<bool, std::size_t> last_to_end;
-  for (std::size_t i = 0; i < scene.ops.size(); ++i) {
-    const Op& op = *scene.ops[i];
+  for (std::size_t i = 0; i < work.ops.size(); ++i) {
+    const Op& op = *work.ops[i];
     std::size_t& last = last_to_end.try_emplace(op.kind == OpKind::copy, i).first->second;
-    if (scene.ops[last]->stream != op.stream) {
-      offer(i, *scene.ops[last]);
+    if (work.ops[last]->stream != op.stream) {
+      offer(i, *work.ops[last]);
       offer(last, op);
     }
-    if (op.ran.end > scene.ops[last]->ran.end) last = i;
+    if (op.ran.end > work.ops[last]->ran.end) last = i;
   }
   return beside;
 }
 
 std::optional<SlowOps> slow_among(std::vector<Run> runs, const std::vector<Nanos>& alone) {
   const Nanos usual = alone[alone.size() / 2];
-  const Nanos limit = std::max(with_margin(alone[alone.size() * 9 / 10]), usual + prompt);
+  const Nanos limit = std::max(with_margin(alone[alone.size() * 9 / 10]), usual + ordinary_start);
   // A neighbour cannot have cost it more time than they shared.
   std::erase_if(runs, [&](const Run& run) {
     return run.executing <= limit || overlap_of(*run.op, *run.beside) < (run.executing - usual) / 2;
@@ -73,23 +73,23 @@ std::vector<SlowOps> find_slow_ops(const TraceIndex& index, const std::function<
   using Key = std::tuple<DeviceId, std::string_view, std::optional<Shape>, std::optional<std::int64_t>,
                          std::optional<bool>, std::optional<TaskId>, std::optional<NameId>>;
   std::map<Key, Group> groups;
-  for (const Scene& scene : index.scenes()) {
-    const std::vector<const Op*> beside = neighbours_in(scene);
-    for (std::size_t i = 0; i < scene.ops.size(); ++i) {
-      const Op& op = *scene.ops[i];
+  for (const DeviceWork& work : index.device_work()) {
+    const std::vector<const Op*> beside = neighbours_in(work);
+    for (std::size_t i = 0; i < work.ops.size(); ++i) {
+      const Op& op = *work.ops[i];
       const std::optional<Nanos> executing = index.executing(op);
       // Beside another context's kernel it is off the GPU, which is a wait and not slowness.
       if (!executing || *executing != op.ran.length()) continue;
       const std::optional<TaskId> task = op.task ? trace.tasks[*op.task].alone.value_or(*op.task) : op.task;
-      Group& group = groups[{scene.device, trace.names[op.name],
+      Group& group = groups[{work.device, trace.names[op.name],
                              op.shape ? std::optional(trace.shapes[*op.shape]) : std::nullopt, op.bytes,
                              op.pageable, task, op.step}];
       if (beside[i] == nullptr) {
         group.alone.push_back(*executing);
-      } else if (scene.trial && trace.trials[*scene.trial].alone) {
+      } else if (work.trial && trace.trials[*work.trial].alone) {
         group.never_alone = true;
       } else if (filter(op)) {
-        group.shared[scene.trial].push_back({*executing, &op, beside[i]});
+        group.shared[work.trial].push_back({*executing, &op, beside[i]});
       }
     }
   }

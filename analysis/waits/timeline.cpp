@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/waits/tolerances.hpp"
+#include "analysis/tolerances.hpp"
 
 namespace gpuwait {
 namespace {
@@ -141,49 +141,49 @@ std::optional<bool> Timeline::recorded_event_in(const Op& op, Interval when) con
   return first != records.end() && *first <= when.end;
 }
 
-Timeline::Party Timeline::party_of(ContextKey context) const {
-  return index_->is_mps_client(context.process) ? std::nullopt : Party(context);
+Timeline::SliceOwner Timeline::slice_owner_of(ContextKey context) const {
+  return index_->is_mps_client(context.process) ? std::nullopt : SliceOwner(context);
 }
 
-std::span<const Op* const> Timeline::scene_ops(const Op& op) const {
-  const Scene* scene = index_->scene_of(op);
-  return scene == nullptr ? std::span<const Op* const>() : scene->ops;
+std::span<const Op* const> Timeline::ops_beside(const Op& op) const {
+  const DeviceWork* work = index_->work_of(op);
+  return work == nullptr ? std::span<const Op* const>() : work->ops;
 }
 
 Residency& Timeline::residency(const Op& kernel) {
-  std::map<Party, Residency>& residencies = scene_of(kernel).residencies;
-  const Party party = party_of(index_->context_of(kernel));
-  if (const auto found = residencies.find(party); found != residencies.end()) return found->second;
+  std::map<SliceOwner, Residency>& residencies = work_of(kernel).residencies;
+  const SliceOwner owner = slice_owner_of(index_->context_of(kernel));
+  if (const auto found = residencies.find(owner); found != residencies.end()) return found->second;
   std::vector<const Op*> kernels;
-  kernels.reserve(scene_ops(kernel).size());
-  std::ranges::copy_if(scene_ops(kernel), std::back_inserter(kernels), [&](const Op* op) {
-    return op->kind == OpKind::kernel && party_of(index_->context_of(*op)) == party;
+  kernels.reserve(ops_beside(kernel).size());
+  std::ranges::copy_if(ops_beside(kernel), std::back_inserter(kernels), [&](const Op* op) {
+    return op->kind == OpKind::kernel && slice_owner_of(index_->context_of(*op)) == owner;
   });
-  return residencies.try_emplace(party, trace(), ordering_, std::move(kernels)).first->second;
+  return residencies.try_emplace(owner, trace(), ordering_, std::move(kernels)).first->second;
 }
 
 bool Timeline::shows_turns(const Op& op) const { return op.probe || !trace().turns.empty(); }
 
 const Stretches& Timeline::others_turns(const Op& op) {
-  const Party party = party_of(index_->context_of(op));
-  const auto [found, is_new] = scene_of(op).others_turns.try_emplace(party);
+  const SliceOwner owner = slice_owner_of(index_->context_of(op));
+  const auto [found, is_new] = work_of(op).others_turns.try_emplace(owner);
   if (!is_new) return found->second;
 
   std::vector<Held> recorded;
   for (const Turn& turn : trace().turns) {
     if (turn.device == stream_of(op).device)
-      recorded.push_back({{.when = turn.held}, party_of({turn.process, turn.context}) == party});
+      recorded.push_back({{.when = turn.held}, slice_owner_of({turn.process, turn.context}) == owner});
   }
   // Under MPS the turns are the server's, and would all pass for another's.
   if (std::ranges::none_of(recorded, &Held::own)) recorded.clear();
   std::vector<Held> executed;
   std::vector<Stretch> owners;
   std::vector<Interval> parts;
-  for (const Op* each : scene_ops(op)) {
+  for (const Op* each : ops_beside(op)) {
     if (!runs_on_sms(*each) || !index_->executing(*each)) continue;
     parts.clear();
     index_->append_without_gaps(*each, each->ran, parts);
-    const bool own = party_of(index_->context_of(*each)) == party;
+    const bool own = slice_owner_of(index_->context_of(*each)) == owner;
     for (const Interval& part : parts) {
       executed.push_back({{part, each}, own});
       if (!own && !recorded.empty()) owners.push_back({part, each});
@@ -195,13 +195,13 @@ const Stretches& Timeline::others_turns(const Op& op) {
 
 const Stretches& Timeline::copies_like(const Op& copy) {
   const std::string& direction = trace().names[copy.name];
-  const auto [found, is_new] = scene_of(copy).copies.try_emplace(direction);
+  const auto [found, is_new] = work_of(copy).copies.try_emplace(direction);
   if (!is_new) return found->second;
   std::vector<Stretch> copies;
-  for (const Op* op : scene_ops(copy)) {
+  for (const Op* op : ops_beside(copy)) {
     if (op->kind == OpKind::copy && trace().names[op->name] == direction) copies.push_back({op->ran, op});
   }
-  return found->second = Stretches(std::move(copies), prompt);
+  return found->second = Stretches(std::move(copies), ordinary_start);
 }
 
 }  // namespace gpuwait

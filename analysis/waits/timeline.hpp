@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/device/residency.hpp"
+#include "analysis/device/stretches.hpp"
 #include "analysis/waits/ordering.hpp"
-#include "analysis/waits/residency.hpp"
-#include "analysis/waits/stretches.hpp"
 
 namespace gpuwait {
 
@@ -69,10 +69,10 @@ class Timeline {
     std::vector<Time> event_records;
   };
   // What takes turns: a context, or all MPS clients together.
-  using Party = std::optional<ContextKey>;
-  struct OfScene {
-    std::map<Party, Residency> residencies;
-    std::map<Party, Stretches> others_turns;
+  using SliceOwner = std::optional<ContextKey>;
+  struct OfDevice {
+    std::map<SliceOwner, Residency> residencies;
+    std::map<SliceOwner, Stretches> others_turns;
     std::map<std::string_view, Stretches> copies;
   };
 
@@ -80,14 +80,14 @@ class Timeline {
   [[nodiscard]] const OfProcess& process_of(const Op& op) const {
     return processes_[index_of(stream_of(op).process)];
   }
-  [[nodiscard]] Party party_of(ContextKey context) const;
-  [[nodiscard]] std::span<const Op* const> scene_ops(const Op& op) const;
-  OfScene& scene_of(const Op& op) { return scenes_[index_->scene_of(op)]; }
+  [[nodiscard]] SliceOwner slice_owner_of(ContextKey context) const;
+  [[nodiscard]] std::span<const Op* const> ops_beside(const Op& op) const;
+  OfDevice& work_of(const Op& op) { return device_work_[index_->work_of(op)]; }
 
   const TraceIndex* index_;
   Ordering ordering_;
   std::vector<OfProcess> processes_;
-  std::map<const Scene*, OfScene> scenes_;
+  std::map<const DeviceWork*, OfDevice> device_work_;
 };
 
 }  // namespace gpuwait

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "trace/varint.hpp"
+#include "trace/store/varint.hpp"
 
 namespace gpuwait {
 namespace {

@@ -2,16 +2,16 @@
 
 #include <array>
 
+#include "analysis/metrics/range_jobs.hpp"
+#include "analysis/tolerances.hpp"
 #include "analysis/waits/phases.hpp"
-#include "analysis/waits/tolerances.hpp"
-#include "trace/range_jobs.hpp"
 
 namespace gpuwait {
 namespace {
 
 // A wait is split only among its blocker's longest waits, so that a chain of any length adds a bounded number
 // of rows.
-constexpr int least_share = 8;
+constexpr int least_share_of_wait = 8;
 
 Nanos time_at_head(const Wait& wait, const Links& links) {
   if (wait.cause == Cause::stream_order) return {};
@@ -73,8 +73,8 @@ void Waits::split_by_root(const Hold& hold, Phase phase, std::vector<Wait>& piec
     // Earlier work of the same stream is no further cause of a wait for that stream.
     const bool same_queue = theirs.root == Cause::stream_order && hold.cause == Cause::stream_order;
     if (theirs.phase == Phase::before_launch || theirs.root == Cause::launch || same_queue) continue;
-    if (both.length() <= jitter || both.length() < hold.when.length() / least_share) continue;
-    if (both.start - rest.when.start > prompt) cut(both.start);
+    if (both.length() <= jitter || both.length() < hold.when.length() / least_share_of_wait) continue;
+    if (both.start - rest.when.start > ordinary_start) cut(both.start);
     cut(hold.when.end - both.end > jitter ? both.end : hold.when.end);
     pieces.back().root = theirs.root;
     pieces.back().root_blocker = theirs.root_blocker;

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <vector>
 
+#include "os/host_clock.hpp"
 #include "trace/host.hpp"
-#include "trace/host_clock.hpp"
 #include "trace/op.hpp"
 
 namespace gpuwait {

@@ -1,4 +1,4 @@
-#include "collectors/api_calls.hpp"
+#include "collectors/cupti/api_calls.hpp"
 
 #include <algorithm>
 #include <array>

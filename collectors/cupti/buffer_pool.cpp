@@ -1,4 +1,4 @@
-#include "collectors/buffer_pool.hpp"
+#include "collectors/cupti/buffer_pool.hpp"
 
 #include <cstring>
 #include <new>

@@ -1,4 +1,4 @@
-#include "collectors/cupti_collector.hpp"
+#include "collectors/cupti/collector.hpp"
 
 #include <cupti_driver_cbid.h>
 #include <cupti_runtime_cbid.h>
@@ -9,8 +9,8 @@
 #include <thread>
 #include <utility>
 
-#include "collectors/api_calls.hpp"
-#include "collectors/cupti_library.hpp"
+#include "collectors/cupti/api_calls.hpp"
+#include "collectors/cupti/library.hpp"
 
 namespace gpuwait {
 namespace {

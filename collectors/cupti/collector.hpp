@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "collectors/activity.hpp"
-#include "collectors/buffer_pool.hpp"
-#include "collectors/cupti_decoder.hpp"
+#include "collectors/cupti/activity.hpp"
+#include "collectors/cupti/buffer_pool.hpp"
+#include "collectors/cupti/decoder.hpp"
 
 namespace gpuwait {
 

@@ -1,10 +1,10 @@
-#include "collectors/cupti_decoder.hpp"
+#include "collectors/cupti/decoder.hpp"
 
 #include <bit>
 #include <utility>
 
-#include "collectors/cupti_library.hpp"
-#include "collectors/op_names.hpp"
+#include "collectors/cupti/library.hpp"
+#include "collectors/cupti/op_names.hpp"
 
 namespace gpuwait {
 namespace {

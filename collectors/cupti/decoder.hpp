@@ -9,7 +9,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "collectors/activity.hpp"
+#include "collectors/cupti/activity.hpp"
 
 namespace gpuwait {
 

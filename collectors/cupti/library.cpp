@@ -1,8 +1,8 @@
-#include "collectors/cupti_library.hpp"
+#include "collectors/cupti/library.hpp"
 
 #include <dlfcn.h>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,4 +1,4 @@
-#include "collectors/op_names.hpp"
+#include "collectors/cupti/op_names.hpp"
 
 #include <cupti_activity.h>
 

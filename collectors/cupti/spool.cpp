@@ -1,4 +1,4 @@
-#include "collectors/record/spool.hpp"
+#include "collectors/cupti/spool.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "collectors/descriptor.hpp"
-#include "collectors/wire.hpp"
+#include "collectors/cupti/wire.hpp"
+#include "os/descriptor.hpp"
 
 namespace gpuwait {
 namespace {

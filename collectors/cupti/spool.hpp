@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "collectors/activity.hpp"
+#include "collectors/cupti/activity.hpp"
 #include "trace/device.hpp"
 
 namespace gpuwait {

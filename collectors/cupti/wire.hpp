@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <variant>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait::wire {
 

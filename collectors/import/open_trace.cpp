@@ -7,15 +7,15 @@
 #include <new>
 #include <string_view>
 
-#include "collectors/import/assemble.hpp"
 #include "collectors/import/input_file.hpp"
 #include "collectors/import/nsight/read.hpp"
 #include "collectors/import/pytorch/read.hpp"
 #include "collectors/import/refusal.hpp"
-#include "trace/error.hpp"
-#include "trace/file.hpp"
-#include "trace/file/schema.hpp"
+#include "collectors/join/assemble.hpp"
+#include "text/error.hpp"
 #include "trace/invariants.hpp"
+#include "trace/store/file.hpp"
+#include "trace/store/schema.hpp"
 #include "trace/total_time.hpp"
 
 namespace gpuwait {

@@ -1,11 +1,11 @@
-#include "collectors/record/driver.hpp"
+#include "collectors/inject/driver.hpp"
 
 #include <cuda.h>
 #include <dlfcn.h>
 
 #include <bit>
 
-#include "collectors/cupti_collector.hpp"
+#include "collectors/cupti/collector.hpp"
 
 namespace gpuwait {
 namespace {

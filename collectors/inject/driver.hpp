@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "collectors/record/spool.hpp"
+#include "collectors/cupti/spool.hpp"
 
 // Questions to the driver that the recorded program has loaded. None of them starts CUDA or makes a context.
 namespace gpuwait {

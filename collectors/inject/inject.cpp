@@ -8,10 +8,10 @@
 #include <mutex>
 #include <thread>
 
-#include "collectors/cupti_collector.hpp"
-#include "collectors/cupti_library.hpp"
-#include "collectors/record/driver.hpp"
-#include "collectors/record/spool.hpp"
+#include "collectors/cupti/collector.hpp"
+#include "collectors/cupti/library.hpp"
+#include "collectors/cupti/spool.hpp"
+#include "collectors/inject/driver.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,13 +1,13 @@
-#include "collectors/import/assemble.hpp"
+#include "collectors/join/assemble.hpp"
 
 #include <algorithm>
 #include <iterator>
 
-#include "collectors/import/call_index.hpp"
-#include "collectors/import/executing.hpp"
-#include "collectors/import/notes.hpp"
-#include "collectors/import/roster.hpp"
-#include "collectors/import/turns.hpp"
+#include "collectors/join/call_index.hpp"
+#include "collectors/join/executing.hpp"
+#include "collectors/join/notes.hpp"
+#include "collectors/join/roster.hpp"
+#include "collectors/join/turns.hpp"
 #include "trace/interner.hpp"
 #include "trace/invariants.hpp"
 

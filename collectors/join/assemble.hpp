@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collectors/import/records.hpp"
+#include "collectors/join/records.hpp"
 
 namespace gpuwait::importing {
 

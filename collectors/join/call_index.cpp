@@ -1,4 +1,4 @@
-#include "collectors/import/call_index.hpp"
+#include "collectors/join/call_index.hpp"
 
 #include <algorithm>
 #include <iterator>

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "collectors/import/records.hpp"
+#include "collectors/join/records.hpp"
 
 namespace gpuwait::importing {
 

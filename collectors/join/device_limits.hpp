@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "collectors/import/records.hpp"
+#include "collectors/join/records.hpp"
 
 namespace gpuwait::importing {
 

@@ -1,4 +1,4 @@
-#include "collectors/import/executing.hpp"
+#include "collectors/join/executing.hpp"
 
 #include <algorithm>
 #include <iterator>

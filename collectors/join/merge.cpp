@@ -1,4 +1,4 @@
-#include "trace/merge.hpp"
+#include "collectors/join/merge.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "collectors/import/notes.hpp"
+#include "collectors/join/notes.hpp"
 
 #include <fmt/core.h>
 

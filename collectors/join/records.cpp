@@ -1,11 +1,11 @@
-#include "collectors/import/records.hpp"
+#include "collectors/join/records.hpp"
 
 #include <fmt/chrono.h>
 
 #include <algorithm>
 #include <cctype>
 
-#include "collectors/api_calls.hpp"
+#include "collectors/cupti/api_calls.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait::importing {

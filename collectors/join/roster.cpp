@@ -1,4 +1,4 @@
-#include "collectors/import/roster.hpp"
+#include "collectors/join/roster.hpp"
 
 #include <fmt/core.h>
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "collectors/import/records.hpp"
+#include "collectors/join/records.hpp"
 
 namespace gpuwait::importing {
 

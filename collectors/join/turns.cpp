@@ -1,4 +1,4 @@
-#include "collectors/import/turns.hpp"
+#include "collectors/join/turns.hpp"
 
 #include <algorithm>
 #include <iterator>

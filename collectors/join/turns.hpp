@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "collectors/import/executing.hpp"
-#include "collectors/import/records.hpp"
-#include "collectors/import/roster.hpp"
+#include "collectors/join/executing.hpp"
+#include "collectors/join/records.hpp"
+#include "collectors/join/roster.hpp"
 
 namespace gpuwait::importing {
 

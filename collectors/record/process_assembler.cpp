@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "collectors/api_calls.hpp"
-#include "collectors/wire.hpp"
+#include "collectors/cupti/api_calls.hpp"
+#include "collectors/cupti/wire.hpp"
 
 namespace gpuwait {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "collectors/record/spool.hpp"
-#include "trace/clock_map.hpp"
+#include "collectors/cupti/spool.hpp"
+#include "os/clock_map.hpp"
 #include "trace/interner.hpp"
 #include "trace/trace.hpp"
 

@@ -1,6 +1,6 @@
 #include "collectors/record/spool_check.hpp"
 
-#include "collectors/wire.hpp"
+#include "collectors/cupti/wire.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collectors/record/spool.hpp"
+#include "collectors/cupti/spool.hpp"
 
 namespace gpuwait {
 

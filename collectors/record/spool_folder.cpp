@@ -8,10 +8,10 @@
 #include <fstream>
 #include <thread>
 
-#include "collectors/descriptor.hpp"
+#include "collectors/join/merge.hpp"
+#include "os/descriptor.hpp"
+#include "text/units.hpp"
 #include "trace/invariants.hpp"
-#include "trace/merge.hpp"
-#include "trace/units.hpp"
 
 namespace gpuwait {
 namespace {

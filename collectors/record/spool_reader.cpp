@@ -4,9 +4,9 @@
 
 #include <fstream>
 
+#include "collectors/cupti/wire.hpp"
 #include "collectors/record/process_assembler.hpp"
 #include "collectors/record/spool_check.hpp"
-#include "collectors/wire.hpp"
 #include "trace/total_time.hpp"
 
 namespace gpuwait {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "collectors/record/spool.hpp"
+#include "collectors/cupti/spool.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait {

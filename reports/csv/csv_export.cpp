@@ -1,11 +1,11 @@
-#include "reports/csv_export.hpp"
+#include "reports/csv/csv_export.hpp"
 
 #include <array>
 #include <deque>
 
-#include "reports/csv_files.hpp"
-#include "reports/draft_file.hpp"
-#include "reports/explanation.hpp"
+#include "os/draft_file.hpp"
+#include "reports/csv/csv_files.hpp"
+#include "reports/explain/explanation.hpp"
 
 namespace gpuwait {
 namespace {

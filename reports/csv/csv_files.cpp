@@ -1,14 +1,14 @@
-#include "reports/csv_files.hpp"
+#include "reports/csv/csv_files.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "analysis/job_times.hpp"
+#include "analysis/metrics/job_times.hpp"
 #include "analysis/trace_index.hpp"
-#include "reports/csv_writer.hpp"
+#include "reports/csv/columns.hpp"
+#include "reports/csv/csv_writer.hpp"
 #include "reports/numbering.hpp"
-#include "trace/columns.hpp"
 
 namespace gpuwait {
 namespace {
@@ -18,7 +18,7 @@ class ParameterColumns {
  public:
   explicit ParameterColumns(std::span<const Report> reports) {
     for (const Report& report : reports) {
-      for (const Point& point : report.trace->points) {
+      for (const Point& point : report.trace().points) {
         for (const Parameter& parameter : point.parameters) {
           if (std::ranges::count(names_, parameter.name) == 0) names_.push_back(parameter.name);
         }
@@ -103,7 +103,7 @@ void write_op(CsvWriter& csv, const Numbering& numbers, const TraceIndex& index,
 // A range's job has no trial and no number.
 void write_job(CsvWriter& csv, const Numbering& numbers, const Task& task, std::optional<JobId> job,
                Time release, const JobTimes& times) {
-  const Trace& trace = *numbers.report->trace;
+  const Trace& trace = numbers.report->trace();
   const std::optional<TrialId> trial = job ? std::optional(task.trial) : std::nullopt;
   csv.integer(numbers.point_of(trial))
       .integer(numbers.is_alone(trial))
@@ -132,7 +132,7 @@ void write_quantity(CsvWriter& csv, std::optional<double> value, Unit unit) {
 }
 
 void write_summary_row(CsvWriter& csv, const Numbering& numbers, const SummaryRow& row) {
-  const Trace& trace = *numbers.report->trace;
+  const Trace& trace = numbers.report->trace();
   const RowOwner& owner = row.owner;
   const MetricInfo& metric = info(row.metric);
   const ConfidenceInterval interval = row.estimate.interval.value_or(ConfidenceInterval{});
@@ -163,7 +163,7 @@ void write_ops_csv(std::ostream& out, std::span<const Report> reports) {
   CsvWriter csv(out);
   write_header(csv, columns::ops);
   for (const Numbering& numbers : number_reports(reports)) {
-    const TraceIndex index(*numbers.report->trace);
+    const TraceIndex& index = numbers.report->analysis->index();
     for (const Op& op : index.trace().ops) {
       write_op(csv, numbers, index, op);
       csv.end_row();
@@ -176,15 +176,15 @@ void write_jobs_csv(std::ostream& out, std::span<const Report> reports) {
   const ParameterColumns parameters(reports);
   write_header(csv, columns::jobs, parameters);
   for (const Numbering& numbers : number_reports(reports)) {
-    const Trace& trace = *numbers.report->trace;
-    const TraceIndex index(trace);
+    const Trace& trace = numbers.report->trace();
+    const TraceIndex& index = numbers.report->analysis->index();
     for (const Job& job : trace.jobs) {
       const JobId id = trace.jobs.id_of(job);
       write_job(csv, numbers, trace.tasks[job.task], id, job.release, times_of(job, index.ops_of(id)));
       parameters.write_values(csv, trace, trace.tasks[job.task].trial);
       csv.end_row();
     }
-    for (const RangeLatency& range : numbers.report->summary.ranges) {
+    for (const RangeLatency& range : numbers.report->summary().ranges) {
       for (const RangeSample& job : range.jobs) {
         write_job(csv, numbers, {.process = job.process, .name = range.name}, std::nullopt, job.release,
                   job.times);
@@ -200,9 +200,9 @@ void write_summary_csv(std::ostream& out, std::span<const Report> reports) {
   const ParameterColumns parameters(reports);
   write_header(csv, columns::summary, parameters);
   for (const Numbering& numbers : number_reports(reports)) {
-    for (const SummaryRow& row : numbers.report->summary.rows) {
+    for (const SummaryRow& row : numbers.report->summary().rows) {
       write_summary_row(csv, numbers, row);
-      parameters.write_values(csv, *numbers.report->trace, row.owner.trial);
+      parameters.write_values(csv, numbers.report->trace(), row.owner.trial);
       csv.end_row();
     }
   }
@@ -212,7 +212,7 @@ void write_blocks_csv(std::ostream& out, std::span<const Report> reports) {
   CsvWriter csv(out);
   write_header(csv, columns::blocks);
   for (const Numbering& numbers : number_reports(reports)) {
-    for (const OpBlocks& of_op : numbers.report->trace->blocks) {
+    for (const OpBlocks& of_op : numbers.report->trace().blocks) {
       std::int64_t number = 0;
       for (const Block& block : of_op.blocks) {
         csv.integer(numbers.of(of_op.op)).integer(number++).integer(block.sm);
@@ -226,8 +226,8 @@ void write_slices_csv(std::ostream& out, std::span<const Report> reports) {
   CsvWriter csv(out);
   write_header(csv, columns::slices);
   for (const Numbering& numbers : number_reports(reports)) {
-    const Trace& trace = *numbers.report->trace;
-    for (const Slicing& slicing : numbers.report->summary.slicings) {
+    const Trace& trace = numbers.report->trace();
+    for (const Slicing& slicing : numbers.report->summary().slicings) {
       for (const Slice& slice : slicing.slices) {
         const Process& process = trace.processes[slice.process];
         csv.integer(numbers.point_of(slicing.trial))

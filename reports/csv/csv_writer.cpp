@@ -1,4 +1,4 @@
-#include "reports/csv_writer.hpp"
+#include "reports/csv/csv_writer.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <ostream>
 
-#include "reports/text.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 namespace {

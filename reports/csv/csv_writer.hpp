@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "trace/time.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait {
 

@@ -1,8 +1,8 @@
-#include "reports/markup.hpp"
+#include "reports/document/markup.hpp"
 
 #include <cctype>
 
-#include "reports/text.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 

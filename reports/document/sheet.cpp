@@ -1,9 +1,9 @@
-#include "reports/sheet.hpp"
+#include "reports/document/sheet.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "reports/text.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 namespace {

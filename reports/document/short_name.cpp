@@ -1,4 +1,4 @@
-#include "reports/short_name.hpp"
+#include "reports/document/short_name.hpp"
 
 #include <cctype>
 

@@ -1,12 +1,12 @@
-#include "reports/table.hpp"
+#include "reports/document/table.hpp"
 
 #include <algorithm>
 #include <ostream>
 #include <utility>
 
-#include "reports/csv_writer.hpp"
-#include "reports/json_output.hpp"
-#include "reports/text.hpp"
+#include "reports/csv/csv_writer.hpp"
+#include "reports/json/json_output.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,11 +1,11 @@
-#include "reports/wording.hpp"
+#include "reports/document/wording.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

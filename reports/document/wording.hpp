@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/reading.hpp"
+#include "analysis/metrics/reading.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait {

@@ -1,29 +1,22 @@
-#include "reports/explanation.hpp"
+#include "reports/explain/explanation.hpp"
 
 #include <fmt/core.h>
 
 #include <deque>
 #include <ostream>
 
-#include "reports/csv_writer.hpp"
-#include "reports/explanation_json.hpp"
-#include "reports/remedies.hpp"
-#include "reports/short_name.hpp"
-#include "reports/text.hpp"
-#include "reports/wording.hpp"
-#include "trace/columns.hpp"
-#include "trace/error.hpp"
-#include "trace/units.hpp"
+#include "reports/csv/columns.hpp"
+#include "reports/csv/csv_writer.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
+#include "reports/explain/explanation_json.hpp"
+#include "reports/explain/remedies.hpp"
+#include "text/error.hpp"
+#include "text/printable.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
-
-std::vector<std::string> ranges_of(const Summary& summary) {
-  std::vector<std::string> names;
-  names.reserve(summary.ranges.size());
-  for (const RangeLatency& range : summary.ranges) names.push_back(range.name);
-  return names;
-}
 
 std::vector<bool> selected_names(const Trace& trace, const Selection& selection) {
   std::vector<bool> selected;
@@ -72,13 +65,11 @@ void write_header(CsvWriter& csv) {
 Explanation::Explanation(const Numbering& numbering, const Selection& selection)
     : numbers_(numbering),
       selection_(selection),
-      names_(selected_names(*numbering.report->trace, selection)),
-      index_(*numbering.report->trace),
-      waits_(index_, ranges_of(numbering.report->summary)),
-      diagnosis_(diagnose(index_, waits_, [this](const Op& op) { return selects(op); }, selection.top)) {}
+      names_(selected_names(numbering.report->trace(), selection)),
+      diagnosis_(diagnose(index(), waits(), [this](const Op& op) { return selects(op); }, selection.top)) {}
 
 bool Explanation::selects(const Op& op) const {
-  if (!names_[index_of(op.name)] || (selection_.in_ranges && waits_.range_of(op) == nullptr)) return false;
+  if (!names_[index_of(op.name)] || (selection_.in_ranges && waits().range_of(op) == nullptr)) return false;
   return !selection_.task || (op.task && (trace().tasks[*op.task].name == selection_.task ||
                                           label_of(trace(), op) == selection_.task));
 }
@@ -92,12 +83,12 @@ std::string Explanation::sentence(const Finding& finding) const {
   } else if (finding.ops > 1) {
     text += fmt::format(" over {} (up to {} each)", counted(finding.ops, "op"), format_time(finding.longest));
   }
-  const std::string phrase = cause_phrase(trace(), finding.worst);
+  const std::string phrase = cause_phrase(index(), finding.worst);
   text += fmt::format(
       "{}: {}{}{}{}.", PointLabels(trace()).at(finding.trial), name_of(wait.cause),
       wait.confidence == Confidence::inferred && wait.cause != Cause::unknown ? " (inferred)" : "",
       phrase.empty() ? "" : ", ", phrase);
-  const std::vector<Instance> chain = chain_of(waits_, finding.worst);
+  const std::vector<Instance> chain = chain_of(waits(), finding.worst);
   if (chain.size() > 1 && wait.root != Cause::stream_order) {
     text += fmt::format(
         " At its worst, the blocker was itself held: {}{}.", name_of(wait.root),
@@ -111,12 +102,12 @@ std::string Explanation::sentence(const SlowOps& slow) const {
       "{} ran slowly: for {} ({}{}) beside work such as {}, against {} alone ({}). Unless its data differ, "
       "they share SMs or bandwidth (gpuwait run second-wave, gpuwait run bandwidth).",
       readable_label(trace(), *slow.example), format_time(slow.typical), counted(slow.ops, "op"),
-      PointLabels(trace()).at(index_.trial_of(*slow.example)), readable_label(trace(), *slow.beside),
+      PointLabels(trace()).at(index().trial_of(*slow.example)), readable_label(trace(), *slow.beside),
       format_time(slow.alone), counted(slow.ops_alone, "op"));
 }
 
 std::string Explanation::remedy(const Finding& finding) const {
-  const Instance root = chain_of(waits_, finding.worst).back();
+  const Instance root = chain_of(waits(), finding.worst).back();
   const bool is_deeper = root.wait.cause != Cause::stream_order && root.wait.cause != Cause::unknown &&
                          root.wait.cause != Cause::launch;
   return remedy_for(trace(), is_deeper ? root : finding.worst);

@@ -28,9 +28,9 @@ class Explanation {
   ~Explanation() = default;
 
   [[nodiscard]] const Numbering& numbers() const { return numbers_; }
-  [[nodiscard]] const Trace& trace() const { return index_.trace(); }
-  [[nodiscard]] const TraceIndex& index() const { return index_; }
-  [[nodiscard]] const Waits& waits() const { return waits_; }
+  [[nodiscard]] const Trace& trace() const { return numbers_.report->trace(); }
+  [[nodiscard]] const TraceIndex& index() const { return numbers_.report->analysis->index(); }
+  [[nodiscard]] const Waits& waits() const { return numbers_.report->analysis->waits(); }
   [[nodiscard]] const Diagnosis& diagnosis() const { return diagnosis_; }
   [[nodiscard]] bool selects(const Op& op) const;
 
@@ -46,8 +46,6 @@ class Explanation {
   Numbering numbers_;
   Selection selection_;
   std::vector<bool> names_;  // by NameId: selected
-  TraceIndex index_;
-  Waits waits_;
   Diagnosis diagnosis_;
 };
 

@@ -1,6 +1,6 @@
-#include "reports/explanation_json.hpp"
+#include "reports/explain/explanation_json.hpp"
 
-#include "reports/json_output.hpp"
+#include "reports/json/json_output.hpp"
 #include "reports/warnings.hpp"
 
 namespace gpuwait {

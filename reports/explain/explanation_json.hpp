@@ -3,7 +3,7 @@
 #include <deque>
 #include <iosfwd>
 
-#include "reports/explanation.hpp"
+#include "reports/explain/explanation.hpp"
 
 namespace gpuwait {
 

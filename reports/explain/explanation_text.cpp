@@ -1,4 +1,4 @@
-#include "reports/explanation_text.hpp"
+#include "reports/explain/explanation_text.hpp"
 
 #include <fmt/core.h>
 
@@ -6,11 +6,11 @@
 #include <numeric>
 #include <ostream>
 
-#include "reports/remedies.hpp"
-#include "reports/text.hpp"
+#include "reports/document/wording.hpp"
+#include "reports/explain/remedies.hpp"
 #include "reports/warnings.hpp"
-#include "reports/wording.hpp"
-#include "trace/units.hpp"
+#include "text/printable.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -86,7 +86,7 @@ std::vector<FindingLines> finding_lines(const Explanation& explanation) {
     lines.push_back({fmt::format(
         "Waits for earlier work of the same stream are not ranked. The longest: {} for {}, stream_order, {}.",
         op_phrase(explanation, *queued->op), format_time(queued->wait.when.length()),
-        cause_phrase(explanation.trace(), *queued))});
+        cause_phrase(explanation.index(), *queued))});
   }
   for (const SlowOps& slow : diagnosis.slow) lines.push_back({explanation.sentence(slow)});
   return lines;

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "reports/explanation.hpp"
-#include "reports/table.hpp"
+#include "reports/document/table.hpp"
+#include "reports/explain/explanation.hpp"
 
 // The parts of the explanation that the terminal and the page share.
 namespace gpuwait {

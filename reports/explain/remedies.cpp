@@ -1,10 +1,10 @@
-#include "reports/remedies.hpp"
+#include "reports/explain/remedies.hpp"
 
 #include <fmt/core.h>
 
-#include "analysis/waits/residency.hpp"
-#include "reports/short_name.hpp"
-#include "trace/units.hpp"
+#include "analysis/device/residency.hpp"
+#include "reports/document/short_name.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -13,9 +13,9 @@ double waves_of(const Trace& trace, const Op& op) {
   return footprint_of(trace, op).value_or(Footprint{}).waves;
 }
 
-std::string block_time(const Trace& trace, const Op& op) {
-  const auto executing = static_cast<double>(op.executing.value_or(op.ran.length()).count());
-  return format_value(executing / waves_of(trace, op), Unit::nanoseconds);
+std::string block_time(const TraceIndex& index, const Op& op) {
+  const auto executing = static_cast<double>(index.timed_executing(op).value_or(op.ran.length()).count());
+  return format_value(executing / waves_of(index.trace(), op), Unit::nanoseconds);
 }
 
 bool is_across_processes(const Trace& trace, const Instance& instance) {
@@ -45,7 +45,8 @@ std::string remedy_for_room(const Trace& trace, const Instance& instance) {
 
 std::string readable_label(const Trace& trace, const Op& op) { return short_name(label_of(trace, op)); }
 
-std::string cause_phrase(const Trace& trace, const Instance& instance) {
+std::string cause_phrase(const TraceIndex& index, const Instance& instance) {
+  const Trace& trace = index.trace();
   const Wait& wait = instance.wait;
   const Op* op = wait.blocker;
   const std::string blocker = op == nullptr ? "" : readable_label(trace, *op);
@@ -66,7 +67,7 @@ std::string cause_phrase(const Trace& trace, const Instance& instance) {
     case Cause::sm_full:
       return op == nullptr ? ""
                            : behind("behind blocks of",
-                                    " that run for " + block_time(trace, *op) + " and are never evicted");
+                                    " that run for " + block_time(index, *op) + " and are never evicted");
     case Cause::dispatch_order:
       return behind("behind", ", which has the same priority and still had blocks to place");
     case Cause::outranked:

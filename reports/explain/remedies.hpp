@@ -7,7 +7,7 @@
 namespace gpuwait {
 
 // What held the op, for a sentence: "behind blocks of batch that run for 1.00 ms and are never evicted".
-std::string cause_phrase(const Trace& trace, const Instance& instance);
+std::string cause_phrase(const TraceIndex& index, const Instance& instance);
 
 // What to try, with the built-in scenario that shows it. Empty if the evidence suggests nothing.
 std::string remedy_for(const Trace& trace, const Instance& instance);

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/csv_writer.hpp"
+#include "reports/csv/csv_writer.hpp"
+#include "reports/document/markup.hpp"
+#include "reports/document/wording.hpp"
 #include "reports/gate/check_wording.hpp"
 #include "reports/gate/gate_report.hpp"
-#include "reports/markup.hpp"
-#include "reports/reading_json.hpp"
-#include "reports/wording.hpp"
+#include "reports/json/reading_json.hpp"
 
 // The gate's results for programs to read.
 namespace gpuwait {

@@ -7,13 +7,13 @@
 #include <ostream>
 #include <set>
 
+#include "reports/document/markup.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
 #include "reports/gate/check_wording.hpp"
 #include "reports/gate/gate_report.hpp"
-#include "reports/markup.hpp"
-#include "reports/short_name.hpp"
-#include "reports/text.hpp"
-#include "reports/wording.hpp"
-#include "trace/units.hpp"
+#include "text/printable.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

@@ -13,5 +13,4 @@ embed(palette ${PROJECT_SOURCE_DIR}/reports/plot/palette.json)
 embed(script parts.js tails.js timeline_model.js timeline_canvas.js timeline_details.js timeline.js page.js)
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
-target_sources(gpuwait_reports PRIVATE
-  page.cpp tails_section.cpp timeline_section.cpp trace_page.cpp ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+target_sources(gpuwait_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)

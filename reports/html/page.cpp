@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ostream>
 
+#include "reports/document/markup.hpp"
 #include "reports/html/assets.hpp"
-#include "reports/markup.hpp"
 
 namespace gpuwait {
 namespace {

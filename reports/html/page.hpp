@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/table.hpp"
+#include "reports/document/table.hpp"
 
 namespace gpuwait {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "reports/explanation.hpp"
+#include "reports/explain/explanation.hpp"
 #include "reports/html/page.hpp"
 
 // The pictures of a trace's page.

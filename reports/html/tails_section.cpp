@@ -4,12 +4,12 @@
 #include <map>
 #include <sstream>
 
-#include "analysis/job_times.hpp"
+#include "analysis/metrics/job_times.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
 #include "reports/html/sections.hpp"
-#include "reports/json_string.hpp"
-#include "reports/short_name.hpp"
+#include "reports/json/json_string.hpp"
 #include "reports/stream_label.hpp"
-#include "reports/wording.hpp"
 
 namespace gpuwait {
 namespace {
@@ -59,7 +59,7 @@ std::vector<Chart> charts_of_jobs(const Explanation& explanation) {
     }
   }
   std::ranges::stable_sort(charts, {}, &Chart::priority);
-  for (const RangeLatency& range : explanation.numbers().report->summary.ranges) {
+  for (const RangeLatency& range : explanation.numbers().report->summary().ranges) {
     Chart& chart = charts.emplace_back(Chart{range.name});
     for (const RangeSample& job : range.jobs) {
       named(chart.curves, &Curve::label, trace.processes[job.process].name)

@@ -5,13 +5,13 @@
 #include <numeric>
 #include <sstream>
 
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
+#include "reports/explain/remedies.hpp"
 #include "reports/html/sections.hpp"
-#include "reports/json_string.hpp"
-#include "reports/remedies.hpp"
-#include "reports/short_name.hpp"
+#include "reports/json/json_string.hpp"
 #include "reports/stream_label.hpp"
-#include "reports/wording.hpp"
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 // timeline_model.js reads what this writes.
 namespace gpuwait {
@@ -127,8 +127,8 @@ class TimelineData {
                    text(name_of(wait.phase)), text(name_of(wait.cause)), text(name_of(wait.confidence)),
                    (wait.when.start - instance.op->ran.start).count(), wait.when.length().count(),
                    wait.blocker == nullptr ? "null" : std::to_string(number_of(*wait.blocker)),
-                   text(cause_phrase(trace_, instance)), text(has_root ? name_of(wait.root) : ""),
-                   text(explanation_.remedy({.worst = instance})));
+                   text(cause_phrase(explanation_.index(), instance)),
+                   text(has_root ? name_of(wait.root) : ""), text(explanation_.remedy({.worst = instance})));
   }
 
   // Its place in the list of texts.

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "reports/explanation_text.hpp"
-#include "reports/headline.hpp"
+#include "reports/document/wording.hpp"
+#include "reports/explain/explanation_text.hpp"
 #include "reports/html/sections.hpp"
-#include "reports/metric_tables.hpp"
-#include "reports/summary_text.hpp"
-#include "reports/time_slicing.hpp"
+#include "reports/summary/headline.hpp"
+#include "reports/summary/metric_tables.hpp"
+#include "reports/summary/summary_text.hpp"
+#include "reports/summary/time_slicing.hpp"
 #include "reports/warnings.hpp"
-#include "reports/wording.hpp"
 
 namespace gpuwait {
 namespace {
@@ -41,7 +41,8 @@ Section causes_section(const Diagnosis& diagnosis) {
 
 Section figures_section(const Numbering& numbers) {
   const Report& report = *numbers.report;
-  Section section{.heading = "Figures", .paragraphs = report.summary.answers, .tables = main_tables(numbers)};
+  Section section{
+      .heading = "Figures", .paragraphs = report.summary().answers, .tables = main_tables(numbers)};
   if (section.paragraphs.empty()) section.paragraphs.push_back(headline_of(report));
   append(section.paragraphs, explain_time_slicing(report));
   append(section.paragraphs, verdict_lines(report));

@@ -4,7 +4,7 @@
 #include <ostream>
 #include <string_view>
 
-#include "reports/text.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "analysis/reading.hpp"
-#include "reports/json_output.hpp"
+#include "analysis/metrics/reading.hpp"
+#include "reports/json/json_output.hpp"
 
 namespace gpuwait {
 

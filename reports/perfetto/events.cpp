@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "reports/json_string.hpp"
+#include "reports/explain/remedies.hpp"
+#include "reports/json/json_string.hpp"
 #include "reports/perfetto/layout.hpp"
-#include "reports/remedies.hpp"
 
 namespace gpuwait {
 namespace perfetto {
@@ -115,7 +115,8 @@ class EventWriter {
     if (const auto point = explanation_.numbers().point_of(explanation_.index().trial_of(*op)))
       out_ << R"(,"point":)" << *point;
     if (op->bytes) out_ << R"(,"bytes":)" << *op->bytes;
-    if (op->executing) out_ << R"(,"executing_ns":)" << op->executing->count();
+    if (const Maybe<Nanos> executing = explanation_.index().timed_executing(*op))
+      out_ << R"(,"executing_ns":)" << executing->count();
   }
 
   void describe(const Instance& instance) {
@@ -124,7 +125,7 @@ class EventWriter {
         << fmt::format(R"("op_id":{},"phase":"{}","duration_ns":{},"confidence":"{}","root_cause":"{}")",
                        number_of(*instance.op), name_of(wait.phase), wait.when.length().count(),
                        name_of(wait.confidence), name_of(wait.root))
-        << R"(,"why":)" << JsonString{cause_phrase(trace_, instance)};
+        << R"(,"why":)" << JsonString{cause_phrase(explanation_.index(), instance)};
     if (wait.blocker != nullptr) out_ << R"(,"blocker_id":)" << number_of(*wait.blocker);
   }
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
+#include "reports/document/wording.hpp"
 #include "reports/stream_label.hpp"
-#include "reports/wording.hpp"
 
 namespace gpuwait::perfetto {
 namespace {
@@ -69,7 +69,7 @@ Rows rows_of(const Explanation& explanation) {
   for (const Call& call : trace.calls)
     rows[thread_row(call.process, call.thread)].push_back({&call, call.ran});
   add_ops(rows, explanation);
-  for (const Slicing& slicing : explanation.numbers().report->summary.slicings) {
+  for (const Slicing& slicing : explanation.numbers().report->summary().slicings) {
     for (const Slice& slice : slicing.slices)
       rows[{group_of(trace, slicing.device), Area::turns}].push_back({&slice, slice.turn});
   }

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "reports/explanation.hpp"
+#include "reports/explain/explanation.hpp"
 
 // Which bar goes on which track of the Perfetto UI.
 namespace gpuwait::perfetto {

@@ -1,4 +1,4 @@
-#include "reports/headline.hpp"
+#include "reports/summary/headline.hpp"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,8 @@
 #include <map>
 #include <tuple>
 
-#include "reports/short_name.hpp"
-#include "reports/wording.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
 
 namespace gpuwait {
 namespace {
@@ -40,7 +40,7 @@ std::map<std::string, Urgency> urgency_of_tasks(const Trace& trace) {
 
 // The p99 of the most urgent task, or of any kernel, where it is worst.
 const SummaryRow* worst_row(const Report& report, Metric metric) {
-  const Trace& trace = *report.trace;
+  const Trace& trace = report.trace();
   std::map<std::string, Urgency> urgency = urgency_of_tasks(trace);
   const auto rank = [&](const SummaryRow& row) {
     const bool together = !row.owner.trial || !trace.trials[*row.owner.trial].alone;
@@ -48,9 +48,9 @@ const SummaryRow* worst_row(const Report& report, Metric metric) {
     return std::tuple(together, pooled, urgency[row.owner.task.value_or("")], row.estimate.value);
   };
   const SummaryRow* worst = nullptr;
-  for (const SummaryRow& row : report.summary.rows) {
+  for (const SummaryRow& row : report.summary().rows) {
     if (row.metric != metric || row.stat != Stat::p99 || row.owner.step) continue;
-    if (row.owner.range.has_value() == report.summary.ranges.empty()) continue;
+    if (row.owner.range.has_value() == report.summary().ranges.empty()) continue;
     if (worst == nullptr || rank(*worst) < rank(row)) worst = &row;
   }
   return worst;
@@ -72,8 +72,8 @@ constexpr Lead lasted{Metric::duration, "took", "from start to end"};
 std::string sentence(const Report& report, const Lead& lead, const SummaryRow& row) {
   const RowOwner& owner = row.owner;
   const Reading reading = reading_of(row);
-  std::string where = PointLabels(*report.trace).at(owner.trial);
-  if (!where.empty()) where = (report.trace->points.size() > 1 ? ", at its worst" : ",") + where;
+  std::string where = PointLabels(report.trace()).at(owner.trial);
+  if (!where.empty()) where = (report.trace().points.size() > 1 ? ", at its worst" : ",") + where;
   return fmt::format("{} {} {}{} {} at p99 ({}; {}){}.",
                      owner.task.value_or(owner.range.value_or(short_name(owner.kernel.value_or("")))),
                      lead.verb, reading.lower_bound ? "at least " : "",
@@ -84,10 +84,10 @@ std::string sentence(const Report& report, const Lead& lead, const SummaryRow& r
 }  // namespace
 
 std::string headline_of(const Report& report) {
-  if (!report.summary.answers.empty()) return report.summary.answers.front();
+  if (!report.summary().answers.empty()) return report.summary().answers.front();
   std::array leads{waited_to_start, took_to_complete};
-  if (report.trace->trials.empty()) leads = {waited_at_head, lasted};
-  if (!report.summary.ranges.empty()) leads = {responded, took_to_complete};
+  if (report.trace().trials.empty()) leads = {waited_at_head, lasted};
+  if (!report.summary().ranges.empty()) leads = {responded, took_to_complete};
   for (const Lead& lead : leads) {
     if (const SummaryRow* row = worst_row(report, lead.metric)) return sentence(report, lead, *row);
   }

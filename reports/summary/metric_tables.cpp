@@ -1,4 +1,4 @@
-#include "reports/metric_tables.hpp"
+#include "reports/summary/metric_tables.hpp"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,10 @@
 #include <tuple>
 #include <utility>
 
-#include "reports/sheet.hpp"
-#include "reports/short_name.hpp"
-#include "reports/wording.hpp"
-#include "trace/units.hpp"
+#include "reports/document/sheet.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t widest_parameters = 44;  // beyond this, rows name their point by its number
 constexpr std::size_t longest_kernel_name = 48;
 constexpr std::size_t most_kernels = 20;
-constexpr double noticeable_stretch = 1.02;
+constexpr double stretch_worth_a_column = 1.02;
 
 using Owners = std::vector<RowOwner>;
 
@@ -26,8 +26,8 @@ class TableMaker {
  public:
   explicit TableMaker(const Numbering& numbers)
       : numbers_(&numbers),
-        trace_(numbers.report->trace),
-        summary_(&numbers.report->summary),
+        trace_(&numbers.report->trace()),
+        summary_(&numbers.report->summary()),
         labels_(*trace_) {
     std::size_t width = 0;
     for (const SheetColumn& column : parameter_columns(all_points())) width += width_of(column);
@@ -122,7 +122,7 @@ class TableMaker {
     const Owners stretched = only(owners, [&](const RowOwner& owner) {
       const std::optional<double> duration = median(owner, Metric::duration);
       const std::optional<double> executing = median(owner, Metric::executing);
-      return duration && executing && *duration > *executing * noticeable_stretch;
+      return duration && executing && *duration > *executing * stretch_worth_a_column;
     });
     add({keys(stretched),
          {{counts(stretched, Metric::duration, "ops"), values(stretched, Metric::duration, Stat::p50),

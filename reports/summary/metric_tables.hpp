@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "reports/document/table.hpp"
 #include "reports/numbering.hpp"
-#include "reports/table.hpp"
 
 namespace gpuwait {
 

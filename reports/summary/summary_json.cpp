@@ -1,13 +1,13 @@
-#include "reports/summary_json.hpp"
+#include "reports/summary/summary_json.hpp"
 
 #include <utility>
 
-#include "reports/headline.hpp"
+#include "reports/document/wording.hpp"
+#include "reports/json/reading_json.hpp"
 #include "reports/numbering.hpp"
-#include "reports/reading_json.hpp"
-#include "reports/time_slicing.hpp"
+#include "reports/summary/headline.hpp"
+#include "reports/summary/time_slicing.hpp"
 #include "reports/warnings.hpp"
-#include "reports/wording.hpp"
 
 namespace gpuwait {
 namespace {
@@ -15,13 +15,13 @@ namespace {
 Json place_json(const Numbering& numbers, std::optional<TrialId> trial, std::optional<DeviceId> device) {
   return {{"point", or_null(numbers.point_of(trial))},
           {"alone", numbers.is_alone(trial)},
-          {"device", device ? Json(numbers.report->trace->devices[*device].ordinal) : Json()}};
+          {"device", device ? Json(numbers.report->trace().devices[*device].ordinal) : Json()}};
 }
 
 Json row_json(const Numbering& numbers, const SummaryRow& row) {
   const RowOwner& owner = row.owner;
   Json json = place_json(numbers, owner.trial, owner.device);
-  json["process"] = owner.process ? Json(numbers.report->trace->processes[*owner.process].name) : Json();
+  json["process"] = owner.process ? Json(numbers.report->trace().processes[*owner.process].name) : Json();
   json["task"] = or_null(owner.task);
   json["copy"] = or_null(owner.copy);
   json["step"] = or_null(owner.step);
@@ -46,13 +46,13 @@ Json device_json(const Device& device) {
 Json point_json(const Numbering& numbers, const Point& point) {
   Json parameters = Json::object();
   for (const Parameter& parameter : point.parameters) parameters[parameter.name] = parameter.value;
-  return {{"point", numbers.of(numbers.report->trace->points.id_of(point))},
+  return {{"point", numbers.of(numbers.report->trace().points.id_of(point))},
           {"parameters", std::move(parameters)},
           {"skipped", or_null(point.skipped)}};
 }
 
 Json overload_json(const Numbering& numbers, const Overload& overload) {
-  const Task& task = numbers.report->trace->tasks[overload.task];
+  const Task& task = numbers.report->trace().tasks[overload.task];
   return {{"point", or_null(numbers.point_of(task.trial))},
           {"alone", numbers.is_alone(task.trial)},
           {"task", task.name},
@@ -78,7 +78,7 @@ Json interference_json(const Numbering& numbers, const Interference& found) {
 }
 
 Json verdict_json(const Numbering& numbers, const Verdict& verdict) {
-  const Expectation& expectation = numbers.report->trace->question.expectations[verdict.expectation];
+  const Expectation& expectation = numbers.report->trace().question.expectations[verdict.expectation];
   const Unit unit = unit_of(expectation.measure);
   return {{"expectation", verdict.expectation},
           {"point", verdict.point ? Json(numbers.of(*verdict.point)) : Json()},
@@ -92,8 +92,8 @@ Json verdict_json(const Numbering& numbers, const Verdict& verdict) {
 
 Json trace_json(const Numbering& numbers) {
   const Report& report = *numbers.report;
-  const Trace& trace = *report.trace;
-  const Summary& summary = report.summary;
+  const Trace& trace = report.trace();
+  const Summary& summary = report.summary();
   const Provenance& provenance = trace.provenance;
   const std::optional<ScenarioSource>& scenario = provenance.scenario;
   const auto each = [&](const auto& items, auto convert) {

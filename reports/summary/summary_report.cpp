@@ -1,12 +1,12 @@
-#include "reports/summary_report.hpp"
+#include "reports/summary/summary_report.hpp"
 
 #include <ostream>
 #include <string>
 
-#include "reports/csv_files.hpp"
-#include "reports/summary_json.hpp"
-#include "reports/summary_text.hpp"
-#include "reports/text.hpp"
+#include "reports/csv/csv_files.hpp"
+#include "reports/summary/summary_json.hpp"
+#include "reports/summary/summary_text.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 

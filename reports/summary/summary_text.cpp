@@ -1,17 +1,17 @@
-#include "reports/summary_text.hpp"
+#include "reports/summary/summary_text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <ostream>
 
-#include "reports/headline.hpp"
-#include "reports/metric_tables.hpp"
-#include "reports/text.hpp"
-#include "reports/time_slicing.hpp"
+#include "reports/document/wording.hpp"
+#include "reports/summary/headline.hpp"
+#include "reports/summary/metric_tables.hpp"
+#include "reports/summary/time_slicing.hpp"
 #include "reports/warnings.hpp"
-#include "reports/wording.hpp"
-#include "trace/units.hpp"
+#include "text/printable.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -61,7 +61,7 @@ void print_section(std::ostream& out, const std::vector<std::string>& paragraphs
 
 std::vector<std::string> provenance_lines(const Report& report) {
   std::vector<std::string> lines;
-  const Trace& trace = *report.trace;
+  const Trace& trace = report.trace();
   const Provenance& provenance = trace.provenance;
   const std::vector<std::string> title{provenance.scenario ? provenance.scenario->name : "",
                                        trace.question.text};
@@ -80,7 +80,7 @@ std::vector<std::string> provenance_lines(const Report& report) {
   lines.push_back(joined(facts, ", "));
 
   const SummaryRow* worst = nullptr;
-  for (const SummaryRow& row : report.summary.rows) {
+  for (const SummaryRow& row : report.summary().rows) {
     if (row.metric != Metric::clock_disagreement || row.stat != Stat::p99) continue;
     if (worst == nullptr || row.estimate.value > worst->estimate.value) worst = &row;
   }
@@ -94,17 +94,17 @@ std::vector<std::string> provenance_lines(const Report& report) {
 std::vector<std::string> table_key(const Report& report) {
   std::vector<std::string> lines{
       "[a, b] is the 95% interval, with ? for a bound that needs more samples. A dash is not measured."};
-  if (!report.summary.overloads.empty())
+  if (!report.summary().overloads.empty())
     lines.emplace_back("≥ marks a lower bound: the task was overloaded.");
   return lines;
 }
 
 std::vector<std::string> verdict_lines(const Report& report) {
-  const PointLabels labels(*report.trace);
+  const PointLabels labels(report.trace());
   std::vector<std::string> verdicts;
-  verdicts.reserve(report.summary.verdicts.size());
-  for (const Verdict& verdict : report.summary.verdicts)
-    verdicts.push_back(verdict_line(*report.trace, labels, verdict));
+  verdicts.reserve(report.summary().verdicts.size());
+  for (const Verdict& verdict : report.summary().verdicts)
+    verdicts.push_back(verdict_line(report.trace(), labels, verdict));
   return verdicts;
 }
 
@@ -117,8 +117,8 @@ void print_summary_text(std::ostream& out, const Numbering& numbers, bool every_
   print_section(out, explain_time_slicing(report));
   print_section(out, verdict_lines(report));
 
-  if (!report.summary.answers.empty())
-    out << '\n' << paragraph("Answer: " + joined(report.summary.answers, " "));
+  if (!report.summary().answers.empty())
+    out << '\n' << paragraph("Answer: " + joined(report.summary().answers, " "));
 }
 
 }  // namespace gpuwait

@@ -1,12 +1,12 @@
-#include "reports/time_slicing.hpp"
+#include "reports/summary/time_slicing.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "reports/short_name.hpp"
-#include "reports/wording.hpp"
-#include "trace/units.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -50,12 +50,12 @@ std::string time_of(double nanoseconds) { return format_value(nanoseconds, Unit:
 // The median of all, or each process's where there is no common one.
 std::string turn_lengths(const Report& report, const RowOwner& device) {
   std::vector<std::string> lengths;
-  for (const SummaryRow& row : rows_of(report.summary, device.trial)) {
+  for (const SummaryRow& row : rows_of(report.summary(), device.trial)) {
     if (row.metric != Metric::slice_length || row.stat != Stat::p50 || row.owner.device != device.device)
       continue;
     if (!row.owner.process) return time_of(row.estimate.value) + " (the median of all)";
     lengths.push_back(fmt::format("{} ({})", time_of(row.estimate.value),
-                                  report.trace->processes[*row.owner.process].name));
+                                  report.trace().processes[*row.owner.process].name));
   }
   return joined(lengths, " and ");
 }
@@ -63,8 +63,8 @@ std::string turn_lengths(const Report& report, const RowOwner& device) {
 }  // namespace
 
 std::vector<std::string> explain_time_slicing(const Report& report) {
-  const Summary& summary = report.summary;
-  const PointLabels labels(*report.trace);
+  const Summary& summary = report.summary();
+  const PointLabels labels(report.trace());
   std::vector<std::string> paragraphs;
   bool any_stretched = false;
   for (const Slicing& slicing : summary.slicings) {

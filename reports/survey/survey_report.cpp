@@ -1,18 +1,18 @@
-#include "reports/survey_report.hpp"
+#include "reports/survey/survey_report.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/survey.hpp"
-#include "reports/csv_writer.hpp"
-#include "reports/draft_file.hpp"
+#include "analysis/survey/survey.hpp"
+#include "os/draft_file.hpp"
+#include "reports/csv/csv_writer.hpp"
+#include "reports/document/wording.hpp"
 #include "reports/html/page.hpp"
-#include "reports/json_output.hpp"
-#include "reports/text.hpp"
-#include "reports/wording.hpp"
-#include "trace/units.hpp"
+#include "reports/json/json_output.hpp"
+#include "text/printable.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -26,14 +26,14 @@ struct DataSheet {
 };
 
 DataSheet sheet_of(std::span<const Report> experiments) {
-  const Trace& first = *experiments.front().trace;
+  const Trace& first = experiments.front().trace();
   const auto driver = first.provenance.versions.find("driver");
   DataSheet sheet{.gpu = first.devices[{}].name,
                   .driver = driver == first.provenance.versions.end() ? "" : driver->second,
                   .recorded_at = first.provenance.recorded_at};
   for (const Report& report : experiments) {
-    std::ranges::move(facts_of(*report.trace, report.summary), std::back_inserter(sheet.facts));
-    if (auto rule = rule_of(*report.trace, report.summary)) sheet.rules.push_back(std::move(*rule));
+    std::ranges::move(facts_of(*report.analysis), std::back_inserter(sheet.facts));
+    if (auto rule = rule_of(report.trace(), report.summary())) sheet.rules.push_back(std::move(*rule));
   }
   return sheet;
 }

@@ -7,9 +7,9 @@
 #include <cstring>
 
 #include "scenarios/load/size_limits.hpp"
-#include "scenarios/load/spelling.hpp"
 #include "scenarios/scenario.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
+#include "text/spelling.hpp"
 
 namespace gpuwait {
 namespace {

@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "scenarios/scenario.hpp"
-#include "trace/error.hpp"
-#include "trace/units.hpp"
+#include "text/error.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
+#include "os/time.hpp"
 #include "scenarios/load/quantity.hpp"
-#include "scenarios/load/spelling.hpp"
-#include "trace/time.hpp"
+#include "text/spelling.hpp"
 
 namespace gpuwait {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "scenarios/load/spelling.hpp"
+#include "text/spelling.hpp"
 
 namespace gpuwait {
 namespace {

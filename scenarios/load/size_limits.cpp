@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "trace/error.hpp"
-#include "trace/units.hpp"
+#include "text/error.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "scenarios/load/kernel_loader.hpp"
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

@@ -6,10 +6,10 @@
 #include <cctype>
 #include <sstream>
 
+#include "reports/csv/columns.hpp"
 #include "scenarios/load/size_limits.hpp"
 #include "scenarios/scenario.hpp"
-#include "trace/columns.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 namespace {

@@ -4,16 +4,12 @@
 
 #include <algorithm>
 
-#include "scenarios/load/spelling.hpp"
 #include "scenarios/plan/deadlock.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
+#include "text/spelling.hpp"
 
 namespace gpuwait {
 namespace {
-
-[[noreturn]] void refuse(const std::string& place, std::string_view problem) {
-  throw InputError(fmt::format("{}: {}", place, problem));
-}
 
 void check_buffers(const TaskSpec& task) {
   std::map<std::string, const Step*> held;

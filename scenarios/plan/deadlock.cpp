@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <set>
 
-#include "scenarios/load/spelling.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
+#include "text/spelling.hpp"
 
 namespace gpuwait {
 namespace {
 
 using Tasks = std::vector<const TaskSpec*>;
 
-[[noreturn]] void refuse(const Step& step, std::string_view why) {
+[[noreturn]] void refuse_deadlock(const Step& step, std::string_view why) {
   throw InputError(fmt::format("{}: this {} {}", step.place, describe(step), why));
 }
 
@@ -23,16 +23,19 @@ void check_recorder(const Step& step, const std::string& event, const Tasks& tas
   std::vector<std::string> recorded;
   for (const TaskSpec* other : tasks) {
     if (other->records(event) && other->graph != GraphMode::none) {
-      refuse(step, fmt::format("would never end: task \"{}\" records it only inside its graph", other->name));
+      refuse_deadlock(
+          step, fmt::format("would never end: task \"{}\" records it only inside its graph", other->name));
     }
     recorders += other->records(event) ? other->copies : 0;
     std::ranges::copy(events_of(*other), std::back_inserter(recorded));
   }
-  if (recorders > 1) refuse(step, "is ambiguous: several tasks or copies record that event; let only one");
+  if (recorders > 1)
+    refuse_deadlock(step, "is ambiguous: several tasks or copies record that event; let only one");
   if (recorders == 1) return;
-  refuse(step, fmt::format("would never end: no task of this process records it; {}",
-                           near_miss(event, recorded) ? suggest(event, recorded)
-                                                      : fmt::format("add {{ record = \"{}\" }}", event)));
+  refuse_deadlock(step,
+                  fmt::format("would never end: no task of this process records it; {}",
+                              near_miss(event, recorded) ? suggest(event, recorded)
+                                                         : fmt::format("add {{ record = \"{}\" }}", event)));
 }
 
 // Walks one task's job as far as the other tasks' records allow.
@@ -55,7 +58,7 @@ class Walker {
         made_.insert(event->event);
       } else if (own_.contains(event->event)) {
         if (!made_.contains(event->event))
-          refuse(step, "would never end: the task records it only later; swap them");
+          refuse_deadlock(step, "would never end: the task records it only later; swap them");
       } else {
         if (checked_.insert(event->event).second) check_recorder(step, event->event, tasks);
         if (!recorded.contains(event->event)) break;
@@ -82,7 +85,8 @@ void check_events(const Tasks& tasks) {
   }
   for (const Walker& walker : walkers) {
     if (const Step* step = walker.stuck_at()) {
-      refuse(*step, "would never end: tasks wait for each other's events in a cycle; record before waiting");
+      refuse_deadlock(
+          *step, "would never end: tasks wait for each other's events in a cycle; record before waiting");
     }
   }
 }
@@ -110,9 +114,10 @@ void check_locks(const Tasks& tasks) {
         continue;
       }
       if (std::set<std::string> seen; !held.empty() && leads_to(order, lock->lock, held.back(), seen)) {
-        refuse(step, fmt::format("inside lock \"{}\" closes a cycle and could wait for ever; take locks once "
-                                 "each, and in one order everywhere",
-                                 held.back()));
+        refuse_deadlock(
+            step, fmt::format("inside lock \"{}\" closes a cycle and could wait for ever; take locks once "
+                              "each, and in one order everywhere",
+                              held.back()));
       }
       if (!held.empty()) order[held.back()].insert(lock->lock);
       held.push_back(lock->lock);
@@ -135,7 +140,8 @@ void check_persistent_kernel(const Tasks& tasks) {
   for (const TaskSpec* task : tasks) {
     const auto step = std::ranges::find_if(task->steps, waits_for_whole_device);
     if (task->own_context || step == task->steps.end()) continue;
-    refuse(*step, "would never end: it waits for the persistent kernel to leave; move it to another process");
+    refuse_deadlock(
+        *step, "would never end: it waits for the persistent kernel to leave; move it to another process");
   }
 }
 

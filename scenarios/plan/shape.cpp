@@ -5,31 +5,29 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/device/occupancy.hpp"
 #include "probes/cuda_error.hpp"
-#include "trace/occupancy.hpp"
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
 
-[[noreturn]] void refuse(const Step& step, std::string_view problem) {
-  throw InputError(fmt::format("{}: {}", step.place, problem));
-}
-
 int fit_blocks(const Step& step, const BlockNeeds& block, const Device& device) {
   const DeviceLimits& limits = device.limits.value();
   if (block.static_shared + block.dynamic_shared > limits.shared_per_block_opt_in) {
-    refuse(step, fmt::format(
-                     "shared_memory: a block would need {} bytes, and {} gives one at most {}; ask for less",
-                     format_count(block.static_shared + block.dynamic_shared), device.name,
-                     format_count(limits.shared_per_block_opt_in)));
+    refuse(
+        step.place,
+        fmt::format("shared_memory: a block would need {} bytes, and {} gives one at most {}; ask for less",
+                    format_count(block.static_shared + block.dynamic_shared), device.name,
+                    format_count(limits.shared_per_block_opt_in)));
   }
   const int count = blocks_per_sm(block, limits);
   if (count == 0) {
-    refuse(step, fmt::format(
-                     "threads: {} cannot launch a block of {} threads with {} registers each, since a "
-                     "block may have {} registers; use fewer threads or registers",
-                     device.name, block.threads, block.registers, format_count(limits.registers_per_block)));
+    refuse(
+        step.place,
+        fmt::format("threads: {} cannot launch a block of {} threads with {} registers each, since a "
+                    "block may have {} registers; use fewer threads or registers",
+                    device.name, block.threads, block.registers, format_count(limits.registers_per_block)));
   }
   return count;
 }
@@ -72,14 +70,14 @@ FittedKernel fit_kernel(const Step& step, const KernelNeeds& needs, const Device
     const double blocks = std::round(kernel.grid.factor * (sms - kernel.grid.leave_sms) *
                                      (kernel.grid.unit == GridSize::Unit::waves ? per_sm : 1));
     if (blocks > INT32_MAX)
-      refuse(step, fmt::format("blocks comes to {:.0f}, more than a grid can have", blocks));
+      refuse(step.place, fmt::format("blocks comes to {:.0f}, more than a grid can have", blocks));
     shape.grid = {static_cast<std::uint32_t>(std::max(blocks, 1.0)), 1, 1};
   }
   if (kernel.cluster) fit_cluster(step, *kernel.cluster, device, shape);
 
   const std::int64_t wave = std::int64_t{per_sm} * sms;
   if ((kernel.cooperative || kernel.kind == KernelKind::persistent) && volume(shape.grid) > wave) {
-    refuse(step,
+    refuse(step.place,
            fmt::format("blocks: this kernel must be resident as a whole, and {} holds {} of its {} blocks; "
                        "use \"1 wave\" or less",
                        device.name, wave, volume(shape.grid)));

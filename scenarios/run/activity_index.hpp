@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "collectors/activity.hpp"
-#include "trace/clock_map.hpp"
+#include "collectors/cupti/activity.hpp"
+#include "os/clock_map.hpp"
 
 namespace gpuwait {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
-#include "collectors/descriptor.hpp"
-#include "collectors/wire.hpp"
-#include "trace/time.hpp"
+#include "collectors/cupti/wire.hpp"
+#include "os/descriptor.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait {
 

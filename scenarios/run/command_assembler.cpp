@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "trace/merge.hpp"
-#include "trace/range_jobs.hpp"
+#include "analysis/metrics/range_jobs.hpp"
+#include "collectors/join/merge.hpp"
 
 namespace gpuwait {
 namespace {

@@ -7,9 +7,9 @@
 #include <csignal>
 #include <thread>
 
-#include "collectors/descriptor.hpp"
-#include "trace/range_jobs.hpp"
-#include "trace/units.hpp"
+#include "analysis/metrics/range_jobs.hpp"
+#include "os/descriptor.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "collectors/record/spool_folder.hpp"
-#include "scenarios/run/child_process.hpp"
+#include "os/child_process.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace gpuwait {

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "collectors/activity.hpp"
+#include "collectors/cupti/activity.hpp"
 #include "probes/records.hpp"
 #include "trace/op.hpp"
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "os/child_process.hpp"
 #include "scenarios/run/channel.hpp"
-#include "scenarios/run/child_process.hpp"
 
 namespace gpuwait {
 

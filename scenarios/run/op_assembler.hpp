@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "os/clock_map.hpp"
 #include "scenarios/run/activity_index.hpp"
 #include "scenarios/run/logs.hpp"
 #include "scenarios/scenario.hpp"
-#include "trace/clock_map.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait {

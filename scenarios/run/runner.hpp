@@ -5,8 +5,8 @@
 #include <functional>
 #include <string>
 
+#include "os/child_process.hpp"
 #include "scenarios/loader.hpp"
-#include "scenarios/run/child_process.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait {

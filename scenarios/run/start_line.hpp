@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "collectors/descriptor.hpp"
+#include "os/descriptor.hpp"
+#include "os/host_clock.hpp"
 #include "scenarios/scenario.hpp"
-#include "trace/host_clock.hpp"
 
 namespace gpuwait {
 

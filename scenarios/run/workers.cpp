@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "probes/cuda_error.hpp"
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "os/child_process.hpp"
 #include "scenarios/run/channel.hpp"
-#include "scenarios/run/child_process.hpp"
 #include "scenarios/run/protocol.hpp"
 
 namespace gpuwait {

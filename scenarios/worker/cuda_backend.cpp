@@ -1,7 +1,7 @@
 #include "scenarios/worker/cuda_backend.hpp"
 
-#include "collectors/cupti_collector.hpp"
-#include "collectors/cupti_library.hpp"
+#include "collectors/cupti/collector.hpp"
+#include "collectors/cupti/library.hpp"
 #include "probes/cuda_error.hpp"
 #include "probes/device_query.hpp"
 #include "scenarios/worker/pass.hpp"

@@ -7,7 +7,7 @@
 
 #include "probes/cuda_error.hpp"
 #include "scenarios/plan/plan.hpp"
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {

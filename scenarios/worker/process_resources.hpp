@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "os/host_clock.hpp"
 #include "probes/context.hpp"
 #include "probes/work_queue.hpp"
 #include "scenarios/scenario.hpp"
-#include "trace/host_clock.hpp"
 
 namespace gpuwait {
 

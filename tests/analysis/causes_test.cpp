@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "analysis/estimated_slices.hpp"
+#include "analysis/analysis.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "tests/support/planted.hpp"
 #include "tests/support/trace_builder.hpp"
@@ -13,12 +13,12 @@ namespace {
 using enum CallKind;
 
 // The longest wait of the op called "victim", as "cause blocker", then "<- root" if that is another.
-std::string main_wait(Trace trace, bool with_evidence = true) {
+std::string main_wait(Trace built, bool with_evidence = true) {
   if (with_evidence)
-    trace.provenance.evidence = {evidence::blocking_calls, evidence::event_waits, evidence::overheads};
-  estimate_time_slices(trace);
-  const TraceIndex index(trace);
-  const Waits waits(index);
+    built.provenance.evidence = {evidence::blocking_calls, evidence::event_waits, evidence::overheads};
+  const Analysis analysis(std::move(built));
+  const Trace& trace = analysis.trace();
+  const Waits& waits = analysis.waits();
   const Op& victim =
       *std::ranges::find(trace.ops, "victim", [&](const Op& op) { return trace.names[op.name]; });
   const Wait wait =
@@ -205,9 +205,9 @@ TEST(TimeSlice, IsEstimatedWhereKernelsOverlap) {
   Trace trace = TraceBuilder{}
                     .kernel("a", in_process("a"), ran(0ms, 20ms))
                     .kernel("b", in_process("b"), ran(10ms, 30ms));
-  estimate_time_slices(trace);
-  for (const Op& op : trace.ops) EXPECT_EQ(op.executing.optional(), 15ms);
-  EXPECT_THAT(trace.provenance.notes.at(0), testing::HasSubstr("estimates"));
+  const Analysis analysis(trace);
+  for (const Op& op : analysis.trace().ops) EXPECT_EQ(analysis.index().executing(op), 15ms);
+  EXPECT_EQ(analysis.trace(), trace);
 }
 
 TEST(BeforeTheLaunch, TheThreadWaitedForTheGpuOrWasBusy) {
@@ -270,10 +270,10 @@ TEST(Carveout, CannotEndInTheMiddleOfAWave) {
 
 // Each as "victim cause blocker total".
 std::vector<std::string> findings_of(const Trace& trace, const std::vector<std::string>& ranges = {}) {
-  const TraceIndex index(trace);
-  const Waits waits(index, ranges);
+  const Analysis analysis(trace, ranges);
   std::vector<std::string> found;
-  for (const Finding& each : diagnose(index, waits, [](const Op&) { return true; }, 5).findings) {
+  for (const Finding& each :
+       diagnose(analysis.index(), analysis.waits(), [](const Op&) { return true; }, 5).findings) {
     found.push_back(each.victim + ' ' + std::string(name_of(each.worst.wait.cause)) + ' ' + each.blocker +
                     ' ' + std::to_string(each.total / 1us));
   }
@@ -322,13 +322,12 @@ TEST(TimeSlice, ManyTurnsMakeFewRowsOfTheSameLength) {
   }
   const Trace trace =
       builder.kernel("victim", on_stream("b"), launched(0us, 0us), ran(399001us, 399010us), probed());
-  const TraceIndex index(trace);
-  const Waits waits(index);
+  const Analysis analysis(trace);
   Nanos sliced{};
-  for (const Wait& wait : waits.of(trace.ops[OpId{400}]))
+  for (const Wait& wait : analysis.waits().of(analysis.trace().ops[OpId{400}]))
     sliced += wait.cause == Cause::time_slice ? wait.when.length() : 0ns;
   EXPECT_EQ(sliced, 200ms);
-  EXPECT_LT(waits.of(trace.ops[OpId{400}]).size(), 70);
+  EXPECT_LT(analysis.waits().of(analysis.trace().ops[OpId{400}]).size(), 70);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 #include "analysis/gate/samples.hpp"
 #include "tests/support/gated_traces.hpp"
-#include "trace/file.hpp"
 #include "trace/outlasted.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -17,25 +17,21 @@ using testing::HasSubstr;
 
 class Gate : public testing::Test {
  protected:
-  Side side(const std::vector<Trace>& traces) {
-    std::vector<Observation>& runs = sides_.emplace_back();
-    for (const Trace& each : traces) {
-      const Trace& kept = traces_.emplace_back(each);
-      runs.emplace_back(kept, summaries_.emplace_back(summarize(kept)), std::vector<std::string>());
-    }
+  RunSet run_set(const std::vector<Trace>& traces) {
+    std::vector<Observation>& runs = run_sets_.emplace_back();
+    for (const Trace& each : traces) runs.emplace_back(analyses_.emplace_back(each));
     return runs;
   }
   Judgement against(const Trace& trace, const Trace& baseline, const Demands& demands = {}) {
-    return judge_runs(demands, side({trace}), side({baseline}));
+    return judge_runs(demands, run_set({trace}), run_set({baseline}));
   }
   Check within(const Trace& trace, const Budget& budget) {
-    return judge_runs({.budgets = {budget}}, side({trace}), {}).checks.at(0);
+    return judge_runs({.budgets = {budget}}, run_set({trace}), {}).checks.at(0);
   }
 
  private:
-  std::deque<Trace> traces_;
-  std::deque<Summary> summaries_;
-  std::deque<std::vector<Observation>> sides_;
+  std::deque<Analysis> analyses_;
+  std::deque<std::vector<Observation>> run_sets_;
 };
 
 Budget at_most(Nanos max, Stat stat = Stat::p99, const char* task = "urgent") {
@@ -187,28 +183,31 @@ TEST_F(Gate, NamesAnotherGpuDriverOrScenarioButNotAnotherSeed) {
 }
 
 TEST_F(Gate, BaselineRunsThatDifferWidenTheInterval) {
-  const Side checked = side({gated_trace({.block_time = 1200us})});
+  const RunSet checked = run_set({gated_trace({.block_time = 1200us})});
   const Trace middle = gated_trace();
-  EXPECT_EQ(judge_runs({}, checked, side({middle, middle, middle})).standing.outcome, Outcome::fail);
-  const Side noisy = side({gated_trace({.block_time = 800us}), middle, gated_trace({.block_time = 1050us})});
+  EXPECT_EQ(judge_runs({}, checked, run_set({middle, middle, middle})).standing.outcome, Outcome::fail);
+  const RunSet noisy =
+      run_set({gated_trace({.block_time = 800us}), middle, gated_trace({.block_time = 1050us})});
   EXPECT_EQ(judge_runs({}, checked, noisy).standing.outcome, Outcome::undecided);
 }
 
 TEST_F(Gate, KeepsTheWorstRun) {
-  const Side runs = side({gated_trace({.block_time = 1500us}), gated_trace({.block_time = 1520us}),
-                          gated_trace({.block_time = 1510us})});
-  EXPECT_EQ(judge_runs({}, runs, side({gated_trace()})).worst_run, 1);
+  const RunSet runs = run_set({gated_trace({.block_time = 1500us}), gated_trace({.block_time = 1520us}),
+                               gated_trace({.block_time = 1510us})});
+  EXPECT_EQ(judge_runs({}, runs, run_set({gated_trace()})).worst_run, 1);
 }
 
 TEST_F(Gate, KeepsTheRunThatIsInDoubt) {
   Trace spoilt = gated_trace();
   spoilt.counters[counter::records_dropped] = 1;
-  EXPECT_EQ(judge_runs({}, side({gated_trace(), spoilt, gated_trace()}), side({gated_trace()})).worst_run, 1);
+  EXPECT_EQ(
+      judge_runs({}, run_set({gated_trace(), spoilt, gated_trace()}), run_set({gated_trace()})).worst_run, 1);
 }
 
 TEST_F(Gate, RunsThatEachFailDoSoTogether) {
-  const Side runs = side({gated_trace({.block_time = 600us}), gated_trace({.block_time = 1900us})});
-  EXPECT_EQ(judge_runs({}, runs, side({gated_trace({.block_time = 300us})})).standing.outcome, Outcome::fail);
+  const RunSet runs = run_set({gated_trace({.block_time = 600us}), gated_trace({.block_time = 1900us})});
+  EXPECT_EQ(judge_runs({}, runs, run_set({gated_trace({.block_time = 300us})})).standing.outcome,
+            Outcome::fail);
   const Check budget = judge_runs({.budgets = {at_most(200us, Stat::p50)}}, runs, {}).checks.at(0);
   EXPECT_EQ(budget.outcome, Outcome::fail);
   EXPECT_GE(budget.measured.value().estimate.interval.value().low, 0);
@@ -256,7 +255,7 @@ TEST_F(Gate, MeasuresWhatTheSummaryDoes) {
   for (const Trace& trace : {read_trace(GPUWAIT_SOURCE "/recordings/priority-latency.gpuwait"),
                              read_trace(GPUWAIT_SOURCE "/tests/recordings/survey/basics.gpuwait"),
                              gated_trace({.scenario = false})}) {
-    const Side runs = side({trace});
+    const RunSet runs = run_set({trace});
     for (const SummaryRow& row : runs.front().summary().rows) {
       const RowOwner& owner = row.owner;
       if (owner.copy || row.stat != Stat::p90 || (owner.trial && trace.trials[*owner.trial].alone)) continue;

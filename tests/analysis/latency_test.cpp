@@ -2,11 +2,10 @@
 
 #include "tests/analysis/lookup.hpp"
 #include "tests/support/example_traces.hpp"
+#include "tests/support/summary_of.hpp"
 
 namespace gpuwait::test {
 namespace {
-
-constexpr auto absent = std::nullopt;
 
 Trace copy_then_kernel() {
   return TraceBuilder{}
@@ -159,7 +158,7 @@ TEST(Latency, ClocksAreComparedOnlyUnderCupti) {
   EXPECT_EQ(micros_of(trace, Metric::clock_disagreement, Stat::max), 0.5);
 }
 
-TEST(Latency, AnEmptyTraceHasAnEmptySummary) { EXPECT_EQ(summarize(Trace{}), Summary{}); }
+TEST(Latency, AnEmptyTraceHasAnEmptySummary) { EXPECT_EQ(summary_of(Trace{}), Summary{}); }
 
 }  // namespace
 }  // namespace gpuwait::test

@@ -3,9 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "analysis/summary.hpp"
+#include "analysis/metrics/summary.hpp"
+#include "tests/support/summary_of.hpp"
 
 namespace gpuwait::test {
+
+inline constexpr auto absent = std::nullopt;
 
 // Picks rows as a reader of summary.csv would. With nothing set: the device's row in the last trial.
 struct Whose {
@@ -19,7 +22,7 @@ struct Whose {
 inline std::optional<SummaryRow> row_of(const Trace& trace, Metric metric, Stat stat,
                                         const Whose& whose = {}) {
   std::optional<SummaryRow> found;
-  for (const SummaryRow& row : summarize(trace).rows) {
+  for (const SummaryRow& row : summary_of(trace).rows) {
     const RowOwner& owner = row.owner;
     std::optional<std::string> process;
     if (owner.process && !owner.task) process = trace.processes[*owner.process].name;

@@ -1,8 +1,8 @@
-#include "trace/occupancy.hpp"
+#include "analysis/device/occupancy.hpp"
 
 #include <gtest/gtest.h>
 
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait::test {
 namespace {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "tests/analysis/lookup.hpp"
+#include "tests/support/summary_of.hpp"
 #include "tests/support/trace_builder.hpp"
 
 namespace gpuwait::test {
@@ -26,26 +27,26 @@ TraceBuilder served(Nanos service, int slow_job = -1, Release release = Release:
 }
 
 TEST(Overload, IsABacklogThatKeepsGrowing) {
-  EXPECT_THAT(summarize(served(2ms)).overloads, ElementsAre(Overload{TaskId{}, 50, 0}));
-  EXPECT_EQ(summarize(served(1100us, -1, Release::poisson)).overloads.size(), 1);
+  EXPECT_THAT(summary_of(served(2ms)).overloads, ElementsAre(Overload{TaskId{}, 50, 0}));
+  EXPECT_EQ(summary_of(served(1100us, -1, Release::poisson)).overloads.size(), 1);
   EXPECT_TRUE(is_lower_bound(row_of(served(2ms), Metric::response, Stat::p50, {"t"}).value()));
   EXPECT_FALSE(is_lower_bound(row_of(served(2ms), Metric::duration, Stat::p50, {"t"}).value()));
 }
 
 TEST(Overload, IsNotAHiccupWhereverItComes) {
   for (int slow_job = 0; slow_job < 100; slow_job += 3) {
-    EXPECT_THAT(summarize(served(200us, slow_job)).overloads, IsEmpty()) << slow_job;
+    EXPECT_THAT(summary_of(served(200us, slow_job)).overloads, IsEmpty()) << slow_job;
   }
 }
 
-TEST(Overload, IsNotASteadyBacklog) { EXPECT_THAT(summarize(served(1ms, 0)).overloads, IsEmpty()); }
+TEST(Overload, IsNotASteadyBacklog) { EXPECT_THAT(summary_of(served(1ms, 0)).overloads, IsEmpty()); }
 
 TEST(Overload, NeedsASchedule) {
-  EXPECT_THAT(summarize(served(2ms, -1, Release::back_to_back)).overloads, IsEmpty());
+  EXPECT_THAT(summary_of(served(2ms, -1, Release::back_to_back)).overloads, IsEmpty());
 }
 
 TEST(Overload, IsAJobThatWasNeverLaunched) {
-  EXPECT_THAT(summarize(served(200us).job(99500us, std::nullopt)).overloads,
+  EXPECT_THAT(summary_of(served(200us).job(99500us, std::nullopt)).overloads,
               ElementsAre(Overload{TaskId{}, 0, 1}));
 }
 
@@ -55,7 +56,7 @@ TEST(Overload, IsFoundAlthoughWorkDrainsBetweenWindows) {
   for (const Nanos from : {0ms, 100ms}) {
     for (int n = 0; n < 20; ++n) builder.simple_job(from + n * 1ms, from + n * 2ms, from + (n + 1) * 2ms);
   }
-  EXPECT_THAT(summarize(builder).overloads, ElementsAre(Overload{TaskId{}, 10, 0}));
+  EXPECT_THAT(summary_of(builder).overloads, ElementsAre(Overload{TaskId{}, 10, 0}));
 }
 
 }  // namespace

@@ -6,8 +6,9 @@
 #include <random>
 #include <set>
 
-#include "analysis/sharing.hpp"
-#include "analysis/summary.hpp"
+#include "analysis/device/sharing.hpp"
+#include "analysis/metrics/summary.hpp"
+#include "tests/support/summary_of.hpp"
 #include "tests/support/trace_builder.hpp"
 
 namespace gpuwait::test {
@@ -99,7 +100,7 @@ TEST(Property, SharingMatchesACountTickByTick) {
     RC_PRE(!trace.ops.empty());
     const std::vector<Nanos> costs(trace.processes.size(), draw(0, 5) * tick);
     const TraceIndex index(trace);
-    const Sharing fast = measure_sharing(index, index.scenes().front(), costs);
+    const Sharing fast = measure_sharing(index, index.device_work().front(), costs);
     const Sharing naive = sharing_tick_by_tick(trace, costs.front());
     RC_ASSERT(close(fast.concurrency, naive.concurrency));
     RC_ASSERT(close(fast.serialization, naive.serialization));
@@ -109,7 +110,7 @@ TEST(Property, SharingMatchesACountTickByTick) {
 TEST(Property, TurnsOverlapJustWhenTwoProcessesExecuteAtOnce) {
   EXPECT_TRUE(rc::check([] {
     const Trace trace = random_trace();
-    const Summary summary = summarize(trace);
+    const Summary summary = summary_of(trace);
     RC_PRE(!summary.slicings.empty());
     Nanos together{};
     for (Time time = at(0us); time < at(last_tick * tick); time += tick) {
@@ -185,7 +186,7 @@ Trace with_ops_shuffled(const Trace& trace, std::uint32_t seed) {
 TEST(Property, TheOrderOfOpsChangesNothing) {
   EXPECT_TRUE(rc::check([](std::uint32_t seed) {
     const Trace trace = random_trace();
-    const bool same = summarize(with_ops_shuffled(trace, seed)) == summarize(trace);
+    const bool same = summary_of(with_ops_shuffled(trace, seed)) == summary_of(trace);
     RC_ASSERT(same);
   }));
 }
@@ -193,7 +194,7 @@ TEST(Property, TheOrderOfOpsChangesNothing) {
 TEST(Property, TheClocksZeroChangesNothing) {
   EXPECT_TRUE(rc::check([](std::uint32_t seed) {
     const Nanos shift = draw(-1000, 1000) * Nanos(1'000'000'000'000'037);
-    const bool same = summarize(random_trace(shift, seed)).rows == summarize(random_trace({}, seed)).rows;
+    const bool same = summary_of(random_trace(shift, seed)).rows == summary_of(random_trace({}, seed)).rows;
     RC_ASSERT(same);
   }));
 }

@@ -1,15 +1,16 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "analysis/summary.hpp"
+#include "analysis/metrics/summary.hpp"
+#include "tests/analysis/lookup.hpp"
 #include "tests/support/example_traces.hpp"
+#include "tests/support/summary_of.hpp"
 
 namespace gpuwait::test {
 namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
-constexpr auto absent = std::nullopt;
 constexpr PointId short_blocks{0};
 constexpr PointId long_blocks{1};
 
@@ -17,12 +18,12 @@ MetricMeasure urgent(Stat stat) { return {Metric::start_latency, stat, Subject{"
 
 Outcome outcome_of(Trace trace, const Expectation& expectation) {
   trace.question.expectations = {expectation};
-  return summarize(trace).verdicts.at(0).outcome;
+  return summary_of(trace).verdicts.at(0).outcome;
 }
 
 std::optional<Reading> read(Trace trace, const Measure& measure, PointId point = {}) {
   trace.question.figures = {{"x", measure, point}};
-  const Summary summary = summarize(trace);
+  const Summary summary = summary_of(trace);
   return summary.figures.empty() ? absent : std::optional(summary.figures.at("x"));
 }
 
@@ -128,7 +129,7 @@ std::vector<std::string> answers_to(std::vector<Answer> answers) {
                             {"long", urgent(Stat::p50), long_blocks},
                             {"turn", MetricMeasure{Metric::slice_length, Stat::p50}, long_blocks}};
   trace.question.answers = std::move(answers);
-  return summarize(trace).answers;
+  return summary_of(trace).answers;
 }
 
 TEST(Answers, AreChosenByTheirConditionsAndQuoteFigures) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "analysis/summary.hpp"
+#include "analysis/metrics/summary.hpp"
+#include "tests/support/summary_of.hpp"
 #include "tests/support/trace_builder.hpp"
 
 namespace gpuwait::test {
@@ -54,7 +55,7 @@ TEST(RecordedTurns, GiveSlicesAndSwitches) {
                  {.process = b, .held = between(110us, 210us)},
                  {.process = a, .held = between(220us, 320us)}};
   const auto median = [&](Metric metric) {
-    const Summary summary = summarize(trace);
+    const Summary summary = summary_of(trace);
     const SummaryRow* row = find_row(summary, {.device = DeviceId{}}, metric, Stat::p50);
     return row == nullptr ? std::nullopt : std::optional(row->estimate.value);
   };

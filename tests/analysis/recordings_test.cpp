@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "analysis/survey.hpp"
-#include "trace/file.hpp"
+#include "analysis/survey/survey.hpp"
+#include "tests/support/summary_of.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {
@@ -20,7 +21,7 @@ void expect_figure(const Summary& summary, const std::string& name, double refer
 }
 
 TEST(Recorded, HighPriorityWaitsForABlockAndEqualPriorityForTheKernel) {
-  const Summary summary = summarize(read_trace(GPUWAIT_SOURCE "/recordings/priority-latency.gpuwait"));
+  const Summary summary = summary_of(read_trace(GPUWAIT_SOURCE "/recordings/priority-latency.gpuwait"));
   expect_figure(summary, "short", 58e3, 0.15);
   expect_figure(summary, "short_p99", 109e3, 0.15);
   expect_figure(summary, "long", 549e3, 0.15);
@@ -29,7 +30,7 @@ TEST(Recorded, HighPriorityWaitsForABlockAndEqualPriorityForTheKernel) {
 }
 
 TEST(Recorded, ProcessesTakeTurns) {
-  const Summary summary = summarize(recording("time-slicing"));
+  const Summary summary = summary_of(recording("time-slicing"));
   expect_figure(summary, "slice", 2091e3, 0.05);
   expect_figure(summary, "switch", 151e3, 0.05);
   expect_figure(summary, "shown", 212e6, 0.01);
@@ -40,13 +41,13 @@ TEST(Recorded, ProcessesTakeTurns) {
 }
 
 TEST(Recorded, StreamsOverlapAndProcessesDoNot) {
-  const Summary summary = summarize(recording("serialization"));
+  const Summary summary = summary_of(recording("serialization"));
   EXPECT_LT(summary.figures.at("streams").estimate.value, 0.05);
   EXPECT_GT(summary.figures.at("processes").estimate.value, 0.95);
 }
 
 std::optional<double> fact(const Trace& trace, const std::string& name) {
-  const std::vector<Fact> facts = facts_of(trace, summarize(trace));
+  const std::vector<Fact> facts = facts_of(Analysis(trace));
   const auto found = std::ranges::find(facts, name, &Fact::name);
   if (found == facts.end()) throw std::runtime_error("no fact " + name);
   return found->value;
@@ -73,7 +74,7 @@ TEST(SurveyFacts, OfABrokenRunHaveNoValue) {
 RuleFinding rule_from(PointId test, PointId control) {
   Trace trace = recording("survey/G1");
   for (Figure& figure : trace.question.figures) figure.point = figure.name == "test" ? test : control;
-  return rule_of(trace, summarize(trace)).value();
+  return rule_of(trace, summary_of(trace)).value();
 }
 
 TEST(SurveyRule, FollowsWhatWasMeasured) {
@@ -90,7 +91,7 @@ TEST(SurveyRule, IsUndecidedIfItsControlComesOutTheSame) {
 TEST(SurveyRule, IsUndecidedOnMixedThinOrDisturbedRounds) {
   const Trace trace = recording("survey/G1");
   const auto verdict_after = [&](const auto& change) {
-    Summary summary = summarize(trace);
+    Summary summary = summary_of(trace);
     change(summary);
     return rule_of(trace, summary).value().verdict;
   };

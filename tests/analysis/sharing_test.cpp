@@ -1,14 +1,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "analysis/launch_cost.hpp"
+#include "analysis/device/launch_cost.hpp"
 #include "tests/analysis/lookup.hpp"
 #include "tests/support/example_traces.hpp"
 
 namespace gpuwait::test {
 namespace {
-
-constexpr auto absent = std::nullopt;
 
 // Two kernels of the user's own, which have no probes.
 TraceBuilder pair(const char* second_process, Nanos second_start) {

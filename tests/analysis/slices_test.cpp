@@ -3,17 +3,16 @@
 
 #include "tests/analysis/lookup.hpp"
 #include "tests/support/example_traces.hpp"
+#include "tests/support/summary_of.hpp"
 
 namespace gpuwait::test {
 namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
-constexpr auto absent = std::nullopt;
-
 std::vector<Interval> turns_of(const Trace& trace) {
   std::vector<Interval> turns;
-  for (const Slicing& slicing : summarize(trace).slicings) {
+  for (const Slicing& slicing : summary_of(trace).slicings) {
     for (const Slice& slice : slicing.slices) turns.push_back(slice.turn);
   }
   return turns;
@@ -31,7 +30,7 @@ TraceBuilder a_then_b(Nanos b_launched, Nanos b_start) {
 TEST(Slices, TwoProcessesTakeTurns) {
   const Trace trace = two_processes_taking_turns();
   EXPECT_EQ(turns_of(trace).size(), 20);
-  EXPECT_EQ(summarize(trace).slicings.at(0).overlap, 0us);
+  EXPECT_EQ(summary_of(trace).slicings.at(0).overlap, 0us);
   EXPECT_EQ(micros_of(trace, Metric::slice_length, Stat::mean), 2000);
   EXPECT_EQ(row_of(trace, Metric::slice_length, Stat::p50, {.process = "b"}).value().samples, 10);
   EXPECT_EQ(micros_of(trace, Metric::switch_cost, Stat::mean), 150);
@@ -79,12 +78,12 @@ TEST(Slices, ATurnThatCrossesAWindowsEdgeHasNoLengthButCountsForTheShare) {
 TEST(Slices, OverlapIsMeasuredAndSupportsNoFigure) {
   Trace trace = a_then_b(0us, 1510us);
   trace.question.figures = {{"turn", MetricMeasure{Metric::slice_length, Stat::p50, std::nullopt, "a"}}};
-  EXPECT_EQ(summarize(trace).slicings.at(0).overlap, 500us);
-  EXPECT_THAT(summarize(trace).figures, IsEmpty());
+  EXPECT_EQ(summary_of(trace).slicings.at(0).overlap, 500us);
+  EXPECT_THAT(summary_of(trace).figures, IsEmpty());
 
   Trace twin = a_then_b(0us, 2160us);
   twin.question = trace.question;
-  EXPECT_TRUE(summarize(twin).figures.contains("turn"));
+  EXPECT_TRUE(summary_of(twin).figures.contains("turn"));
 }
 
 TEST(Slices, AnUnprobedKernelsTurnDoesNotPassForASwitch) {
@@ -100,22 +99,22 @@ TraceBuilder off_until(Nanos back) {
 }
 
 TEST(Interference, IsALongGapInWhichNothingExecuted) {
-  EXPECT_THAT(summarize(off_until(4400us)).interference,
+  EXPECT_THAT(summary_of(off_until(4400us)).interference,
               ElementsAre(Interference{TrialId{}, DeviceId{}, 1, 2400us, 10ms}));
 }
 
 TEST(Interference, IsNotAContextThatTheScenarioCreates) {
   const auto during = [](const std::string& step) {
-    return summarize(off_until(4400us).task("new").job(1ms, 5ms).host_step(step, 1ms, 5ms)).interference;
+    return summary_of(off_until(4400us).task("new").job(1ms, 5ms).host_step(step, 1ms, 5ms)).interference;
   };
   EXPECT_THAT(during(context_creation), IsEmpty());
   EXPECT_EQ(during("sleep").size(), 1);
 }
 
 TEST(Interference, IsNotAShortGapOrAnotherTurnInTheTrace) {
-  EXPECT_THAT(summarize(off_until(2400us)).interference, IsEmpty());
-  EXPECT_THAT(summarize(two_processes_taking_turns()).interference, IsEmpty());
-  EXPECT_THAT(summarize(off_until(4400us).kernel("own", in_process("b"), ran(2200us, 4200us))).interference,
+  EXPECT_THAT(summary_of(off_until(2400us)).interference, IsEmpty());
+  EXPECT_THAT(summary_of(two_processes_taking_turns()).interference, IsEmpty());
+  EXPECT_THAT(summary_of(off_until(4400us).kernel("own", in_process("b"), ran(2200us, 4200us))).interference,
               IsEmpty());
 }
 

@@ -3,11 +3,11 @@
 
 #include <random>
 
-#include "analysis/estimated_slices.hpp"
+#include "analysis/analysis.hpp"
 #include "analysis/waits/diagnosis.hpp"
+#include "collectors/join/merge.hpp"
 #include "tests/support/trace_builder.hpp"
 #include "trace/invariants.hpp"
-#include "trace/merge.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -48,10 +48,10 @@ Trace random_program(std::uint64_t seed) {
 using Rows = std::map<std::string, std::vector<std::string>>;
 
 // By op name, for the first GPU, with times counted from the op's start.
-Rows rows_of(Trace trace) {
-  estimate_time_slices(trace);
-  const TraceIndex index(trace);
-  const Waits waits(index);
+Rows rows_of(Trace program) {
+  const Analysis analysis(std::move(program));
+  const Trace& trace = analysis.trace();
+  const Waits& waits = analysis.waits();
   const auto name = [&](const Op* op) { return op == nullptr ? "" : trace.names[op->name]; };
   Rows rows;
   for (const Op& op : trace.ops) {
@@ -67,11 +67,11 @@ Rows rows_of(Trace trace) {
 
 TEST(WaitProperties, SegmentsFillEachPhaseExactly) {
   EXPECT_TRUE(rc::check([](std::uint64_t seed) {
-    Trace trace = random_program(seed);
-    estimate_time_slices(trace);
+    const Analysis analysis(random_program(seed));
+    const Trace& trace = analysis.trace();
     check_invariants(trace);
-    const TraceIndex index(trace);
-    const Waits waits(index);
+    const TraceIndex& index = analysis.index();
+    const Waits& waits = analysis.waits();
     for (const Op& op : trace.ops) {
       std::map<Phase, Nanos> sums;
       std::optional<Time> last;
@@ -130,12 +130,12 @@ TEST(DeepQueue, IsOneProblemAndAFewRowsAnOp) {
     builder.kernel("queued", on_stream("b"), shaped(1, 32), launched(10us + i * 4us),
                    ran(100ms + i * 10us, 100ms + i * 10us + 9us));
   }
-  const Trace trace = builder;
-  const TraceIndex index(trace);
-  const Waits waits(index);
+  const Analysis analysis(builder);
+  const Trace& trace = analysis.trace();
+  const Waits& waits = analysis.waits();
   for (const Op& op : trace.ops) EXPECT_LE(waits.of(op).size(), 4);
   EXPECT_EQ(waits.of(trace.ops[OpId{1000}]).front().root, Cause::sm_full);
-  const Diagnosis diagnosis = diagnose(index, waits, [](const Op&) { return true; }, 5);
+  const Diagnosis diagnosis = diagnose(analysis.index(), waits, [](const Op&) { return true; }, 5);
   ASSERT_EQ(diagnosis.findings.size(), 1);
   EXPECT_EQ(diagnosis.findings[0].ops, 1);
   EXPECT_LT(diagnosis.findings[0].total, 100ms);
@@ -148,9 +148,9 @@ TEST(ManyStreams, HaveAFewRowsAnOp) {
     builder.kernel("k", on_stream(std::to_string(i + 100)), with_priority(0), shaped(1, 32),
                    launched(i * 4us), ran(start, start + 10ms));
   }
-  const Trace trace = builder;
-  const TraceIndex index(trace);
-  const Waits waits(index);
+  const Analysis analysis(builder);
+  const Trace& trace = analysis.trace();
+  const Waits& waits = analysis.waits();
   for (const Op& op : trace.ops) EXPECT_LE(waits.of(op).size(), 12);
   EXPECT_EQ(waits.of(trace.ops[OpId{999}]).back().cause, Cause::kernel_limit);
 }

@@ -5,7 +5,7 @@
 #include "tests/cli/program.hpp"
 #include "tests/reports/csv_reader.hpp"
 #include "tests/support/gated_traces.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/estimated_slices.hpp"
+#include "analysis/analysis.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "collectors/import/open_trace.hpp"
 #include "tests/cli/program.hpp"
@@ -82,13 +82,12 @@ TEST(Explain, LeavesLittleOfRealProgramsUnknown) {
 // Of the time that the linked trace gives to a cause other than stream order, which no link changes.
 TEST(Explain, GivesRealProgramsTheSameCausesWithoutLinks) {
   for (const char* name : {"pytorch", "jax", "victim"}) {
-    Trace linked = open_trace(recording(name));
-    estimate_time_slices(linked);
-    const Trace unlinked = without_links(linked);
-    const TraceIndex linked_index(linked);
-    const TraceIndex unlinked_index(unlinked);
-    const Waits known(linked_index);
-    const Waits inferred(unlinked_index);
+    const Analysis with(open_trace(recording(name)));
+    const Analysis without(without_links(with.trace()));
+    const Trace& linked = with.trace();
+    const Trace& unlinked = without.trace();
+    const Waits& known = with.waits();
+    const Waits& inferred = without.waits();
     Nanos all{};
     Nanos same{};
     Nanos other{};

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "collectors/record/spool.hpp"
+#include "collectors/cupti/spool.hpp"
 
 int main(int argc, char** argv) {
   using namespace gpuwait;

@@ -8,7 +8,7 @@
 
 #include "collectors/record/spool_folder.hpp"
 #include "tests/cli/program.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "collectors/descriptor.hpp"
+#include "os/descriptor.hpp"
 
 namespace gpuwait {
 

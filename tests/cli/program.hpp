@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/run/child_process.hpp"
-#include "tests/trace/scratch_folder.hpp"
+#include "os/child_process.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace gpuwait {
 

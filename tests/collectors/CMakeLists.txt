@@ -1,5 +1,4 @@
 gpuwait_tests(collectors
-  SOURCES buffers_test.cpp spool_test.cpp
-  LINK gpuwait_collectors)
+  LINK gpuwait_collectors gpuwait_test_support)
 
 add_subdirectory(import)

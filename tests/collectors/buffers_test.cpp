@@ -7,9 +7,9 @@
 #include <set>
 #include <thread>
 
-#include "collectors/buffer_pool.hpp"
-#include "collectors/cupti_decoder.hpp"
-#include "collectors/op_names.hpp"
+#include "collectors/cupti/buffer_pool.hpp"
+#include "collectors/cupti/decoder.hpp"
+#include "collectors/cupti/op_names.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -17,16 +17,16 @@ namespace {
 using namespace std::chrono_literals;
 
 // CUPTI counts from 1970, so its times do not fit in a double.
-constexpr std::uint64_t epoch = 1'800'000'000'000'000'001;
+constexpr std::uint64_t cupti_epoch = 1'800'000'000'000'000'001;
 
-Nanos at(std::uint64_t time) { return Nanos(epoch + time); }
+Nanos cupti_time(std::uint64_t time) { return Nanos(cupti_epoch + time); }
 
 template <class Record>
 Record timed(CUpti_ActivityKind kind, std::uint64_t start, std::uint64_t end) {
   Record record{};
   record.kind = kind;
-  record.start = epoch + start;
-  record.end = epoch + end;
+  record.start = cupti_epoch + start;
+  record.end = cupti_epoch + end;
   return record;
 }
 
@@ -52,7 +52,7 @@ CUpti_ActivityMarker2 marker(CUpti_ActivityFlag flag, std::uint32_t id, std::uin
   record.kind = CUPTI_ACTIVITY_KIND_MARKER;
   record.flags = flag;
   record.id = id;
-  record.timestamp = epoch + time;
+  record.timestamp = cupti_epoch + time;
   record.objectKind = CUPTI_ACTIVITY_OBJECT_THREAD;
   record.objectId.pt.threadId = thread;
   record.name = name;
@@ -115,8 +115,8 @@ TEST(CuptiDecoder, ReadsAKernel) {
   EXPECT_EQ(op.correlation, 41U);
   EXPECT_EQ(op.channel, 5U);
   EXPECT_EQ(op.node, 0x1'0000'0002U);
-  EXPECT_EQ(op.start, at(100));
-  EXPECT_EQ(op.end, at(200));
+  EXPECT_EQ(op.start, cupti_time(100));
+  EXPECT_EQ(op.end, cupti_time(200));
   EXPECT_EQ(op.shape, (Shape{{132, 2, 3}, {64, 4, 1}, 40, 1024, 8192}));
   EXPECT_EQ(activity.records_dropped, 0);
 }
@@ -134,8 +134,10 @@ TEST(CuptiDecoder, ReadsCopiesAndMemsetsOfAnySize) {
   const auto facts = [](const GpuActivity& op) {
     return std::tuple(op.kind, op.correlation, op.bytes, op.start, op.end);
   };
-  EXPECT_EQ(facts(activity.ops[0]), std::tuple(OpKind::copy, 1U, 5'000'000'000, at(300), at(400)));
-  EXPECT_EQ(facts(activity.ops[1]), std::tuple(OpKind::memset, 2U, 6'000'000'000, at(500), at(600)));
+  EXPECT_EQ(facts(activity.ops[0]),
+            std::tuple(OpKind::copy, 1U, 5'000'000'000, cupti_time(300), cupti_time(400)));
+  EXPECT_EQ(facts(activity.ops[1]),
+            std::tuple(OpKind::memset, 2U, 6'000'000'000, cupti_time(500), cupti_time(600)));
 }
 
 TEST(CuptiDecoder, NamesACopyAfterItsDirection) {
@@ -152,7 +154,7 @@ TEST(CuptiDecoder, ReadsALaunchCallThatComesAfterItsKernel) {
   ASSERT_EQ(activity.calls.size(), 1U);
   const CallActivity& read = activity.calls.front();
   EXPECT_EQ(std::tie(read.correlation, read.thread, read.start, read.end),
-            std::tuple(41U, 1234U, at(10), at(20)));
+            std::tuple(41U, 1234U, cupti_time(10), cupti_time(20)));
 }
 
 TEST(CuptiDecoder, CountsOpsWithoutTimesAndKeepsTheRest) {
@@ -177,7 +179,7 @@ TEST(CuptiDecoder, JoinsARangesMarkersInEitherOrder) {
     ASSERT_EQ(activity.ranges.size(), 1U);
     const RangeActivity& range = activity.ranges.front();
     EXPECT_EQ(activity.names.at(range.name), "job");
-    EXPECT_EQ(std::tie(range.thread, range.start, range.end), std::tuple(7U, at(10), at(90)));
+    EXPECT_EQ(std::tie(range.thread, range.start, range.end), std::tuple(7U, cupti_time(10), cupti_time(90)));
   }
 }
 

@@ -2,7 +2,7 @@
 #include <sys/resource.h>
 
 #include "collectors/record/spool_folder.hpp"
-#include "tests/trace/scratch_folder.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace gpuwait::test {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/scratch_folder.hpp"
 #include "tests/support/trace_builder.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "tests/fuzz/mutations.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/trace/scratch_folder.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 

@@ -4,8 +4,8 @@
 #include "collectors/record/spool_folder.hpp"
 #include "scenarios/library.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/file.hpp"
+#include "tests/support/scratch_folder.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {

@@ -3,21 +3,21 @@
 #include <array>
 #include <sstream>
 
-#include "analysis/estimated_slices.hpp"
+#include "analysis/analysis.hpp"
 #include "collectors/import/open_trace.hpp"
 #include "collectors/record/spool_folder.hpp"
-#include "reports/csv_files.hpp"
-#include "reports/explanation.hpp"
+#include "reports/csv/csv_files.hpp"
+#include "reports/explain/explanation.hpp"
 #include "reports/gate/gate_report.hpp"
 #include "reports/html/trace_page.hpp"
 #include "reports/perfetto/events.hpp"
-#include "reports/summary_report.hpp"
+#include "reports/summary/summary_report.hpp"
 #include "scenarios/budget_loader.hpp"
 #include "scenarios/loader.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "tests/support/gated_traces.hpp"
-#include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "text/error.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -25,8 +25,8 @@ namespace {
 namespace fs = std::filesystem;
 
 void judge(const Report& report, const Demands& demands, bool against_itself) {
-  const std::array runs{Observation(*report.trace, report.summary, demands.ranges())};
-  const GateReport gate{.judgement = judge_runs(demands, runs, against_itself ? Side(runs) : Side()),
+  const std::array runs{Observation(*report.analysis)};
+  const GateReport gate{.judgement = judge_runs(demands, runs, against_itself ? RunSet(runs) : RunSet()),
                         .traces = {report.path}};
   std::ostringstream out;
   print_sections(out, check_sections(gate));
@@ -35,10 +35,9 @@ void judge(const Report& report, const Demands& demands, bool against_itself) {
 
 // What summary, explain, export and check do.
 void use(Trace trace, Outputs outputs) {
-  estimate_time_slices(trace);
   std::vector<std::string> ranges;
   if (!trace.ranges.empty()) ranges.push_back(trace.names[trace.ranges.front().name]);
-  const std::array reports{Report{"trace", &trace, summarize(trace, ranges)}};
+  const std::array reports{Report("trace", std::move(trace), ranges)};
   std::ostringstream out;
   print_explanations(out, reports, {}, Format::table);
   std::size_t next = 0;
@@ -65,8 +64,7 @@ void use_scenario(const fs::path& file, Outputs /*outputs*/) {
 }
 
 void use_budget(const fs::path& file, Outputs /*outputs*/) {
-  static const Trace trace = gated_trace({.jobs = 8});
-  static const Report report{"trace", &trace, summarize(trace)};
+  static const Report report("trace", gated_trace({.jobs = 8}));
   judge(report, {.budgets = load_budgets(file)}, false);
 }
 

@@ -1,7 +1,7 @@
 // Writes each target's seeds into a folder of its name, under the current one.
 
 #include "tests/fuzz/targets.hpp"
-#include "tests/trace/scratch_folder.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 int main() {
   for (const gpuwait::test::FuzzTarget& target : gpuwait::test::fuzz_targets()) {

@@ -1,7 +1,5 @@
 gpuwait_tests(gpu LABEL gpu
-  SOURCES causes_test.cpp faults_test.cpp gate_test.cpp gpu_test.cpp language_test.cpp measurement_test.cpp
-          record_test.cpp stopping_test.cpp
-  LINK gpuwait_test_program gpuwait_test_planted gpuwait_import nlohmann_json::nlohmann_json)
+  LINK gpuwait_test_program gpuwait_test_support gpuwait_import nlohmann_json::nlohmann_json)
 
 add_executable(busy ${PROJECT_SOURCE_DIR}/examples/busy.cu)
 add_executable(unruly unruly.cu)

@@ -1,6 +1,6 @@
 #include "tests/gpu/gpu_test.hpp"
 #include "tests/support/planted.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {

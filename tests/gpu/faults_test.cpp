@@ -1,5 +1,5 @@
 #include "tests/gpu/gpu_test.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

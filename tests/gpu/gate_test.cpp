@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/gpu/gpu_test.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "probes/device_query.hpp"
-#include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "tests/support/summary_of.hpp"
+#include "text/error.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 
@@ -44,7 +45,7 @@ Measured GpuTest::run(const std::string& scenario, const std::vector<std::string
   const Ending ending = run_gpuwait(arguments);
   if (!ending.exited(0)) throw RunError(testing::PrintToString(ending));
   Measured measured{.trace = read_trace(trace_path()), .report = ending.out};
-  measured.summary = summarize(measured.trace);
+  measured.summary = summary_of(measured.trace);
   for (const auto& [name, count] : measured.trace.counters) {
     if (name == counter::jobs_never_launched) continue;
     EXPECT_EQ(count, 0) << name;

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "analysis/summary.hpp"
+#include "analysis/metrics/summary.hpp"
 #include "tests/cli/program.hpp"
 
 namespace gpuwait {

@@ -6,11 +6,11 @@
 #include <set>
 #include <thread>
 
-#include "analysis/range_latency.hpp"
+#include "analysis/metrics/range_latency.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "collectors/import/open_trace.hpp"
+#include "os/host_clock.hpp"
 #include "tests/gpu/gpu_test.hpp"
-#include "trace/host_clock.hpp"
 
 namespace gpuwait {
 namespace {

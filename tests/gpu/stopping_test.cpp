@@ -7,7 +7,7 @@
 
 #include "scenarios/run/mps.hpp"
 #include "tests/gpu/gpu_test.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,8 +1,8 @@
-#include "reports/draft_file.hpp"
+#include "os/draft_file.hpp"
 
 #include <gtest/gtest.h>
 
-#include "tests/trace/scratch_folder.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace gpuwait {
 namespace {

@@ -2,9 +2,9 @@
 #include <deque>
 #include <iostream>
 
-#include "reports/survey_report.hpp"
+#include "reports/survey/survey_report.hpp"
 #include "tests/support/trace_builder.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -28,12 +28,8 @@ Trace million_ops() {
 }
 
 void write_survey(const std::string& folder, std::span<const std::string> paths) {
-  std::deque<Trace> traces;
   std::vector<Report> reports;
-  for (const std::string& path : paths) {
-    const Trace& trace = traces.emplace_back(read_trace(path));
-    reports.push_back({path, &trace, summarize(trace)});
-  }
+  for (const std::string& path : paths) reports.emplace_back(path, read_trace(path));
   write_survey_files(reports, folder);
 }
 

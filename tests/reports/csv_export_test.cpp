@@ -1,4 +1,4 @@
-#include "reports/csv_export.hpp"
+#include "reports/csv/csv_export.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -10,10 +10,10 @@
 #include <set>
 #include <sstream>
 
+#include "reports/csv/columns.hpp"
 #include "tests/reports/csv_reader.hpp"
 #include "tests/support/example_traces.hpp"
-#include "trace/columns.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -32,7 +32,7 @@ class CsvExport : public testing::Test {
     std::vector<Report> reports;
     reports.reserve(traces.size());
     for (const Trace& trace : traces)
-      reports.push_back({std::to_string(reports.size()) + ".gpuwait", &trace, summarize(trace)});
+      reports.emplace_back(std::to_string(reports.size()) + ".gpuwait", trace);
     export_csv(reports, dir);
   }
 

@@ -1,4 +1,4 @@
-#include "reports/summary_report.hpp"
+#include "reports/summary/summary_report.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,10 +7,11 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "reports/text.hpp"
-#include "reports/wording.hpp"
+#include "reports/document/wording.hpp"
 #include "tests/reports/csv_reader.hpp"
 #include "tests/support/example_traces.hpp"
+#include "tests/support/summary_of.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -26,7 +27,7 @@ std::string printed(const std::vector<Trace>& traces, Format format = Format::ta
                     bool all_metrics = false) {
   std::vector<Report> reports;
   reports.reserve(traces.size());
-  for (const Trace& trace : traces) reports.push_back({"run.gpuwait", &trace, summarize(trace)});
+  for (const Trace& trace : traces) reports.emplace_back("run.gpuwait", trace);
   std::ostringstream out;
   print_summaries(out, reports, format, all_metrics);
   return out.str();
@@ -72,7 +73,7 @@ TEST(SummaryReport, AllMetricsShowsEveryRow) {
   EXPECT_THAT(words_of(priority_sweep()), Not(HasSubstr("release_lag")));
   EXPECT_THAT(words_of(priority_sweep(), true), HasSubstr("urgent 1ms start_latency max 1.00 ms 400"));
   EXPECT_GT(std::ranges::count(printed({priority_sweep()}, Format::table, true), '\n'),
-            std::ssize(summarize(priority_sweep()).rows));
+            std::ssize(summary_of(priority_sweep()).rows));
 }
 
 TEST(SummaryReport, ShowsNamedSteps) {
@@ -167,7 +168,7 @@ TEST(SummaryReport, JsonIsOneDocumentOfOneShape) {
   EXPECT_EQ(two.at("traces").at(1).at("slicing").at(0).at("overlap_ns"), 0);
 
   const nlohmann::json& rows = one.at("traces").at(0).at("rows");
-  EXPECT_EQ(rows.size(), summarize(priority_sweep()).rows.size());
+  EXPECT_EQ(rows.size(), summary_of(priority_sweep()).rows.size());
   EXPECT_EQ(rows.at(4), nlohmann::json::parse(R"({"point": 0, "alone": true, "device": 0, "process": "main",
       "task": "urgent", "copy": null, "step": null, "kernel": null, "range": null, "metric": "start_latency",
       "stat": "p99", "value": 5000, "unit": "ns", "ci_low": 5000, "ci_high": null, "samples": 50,
@@ -177,7 +178,7 @@ TEST(SummaryReport, JsonIsOneDocumentOfOneShape) {
 TEST(SummaryReport, CsvHasOneHeader) {
   const std::vector<Trace> traces{priority_sweep(), two_processes_taking_turns()};
   EXPECT_EQ(parse_records(printed(traces, Format::csv)).size(),
-            summarize(traces[0]).rows.size() + summarize(traces[1]).rows.size());
+            summary_of(traces[0]).rows.size() + summary_of(traces[1]).rows.size());
 }
 
 TEST(SummaryReport, UsersTextStaysText) {

@@ -1,4 +1,4 @@
-#include "reports/survey_report.hpp"
+#include "reports/survey/survey_report.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "tests/reports/csv_reader.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -16,7 +16,7 @@ using testing::HasSubstr;
 std::string sheet(Format format) {
   const Trace fact = read_trace(GPUWAIT_SOURCE "/tests/recordings/survey/partition.gpuwait");
   const Trace rule = read_trace(GPUWAIT_SOURCE "/tests/recordings/survey/G1.gpuwait");
-  const std::vector<Report> reports{{"a", &fact, summarize(fact)}, {"b", &rule, summarize(rule)}};
+  const std::vector<Report> reports{{"a", fact}, {"b", rule}};
   std::ostringstream out;
   print_survey(out, reports, format);
   return out.str();

@@ -1,4 +1,4 @@
-#include "reports/table.hpp"
+#include "reports/document/table.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,43 +7,44 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "reports/markup.hpp"
-#include "reports/sheet.hpp"
-#include "reports/text.hpp"
+#include "reports/document/markup.hpp"
+#include "reports/document/sheet.hpp"
 #include "tests/reports/csv_reader.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait::test {
 namespace {
 
 using testing::ElementsAre;
 
-std::string printed(const TextTable& table, Format format) {
+std::string table_text(const TextTable& table, Format format) {
   std::ostringstream out;
   print_table(out, table, format);
   return out.str();
 }
 
 TEST(Table, AlignsByWidthOnTheScreen) {
-  EXPECT_EQ(printed({{"a", "b"}, {{"5 µs", "x"}, {"緊急", "y"}, {"e\u0301", "z"}, {"short"}}}, Format::table),
-            "a      b\n5 µs   x\n緊急   y\ne\u0301      z\nshort\n");
+  EXPECT_EQ(
+      table_text({{"a", "b"}, {{"5 µs", "x"}, {"緊急", "y"}, {"e\u0301", "z"}, {"short"}}}, Format::table),
+      "a      b\n5 µs   x\n緊急   y\ne\u0301      z\nshort\n");
 }
 
 TEST(Table, SpellsOutWhatATerminalWouldObey) {
   const TextTable table{{"name"}, {{"\x1b[2J\n\xc2\x9b\xff"}}};
-  EXPECT_EQ(printed(table, Format::table), "name\n\\x1b[2J\\x0a\\u009b\\xff\n");
-  EXPECT_EQ(printed(table, Format::csv), "name\r\n\"\\x1b[2J\n\\u009b\\xff\"\r\n");
-  EXPECT_THAT(printed(table, Format::json), testing::HasSubstr(R"("\u001b[2J\n\u009b\ufffd")"));
+  EXPECT_EQ(table_text(table, Format::table), "name\n\\x1b[2J\\x0a\\u009b\\xff\n");
+  EXPECT_EQ(table_text(table, Format::csv), "name\r\n\"\\x1b[2J\n\\u009b\\xff\"\r\n");
+  EXPECT_THAT(table_text(table, Format::json), testing::HasSubstr(R"("\u001b[2J\n\u009b\ufffd")"));
 }
 
 TEST(Table, AsJsonIsAnArrayOfObjects) {
-  EXPECT_EQ(nlohmann::json::parse(printed({{"a", "b"}, {{"1"}}}, Format::json)).dump(),
+  EXPECT_EQ(nlohmann::json::parse(table_text({{"a", "b"}, {{"1"}}}, Format::json)).dump(),
             R"([{"a":"1","b":""}])");
-  EXPECT_EQ(printed({{"a"}, {}}, Format::json), "[]\n");
+  EXPECT_EQ(table_text({{"a"}, {}}, Format::json), "[]\n");
 }
 
 TEST(Table, AsCsvGuardsFormulasButNotNumbers) {
   const TextTable table{{"a", "b", "c", "d", "e", "f"}, {{"=1+1", "-5", "-5+A1", "@x", "+0.5", "-inf"}}};
-  EXPECT_THAT(parse_csv(printed(table, Format::csv)).at(1),
+  EXPECT_THAT(parse_csv(table_text(table, Format::csv)).at(1),
               ElementsAre("'=1+1", "-5", "'-5+A1", "'@x", "+0.5", "'-inf"));
 }
 
@@ -58,7 +59,7 @@ TEST(Property, CsvGivesBackWhatWasWritten) {
     for (auto& cells : expected) {
       for (std::string& text : cells) text.insert(0, text.find_first_of("=\r") == 0 ? "'" : "");
     }
-    RC_ASSERT(parse_csv(printed(table, Format::csv)) == expected);
+    RC_ASSERT(parse_csv(table_text(table, Format::csv)) == expected);
   }));
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "analysis/estimated_slices.hpp"
+#include "analysis/analysis.hpp"
 #include "analysis/waits/diagnosis.hpp"
 
 namespace gpuwait::test {
@@ -12,18 +12,17 @@ namespace {
 using namespace std::chrono_literals;
 
 // In microseconds.
-std::map<Cause, double> victims_waits(const TraceIndex& index, const Waits& waits, PointId point,
-                                      Cause planted) {
-  const Trace& trace = index.trace();
+std::map<Cause, double> victims_waits(const Analysis& analysis, PointId point, Cause planted) {
+  const Trace& trace = analysis.trace();
   std::map<Cause, double> by_cause;
   for (const Op& op : trace.ops) {
     if (!op.job || label_of(trace, op) != "app.victim") continue;
-    const Trial& trial = trace.trials[index.trial_of(op).value()];
+    const Trial& trial = trace.trials[analysis.index().trial_of(op).value()];
     if (trial.alone || trial.point != point) continue;
     // All of those launches wait for their stream. What is planted is the time inside the calls that block.
     const Interval call = op.launch.value();
     if (planted == Cause::launch_queue && call.length() < 1ms) continue;
-    for (const Wait& wait : waits.of(op)) {
+    for (const Wait& wait : analysis.waits().of(op)) {
       const Time end = planted == Cause::launch_queue ? std::min(wait.when.end, call.end) : wait.when.end;
       if (end > wait.when.start)
         by_cause[wait.cause] += std::chrono::duration<double, std::micro>(end - wait.when.start).count();
@@ -93,22 +92,19 @@ Trace with_side_waits(Trace trace) {
 }
 
 double wrong_share(Trace trace, Cause cause) {
-  estimate_time_slices(trace);
-  const TraceIndex index(trace);
-  return share_of_others(victims_waits(index, Waits(index), PointId{0}, cause), cause);
+  const Analysis analysis(std::move(trace));
+  return share_of_others(victims_waits(analysis, PointId{0}, cause), cause);
 }
 
 void expect_planted(Trace trace, Cause cause) {
-  estimate_time_slices(trace);
-  const TraceIndex index(trace);
-  const Waits waits(index);
-  std::map<Cause, double> planted = victims_waits(index, waits, PointId{0}, cause);
+  const Analysis analysis(std::move(trace));
+  std::map<Cause, double> planted = victims_waits(analysis, PointId{0}, cause);
   double all = 0;
   for (const auto& [given, time] : planted) all += time;
   std::string shares;
   for (const auto& [given, time] : planted)
     shares += fmt::format("{} {:.2f}% ", name_of(given), 100 * time / all);
-  const double twin = victims_waits(index, waits, PointId{1}, cause)[cause];
+  const double twin = victims_waits(analysis, PointId{1}, cause)[cause];
   shares += fmt::format("of {:.0f} us; twin {:.0f} us", all, twin);
   testing::Test::RecordProperty("shares", shares);
   EXPECT_GT(all, 0);

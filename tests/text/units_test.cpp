@@ -1,4 +1,4 @@
-#include "trace/units.hpp"
+#include "text/units.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,10 +4,10 @@
 
 #include <random>
 
+#include "tests/support/scratch_folder.hpp"
 #include "tests/trace/sample_trace.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "text/error.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

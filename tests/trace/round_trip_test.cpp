@@ -2,11 +2,11 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
+#include "tests/support/scratch_folder.hpp"
 #include "tests/trace/random_trace.hpp"
 #include "tests/trace/sample_trace.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/file.hpp"
-#include "trace/file/block_blob.hpp"
+#include "trace/store/block_blob.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

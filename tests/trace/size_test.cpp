@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "tests/support/scratch_folder.hpp"
 #include "tests/trace/sample_trace.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <csignal>
 
+#include "os/pending_file.hpp"
+#include "tests/support/scratch_folder.hpp"
 #include "tests/trace/sample_trace.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/error.hpp"
-#include "trace/file.hpp"
-#include "trace/file/pending_file.hpp"
+#include "text/error.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

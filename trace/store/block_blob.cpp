@@ -1,9 +1,9 @@
-#include "trace/file/block_blob.hpp"
+#include "trace/store/block_blob.hpp"
 
 #include <utility>
 
-#include "trace/file/delta.hpp"
-#include "trace/varint.hpp"
+#include "trace/store/delta.hpp"
+#include "trace/store/varint.hpp"
 
 namespace gpuwait::file {
 namespace {

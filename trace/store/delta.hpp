@@ -1,7 +1,7 @@
 #pragma once
 
+#include "os/time.hpp"
 #include "trace/invariants.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait::file {
 

@@ -1,11 +1,11 @@
 #include <map>
 #include <tuple>
 
-#include "trace/file/block_blob.hpp"
-#include "trace/file/delta.hpp"
-#include "trace/file/row_reader.hpp"
-#include "trace/file/row_writer.hpp"
-#include "trace/file/tables.hpp"
+#include "trace/store/block_blob.hpp"
+#include "trace/store/delta.hpp"
+#include "trace/store/row_reader.hpp"
+#include "trace/store/row_writer.hpp"
+#include "trace/store/tables.hpp"
 
 namespace gpuwait::file {
 namespace {

@@ -1,10 +1,10 @@
 #include <bit>
 
-#include "trace/file/question_json.hpp"
-#include "trace/file/row_reader.hpp"
-#include "trace/file/row_writer.hpp"
-#include "trace/file/tables.hpp"
 #include "trace/invariants.hpp"
+#include "trace/store/question_json.hpp"
+#include "trace/store/row_reader.hpp"
+#include "trace/store/row_writer.hpp"
+#include "trace/store/tables.hpp"
 
 namespace gpuwait::file {
 namespace {

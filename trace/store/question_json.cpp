@@ -1,4 +1,4 @@
-#include "trace/file/question_json.hpp"
+#include "trace/store/question_json.hpp"
 
 #include <fmt/core.h>
 

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <system_error>
 
-#include "trace/error.hpp"
-#include "trace/file.hpp"
-#include "trace/file/schema.hpp"
-#include "trace/file/tables.hpp"
-#include "trace/file/untrusted_database.hpp"
+#include "text/error.hpp"
 #include "trace/invariants.hpp"
+#include "trace/store/file.hpp"
+#include "trace/store/schema.hpp"
+#include "trace/store/tables.hpp"
+#include "trace/store/untrusted_database.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,4 +1,4 @@
-#include "trace/file/row_reader.hpp"
+#include "trace/store/row_reader.hpp"
 
 #include <fmt/core.h>
 

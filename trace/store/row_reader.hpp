@@ -13,10 +13,10 @@
 #include <utility>
 #include <vector>
 
-#include "trace/file/untrusted_database.hpp"
+#include "os/time.hpp"
 #include "trace/id.hpp"
 #include "trace/maybe.hpp"
-#include "trace/time.hpp"
+#include "trace/store/untrusted_database.hpp"
 
 namespace gpuwait::file {
 

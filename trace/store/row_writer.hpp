@@ -10,8 +10,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "os/time.hpp"
 #include "trace/maybe.hpp"
-#include "trace/time.hpp"
 
 namespace gpuwait::file {
 

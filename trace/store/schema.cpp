@@ -1,4 +1,4 @@
-#include "trace/file/schema.hpp"
+#include "trace/store/schema.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "trace/file/untrusted_database.hpp"
+#include "trace/store/untrusted_database.hpp"
 
 #include <fmt/core.h>
 #include <sqlite3.h>

@@ -7,12 +7,12 @@
 #include <system_error>
 #include <utility>
 
-#include "trace/error.hpp"
-#include "trace/file.hpp"
-#include "trace/file/pending_file.hpp"
-#include "trace/file/schema.hpp"
-#include "trace/file/tables.hpp"
+#include "os/pending_file.hpp"
+#include "text/error.hpp"
 #include "trace/invariants.hpp"
+#include "trace/store/file.hpp"
+#include "trace/store/schema.hpp"
+#include "trace/store/tables.hpp"
 
 namespace gpuwait {
 namespace {

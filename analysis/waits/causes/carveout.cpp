@@ -10,7 +10,7 @@ void charge_carveout(const Op& op, Interval ready, Timeline& timeline, Ledger& l
   // No SM empties in the middle of a single wave, so an op that started then could have done so all along.
   const Op* last = stretches.empty() ? nullptr : stretches.back().op;
   if (last != nullptr && timeline.residency(op).wave_time(*last) == last->ran.length() &&
-      last->ran.end - op.ran.start > std::max(prompt, last->ran.length() / 10))
+      last->ran.end - op.ran.start > std::max(ordinary_start, last->ran.length() / 10))
     return;
   charge_each(stretches,
               {.cause = Cause::carveout,

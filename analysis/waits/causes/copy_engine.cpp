@@ -7,7 +7,7 @@ namespace gpuwait {
 void charge_copy_engine(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger) {
   if (op.kind != OpKind::copy) return;
   const Stretches& copies = timeline.copies_like(op);
-  const Op* last = copies.op_in({op.ran.start - prompt, op.ran.start - Nanos(1)});
+  const Op* last = copies.op_in({op.ran.start - ordinary_start, op.ran.start - Nanos(1)});
   if (last == nullptr || last->stream == op.stream || !started_upon(op, last->ran.end)) return;
   for (Stretch stretch : copies.by_blocker(ready, 1)) {
     stretch.when.end = std::min(stretch.when.end, last->ran.end);

@@ -14,8 +14,10 @@ bool can_be_awaited(const Op& other, const Op& op, const Call& wait, Timeline& t
   const std::optional<bool> recorded =
       timeline.recorded_event_in(op, {other.launch ? other.launch->start : Time::min(), latest});
   if (recorded) return *recorded;
-  return op.kind != OpKind::kernel ||
-         timeline.residency(op).without_room(op).within({op.ran.start - prompt, op.ran.start}).empty();
+  return op.kind != OpKind::kernel || timeline.residency(op)
+                                          .without_room(op)
+                                          .within({op.ran.start - ordinary_start, op.ran.start})
+                                          .empty();
 }
 
 // Of the ops that ended just as this one started, the one launched last: a record follows its op closely.

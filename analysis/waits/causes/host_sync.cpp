@@ -12,7 +12,7 @@ const Op* last_to_end_in(const Call& call, const Op& op, const Timeline& timelin
            other->ran.end <= call.ran.end + jitter && call.ran.end - other->ran.end <= patience;
   };
   const Op* own = timeline.links(op).on_thread;
-  if (call.kind != CallKind::device_sync && ends_it(own, prompt)) return own;
+  if (call.kind != CallKind::device_sync && ends_it(own, ordinary_start)) return own;
   for (const Nanos patience : {ordinary_call, Nanos::max()}) {
     for (const Op* other : timeline.ended_by(op, call.ran.end + jitter)) {
       if (ends_it(other, patience)) return other;
@@ -29,7 +29,8 @@ void charge_call(const Call& call, const Op& op, const Timeline& timeline, Ledge
   const bool linked = call.kind != CallKind::memory && awaited != nullptr;
   if (call.kind != CallKind::memory && !linked && !call.stream && !call.record)
     awaited = last_to_end_in(call, op, timeline);
-  if (awaited == nullptr || awaited->ran.end <= call.ran.start || awaited->ran.end > call.ran.end + prompt)
+  if (awaited == nullptr || awaited->ran.end <= call.ran.start ||
+      awaited->ran.end > call.ran.end + ordinary_start)
     return;
   // These can be slow by themselves, while unrelated work ends. A free does its own work after it has waited.
   const std::string& name = timeline.trace().names[call.name];
@@ -49,7 +50,7 @@ void charge_host_sync(const Op& op, Timeline& timeline, Ledger& ledger) {
   const Op* copy = timeline.links(op).on_thread;
   if (copy != nullptr && copy->launch && is_blocking_copy(*copy) &&
       (copy->pageable == true || copy->launch->end + jitter >= copy->ran.end) &&
-      copy->launch->length() > prompt) {
+      copy->launch->length() > ordinary_start) {
     const std::string_view detail =
         copy->pageable == true ? "a copy of pageable memory" : "a synchronous copy";
     const Links& before = timeline.links(*copy);

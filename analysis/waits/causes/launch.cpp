@@ -13,7 +13,7 @@ void charge_launch(const Op& op, Ledger& ledger) {
   if (op.in_graph || op.kind == OpKind::graph) in_call = ledger.span().length();
 
   for (const auto& [part, allowed] :
-       {std::pair{Interval{launch, returned}, in_call}, {{returned, op.ran.start}, prompt}}) {
+       {std::pair{Interval{launch, returned}, in_call}, {{returned, op.ran.start}, ordinary_start}}) {
     for (const Interval& open : ledger.open_parts(part)) {
       if (open.length() <= allowed) ledger.charge({.cause = Cause::launch, .when = open});
     }

@@ -11,7 +11,7 @@ constexpr std::int32_t deep_queue = 256;
 
 // A launch call waits while the command queue is full, or while another thread's call holds a driver lock.
 void charge_full_queue(const Op& op, Timeline& timeline, Ledger& ledger) {
-  if (!op.launch || op.launch->length() <= prompt) return;
+  if (!op.launch || op.launch->length() <= ordinary_start) return;
   const Interval call = *op.launch;
   // The queue has room again when work ends.
   const Op* front = timeline.queue_front(op);
@@ -31,8 +31,8 @@ void charge_full_queue(const Op& op, Timeline& timeline, Ledger& ledger) {
   }
   for (const Call* other : timeline.calls_ended_by(op, call.end + ordinary_call)) {
     const bool locks = other->kind == CallKind::memory || other->kind == CallKind::module_load;
-    if (!locks || other->thread == op.thread || !other->thread || other->ran.start > call.start + prompt ||
-        other->ran.end < call.end - ordinary_call)
+    if (!locks || other->thread == op.thread || !other->thread ||
+        other->ran.start > call.start + ordinary_start || other->ran.end < call.end - ordinary_call)
       continue;
     ledger.charge({Cause::launch_queue, call, nullptr, Confidence::inferred,
                    "a driver lock, which another thread held to allocate, free or load"});

@@ -70,7 +70,7 @@ void charge_drain(const Op& op, Timeline& timeline, Ledger& ledger) {
 }
 
 std::optional<Hold> suspect_drain(const Op& op, const Timeline& timeline) {
-  const bool slow_call = op.launch && op.launch->length() > prompt;
+  const bool slow_call = op.launch && op.launch->length() > ordinary_start;
   if (timeline.has(evidence::overheads) || op.kind != OpKind::kernel ||
       !timeline.links(op).first_of_its_name || !slow_call)
     return std::nullopt;

@@ -5,7 +5,7 @@ namespace gpuwait {
 // Without MPS, contexts take turns on the SMs. A copy needs its context's turn only if it is done there,
 // which shows in its starting when the other's turn is over.
 void charge_time_slice(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger) {
-  if (ready.length() <= prompt) return;
+  if (ready.length() <= ordinary_start) return;
   constexpr std::size_t most_turns = 32;
   const Stretches& others = timeline.others_turns(op);
   const std::vector<Stretch> turns = others.within(ready, most_turns);

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "collectors/import/nsight/rows.hpp"
-#include "collectors/import/records.hpp"
+#include "collectors/join/records.hpp"
 
 namespace gpuwait::importing {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "collectors/cupti/op_names.hpp"
 #include "collectors/import/nsight/hardware.hpp"
 #include "collectors/import/nsight/rows.hpp"
 #include "collectors/import/refusal.hpp"
-#include "collectors/op_names.hpp"
 #include "trace/interner.hpp"
 
 namespace gpuwait::importing {

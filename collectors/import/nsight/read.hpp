@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "collectors/import/records.hpp"
+#include "collectors/join/records.hpp"
 
 namespace gpuwait::importing {
 

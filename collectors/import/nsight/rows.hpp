@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "collectors/import/records.hpp"
-#include "trace/file/untrusted_database.hpp"
+#include "collectors/join/records.hpp"
+#include "trace/store/untrusted_database.hpp"
 
 namespace gpuwait::importing {
 

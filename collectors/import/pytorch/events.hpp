@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "collectors/import/records.hpp"
+#include "collectors/join/records.hpp"
 
 // The JSON of a PyTorch profiler trace, read in one pass.
 namespace gpuwait::importing {

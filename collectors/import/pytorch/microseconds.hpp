@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "trace/time.hpp"
+#include "os/time.hpp"
 
 namespace gpuwait::importing {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "collectors/cupti/op_names.hpp"
 #include "collectors/import/pytorch/events.hpp"
 #include "collectors/import/pytorch/microseconds.hpp"
 #include "collectors/import/refusal.hpp"
-#include "collectors/op_names.hpp"
 #include "trace/interner.hpp"
 #include "trace/invariants.hpp"
 

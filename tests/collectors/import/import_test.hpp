@@ -9,8 +9,8 @@
 #include <string>
 
 #include "collectors/import/open_trace.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/error.hpp"
+#include "tests/support/scratch_folder.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait {
 

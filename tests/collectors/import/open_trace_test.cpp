@@ -6,7 +6,7 @@
 #include "collectors/import/input_file.hpp"
 #include "collectors/import/refusal.hpp"
 #include "tests/collectors/import/import_test.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

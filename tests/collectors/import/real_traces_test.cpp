@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "tests/collectors/import/import_test.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,8 +1,8 @@
 // SQLite files of both kinds are only read, and nothing in or beside them is run.
 
-#include "collectors/op_names.hpp"
+#include "collectors/cupti/op_names.hpp"
 #include "tests/collectors/import/import_test.hpp"
-#include "trace/file.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "scenarios/library.hpp"
 #include "tests/scenarios/load/scenario_text.hpp"
-#include "tests/trace/scratch_folder.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace gpuwait::test {
 namespace {

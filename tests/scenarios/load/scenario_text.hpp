@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "scenarios/loader.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
 
 namespace gpuwait::test {
 

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "tests/scenarios/load/scenario_text.hpp"
-#include "tests/trace/scratch_folder.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace gpuwait::test {
 namespace {

@@ -2,13 +2,14 @@
 
 #include <csignal>
 
-#include "analysis/summary.hpp"
+#include "analysis/metrics/summary.hpp"
 #include "scenarios/loader.hpp"
 #include "scenarios/run/command_assembler.hpp"
 #include "scenarios/run/commands.hpp"
+#include "tests/support/scratch_folder.hpp"
+#include "tests/support/summary_of.hpp"
 #include "tests/support/trace_builder.hpp"
-#include "tests/trace/scratch_folder.hpp"
-#include "trace/error.hpp"
+#include "text/error.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait::test {
@@ -70,7 +71,7 @@ std::optional<double> slowdown_with(const std::string& range) {
   check_invariants(trace);
   EXPECT_EQ(trace.ops.size(), 2);
   EXPECT_EQ(trace.jobs.size(), range.empty() ? 0 : 2);
-  const Summary summary = summarize(trace);
+  const Summary summary = summary_of(trace);
   const auto row = std::ranges::find(summary.rows, Metric::slowdown, &SummaryRow::metric);
   return row == summary.rows.end() ? std::nullopt : std::optional(row->estimate.value);
 }

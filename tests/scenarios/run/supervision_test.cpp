@@ -12,7 +12,7 @@
 #include "scenarios/run/mps.hpp"
 #include "scenarios/run/runner.hpp"
 #include "scenarios/run/workers.hpp"
-#include "tests/trace/scratch_folder.hpp"
+#include "tests/support/scratch_folder.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait::test {

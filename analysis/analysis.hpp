@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "trace/trace.hpp"
+
+namespace gpuwait {
+
+class TraceIndex;
+class Waits;
+struct Outline;
+struct Summary;
+
+// A trace and all that is derived from it. Each part is worked out once, when it is first asked for, and
+// points into the trace, which never changes. Only trace() may be used from a second thread.
+class Analysis {
+ public:
+  // Each opening of one of `ranges` is taken as a job.
+  explicit Analysis(Trace trace, std::vector<std::string> ranges = {});
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
+  ~Analysis();
+
+  [[nodiscard]] const Trace& trace() const { return trace_; }
+  [[nodiscard]] std::span<const std::string> ranges() const { return ranges_; }
+
+  // It includes the estimates of when time-sliced kernels were off the GPU.
+  [[nodiscard]] const TraceIndex& index() const;
+  [[nodiscard]] const Waits& waits() const;
+  [[nodiscard]] const Outline& outline() const;
+  [[nodiscard]] const Summary& summary() const;
+
+ private:
+  struct Parts;
+
+  const Trace trace_;
+  std::vector<std::string> ranges_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace gpuwait

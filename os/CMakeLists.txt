@@ -1,0 +1,2 @@
+gpuwait_layer(os SOURCES . PUBLIC gpuwait_text)
+gpuwait_optimize(gpuwait_os -Og)

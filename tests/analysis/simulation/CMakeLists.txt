@@ -1,0 +1,1 @@
+gpuwait_tests(gate LABEL simulation LINK gpuwait_analysis)

@@ -1,0 +1,1 @@
+gpuwait_tests(os LINK gpuwait_os rapidcheck)

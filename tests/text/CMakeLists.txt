@@ -1,0 +1,1 @@
+gpuwait_tests(text LINK gpuwait_text rapidcheck)

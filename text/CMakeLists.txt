@@ -1,0 +1,1 @@
+gpuwait_layer(text SOURCES . PUBLIC fmt::fmt)
