@@ -69,7 +69,7 @@ endfunction()
 # Tests spend their time in the product's libraries, so their own code is not optimized.
 function(gpuwait_test_code target)
   gpuwait_optimize(${target} -O0)
-  target_link_libraries(${target} PRIVATE gpuwait_options fmt::fmt)
+  target_link_libraries(${target} PRIVATE gpuwait_options fmt::fmt GTest::gmock)
   set_target_properties(${target} PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM gpuwait_test_headers)
   add_dependencies(${target} gpuwait_test_headers)
 endfunction()

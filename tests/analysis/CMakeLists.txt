@@ -1,5 +1,5 @@
 gpuwait_tests(analysis
-  LINK gpuwait_analysis gpuwait_test_support rapidcheck)
+  LINK gpuwait_collectors gpuwait_analysis gpuwait_test_support rapidcheck)
 target_compile_definitions(analysis_tests PRIVATE GPUWAIT_SOURCE="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(simulation)

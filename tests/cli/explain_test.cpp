@@ -17,7 +17,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-std::string recording(const std::string& name) {
+std::string kept_recording(const std::string& name) {
   return GPUWAIT_SOURCE "/tests/recordings/" + name + ".gpuwait.gz";
 }
 
@@ -28,18 +28,18 @@ nlohmann::json explained(const std::string& trace) {
 class PlantedRecording : public testing::TestWithParam<std::string> {};
 
 TEST_P(PlantedRecording, HasItsCause) {
-  expect_planted(open_trace(recording("causes/" + GetParam())), cause_named(GetParam()).value());
-  EXPECT_THAT(run_gpuwait({"summary", recording("causes/" + GetParam())}).out,
+  expect_planted(open_trace(kept_recording("causes/" + GetParam())), cause_named(GetParam()).value());
+  EXPECT_THAT(run_gpuwait({"summary", kept_recording("causes/" + GetParam())}).out,
               HasSubstr("PASS: app.victim " + GetParam() + " wait min"));
 }
 
 TEST_P(PlantedRecording, HasItsCauseWithoutLinks) {
-  expect_planted(without_links(open_trace(recording("causes/" + GetParam()))),
+  expect_planted(without_links(open_trace(kept_recording("causes/" + GetParam()))),
                  cause_named(GetParam()).value());
 }
 
 TEST_P(PlantedRecording, IsNotBlamedOnAnotherStreamsEvents) {
-  const Trace trace = with_side_waits(without_links(open_trace(recording("causes/" + GetParam()))));
+  const Trace trace = with_side_waits(without_links(open_trace(kept_recording("causes/" + GetParam()))));
   EXPECT_LT(wrong_share(trace, cause_named(GetParam()).value()), 0.01);
 }
 
@@ -73,7 +73,7 @@ TEST(Explain, FindsThePlantedRowsOfTheKnownAnswers) {
 
 TEST(Explain, LeavesLittleOfRealProgramsUnknown) {
   for (const char* name : {"pytorch", "jax"}) {
-    const nlohmann::json json = explained(recording(name));
+    const nlohmann::json json = explained(kept_recording(name));
     EXPECT_LT(json.at("unexplained_ns").get<double>(), 0.05 * json.at("queued_at_head_ns").get<double>())
         << name;
   }
@@ -82,7 +82,7 @@ TEST(Explain, LeavesLittleOfRealProgramsUnknown) {
 // Of the time that the linked trace gives to a cause other than stream order, which no link changes.
 TEST(Explain, GivesRealProgramsTheSameCausesWithoutLinks) {
   for (const char* name : {"pytorch", "jax", "victim"}) {
-    const Analysis with(open_trace(recording(name)));
+    const Analysis with(open_trace(kept_recording(name)));
     const Analysis without(without_links(with.trace()));
     const Trace& linked = with.trace();
     const Trace& unlinked = without.trace();
@@ -113,19 +113,19 @@ TEST(Explain, GivesRealProgramsTheSameCausesWithoutLinks) {
 }
 
 TEST(Explain, LeadsWithWhoWaitedBehindWhomAndARemedy) {
-  const std::string report = run_gpuwait({"explain", recording("causes/sm_full")}).out;
+  const std::string report = run_gpuwait({"explain", kept_recording("causes/sm_full")}).out;
   EXPECT_THAT(report, AllOf(testing::StartsWith("1. app.victim waited 95"), HasSubstr("blocks of hog"),
                             HasSubstr("full-gpu"), HasSubstr("Unexplained: 0.0%")));
-  EXPECT_THAT(run_gpuwait({"explain", recording("causes/sm_full"), "--task", "hog"}).out,
+  EXPECT_THAT(run_gpuwait({"explain", kept_recording("causes/sm_full"), "--task", "hog"}).out,
               HasSubstr("nothing is held up"));
 }
 
 TEST(Explain, AdvisesOnTheRootAndNeverPriorityForACopyOrAnotherProcess) {
-  const nlohmann::json behind_an_event = explained(recording("victim")).at("findings").at(0);
+  const nlohmann::json behind_an_event = explained(kept_recording("victim")).at("findings").at(0);
   EXPECT_EQ(behind_an_event.at("cause"), "event_wait");
   EXPECT_THAT(behind_an_event.at("remedy").get<std::string>(), HasSubstr("MPS"));
   for (const char* name : {"causes/copy_engine", "causes/time_slice"}) {
-    EXPECT_THAT(explained(recording(name)).at("findings").at(0).at("remedy").get<std::string>(),
+    EXPECT_THAT(explained(kept_recording(name)).at("findings").at(0).at("remedy").get<std::string>(),
                 Not(HasSubstr("higher priority")));
   }
 }
@@ -136,7 +136,7 @@ TEST(Explain, RefusesASelectionOfNothingAndABadPattern) {
                                     {"--kernel", "\\d"},
                                     {"--task", "absent"},
                                     {"--range", "absent"}}) {
-    const Ending ending = run_gpuwait({"explain", recording("pytorch"), flag, value});
+    const Ending ending = run_gpuwait({"explain", kept_recording("pytorch"), flag, value});
     EXPECT_TRUE(ending.exited(2)) << ending;
   }
 }
