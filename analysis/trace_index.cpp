@@ -13,8 +13,7 @@ std::vector<const Op*> sorted_by_start(const Trace& trace) {
   std::vector<std::pair<Time, const Op*>> keyed;
   keyed.reserve(trace.ops.size());
   for (const Op& op : trace.ops) {
-    if (op.kind != OpKind::copy || trace.names[op.name] != host_copy_name)
-      keyed.emplace_back(op.ran.start, &op);
+    if (op.direction != CopyDirection::on_host) keyed.emplace_back(op.ran.start, &op);
   }
   const auto is_before = [](const auto& left, const auto& right) {
     if (left.first != right.first) return left.first < right.first;

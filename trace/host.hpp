@@ -14,16 +14,24 @@ enum class CallKind : std::uint8_t {
   stream_sync = 0,
   event_sync = 1,
   device_sync = 2,
-  memory = 3,  // allocates or frees, which can wait for the GPU
+  memory = 3,  // frees, registers or unmaps memory, which can wait for the GPU
   event_record = 4,
   stream_wait = 5,  // makes a stream wait for an event
   module_load = 6,
   queue_full = 7,  // a launch call waiting for room in the command queue
   profiler = 8,    // the tracing's own work
+  allocation = 9,
 };
 
-// A stretch that a host thread spent in CUDA on something other than a launch. The last three kinds can lie
-// inside another call, or inside a launch.
+constexpr bool is_sync(CallKind kind) {
+  return kind == CallKind::stream_sync || kind == CallKind::event_sync || kind == CallKind::device_sync;
+}
+constexpr bool is_memory_call(CallKind kind) {
+  return kind == CallKind::memory || kind == CallKind::allocation;
+}
+
+// A stretch that a host thread spent in CUDA on something other than a launch. A module_load, queue_full or
+// profiler stretch can lie inside another call, or inside a launch.
 struct Call {
   CallKind kind = CallKind::stream_sync;
   NameId name{};  // such as cudaStreamSynchronize

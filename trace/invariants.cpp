@@ -113,6 +113,7 @@ void check_jobs(const Trace& trace) {
 void check_ops(const Trace& trace) {
   each("op", trace.ops, [&](const Op& op, const RowCheck& check) {
     check.known("kind", op.kind, OpKind::graph);
+    check.known("direction", op.direction, CopyDirection::on_host);
     check.exists("name", op.name, trace.names);
     check.exists("stream", op.stream, trace.streams);
     check.exists("task", op.task, trace.tasks);
@@ -161,7 +162,7 @@ void check_blocks(const Trace& trace) {
 
 void check_host(const Trace& trace) {
   each("call", trace.calls, [&](const Call& call, const RowCheck& check) {
-    check.known("kind", call.kind, CallKind::profiler);
+    check.known("kind", call.kind, CallKind::allocation);
     check.exists("name", call.name, trace.names);
     check.exists("process", call.process, trace.processes);
     check.exists("stream", call.stream, trace.streams);

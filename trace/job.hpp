@@ -55,6 +55,9 @@ struct Task {
   Release release = Release::back_to_back;
   Nanos span{};  // the time that its measured jobs account for: throughput is those finished, over this
   std::optional<TaskId> alone;  // the same task in a trial of its own, perhaps one of an earlier point
+  // A measured job was unfinished when the other tasks had to stop, so its longest latencies are lower
+  // bounds.
+  bool outlasted = false;
 
   bool operator==(const Task&) const = default;
 };
@@ -73,7 +76,7 @@ struct Job {
   bool operator==(const Job&) const = default;
 };
 
-// Every step that creates a context is also recorded under this name, since it takes the GPU from others.
+// Every step that creates a context has a HostStep of this name, beside any under its own name.
 inline constexpr const char* context_creation = "context creation";
 
 // A named step of a job that puts no op on the GPU, such as a sync or a free.
@@ -81,6 +84,7 @@ struct HostStep {
   JobId job{};
   NameId step{};
   Interval call;
+  bool creates_context = false;  // which takes the GPU from others
 
   bool operator==(const HostStep&) const = default;
 };

@@ -16,6 +16,21 @@ namespace gpuwait {
 // The numbers of these enums are stored in files: add to them, never renumber.
 enum class StreamKind : std::uint8_t { non_blocking = 0, blocking = 1, legacy_default = 2, per_thread = 3 };
 enum class OpKind : std::uint8_t { kernel = 0, copy = 1, memset = 2, graph = 3 };
+enum class CopyDirection : std::uint8_t {
+  unknown = 0,  // also for every op that is not a copy
+  to_device = 1,
+  to_host = 2,
+  on_device = 3,
+  between_devices = 4,
+  on_host = 5,  // the CPU does it, so it is kept but is no part of any figure
+};
+
+// The name that copies have, whatever recorded them.
+constexpr std::string_view name_of_copy(CopyDirection direction) {
+  constexpr std::array names{"copy",           "copy to device",       "copy to host",
+                             "copy on device", "copy between devices", "copy on host"};
+  return names.at(static_cast<std::size_t>(direction));
+}
 
 struct Process {
   // The scenario's name for it, which workers of different points may share. Otherwise "program:pid".
@@ -35,6 +50,7 @@ struct Stream {
   std::string name;
   std::optional<int> priority;  // the value in force; lower is more urgent
   std::optional<StreamKind> kind;
+  std::optional<std::uint32_t> number;  // the profiler's; absent for a stream that a scenario names
 
   bool operator==(const Stream&) const = default;
 };
@@ -61,9 +77,6 @@ struct Probe {
 template <>
 inline constexpr Probe absent_as<Probe>{absent_as<Interval>, Time::min()};
 
-// The name of a copy from host to host. The CPU does it, so it is kept but is no part of any figure.
-inline constexpr std::string_view host_copy_name = "copy on host";
-
 // One piece of GPU work.
 struct Op {
   OpKind kind = OpKind::kernel;
@@ -85,6 +98,7 @@ struct Op {
   Maybe<std::uint32_t> correlation;  // the profiler's number for the launch call, within its process
   std::optional<bool> pageable;      // of a copy: whether it reads or writes pageable host memory
   bool in_graph = false;             // a node of a graph, which shares its launch with the others
+  CopyDirection direction = CopyDirection::unknown;
 
   bool operator==(const Op&) const = default;
 };

@@ -20,7 +20,7 @@ std::optional<Interference> find_interference(const TraceIndex& index, const Dev
   std::vector<Interval> executing;
   for (const Op* op : work.ops) index.append_without_gaps(*op, op->ran, executing);
   for (const HostStep& step : index.trace().host_steps) {
-    if (index.trace().names[step.step] == context_creation) executing.push_back(step.call);
+    if (step.creates_context) executing.push_back(step.call);
   }
   const TimeSet unexplained = TimeSet(std::move(off)).without(TimeSet(std::move(executing)));
 

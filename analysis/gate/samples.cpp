@@ -6,7 +6,6 @@
 #include "analysis/metrics/measures.hpp"
 #include "analysis/metrics/range_jobs.hpp"
 #include "text/pattern.hpp"
-#include "trace/outlasted.hpp"
 
 namespace gpuwait {
 namespace {
@@ -207,7 +206,7 @@ Runs samples_of(RunSet run_set, const Criterion& criterion) {
 bool is_lower_bound(const Observation& run, const Criterion& criterion) {
   const bool overloaded = std::ranges::any_of(tasks_of(run, criterion), [&](TaskId task) {
     return std::ranges::count(run.summary().overloads, task, &Overload::task) > 0 ||
-           std::ranges::count(run.trace().provenance.notes, outlasted_note(run.trace().tasks[task].name)) > 0;
+           run.trace().tasks[task].outlasted;
   });
   return is_lower_bound(
       SummaryRow{{.overloaded = overloaded}, std::get<MetricMeasure>(criterion.measure).metric});

@@ -34,7 +34,7 @@ std::vector<Act> acts_of(const Trace& trace) {
       acts.push_back({call.ran.start, 0, &call});
     } else if (call.kind == CallKind::stream_wait) {
       acts.push_back({call.ran.end, 1, &call});  // its record may come from another thread meanwhile
-    } else if (call.kind < CallKind::memory) {
+    } else if (is_sync(call.kind)) {
       acts.push_back({call.kind == CallKind::event_sync ? call.ran.end : call.ran.start, 2, &call});
     }
   }

@@ -194,12 +194,11 @@ const Stretches& Timeline::others_turns(const Op& op) {
 }
 
 const Stretches& Timeline::copies_like(const Op& copy) {
-  const std::string& direction = trace().names[copy.name];
-  const auto [found, is_new] = work_of(copy).copies.try_emplace(direction);
+  const auto [found, is_new] = work_of(copy).copies.try_emplace(copy.direction);
   if (!is_new) return found->second;
   std::vector<Stretch> copies;
   for (const Op* op : ops_beside(copy)) {
-    if (op->kind == OpKind::copy && trace().names[op->name] == direction) copies.push_back({op->ran, op});
+    if (op->kind == OpKind::copy && op->direction == copy.direction) copies.push_back({op->ran, op});
   }
   return found->second = Stretches(std::move(copies), ordinary_start);
 }

@@ -73,7 +73,7 @@ class Timeline {
   struct OfDevice {
     std::map<SliceOwner, Residency> residencies;
     std::map<SliceOwner, Stretches> others_turns;
-    std::map<std::string_view, Stretches> copies;
+    std::map<CopyDirection, Stretches> copies;
   };
 
   void list_ops();

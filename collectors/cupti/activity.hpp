@@ -40,6 +40,7 @@ struct GpuActivity {
   std::uint32_t device = 0;
   StreamKey stream;
   std::optional<bool> pageable;  // for copies
+  CopyDirection direction = CopyDirection::unknown;
 };
 
 struct CallActivity {

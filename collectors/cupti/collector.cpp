@@ -9,8 +9,8 @@
 #include <thread>
 #include <utility>
 
-#include "collectors/cupti/api_calls.hpp"
 #include "collectors/cupti/library.hpp"
+#include "trace/call_names.hpp"
 
 namespace gpuwait {
 namespace {

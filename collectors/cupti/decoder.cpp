@@ -88,9 +88,11 @@ void CuptiDecoder::add_op(const Record& record, GpuActivity op) {
 
 template <class Record>
 void CuptiDecoder::add_copy(const Record& record) {
+  const CopyDirection direction = direction_of_copy(record.copyKind);
   GpuActivity op{.kind = OpKind::copy,
-                 .name = intern(copy_name(record.copyKind)),
-                 .bytes = static_cast<std::int64_t>(record.bytes)};
+                 .name = intern(name_of_copy(direction)),
+                 .bytes = static_cast<std::int64_t>(record.bytes),
+                 .direction = direction};
   const auto either = [&](CUpti_ActivityMemoryKind kind) {
     return record.srcKind == kind || record.dstKind == kind;
   };

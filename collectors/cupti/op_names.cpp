@@ -4,8 +4,6 @@
 
 #include <stdexcept>
 
-#include "trace/op.hpp"
-
 // What __cxa_demangle calls, in GCC's libsupc++. Unlike that, it can be stopped; it allocates nothing.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" int __gcclibcxx_demangle_callback(const char* name,
@@ -19,25 +17,25 @@ constexpr std::size_t longest_name = std::size_t{1} << 20;
 
 }  // namespace
 
-std::string_view copy_name(std::int64_t kind) {
+CopyDirection direction_of_copy(std::int64_t kind) {
   switch (kind) {
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-      return "copy to device";
+      return CopyDirection::to_device;
     case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
     case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-      return "copy to host";
+      return CopyDirection::to_host;
     case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
     case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
     case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
     case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
-      return "copy on device";
+      return CopyDirection::on_device;
     case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-      return "copy between devices";
+      return CopyDirection::between_devices;
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-      return host_copy_name;
+      return CopyDirection::on_host;
     default:
-      return "copy";
+      return CopyDirection::unknown;
   }
 }
 

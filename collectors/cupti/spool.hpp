@@ -16,7 +16,7 @@
 namespace gpuwait {
 
 inline constexpr const char* spool_variable = "GPUWAIT_SPOOL";  // names the folder
-inline constexpr std::string_view spool_mark = "gpuwait spool 1\n";
+inline constexpr std::string_view spool_mark = "gpuwait spool 2\n";
 inline constexpr const char* spool_prefix = "process-";
 inline constexpr const char* control_name = "control";
 

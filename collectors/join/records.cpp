@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "collectors/cupti/api_calls.hpp"
+#include "trace/call_names.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait::importing {

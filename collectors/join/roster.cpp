@@ -43,7 +43,8 @@ StreamId Roster::stream(const Place& place) {
   Stream stream{.process = process(place.pid),
                 .device = device(place.pid, place.device),
                 .context = place.context,
-                .name = place.stream ? fmt::format("stream {}", *place.stream) : "unknown stream"};
+                .name = place.stream ? fmt::format("stream {}", *place.stream) : "unknown stream",
+                .number = place.stream};
   if (place.stream) {
     const auto traits = records_->streams.find({place.pid, place.context, *place.stream});
     if (traits != records_->streams.end()) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "collectors/cupti/api_calls.hpp"
 #include "collectors/cupti/wire.hpp"
+#include "trace/call_names.hpp"
 
 namespace gpuwait {
 namespace {
@@ -74,7 +74,10 @@ StreamId ProcessAssembler::stream_id(StreamKey key, std::uint32_t device) {
   const StreamKey rooted{known ? context->second.parent : key.context, key.stream};
   if (const auto found = streams_.find(rooted); found != streams_.end()) return found->second;
 
-  Stream stream{.device = device_id(device), .context = rooted.context, .name = std::to_string(key.stream)};
+  Stream stream{.device = device_id(device),
+                .context = rooted.context,
+                .name = std::to_string(key.stream),
+                .number = key.stream};
   if (known && context->second.default_stream == key.stream) {
     stream.priority = 0;
     stream.kind = StreamKind::legacy_default;
@@ -108,7 +111,8 @@ void ProcessAssembler::add(const Activity& activity) {
                     .ran = *ran,
                     .correlation = seen.correlation,
                     .pageable = seen.pageable,
-                    .in_graph = seen.node != 0});
+                    .in_graph = seen.node != 0,
+                    .direction = seen.direction});
   }
   for (const CallActivity& call : activity.calls) {
     if (const auto ran = on_host(call.start, call.end))
@@ -151,7 +155,7 @@ void ProcessAssembler::join_calls() {
     const CallId id =
         trace_.calls.add({.kind = *kind, .name = seen.name, .thread = seen.thread, .ran = seen.ran});
     const auto link = std::ranges::lower_bound(links_, seen.correlation, {}, &LinkActivity::correlation);
-    if (link == links_.end() || link->correlation != seen.correlation || kind == CallKind::memory) continue;
+    if (link == links_.end() || link->correlation != seen.correlation || is_memory_call(*kind)) continue;
 
     if (const std::optional<StreamKey> stream = link->stream;
         stream && kind != CallKind::device_sync && kind != CallKind::event_sync) {

@@ -6,7 +6,6 @@
 
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/call_assembler.hpp"
-#include "trace/outlasted.hpp"
 
 namespace gpuwait {
 namespace {
@@ -145,7 +144,11 @@ std::vector<std::optional<JobId>> Assembler::add_jobs(TaskId task, const TaskLog
                     "duration, or a warm-up job was held up throughout.",
                     row.name));
   } else if (log.paced.outlasted && (pass.processes.size() > 1 || pass.processes.front().tasks.size() > 1)) {
-    note(outlasted_note(row.name));
+    row.outlasted = true;
+    note(
+        fmt::format("At some point a job of {} was still unfinished when the other tasks had to stop, so its "
+                    "longest latencies are lower bounds.",
+                    row.name));
   }
   return ids;
 }

@@ -2,29 +2,23 @@
 
 #include <algorithm>
 
+#include "trace/call_names.hpp"
 #include "trace/interner.hpp"
 
 namespace gpuwait {
 namespace {
 
-struct Made {
-  CallKind kind;
-  std::string_view name;
-};
-
-std::optional<Made> call_of(const Step& step) {
+// The CUDA call that a step makes. Empty for launches, and for steps that neither wait nor order work.
+std::string_view call_of(const Step& step) {
   if (const auto* event = step.as<EventStep>()) {
-    if (event->use == EventStep::Use::record) return Made{CallKind::event_record, "cudaEventRecord"};
-    if (event->use == EventStep::Use::wait) return Made{CallKind::stream_wait, "cudaStreamWaitEvent"};
-    return Made{CallKind::event_sync, "cudaEventSynchronize"};
+    if (event->use == EventStep::Use::record) return "cudaEventRecord";
+    return event->use == EventStep::Use::wait ? "cudaStreamWaitEvent" : "cudaEventSynchronize";
   }
-  if (const auto* sync = step.as<SyncStep>()) {
-    return sync->device ? Made{CallKind::device_sync, "cudaDeviceSynchronize"}
-                        : Made{CallKind::stream_sync, "cudaStreamSynchronize"};
-  }
+  if (const auto* sync = step.as<SyncStep>())
+    return sync->device ? "cudaDeviceSynchronize" : "cudaStreamSynchronize";
   const auto* memory = step.as<AllocationStep>();
-  if (memory == nullptr || memory->async) return std::nullopt;
-  return Made{CallKind::memory, memory->bytes ? "cudaMalloc" : "cudaFree"};
+  if (memory == nullptr || memory->async) return "";
+  return memory->bytes ? "cudaMalloc" : "cudaFree";
 }
 
 // A thread's own event of that name, or else that of the one thread that records it.
@@ -55,16 +49,16 @@ void add_calls(Trace& trace, std::span<const ThreadPass> threads) {
     const std::vector<Step>& steps = thread.spec.steps;
     for (std::size_t i = 0; i < thread.jobs.size() * steps.size(); ++i) {
       const Step& step = steps[i % steps.size()];
-      const std::optional<Made> made = call_of(step);
-      if (!made) continue;
-      const CallId id = trace.calls.add(
-          {made->kind, names(made->name), process, thread.log.thread, thread.log.calls.at(i)});
-      const bool on_stream = made->kind == CallKind::stream_sync || made->kind == CallKind::event_record ||
-                             made->kind == CallKind::stream_wait;
+      const std::optional<CallKind> kind = kind_of_call(call_of(step));
+      if (!kind) continue;
+      const CallId id =
+          trace.calls.add({*kind, names(call_of(step)), process, thread.log.thread, thread.log.calls.at(i)});
+      const bool on_stream =
+          kind == CallKind::stream_sync || kind == CallKind::event_record || kind == CallKind::stream_wait;
       if (on_stream) trace.calls[id].stream = thread.streams[step.stream.value_or(0)];
       if (const auto* event = step.as<EventStep>()) {
         const EventKey key = event_key(event->event, thread, threads);
-        if (made->kind == CallKind::event_record) {
+        if (kind == CallKind::event_record) {
           records[key].push_back(id);
         } else {
           waits.emplace_back(id, key);

@@ -101,10 +101,10 @@ void OpAssembler::add_job(const ThreadPass& thread, std::size_t job) {
 }
 
 void OpAssembler::add_host_step(JobId job, const Step& step, Interval call) {
-  if (!step.name.empty()) trace_.host_steps.push_back({.job = job, .step = name_id(step.name), .call = call});
-  if (step.as<ContextStep>() != nullptr && step.name != context_creation) {
-    trace_.host_steps.push_back({.job = job, .step = name_id(context_creation), .call = call});
-  }
+  const bool creates_context = step.as<ContextStep>() != nullptr;
+  if (!step.name.empty() && !(creates_context && step.name == context_creation))
+    trace_.host_steps.push_back({job, name_id(step.name), call});
+  if (creates_context) trace_.host_steps.push_back({job, name_id(context_creation), call, true});
 }
 
 void OpAssembler::add_launch(const ThreadPass& thread, const Launch& launch) {
@@ -179,6 +179,7 @@ void OpAssembler::describe(Op& op, const GpuActivity& seen, const ActivityIndex&
   op.name = name_id(activity.name(seen));
   op.channel = seen.channel;
   op.pageable = seen.pageable;
+  op.direction = seen.direction;
   op.ran = activity.ran(seen);
   if (seen.kind == OpKind::kernel) {
     op.shape = shape_id(seen.shape);

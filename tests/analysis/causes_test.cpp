@@ -174,7 +174,7 @@ TEST(CopyEngine, HoldsOnlyACopyOfItsDirectionThatStartsAtItsEnd) {
   };
   EXPECT_EQ(same_direction(1ms), "copy_engine victim");
   EXPECT_EQ(same_direction(2ms), "unknown");
-  EXPECT_EQ(behind("the other way", 1ms), "unknown");
+  EXPECT_EQ(behind("copy to host", 1ms), "unknown");
 }
 
 TEST(ModuleLoad, IncludesTheDrainOnlyIfCodeWasLoaded) {

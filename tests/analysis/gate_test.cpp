@@ -6,7 +6,6 @@
 
 #include "analysis/gate/samples.hpp"
 #include "tests/support/gated_traces.hpp"
-#include "trace/outlasted.hpp"
 #include "trace/store/file.hpp"
 
 namespace gpuwait::test {
@@ -246,7 +245,7 @@ TEST_F(Gate, ACauseThatTheTraceCannotShowNeverPasses) {
 
 TEST_F(Gate, ATaskThatOutlastedTheOthersNeverPasses) {
   Trace trace = gated_trace();
-  trace.provenance.notes.push_back(outlasted_note("urgent"));
+  for (Task& task : trace.tasks) task.outlasted = task.name == "urgent";
   EXPECT_EQ(within(trace, at_most(1s)).outcome, Outcome::undecided);
 }
 

@@ -17,6 +17,14 @@ Id find_or_add(Table<Id, Row>& table, const Row& row) {
   return found == table.end() ? table.add(row) : table.id_of(*found);
 }
 
+CopyDirection direction_in(const std::string& name) {
+  using enum CopyDirection;
+  for (const CopyDirection direction : {to_device, to_host, on_device, between_devices, on_host}) {
+    if (name == name_of_copy(direction)) return direction;
+  }
+  return unknown;
+}
+
 }  // namespace
 
 OpOption launched(Nanos start, Nanos call_time) {
@@ -143,13 +151,14 @@ TraceBuilder& TraceBuilder::simple_job(Nanos release, Nanos start, Nanos end) {
 }
 
 TraceBuilder& TraceBuilder::host_step(const std::string& name, Nanos start, Nanos end) {
-  trace_.host_steps.push_back({job_.value(), name_id(name), between(start, end)});
+  trace_.host_steps.push_back({job_.value(), name_id(name), between(start, end), name == context_creation});
   return *this;
 }
 
 TraceBuilder& TraceBuilder::call(CallKind kind, Nanos start, Nanos end, const std::string& stream) {
+  const char* memory_call = kind == CallKind::allocation ? "cudaMalloc" : "cudaFree";
   Call call{.kind = kind,
-            .name = name_id(kind == CallKind::memory ? "cudaFree" : "cudaSynchronize"),
+            .name = name_id(is_memory_call(kind) ? memory_call : "cudaSynchronize"),
             .thread = 1,
             .ran = between(start, end)};
   if (!stream.empty()) call.stream = stream_id({.name = stream});
@@ -180,6 +189,7 @@ TraceBuilder& TraceBuilder::op(OpKind kind, const std::string& name,
   draft.stream.process = process_named(draft.process.value_or("main"));
   op.kind = kind;
   op.name = name_id(name);
+  if (kind == OpKind::copy) op.direction = direction_in(name);
   op.stream = stream_id(draft.stream);
   op.task = task_;
   if (draft.measured) op.job = job_;
@@ -208,6 +218,11 @@ ProcessId TraceBuilder::process_named(const std::string& name) {
 
 NameId TraceBuilder::name_id(const std::string& name) { return find_or_add(trace_.names, name); }
 
-StreamId TraceBuilder::stream_id(const Stream& stream) { return find_or_add(trace_.streams, stream); }
+StreamId TraceBuilder::stream_id(Stream stream) {
+  const std::string prefix = "stream ";
+  if (stream.name.starts_with(prefix))
+    stream.number = static_cast<std::uint32_t>(std::stoul(stream.name.substr(prefix.size())));
+  return find_or_add(trace_.streams, stream);
+}
 
 }  // namespace gpuwait::test

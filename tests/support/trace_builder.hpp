@@ -35,6 +35,7 @@ OpOption ran(Nanos start, Nanos end);
 OpOption probed();
 // Implies probed().
 OpOption off_gpu(Nanos start, Nanos end);
+// A name such as "stream 7" also gives the stream its number.
 OpOption on_stream(std::string name);
 OpOption with_priority(int priority);
 OpOption in_process(std::string name);
@@ -85,6 +86,7 @@ class TraceBuilder {
   TraceBuilder& kernel(const std::string& name, const Options&... options) {
     return op(OpKind::kernel, name, {options...});
   }
+  // A standard name, such as "copy to host", also gives the direction.
   template <class... Options>
   TraceBuilder& copy(const std::string& name, const Options&... options) {
     return op(OpKind::copy, name, {options...});
@@ -96,7 +98,7 @@ class TraceBuilder {
  private:
   ProcessId process_named(const std::string& name);
   NameId name_id(const std::string& name);
-  StreamId stream_id(const Stream& stream);
+  StreamId stream_id(Stream stream);
 
   Trace trace_;
   std::optional<TaskId> task_;

@@ -116,7 +116,8 @@ void add_hardware(Dice& dice, Trace& trace) {
   });
   dice.repeat(1, 3, [&] {
     trace.streams.add({dice.id(trace.processes), dice.id(trace.devices), dice.number<std::uint32_t>(),
-                       dice.text(), dice.maybe(any()), dice.maybe(dice.up_to(StreamKind::per_thread))});
+                       dice.text(), dice.maybe(any()), dice.maybe(dice.up_to(StreamKind::per_thread)),
+                       dice.maybe(dice.number<std::uint32_t>())});
   });
   dice.repeat(1, 4, [&] { trace.names.add(dice.text()); });
   dice.repeat(1, 3, [&] {
@@ -143,13 +144,15 @@ void add_jobs(Dice& dice, Trace& trace) {
                                          dice.maybe(dice.number<std::uint32_t>()),
                                          dice.up_to(Release::poisson), dice.length()});
     trace.tasks[task].alone = dice.maybe(dice.id(trace.tasks));
+    trace.tasks[task].outlasted = dice.flip();
   });
   dice.repeat(1, 10, [&] {
     trace.jobs.add(
         {dice.id(trace.tasks), dice.time(), dice.maybe(dice.time()), dice.maybe(dice.length()), dice.flip()});
   });
-  trace.host_steps =
-      dice.list(0, 3, [&] { return HostStep{dice.id(trace.jobs), dice.id(trace.names), dice.interval()}; });
+  trace.host_steps = dice.list(0, 3, [&] {
+    return HostStep{dice.id(trace.jobs), dice.id(trace.names), dice.interval(), dice.flip()};
+  });
 }
 
 void add_ops(Dice& dice, Trace& trace) {
@@ -165,7 +168,8 @@ void add_ops(Dice& dice, Trace& trace) {
               .bytes = dice.maybe(dice.number<std::int64_t>(0)),
               .call = dice.maybe(dice.id(trace.names)),
               .pageable = dice.maybe(dice.flip()),
-              .in_graph = dice.flip()};
+              .in_graph = dice.flip(),
+              .direction = dice.up_to(CopyDirection::on_host)};
   });
   dice.repeat(0, 30, [&] {
     Op op = dice.one_of(sites);
@@ -191,7 +195,7 @@ void add_host(Dice& dice, Trace& trace) {
   const auto number = [&] { return dice.number<std::uint32_t>(); };
   dice.repeat(0, 5, [&] {
     const CallId call =
-        trace.calls.add({dice.up_to(CallKind::profiler), dice.id(trace.names), dice.id(trace.processes),
+        trace.calls.add({dice.up_to(CallKind::allocation), dice.id(trace.names), dice.id(trace.processes),
                          dice.maybe(number()), dice.interval(), dice.maybe(dice.id(trace.streams))});
     trace.calls[call].record = dice.maybe(dice.id(trace.calls));
   });

@@ -72,8 +72,8 @@ TEST_F(Reading, RefusesOtherContent) {
 }
 
 TEST_F(Reading, RefusesANewerFormat) {
-  edit("PRAGMA user_version = 2");
-  EXPECT_THAT(refusal(), blames("format version 2 and this gpuwait reads up to 1"));
+  edit("PRAGMA user_version = 3");
+  EXPECT_THAT(refusal(), blames("format version 3 and this gpuwait reads up to 2"));
 }
 
 TEST_F(Reading, RefusesEveryTruncation) {
@@ -151,6 +151,7 @@ constexpr auto damages = std::to_array<Damage>({
     {"StrayGap", "UPDATE gaps SET op_id = 9", "gap 0: its op does not exist"},
     {"JobOfAnotherTask", "UPDATE sites SET task_id = 0", "belongs to another task"},
     {"UnknownOpKind", "UPDATE sites SET kind = 4", "op 0: its kind"},
+    {"UnknownDirection", "UPDATE sites SET direction = 6", "op 0: its direction"},
     {"UnknownStreamKind", "UPDATE streams SET kind = 4", "stream 0: its kind"},
     {"UnknownRelease", "UPDATE tasks SET release_kind = 5", "kind of release"},
     {"HugeDelta", "UPDATE packed_ops SET duration_ns = 9223372036854775807", "duration_ns is out of range"},

@@ -48,6 +48,62 @@ TEST(FormatVersion1, AlwaysOpens) {
   EXPECT_TRUE(read_trace(GPUWAIT_TRACE_DATA "/version-1.gpuwait") == sample_trace());
 }
 
+Trace version_1_after(const std::string& edit) {
+  const ScratchFolder folder;
+  put_bytes(folder / "old.gpuwait", bytes_of(GPUWAIT_TRACE_DATA "/version-1.gpuwait"));
+  SQLite::Database(folder / "old.gpuwait", SQLite::OPEN_READWRITE).exec(edit);
+  return read_trace(folder / "old.gpuwait");
+}
+
+TEST(FormatVersion1, GivesCopiesTheDirectionInTheirNames) {
+  using enum CopyDirection;
+  for (const auto& [name, direction] : {std::pair{"copy to device", to_device},
+                                        {"copy to host", to_host},
+                                        {"copy on device", on_device},
+                                        {"copy between devices", between_devices},
+                                        {"copy on host", on_host},
+                                        {"copy", unknown}}) {
+    const Trace trace = version_1_after(std::string("UPDATE names SET name = '") + name + "'");
+    EXPECT_EQ(trace.ops[OpId{2}].direction, direction) << name;
+    EXPECT_EQ(trace.ops[OpId{0}].direction, unknown) << "it is a kernel";
+  }
+}
+
+TEST(FormatVersion1, GivesStreamsTheNumberInTheirNames) {
+  const auto named = [](const std::string& name) {
+    return version_1_after("UPDATE streams SET name = '" + name + "'").streams[StreamId{}];
+  };
+  EXPECT_EQ(named("stream 7").number, 7U);
+  EXPECT_EQ(named("13").number, 13U);
+  EXPECT_EQ(named("13").name, "13");
+  EXPECT_EQ(named("7/1").number, std::nullopt);
+  EXPECT_EQ(named("unknown stream").number, std::nullopt);
+}
+
+TEST(FormatVersion1, TellsAllocationsFromFrees) {
+  const auto kind_of = [](const std::string& name) {
+    return version_1_after("UPDATE calls SET kind = 3; UPDATE names SET name = '" + name + "'")
+        .calls[CallId{}]
+        .kind;
+  };
+  EXPECT_EQ(kind_of("cudaMalloc"), CallKind::allocation);
+  EXPECT_EQ(kind_of("cuMemHostAlloc"), CallKind::allocation);
+  EXPECT_EQ(kind_of("cudaFree"), CallKind::memory);
+}
+
+TEST(FormatVersion1, KnowsAContextsCreationByItsName) {
+  EXPECT_TRUE(version_1_after("UPDATE names SET name = 'context creation'").host_steps.at(0).creates_context);
+}
+
+TEST(FormatVersion1, KnowsAnOutlastingTaskByItsNote) {
+  const Trace trace = version_1_after(
+      "UPDATE tasks SET name = 'other' WHERE id = 0; INSERT INTO notes VALUES('At some point a job of urgent "
+      "was "
+      "still unfinished when the other tasks had to stop, so its longest latencies are lower bounds.')");
+  EXPECT_FALSE(trace.tasks[TaskId{0}].outlasted);
+  EXPECT_TRUE(trace.tasks[TaskId{1}].outlasted);
+}
+
 TEST(Views, ShowJobsWithAbsoluteTimes) {
   EXPECT_THAT(
       query_sample("SELECT id, task_id, release_ns, seen_ns, cpu_time_ns, whole FROM jobs ORDER BY id"),

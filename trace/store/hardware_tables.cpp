@@ -28,7 +28,7 @@ void write_hardware(const SQLite::Database& database, const Trace& trace) {
   RowWriter streams(database, "streams");
   for (const Stream& stream : trace.streams) {
     streams.add(trace.streams.id_of(stream), stream.process, stream.device, stream.context, stream.name,
-                stream.priority, stream.kind);
+                stream.priority, stream.kind, stream.number);
   }
 }
 
@@ -55,6 +55,7 @@ void read_hardware(const SQLite::Database& database, Trace& trace) {
   for (RowReader row(database, "streams"); row.next();) {
     Stream& stream = row.added_to(trace.streams);
     row.read(stream.process, stream.device, stream.context, stream.name, stream.priority, stream.kind);
+    row.read_since(2, stream.number);
   }
 }
 

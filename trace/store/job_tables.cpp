@@ -26,7 +26,7 @@ void write_trials(const SQLite::Database& database, const Trace& trace) {
   RowWriter tasks(database, "tasks");
   for (const Task& task : trace.tasks) {
     tasks.add(trace.tasks.id_of(task), task.trial, task.process, task.name, task.copy, task.release,
-              task.span, task.alone);
+              task.span, task.alone, task.outlasted);
   }
 }
 
@@ -46,6 +46,7 @@ void read_trials(const SQLite::Database& database, Trace& trace) {
   for (RowReader row(database, "tasks"); row.next();) {
     Task& task = row.added_to(trace.tasks);
     row.read(task.trial, task.process, task.name, task.copy, task.release, task.span, task.alone);
+    row.read_since(2, task.outlasted);
   }
 }
 
@@ -63,7 +64,8 @@ void write_jobs(const SQLite::Database& database, const Trace& trace) {
   }
 
   RowWriter host_steps(database, "host_steps");
-  for (const HostStep& step : trace.host_steps) host_steps.add(step.job, step.step, step.call);
+  for (const HostStep& step : trace.host_steps)
+    host_steps.add(step.job, step.step, step.call, step.creates_context);
 }
 
 void read_jobs(const SQLite::Database& database, Trace& trace) {
@@ -84,6 +86,7 @@ void read_jobs(const SQLite::Database& database, Trace& trace) {
   for (RowReader row(database, "host_steps"); row.next();) {
     HostStep& step = trace.host_steps.emplace_back();
     row.read(step.job, step.step, step.call);
+    row.read_since(2, step.creates_context);
   }
 }
 

@@ -18,10 +18,9 @@ struct Site {
   std::int64_t last_job = 0;
 };
 
-template <class MaybeConstOp>
-auto site_columns(MaybeConstOp& op) {
+auto site_columns(const Op& op) {
   return std::tie(op.kind, op.name, op.stream, op.task, op.step, op.shape, op.thread, op.channel, op.bytes,
-                  op.call, op.pageable, op.in_graph);
+                  op.call, op.pageable, op.in_graph, op.direction);
 }
 
 // An op's times as differences, which SQLite stores in two or three bytes where a time takes six.
@@ -102,7 +101,10 @@ void write_packed_ops(const SQLite::Database& database, const Trace& trace) {
 void read_packed_ops(const SQLite::Database& database, Trace& trace) {
   Table<SiteId, Site> sites;
   for (RowReader row(database, "sites"); row.next();) {
-    std::apply([&](auto&... columns) { row.read(columns...); }, site_columns(row.added_to(sites).shared));
+    Op& op = row.added_to(sites).shared;
+    row.read(op.kind, op.name, op.stream, op.task, op.step, op.shape, op.thread, op.channel, op.bytes,
+             op.call, op.pageable, op.in_graph);
+    row.read_since(2, op.direction);
   }
 
   const auto jobs = static_cast<std::int64_t>(trace.jobs.size());

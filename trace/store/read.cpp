@@ -88,6 +88,8 @@ Trace read_tables(const fs::path& path) {
   file::read_jobs(database, trace);
   file::read_ops(database, trace);
   file::read_host(database, trace);
+  check_invariants(trace);
+  if (file::version_of(database) == 1) file::migrate_version_1(trace);
   return trace;
 }
 
@@ -100,9 +102,7 @@ Trace read_trace(const fs::path& path) {
   };
   try {
     identify(path);
-    Trace trace = read_tables(path);
-    check_invariants(trace);
-    return trace;
+    return read_tables(path);
   } catch (const Defect& defect) {
     throw damage(defect);
   } catch (const SQLite::Exception& error) {

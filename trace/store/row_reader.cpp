@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "trace/invariants.hpp"
+#include "trace/store/schema.hpp"
 
 namespace gpuwait::file {
 namespace {
@@ -32,6 +33,7 @@ RowReader::RowReader(const SQLite::Database& database, std::string table)
     : database_(&database),
       table_(std::move(table)),
       select_(database, select_from_plain_table(database, table_)),
+      version_(version_of(database)),
       allowance_(database) {}
 
 bool RowReader::next() {

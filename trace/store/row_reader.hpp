@@ -36,6 +36,12 @@ class RowReader {
     (take(fields), ...);
   }
 
+  // A column that was added in format `version`. With an older file the field is left as it is.
+  template <class Field>
+  void read_since(int version, Field& field) {
+    if (version_ >= version) take(field);
+  }
+
   // Takes the `id` column, which must count from 0, and adds a row to be filled in.
   template <class Id, class Row>
   Row& added_to(Table<Id, Row>& table) {
@@ -103,6 +109,7 @@ class RowReader {
   const SQLite::Database* database_;
   std::string table_;
   SQLite::Statement select_;  // the rowid, then every column
+  int version_;
   std::int64_t rowid_ = -1;
   int column_ = 0;
   mutable TextAllowance allowance_;

@@ -1,5 +1,6 @@
 #include "trace/store/schema.hpp"
 
+#include <SQLiteCpp/Statement.h>
 #include <fmt/core.h>
 
 namespace gpuwait::file {
@@ -28,7 +29,7 @@ CREATE TABLE device_clocks(device_id INTEGER PRIMARY KEY, tick_ns INTEGER NOT NU
   drift_ppm REAL);
 CREATE TABLE processes(id INTEGER PRIMARY KEY, name TEXT NOT NULL, pid INTEGER, mps INTEGER);
 CREATE TABLE streams(id INTEGER PRIMARY KEY, process_id INTEGER NOT NULL, device_id INTEGER NOT NULL,
-  context INTEGER NOT NULL, name TEXT NOT NULL, priority INTEGER, kind INTEGER);
+  context INTEGER NOT NULL, name TEXT NOT NULL, priority INTEGER, kind INTEGER, number INTEGER);
 CREATE TABLE names(id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE shapes(id INTEGER PRIMARY KEY, grid_x INTEGER NOT NULL, grid_y INTEGER NOT NULL,
   grid_z INTEGER NOT NULL, block_x INTEGER NOT NULL, block_y INTEGER NOT NULL, block_z INTEGER NOT NULL,
@@ -40,15 +41,16 @@ CREATE TABLE trials(id INTEGER PRIMARY KEY, point_id INTEGER NOT NULL, alone INT
 CREATE TABLE windows(trial_id INTEGER NOT NULL, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
 CREATE TABLE tasks(id INTEGER PRIMARY KEY, trial_id INTEGER NOT NULL, process_id INTEGER NOT NULL,
   name TEXT NOT NULL, copy INTEGER, release_kind INTEGER NOT NULL, span_ns INTEGER NOT NULL,
-  alone_task_id INTEGER);
+  alone_task_id INTEGER, outlasted INTEGER NOT NULL);
 CREATE TABLE packed_jobs(task_id INTEGER NOT NULL, release_delta_ns INTEGER NOT NULL, completion_ns INTEGER,
   cpu_time_ns INTEGER, whole INTEGER NOT NULL);
 CREATE TABLE host_steps(job_id INTEGER NOT NULL, step_name_id INTEGER NOT NULL, start_ns INTEGER NOT NULL,
-  end_ns INTEGER NOT NULL);
+  end_ns INTEGER NOT NULL, creates_context INTEGER NOT NULL);
 
 CREATE TABLE sites(id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, name_id INTEGER NOT NULL,
   stream_id INTEGER NOT NULL, task_id INTEGER, step_name_id INTEGER, shape_id INTEGER, thread INTEGER,
-  channel INTEGER, bytes INTEGER, call_name_id INTEGER, pageable INTEGER, in_graph INTEGER NOT NULL);
+  channel INTEGER, bytes INTEGER, call_name_id INTEGER, pageable INTEGER, in_graph INTEGER NOT NULL,
+  direction INTEGER NOT NULL);
 CREATE TABLE packed_ops(site_id INTEGER NOT NULL, job_delta INTEGER, launch_delta_ns INTEGER, call_ns INTEGER,
   start_delta_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, off_ns INTEGER, probe_start_delta_ns INTEGER,
   probe_end_delta_ns INTEGER, last_placed_delta_ns INTEGER, correlation INTEGER);
@@ -86,7 +88,7 @@ SELECT timed.id,
   duration_ns - off_ns AS executing_ns, start_ns + probe_start_delta_ns AS probe_start_ns,
   start_ns + duration_ns + probe_end_delta_ns AS probe_end_ns,
   start_ns + probe_start_delta_ns + last_placed_delta_ns AS last_placed_ns,
-  calls.name AS call, correlation, pageable, in_graph
+  calls.name AS call, correlation, pageable, in_graph, direction
 FROM timed JOIN sites ON sites.id = site_id JOIN names ON names.id = name_id
   LEFT JOIN names AS steps ON steps.id = step_name_id LEFT JOIN names AS calls ON calls.id = call_name_id;
 )";
@@ -98,6 +100,11 @@ void create_schema(SQLite::Database& database) {
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format_version));
   database.exec(tables);
   database.exec(views);
+}
+
+int version_of(const SQLite::Database& database) {
+  SQLite::Statement pragma(database, "PRAGMA user_version");
+  return pragma.executeStep() ? pragma.getColumn(0).getInt() : 0;
 }
 
 }  // namespace gpuwait::file

@@ -24,4 +24,7 @@ void read_ops(const SQLite::Database& database, Trace& trace);
 void write_host(const SQLite::Database& database, const Trace& trace);
 void read_host(const SQLite::Database& database, Trace& trace);
 
+// Fills in the facts that format version 1 held only as names. The trace must have passed check_invariants.
+void migrate_version_1(Trace& trace);
+
 }  // namespace gpuwait::file

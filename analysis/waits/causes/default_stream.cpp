@@ -12,7 +12,7 @@ void charge_default_stream(const Op& op, Timeline& timeline, Ledger& ledger) {
 // Profilers give the first context's default stream the number 7.
 std::optional<Hold> suspect_default_stream(const Op& op, const Timeline& timeline) {
   const auto is_default = [](const Stream& stream) {
-    return stream.kind ? stream.kind == StreamKind::legacy_default : stream.name == "stream 7";
+    return stream.kind ? stream.kind == StreamKind::legacy_default : stream.number == 7U;
   };
   const Stream& own = timeline.stream_of(op);
   for (const Op* earlier : timeline.ended_by(op, op.ran.start + jitter)) {

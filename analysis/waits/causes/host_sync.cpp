@@ -24,20 +24,19 @@ const Op* last_to_end_in(const Call& call, const Op& op, const Timeline& timelin
 }
 
 void charge_call(const Call& call, const Op& op, const Timeline& timeline, Ledger& ledger) {
-  const Op* awaited = call.kind == CallKind::memory ? timeline.last_launched_work(op, call.ran.start)
-                                                    : timeline.awaited_by(call);
-  const bool linked = call.kind != CallKind::memory && awaited != nullptr;
-  if (call.kind != CallKind::memory && !linked && !call.stream && !call.record)
+  const Op* awaited =
+      is_memory_call(call.kind) ? timeline.last_launched_work(op, call.ran.start) : timeline.awaited_by(call);
+  const bool linked = is_sync(call.kind) && awaited != nullptr;
+  if (is_sync(call.kind) && !linked && !call.stream && !call.record)
     awaited = last_to_end_in(call, op, timeline);
   if (awaited == nullptr || awaited->ran.end <= call.ran.start ||
       awaited->ran.end > call.ran.end + ordinary_start)
     return;
   // These can be slow by themselves, while unrelated work ends. A free does its own work after it has waited.
   const std::string& name = timeline.trace().names[call.name];
-  const Nanos own_work = name.find("lloc") == std::string::npos
-                             ? call.ran.length() / 2
-                             : std::min(call.ran.length() / 2, longest_switch);
-  if (call.kind == CallKind::memory && awaited->ran.end < call.ran.end - own_work) return;
+  const Nanos own_work = call.kind != CallKind::allocation ? call.ran.length() / 2
+                                                           : std::min(call.ran.length() / 2, longest_switch);
+  if (is_memory_call(call.kind) && awaited->ran.end < call.ran.end - own_work) return;
   const bool certain = linked || call.kind == CallKind::device_sync;
   ledger.charge(
       {Cause::host_sync, call.ran, awaited, certain ? Confidence::observed : Confidence::inferred, name});
@@ -64,7 +63,8 @@ void charge_host_sync(const Op& op, Timeline& timeline, Ledger& ledger) {
   const Time since =
       copy == nullptr ? ledger.span().start : std::min(outstanding_from(*copy), ledger.span().start);
   for (const Call* call : timeline.calls_in(op, {since, ledger.span().end})) {
-    if (call->kind <= CallKind::memory && call->thread == op.thread) charge_call(*call, op, timeline, ledger);
+    if ((is_sync(call->kind) || is_memory_call(call->kind)) && call->thread == op.thread)
+      charge_call(*call, op, timeline, ledger);
   }
 }
 

@@ -30,7 +30,7 @@ void charge_full_queue(const Op& op, Timeline& timeline, Ledger& ledger) {
     return;
   }
   for (const Call* other : timeline.calls_ended_by(op, call.end + ordinary_call)) {
-    const bool locks = other->kind == CallKind::memory || other->kind == CallKind::module_load;
+    const bool locks = is_memory_call(other->kind) || other->kind == CallKind::module_load;
     if (!locks || other->thread == op.thread || !other->thread ||
         other->ran.start > call.start + ordinary_start || other->ran.end < call.end - ordinary_call)
       continue;

@@ -151,7 +151,9 @@ class Reader {
               {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
                "graphNodeId", "bytes", "copyKind", "srcKind", "dstKind"});
     while (rows.next()) {
-      if (Op* op = add_op(rows, OpKind::copy, names_(copy_name(rows.number("copyKind").value_or(0))))) {
+      const CopyDirection direction = direction_of_copy(rows.number("copyKind").value_or(0));
+      if (Op* op = add_op(rows, OpKind::copy, names_(name_of_copy(direction)))) {
+        op->direction = direction;
         op->pageable = is_pageable(rows.number("srcKind"), rows.number("dstKind"));
       }
     }

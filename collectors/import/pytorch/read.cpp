@@ -135,7 +135,8 @@ class Reader {
     } else {
       const bool is_copy = event.category == Category::copy;
       op.kind = is_copy ? OpKind::copy : OpKind::memset;
-      op.name = names_(is_copy ? copy_name(copy_kind(event.name)) : memset_name);
+      if (is_copy) op.direction = direction_of_copy(copy_kind(event.name));
+      op.name = names_(is_copy ? name_of_copy(op.direction) : memset_name);
       op.bytes = narrow<std::int64_t>(arguments.bytes);
       if (is_copy) op.pageable = is_pageable(event.name);
     }
