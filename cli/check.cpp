@@ -1,21 +1,16 @@
-#include <fmt/core.h>
-
-#include <iostream>
+#include <algorithm>
 
 #include "cli/gate.hpp"
-#include "cli/measure.hpp"
 #include "cli/option_values.hpp"
-#include "cli/output_name.hpp"
 #include "os/output_files.hpp"
+#include "scenarios/check/gate_runs.hpp"
+#include "scenarios/check/measure.hpp"
 #include "scenarios/library.hpp"
 #include "text/error.hpp"
-#include "text/printable.hpp"
 #include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 // A word that names no file may be a misspelt built-in scenario, which the scenario's loader can tell.
 bool is_scenario(const std::string& subject) {
@@ -34,7 +29,7 @@ void require_criteria(const Question& question, const GateArguments& arguments) 
                    "[[expect]] tables in the scenario");
 }
 
-void judge_traces(GateReport& report, const GateArguments& arguments, const Demands& demands, RunSet checked,
+void check_traces(GateReport& report, const GateArguments& arguments, const Demands& demands, RunSet checked,
                   RunSet baseline) {
   require_criteria(checked.front().trace().question, arguments);
   report.traces = arguments.subjects;
@@ -43,8 +38,8 @@ void judge_traces(GateReport& report, const GateArguments& arguments, const Dema
 }
 
 // Returns what broke a run, if anything did. The report is then of the runs that there are.
-std::exception_ptr judge_scenario(GateReport& report, const RunArguments& run, const GateArguments& arguments,
-                                  const Demands& demands, ObservedTraces& checked, RunSet baseline) {
+std::exception_ptr check_scenario(GateReport& report, const RunArguments& run, const GateArguments& arguments,
+                                  const Demands& demands, GateRuns& checked, RunSet baseline) {
   const Nanos max_time = time_option("--max-time", arguments.max_time.value_or("30s"));
   ScenarioInput input = find_scenario(arguments.subjects.front());
   input.overrides = run.overrides;
@@ -52,33 +47,10 @@ std::exception_ptr judge_scenario(GateReport& report, const RunArguments& run, c
   require_criteria(first.question, arguments);
   const std::string path = run.output.value_or(new_output_name(first.source.name, ".gpuwait"));
   const TraceOutput output(path);
-  const Device device = open_device(run.device);
 
-  std::exception_ptr failure;
-  const Clock::time_point start = Clock::now();
-  const auto add_run = [&] {
-    const std::int64_t runs = std::ssize(checked.runs());
-    if (failure || (runs > 0 && (Clock::now() - start) * (runs + 1) / runs > max_time)) return false;
-    ScenarioInput next = input;
-    if (runs > 0) {
-      std::cerr << "Run " << runs + 1 << ", to be sure\n";
-      std::erase_if(next.overrides, [](const std::string& each) { return each.starts_with("seed="); });
-      next.overrides.push_back(fmt::format("seed={}", (first.source.seed + runs) % INT64_MAX));
-    }
-    RunResult result = measure(next, load_scenario(next), device, run.cupti, ShowProgress::yes);
-    failure = result.failure;
-    if (failure && result.trace.trials.empty()) {
-      if (runs == 0) std::rethrow_exception(failure);
-      return false;
-    }
-    checked.add(path, std::move(result.trace));
-    return true;
-  };
-  look_until_decided(add_run, [&](double look) {
-    report.judgement = judge_runs(demands, checked.runs(), baseline, look);
-    return report.judgement.standing;
-  });
-
+  auto [judgement, failure] = judge_scenario(
+      {input, first.source.seed, open_device(run.device), run.cupti, max_time}, demands, checked, baseline);
+  report.judgement = std::move(judgement);
   report.subject = first.source.name;
   report.runs = static_cast<int>(checked.runs().size());
   if (!run.output && report.judgement.standing.outcome == Outcome::pass) return failure;
@@ -125,13 +97,13 @@ Outcome check_command(const RunArguments& run, const GateArguments& arguments) {
   files.add("--markdown", arguments.markdown,
             [&](std::ostream& out) { write_markdown(out, check_sections(report)); });
 
-  const ObservedTraces baseline(arguments.baselines, demands);
-  ObservedTraces checked(of_scenario ? std::vector<std::string>() : arguments.subjects, demands);
+  const GateRuns baseline(arguments.baselines, demands);
+  GateRuns checked(of_scenario ? std::vector<std::string>() : arguments.subjects, demands);
   std::exception_ptr failure;
   if (of_scenario) {
-    failure = judge_scenario(report, run, arguments, demands, checked, baseline.runs());
+    failure = check_scenario(report, run, arguments, demands, checked, baseline.runs());
   } else {
-    judge_traces(report, arguments, demands, checked.runs(), baseline.runs());
+    check_traces(report, arguments, demands, checked.runs(), baseline.runs());
   }
   print_gate_report(report, check_sections(report), arguments);
   files.write();

@@ -7,12 +7,9 @@
 #include <vector>
 
 #include "reports/format.hpp"
+#include "scenarios/loader.hpp"
 
 namespace gpuwait {
-
-// What the program is given as its first argument when it starts itself.
-inline constexpr const char* worker_argument = "--serve-as-worker";
-inline constexpr const char* keeper_argument = "--serve-as-mps-keeper";
 
 struct RunArguments {
   std::string scenario;
@@ -23,6 +20,12 @@ struct RunArguments {
   bool all_metrics = false;
   int device = 0;
   Format format = Format::table;
+
+  [[nodiscard]] ScenarioInput input() const {
+    ScenarioInput found = find_scenario(scenario);
+    found.overrides = overrides;
+    return found;
+  }
 };
 
 struct RecordArguments {

@@ -1,5 +1,6 @@
 #include "cli/gate.hpp"
 #include "os/output_files.hpp"
+#include "scenarios/check/gate_runs.hpp"
 
 namespace gpuwait {
 
@@ -12,8 +13,8 @@ void compare_command(const GateArguments& arguments) {
             [&](std::ostream& out) { write_page(out, "gpuwait compare", sections); });
   files.add("--markdown", arguments.markdown, [&](std::ostream& out) { write_markdown(out, sections); });
 
-  const ObservedTraces baseline(arguments.baselines, demands);
-  const ObservedTraces checked(arguments.subjects, demands);
+  const GateRuns baseline(arguments.baselines, demands);
+  const GateRuns checked(arguments.subjects, demands);
   report.judgement = compare_runs(demands, checked.runs(), baseline.runs());
   sections = comparison_sections(report);
   print_gate_report(report, sections, arguments);

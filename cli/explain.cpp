@@ -11,7 +11,6 @@ void explain_command(const TraceArguments& traces, const ExplainArguments& argum
   Selection selection{.task = arguments.task, .in_ranges = !traces.ranges.empty(), .top = arguments.top};
   if (arguments.kernel) selection.name = Pattern(*arguments.kernel, "--kernel");
   const std::vector<Report> reports = open_reports(traces);
-  require_ranges(traces.ranges, reports);
   if (format == Format::csv) print_warnings(reports);
   print_explanations(std::cout, reports, selection, format);
 }

@@ -15,7 +15,6 @@ void export_command(const TraceArguments& traces, const ExportArguments& outputs
   if (!outputs.csv && !outputs.perfetto && !outputs.html)
     throw InputError("export needs at least one of --csv DIR, --perfetto FILE and --html FILE");
   const std::vector<Report> reports = open_reports(traces);
-  require_ranges(traces.ranges, reports);
   print_warnings(reports);
 
   if (outputs.csv) make_folder(*outputs.csv);  // which may be where the other files go

@@ -4,7 +4,6 @@
 
 #include "cli/option_values.hpp"
 #include "scenarios/budget_loader.hpp"
-#include "text/error.hpp"
 #include "text/pattern.hpp"
 #include "text/printable.hpp"
 
@@ -20,22 +19,6 @@ Demands demands_of(const GateArguments& arguments) {
   }
   for (const std::string& name : arguments.ranges) demands.selectors.push_back({Selector::Kind::range, name});
   return demands;
-}
-
-ObservedTraces::ObservedTraces(const std::vector<std::string>& paths, const Demands& demands)
-    : reports_(open_reports({paths, demands.ranges()}, Merge::simultaneous)), ranges_(demands.ranges()) {
-  for (const Report& report : reports_) {
-    const Report& first = *std::ranges::find(
-        reports_, report.trace().ops, [](const Report& each) -> const auto& { return each.trace().ops; });
-    if (&first != &report && !report.trace().ops.empty())
-      throw InputError(report.path + " is the same run as " + first.path +
-                       ", and would count twice; give it once");
-    observations_.emplace_back(*report.analysis);
-  }
-}
-
-void ObservedTraces::add(const std::string& path, Trace trace) {
-  observations_.emplace_back(*reports_.emplace_back(path, std::move(trace), ranges_).analysis);
 }
 
 void print_gate_report(const GateReport& report, const std::vector<Section>& sections,

@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/completion.hpp"
 #include "os/interruption.hpp"
+#include "scenarios/check/measure.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/worker/cuda_backend.hpp"
 #include "text/error.hpp"
@@ -18,7 +19,7 @@ constexpr int bad_input = 2;
 constexpr int check_undecided = 3;
 constexpr int run_broke = 4;
 
-// A command line names one command, so those with an option in common share its place.
+// A command line names one command, so commands that have the same option store it in the same member.
 struct Arguments : RunArguments {
   TraceArguments traces;
   RecordArguments record;
@@ -241,7 +242,7 @@ int parse_and_run(int argc, char** argv) {
     return 0;
   }
   if (argc > 1) require_command(app, argv[1]);
-  // The parser would read a word such as [a,b] as a list, so the program's own words go around it.
+  // The parser would read a word such as [a,b] as a list, so it is not shown the recorded program's words.
   char** own_end = end;
   if (argc > 1 && argv[1] == std::string_view("record"))
     own_end = std::find(argv, end, std::string_view("--"));

@@ -1,20 +1,49 @@
+#include <fmt/core.h>
+
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/measure.hpp"
-#include "cli/output_name.hpp"
 #include "cli/traces.hpp"
+#include "os/output_files.hpp"
+#include "reports/document/wording.hpp"
 #include "reports/explain/explanation.hpp"
 #include "reports/summary/summary_report.hpp"
+#include "scenarios/check/measure.hpp"
+#include "scenarios/check/plan_table.hpp"
+#include "scenarios/plan/plan.hpp"
 #include "text/error.hpp"
 #include "text/printable.hpp"
 #include "trace/store/file.hpp"
 
 namespace gpuwait {
+namespace {
+
+std::optional<Device> device_if_any(int ordinal) {
+  try {
+    return open_device(ordinal);
+  } catch (const RunError& error) {
+    std::cerr << paragraph(fmt::format("Sizes were not checked against a GPU ({}).", error.what()));
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void dry_run_command(const RunArguments& arguments) {
+  Scenario scenario = load_scenario(arguments.input());
+  const std::optional<Device> device = device_if_any(arguments.device);
+  if (device) fit_to_device(scenario, *device);
+  const TextTable table = plan_table(scenario, device);
+  if (arguments.format == Format::table) {
+    std::cout << paragraph(fmt::format("{}: {}, seed {}. Nothing was run.", scenario.source.name,
+                                       counted(std::ssize(scenario.mixes), "point"), scenario.source.seed))
+              << '\n';
+  }
+  print_table(std::cout, table, arguments.format);
+}
 
 void run_command(const RunArguments& arguments) {
-  ScenarioInput input = find_scenario(arguments.scenario);
-  input.overrides = arguments.overrides;
+  const ScenarioInput input = arguments.input();
   Scenario scenario = load_runnable(input, arguments.cupti);
   const std::string path = arguments.output.value_or(new_output_name(scenario.source.name, ".gpuwait"));
   if (std::error_code absent; std::filesystem::equivalent(path, arguments.scenario, absent)) {

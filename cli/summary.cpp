@@ -8,7 +8,6 @@ namespace gpuwait {
 
 void summary_command(const TraceArguments& traces, Format format, bool all_metrics) {
   const std::vector<Report> reports = open_reports(traces);
-  require_ranges(traces.ranges, reports);
   if (format == Format::csv) print_warnings(reports);
   print_summaries(std::cout, reports, format, all_metrics);
 }

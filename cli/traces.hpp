@@ -8,13 +8,7 @@
 
 namespace gpuwait {
 
-// Which recorded programs of one host become one trace.
-enum class Merge : bool { all, simultaneous };
-
-std::vector<Report> open_reports(const TraceArguments& arguments, Merge merge = Merge::all);
-
-// Throws an InputError unless each range is in some trace.
-void require_ranges(std::span<const std::string> ranges, std::span<const Report> reports);
+std::vector<Report> open_reports(const TraceArguments& arguments);
 
 // To standard error, for output that has no place for them.
 void print_warnings(std::span<const Report> reports);

@@ -16,16 +16,6 @@
 namespace gpuwait {
 namespace {
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (!changes.contains(text.substr(0, text.find('=')))) entries.push_back(text);
-  }
-  for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
-  return entries;
-}
-
 std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   std::vector<char*> pointers;
   pointers.reserve(texts.size() + 1);
@@ -34,8 +24,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
-// A copy with a number that no child is to get.
-Descriptor out_of_the_way(int descriptor) {
+// A copy with a number above all those that Command::descriptors uses, so that dup2 cannot overwrite it.
+Descriptor renumbered(int descriptor) {
   return Descriptor(check_system(fcntl(descriptor, F_DUPFD_CLOEXEC, 16), "starting a process"));
 }
 
@@ -45,7 +35,7 @@ std::pair<Descriptor, Descriptor> make_pipe() {
   check_system(pipe2(ends.data(), O_CLOEXEC), "starting a process");
   Descriptor reading(ends[0]);
   const Descriptor writing(ends[1]);
-  return {std::move(reading), out_of_the_way(writing.get())};
+  return {std::move(reading), renumbered(writing.get())};
 }
 
 void reap(pid_t pid) {
@@ -63,7 +53,8 @@ void await_exec(pid_t pid, const Descriptor& pipe, const std::filesystem::path& 
   throw RunError(fmt::format("{} while starting {}", std::strerror(error), program.string()));
 }
 
-// A link keeps its name, by which a Python environment is found. Our own shows as the program that it is.
+// The child's argv[0]. Links are not resolved, since Python finds its environment by the link's path. Only
+// /proc/self/exe is, so that `ps` shows gpuwait's name.
 std::string name_for(const std::filesystem::path& program) {
   return program == "/proc/self/exe" ? std::filesystem::weakly_canonical(program) : program;
 }
@@ -71,11 +62,9 @@ std::string name_for(const std::filesystem::path& program) {
 pid_t start(const Command& command) {
   std::vector<std::string> words = command.arguments;
   words.insert(words.begin(), name_for(command.program));
-  std::vector<std::string> variables = environment_with(command.environment);
-  const std::vector<char*> arguments = pointers_to(words);
-  const std::vector<char*> environment = pointers_to(variables);
+  const ExecArguments exec(std::move(words), command.environment);
   std::map<int, Descriptor> copies;
-  for (const auto& [theirs, ours] : command.descriptors) copies[theirs] = out_of_the_way(ours);
+  for (const auto& [theirs, ours] : command.descriptors) copies[theirs] = renumbered(ours);
   auto [from_child, to_parent] = make_pipe();
 
   const pid_t pid = check_system(fork(), "starting a process");
@@ -91,13 +80,29 @@ pid_t start(const Command& command) {
   std::ignore = std::signal(SIGTTOU, SIG_IGN);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   for (const auto& [theirs, copy] : copies) dup2(copy.get(), theirs);
-  execve(command.program.c_str(), arguments.data(), environment.data());
+  execve(command.program.c_str(), exec.argv(), exec.envp());
   const int error = errno;
   std::ignore = write(to_parent.get(), &error, sizeof error);
   _exit(127);
 }
 
 }  // namespace
+
+ExecArguments::ExecArguments(std::vector<std::string> words,
+                             const std::map<std::string, std::string>& changes)
+    : words_(std::move(words)), argv_(pointers_to(words_)) {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!changes.contains(text.substr(0, text.find('=')))) variables_.push_back(text);
+  }
+  for (const auto& [name, value] : changes) variables_.push_back(fmt::format("{}={}", name, value));
+  envp_ = pointers_to(variables_);
+}
+
+std::optional<int> status_if_ended(pid_t child) {
+  int status = 0;
+  return waitpid(child, &status, WNOHANG) == 0 ? std::nullopt : std::optional(status);
+}
 
 ChildProcess::ChildProcess(const Command& command) : pid_(start(command)) {}
 
@@ -110,14 +115,10 @@ ChildProcess::~ChildProcess() {
 bool ChildProcess::wait(Nanos patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   while (!status_) {
-    int status = 0;
-    if (waitpid(pid_, &status, WNOHANG) != 0) {
-      status_ = status;
-    } else if (std::chrono::steady_clock::now() >= deadline) {
-      return false;
-    } else {
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
+    status_ = status_if_ended(pid_);
+    if (status_) break;
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   return true;
 }

@@ -12,6 +12,27 @@
 
 namespace gpuwait {
 
+// The two arrays that exec takes. They are built before the fork, after which a child may not allocate.
+class ExecArguments {
+ public:
+  // The environment is this process's, with `changes`.
+  ExecArguments(std::vector<std::string> words, const std::map<std::string, std::string>& changes);
+  ExecArguments(const ExecArguments&) = delete;
+  ExecArguments& operator=(const ExecArguments&) = delete;
+
+  [[nodiscard]] char* const* argv() const { return argv_.data(); }
+  [[nodiscard]] char* const* envp() const { return envp_.data(); }
+
+ private:
+  std::vector<std::string> words_;
+  std::vector<std::string> variables_;
+  std::vector<char*> argv_;
+  std::vector<char*> envp_;
+};
+
+// As waitpid gives it. Does not block.
+std::optional<int> status_if_ended(pid_t child);
+
 struct Command {
   std::filesystem::path program;
   std::vector<std::string> arguments;

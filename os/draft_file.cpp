@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse(const fs::path& path, const std::error_code& error) {
+[[noreturn]] void refuse_to_write(const fs::path& path, const std::error_code& error) {
   throw InputError(
       fmt::format("{}: cannot write: {}; choose a folder that you can write to and that has room",
                   path.string(), error.message()));
@@ -24,20 +24,20 @@ namespace fs = std::filesystem;
 void make_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) refuse(folder, error);
+  if (error) refuse_to_write(folder, error);
 }
 
 DraftFile::DraftFile(const fs::path& destination) try
     : destination_(destination), draft_(fs::absolute(destination)) {
 } catch (const std::system_error& error) {
-  refuse(destination, error.code());
+  refuse_to_write(destination, error.code());
 }
 
 void DraftFile::write(const std::function<void(std::ostream&)>& write_to) const {
   std::error_code ignored;
   // Left to the rename, this would fail when other files had already been replaced.
   if (fs::is_directory(destination_, ignored))
-    refuse(destination_, make_error_code(std::errc::is_a_directory));
+    refuse_to_write(destination_, make_error_code(std::errc::is_a_directory));
   std::ofstream out;
   out.exceptions(std::ios::failbit | std::ios::badbit);
   try {
@@ -45,7 +45,7 @@ void DraftFile::write(const std::function<void(std::ostream&)>& write_to) const 
     write_to(out);
     out.close();
   } catch (const std::ios::failure&) {
-    refuse(destination_, {errno == 0 ? EIO : errno, std::generic_category()});
+    refuse_to_write(destination_, {errno == 0 ? EIO : errno, std::generic_category()});
   }
 }
 
@@ -53,7 +53,7 @@ void DraftFile::put_in_place() const {
   try {
     draft_.commit();
   } catch (const std::system_error& error) {
-    refuse(destination_, error.code());
+    refuse_to_write(destination_, error.code());
   }
 }
 

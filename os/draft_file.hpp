@@ -22,7 +22,7 @@ class DraftFile {
 
  private:
   std::filesystem::path destination_;
-  mutable file::PendingFile draft_;
+  mutable PendingFile draft_;
 };
 
 }  // namespace gpuwait

@@ -9,12 +9,13 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "os/child_process.hpp"
 #include "text/printable.hpp"
 
 namespace gpuwait {
 namespace {
 
-sigset_t only(int signal) {
+sigset_t signal_set_of(int signal) {
   sigset_t set;
   sigemptyset(&set);
   sigaddset(&set, signal);
@@ -26,27 +27,17 @@ timespec as_timespec(Nanos length) {
   return {.tv_sec = seconds.count(), .tv_nsec = (length - seconds).count()};
 }
 
-[[noreturn]] void become(std::vector<std::string>& words) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  execvp(arguments[0], arguments.data());
-  const int error = errno;
-  std::cerr << printable(words[0]) << ": cannot be started: " << std::strerror(error) << '\n';
-  _exit(error == ENOENT ? 127 : 126);
-}
-
 }  // namespace
 
 Foreground::Foreground(std::vector<std::string> words,
                        const std::map<std::string, std::string>& environment) {
+  const ExecArguments exec(std::move(words), environment);
   sigfillset(&passed_on_);
-  // The shell must see us stop with the program. The last two come of our own writes.
+  // The first three must stop this process too, for the shell's job control. Its own writes raise the others.
   for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU, SIGPIPE, SIGXFSZ}) sigdelset(&passed_on_, signal);
   sigset_t before;
   sigprocmask(SIG_BLOCK, &passed_on_, &before);
-  // Were it ignored, the program's status would be thrown away.
+  // If our caller left SIGCHLD ignored, the system would discard the program's exit status.
   const auto on_child = std::signal(SIGCHLD, SIG_DFL);
   start_witness();
 
@@ -59,12 +50,15 @@ Foreground::Foreground(std::vector<std::string> words,
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::ignore = std::signal(SIGCHLD, on_child);
   sigprocmask(SIG_SETMASK, &before, nullptr);
-  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
-  become(words);
+  execvpe(*exec.argv(), exec.argv(), exec.envp());
+  const int error = errno;
+  std::cerr << printable(*exec.argv()) << ": cannot be started: " << std::strerror(error) << '\n';
+  _exit(error == ENOENT ? 127 : 126);
 }
 
-// A signal does not say whether it was sent to us or to our group, where the program has had it already.
-// A third member of the group can tell. It ends when we do.
+// A signal that was sent to the process group has reached the program already, and must not be passed on. A
+// signal does not say where it was sent, so the witness, a third process of the group, is asked whether it
+// got the signal too. It ends when this process does.
 void Foreground::start_witness() {
   std::array<int, 2> ends{};
   check_system(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "starting the program");
@@ -72,9 +66,9 @@ void Foreground::start_witness() {
   const Descriptor line(ends[1]);
   if (check_system(fork(), "starting the program") != 0) return;
   witness_ = {};
-  prctl(PR_SET_NAME, "signal-witness");  // so that `pkill gpuwait` does not pass for the group
+  prctl(PR_SET_NAME, "signal-witness");  // or `pkill gpuwait` would look like a signal to the group
   for (int signal = 0; read(line.get(), &signal, sizeof signal) == sizeof signal;) {
-    const sigset_t asked = only(signal);
+    const sigset_t asked = signal_set_of(signal);
     const timespec patience = as_timespec(std::chrono::milliseconds(20));
     const bool had_it = sigtimedwait(&asked, nullptr, &patience) == signal;
     std::ignore = write(line.get(), &had_it, sizeof had_it);
@@ -95,7 +89,7 @@ bool Foreground::wait(Nanos patience) {
   const timespec timeout = as_timespec(patience);
   const int signal = sigtimedwait(&passed_on_, nullptr, &timeout);
   if (signal > 0 && signal != SIGCHLD && !reached_the_group(signal)) kill(pid_, signal);
-  if (int status = 0; waitpid(pid_, &status, WNOHANG) == pid_) status_ = status;
+  status_ = status_if_ended(pid_);
   return status_.has_value();
 }
 
@@ -103,14 +97,14 @@ bool Foreground::failed_to_start() const {
   return status_ && WIFEXITED(*status_) && (WEXITSTATUS(*status_) == 126 || WEXITSTATUS(*status_) == 127);
 }
 
-void Foreground::end_alike() const {
+void Foreground::exit_as_it_did() const {
   const int status = status_.value_or(0);
   if (!WIFSIGNALED(status)) std::exit(WEXITSTATUS(status));
   // A core file of ours would replace the program's.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   const int signal = WTERMSIG(status);
-  const sigset_t fatal = only(signal);
+  const sigset_t fatal = signal_set_of(signal);
   std::ignore = std::signal(signal, SIG_DFL);
   sigprocmask(SIG_UNBLOCK, &fatal, nullptr);
   std::ignore = raise(signal);

@@ -24,7 +24,7 @@ class Foreground {
   bool wait(Nanos patience);
   [[nodiscard]] bool failed_to_start() const;
   // Ends this process in the way that the program ended.
-  [[noreturn]] void end_alike() const;
+  [[noreturn]] void exit_as_it_did() const;
 
  private:
   void start_witness();

@@ -24,19 +24,20 @@ void handle_unless_ignored(int signal, void (*handler)(int)) {
 
 void tidy_up_and_end(int signal) {
   // A child has this handler until it starts its own program.
-  if (getpid() == owner) file::remove_temporary_files();
+  if (getpid() == owner) remove_temporary_files();
   std::ignore = std::signal(signal, SIG_DFL);
   std::ignore = raise(signal);
 }
 
-// `timeout` signals its child and then the child's group, which is not a user who insists.
+// A second Ctrl-C ends the program. One that follows within 200 ms does not count as second, because the
+// `timeout` command sends each signal twice: to its child, and to the child's group.
 void note(int signal) {
   const Nanos now = read_clock(CLOCK_MONOTONIC);
   if (noted_signal == 0) {
     noted_at = now;
     noted_signal = signal;
   } else if (signal == SIGINT && now - noted_at.load() > std::chrono::milliseconds(200)) {
-    file::remove_temporary_files();
+    remove_temporary_files();
     _exit(128 + signal);
   }
 }

@@ -1,7 +1,9 @@
 #include "os/output_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <deque>
 #include <iostream>
 
@@ -21,6 +23,17 @@ fs::path resolved(const fs::path& path) {
 }
 
 }  // namespace
+
+std::string new_output_name(std::string stem, const std::string& extension) {
+  // The stem is the user's text: it must not lead to another folder, or read as an option.
+  stem = stem.substr(0, 80);
+  std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  if (stem.starts_with('-')) stem.front() = '_';
+  // The process id keeps apart two runs that start in the same second.
+  stem += fmt::format("-{:%Y%m%d-%H%M%S}-{}", fmt::localtime(std::time(nullptr)), getpid());
+  while (std::filesystem::exists(stem + extension)) stem += '_';
+  return stem + extension;
+}
 
 void OutputFiles::reserve(const std::string& flag, const std::string& path) {
   for (const std::string& other : taken_) {

@@ -12,10 +12,10 @@
 
 #include "os/temporary_files.hpp"
 
-namespace gpuwait::file {
+namespace gpuwait {
 namespace {
 
-int checked(int result) {
+int check_errno(int result) {
   if (result < 0) throw std::system_error(errno, std::generic_category());
   return result;
 }
@@ -23,8 +23,8 @@ int checked(int result) {
 mode_t permissions_for(const std::filesystem::path& destination) {
   struct stat earlier{};
   if (::stat(destination.c_str(), &earlier) == 0) return earlier.st_mode & ACCESSPERMS;
-  // The mask can only be read by setting it. A file that another thread makes meanwhile errs on the safe
-  // side.
+  // The mask can only be read by setting it. It is set to a strict one, in case another thread makes a file
+  // meanwhile.
   const mode_t mask = ::umask(S_IRWXG | S_IRWXO);
   ::umask(mask);
   return DEFFILEMODE & ~mask;
@@ -43,7 +43,7 @@ void sync_folder(const std::filesystem::path& folder) {
 PendingFile::PendingFile(std::filesystem::path destination)
     : destination_(std::move(destination)),
       path_(destination_.parent_path() / ".gpuwait-XXXXXX"),
-      descriptor_(checked(::mkostemp(path_.data(), O_CLOEXEC))) {
+      descriptor_(check_errno(::mkostemp(path_.data(), O_CLOEXEC))) {
   remember_temporary(path_.c_str());
 }
 
@@ -54,12 +54,12 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::commit() {
-  checked(::fsync(descriptor_));
+  check_errno(::fsync(descriptor_));
   // Some file systems have no permissions to set, which is no reason to lose a trace.
   ::fchmod(descriptor_, permissions_for(destination_));
-  checked(std::rename(path_.c_str(), destination_.c_str()));
+  check_errno(std::rename(path_.c_str(), destination_.c_str()));
   committed_ = true;
   sync_folder(destination_.parent_path());
 }
 
-}  // namespace gpuwait::file
+}  // namespace gpuwait

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace gpuwait::file {
+namespace gpuwait {
 
 // A file that only its owner can read, beside `destination`. It takes that place in one step or is removed.
 // Failures are std::system_error.
@@ -26,4 +26,4 @@ class PendingFile {
   bool committed_ = false;
 };
 
-}  // namespace gpuwait::file
+}  // namespace gpuwait

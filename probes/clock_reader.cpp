@@ -21,7 +21,7 @@ std::vector<ClockExchange> exchange_pings(ClockMailbox& mailbox, const HostClock
   const Time deadline = clock.now() + patience;
   u64 answer = 0;
   for (u64 ping = 1; ping <= exchange_count; ++ping) {
-    // The same answer twice is possible on a coarse timer, so the last one is wiped.
+    // A coarse timer can give the same reading twice, so the previous answer is cleared first.
     std::atomic_ref(mailbox.pong).store(0);
     const Time sent = clock.now();
     std::atomic_ref(mailbox.ping).store(ping);

@@ -15,7 +15,7 @@ namespace gpuwait {
 // What a thread does while it waits for the GPU.
 enum class WaitMode : std::uint8_t { spin, yield, blocking };
 
-// A CUDA context: the process's usual one, a further one, or a green one that has only some of the SMs.
+// A CUDA context: the process's primary one, a further one, or a green one that has only some of the SMs.
 class Context {
  public:
   static Context primary(int device, WaitMode wait);

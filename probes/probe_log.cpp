@@ -38,7 +38,8 @@ ProbeArgs ProbeLog::args(const ProbeSite& site, u32 job, u32 block_slot) const {
       .op = (job * size_.ops_per_job) + site.op,
       .gap_capacity = size_.gaps,
       .silence = static_cast<u32>(site.silence.count()),
-      // All of an op's beats land on one address, which takes a few hundred million a second.
+      // All blocks of an op write their heartbeats to one address, which can take a few hundred million a
+      // second.
       .beat = std::max(2000U, 20 * site.resident_blocks),
       .deadline = static_cast<u64>(deadline_.count()),
   };
@@ -61,7 +62,7 @@ ProbeArgs ProbeLog::rehearsal_args() const {
 }
 
 void ProbeLog::stop() const {
-  // A copy needs no SM, and a new stream is behind nothing.
+  // The flag is set by a copy on a new stream, which neither needs an SM nor queues behind any kernel.
   cudaStream_t stream = nullptr;
   if (cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) != cudaSuccess) return;
   const OwnedStream owner(stream);

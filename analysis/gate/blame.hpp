@@ -9,7 +9,8 @@
 
 namespace gpuwait {
 
-// Parts of a latency that are no wait: its own work on the GPU, and what no op's segments cover.
+// Parts of a latency that are no wait: its own work on the GPU, and the time in which none of its ops waited
+// or ran.
 inline constexpr std::string_view own_work = "executing";
 inline constexpr std::string_view uncovered = "other";
 
@@ -26,8 +27,8 @@ struct CausePart {
   [[nodiscard]] double growth() const { return after - before; }
 };
 
-// What grew most comes first. With no baseline, all grew from nothing. Empty unless the criterion's samples
-// are stretches of time.
+// The causes of a criterion's time, the one that grew most first. With no baseline, `before` is 0. Empty
+// unless the criterion's samples are intervals of time.
 std::vector<CausePart> blame(const Criterion& criterion, RunSet checked, RunSet baseline);
 
 }  // namespace gpuwait

@@ -12,14 +12,14 @@ constexpr double false_alarms = 0.0005;
 // tolerance.
 constexpr double least_run_noise = 1.0 / 6;
 
-// The standard deviation that noise between runs gives to the difference. A single run borrows the other
-// side's noise.
-double noise_of(const Pooled& old_side, const Pooled& new_side, double tolerance) {
-  const auto variance = [&](const Pooled& side, const Pooled& other) {
-    const double noise = std::max((side.runs() > 1 ? side : other).run_noise(), least_run_noise * tolerance);
-    return noise * noise / side.runs();
+// The standard deviation that noise between runs gives to the difference. A set of one run is taken to be
+// as noisy as the other set.
+double noise_of(const Pooled& baseline, const Pooled& checked, double tolerance) {
+  const auto variance = [&](const Pooled& own, const Pooled& other) {
+    const double noise = std::max((own.runs() > 1 ? own : other).run_noise(), least_run_noise * tolerance);
+    return noise * noise / own.runs();
   };
-  return std::sqrt(variance(old_side, new_side) + variance(new_side, old_side));
+  return std::sqrt(variance(baseline, checked) + variance(checked, baseline));
 }
 
 std::optional<double> combined(std::optional<double> first, std::optional<double> second, double noise) {
@@ -27,44 +27,46 @@ std::optional<double> combined(std::optional<double> first, std::optional<double
   return std::hypot(*first, *second, noise);
 }
 
-// For samples too few to bound a quantile: whether more new ones top all the old ones than chance allows.
-bool tops_the_baseline(const Pooled& old_side, const Pooled& new_side, double tail, double noise) {
+// For samples too few to bound a quantile: whether more of the checked samples exceed the baseline's maximum
+// than chance allows (an exceedance test).
+bool exceeds_all_of_baseline(const Pooled& baseline, const Pooled& checked, double tail, double noise) {
   double chance = 1;
-  std::int64_t topping = 0;
-  for (; chance > tail && topping < new_side.count(); ++topping) {
-    chance *= static_cast<double>(new_side.count() - topping) /
-              static_cast<double>(old_side.count() + new_side.count() - topping);
+  std::int64_t exceeding = 0;
+  for (; chance > tail && exceeding < checked.count(); ++exceeding) {
+    chance *= static_cast<double>(checked.count() - exceeding) /
+              static_cast<double>(baseline.count() + checked.count() - exceeding);
   }
-  topping = std::llround(static_cast<double>(topping) * std::max(old_side.likeness(), new_side.likeness()));
-  return chance <= tail && topping <= new_side.count() &&
-         new_side.from_top(topping) > old_side.from_top(1) + noise;
+  exceeding = std::llround(static_cast<double>(exceeding) *
+                           std::max(baseline.variance_inflation(), checked.variance_inflation()));
+  return chance <= tail && exceeding <= checked.count() &&
+         checked.nth_largest(exceeding) > baseline.nth_largest(1) + noise;
 }
 
-bool is_significant(const Pooled& old_side, const Pooled& new_side, double tail, double noise) {
+bool is_significant(const Pooled& baseline, const Pooled& checked, double tail, double noise) {
   const std::optional<double> margin =
-      combined(old_side.margins(tail, true).above, new_side.margins(tail).below, noise);
-  return margin ? new_side.value() - old_side.value() > *margin
-                : tops_the_baseline(old_side, new_side, tail, noise);
+      combined(baseline.margins(tail, true).above, checked.margins(tail).below, noise);
+  return margin ? checked.value() - baseline.value() > *margin
+                : exceeds_all_of_baseline(baseline, checked, tail, noise);
 }
 
 }  // namespace
 
-Change judge_change(const Pooled& old_side, const Pooled& new_side, const Tolerance& tolerance,
+Change judge_change(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
                     const Risk& risk) {
   Change change{
-      .tolerance = std::max(tolerance.share * old_side.value(), static_cast<double>(tolerance.time.count()))};
-  const double rise = new_side.value() - old_side.value();
-  const double noise = noise_of(old_side, new_side, change.tolerance);
+      .tolerance = std::max(tolerance.share * baseline.value(), static_cast<double>(tolerance.time.count()))};
+  const double rise = checked.value() - baseline.value();
+  const double noise = noise_of(baseline, checked, change.tolerance);
 
-  const Margins before = old_side.margins(usual_tail);
-  const Margins after = new_side.margins(usual_tail * risk.look);
+  const Margins before = baseline.margins(usual_tail);
+  const Margins after = checked.margins(usual_tail * risk.alpha_share);
   const auto down = combined(before.above, after.below, deviations_for(usual_tail) * noise);
   const auto up = combined(before.below, after.above, deviations_for(usual_tail) * noise);
   change.difference = {rise, ConfidenceInterval{down ? std::optional(rise - *down) : std::nullopt,
                                                 up ? std::optional(rise + *up) : std::nullopt}};
 
-  const double tail = false_alarms * risk.look / risk.comparisons;
-  if (rise > change.tolerance && is_significant(old_side, new_side, tail, deviations_for(tail) * noise)) {
+  const double tail = false_alarms * risk.alpha_share / risk.comparisons;
+  if (rise > change.tolerance && is_significant(baseline, checked, tail, deviations_for(tail) * noise)) {
     change.outcome = Outcome::fail;
   } else if (up && down && rise + *up < 2 * change.tolerance) {
     change.outcome = Outcome::pass;

@@ -16,7 +16,7 @@ struct Tolerance {
 // What the chance of a false alarm is divided among.
 struct Risk {
   int comparisons = 1;
-  double look = 1;  // this look's share, where the new side is looked at again as it grows
+  double alpha_share = 1;  // this judgement's share, in a sequential test: see run_until_decided()
 };
 
 struct Change {
@@ -26,7 +26,7 @@ struct Change {
 };
 
 // Fails if the rise is significant and past the tolerance; else passes if its interval rules out twice that.
-Change judge_change(const Pooled& old_side, const Pooled& new_side, const Tolerance& tolerance,
+Change judge_change(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
                     const Risk& risk);
 
 }  // namespace gpuwait

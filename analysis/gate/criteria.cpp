@@ -10,7 +10,7 @@ namespace gpuwait {
 namespace {
 
 // Points are matched by the parameters that vary within a trace. One that is fixed may differ between the
-// sides: it is what the user changed.
+// baseline and the checked runs: it is what the user changed.
 std::set<std::string> varying_names(RunSet checked, RunSet baseline) {
   std::set<std::string> names;
   for (const RunSet run_set : {checked, baseline}) {
@@ -97,7 +97,8 @@ void add_budget(std::vector<Criterion>& criteria, const Budget& budget, const Ob
   }
 }
 
-void add_pairs(std::vector<Criterion>& criteria, Criterion criterion, const std::optional<Subject>& subject) {
+void add_comparisons(std::vector<Criterion>& criteria, Criterion criterion,
+                     const std::optional<Subject>& subject) {
   const bool of_jobs = subject || criterion.selector->kind == Selector::Kind::range;
   for (const Metric metric : of_jobs ? std::array{Metric::start_latency, Metric::response}
                                      : std::array{Metric::head_latency, Metric::duration}) {
@@ -165,11 +166,11 @@ std::vector<Criterion> baseline_criteria(const Demands& demands, RunSet checked,
       kernels.merge(kernel_names(*run));
     }
     for (const std::string& task : tasks)
-      add_pairs(criteria, {.point = key}, resolved(Subject{task}, baseline.front().trace()));
+      add_comparisons(criteria, {.point = key}, resolved(Subject{task}, baseline.front().trace()));
     for (const Selector& selector : demands.selectors)
-      add_pairs(criteria, {.selector = selector, .point = key}, {});
+      add_comparisons(criteria, {.selector = selector, .point = key}, {});
     for (const std::string& name : kernels)
-      add_pairs(criteria, {.selector = Selector{Selector::Kind::name, name}, .point = key}, {});
+      add_comparisons(criteria, {.selector = Selector{Selector::Kind::name, name}, .point = key}, {});
   }
   return criteria;
 }

@@ -10,7 +10,8 @@
 namespace gpuwait {
 namespace {
 
-// A window that opens while work is queued has ops without a launch at the front of their streams only.
+// A recording that starts while work is queued lacks the launches of each stream's first ops. A launch that
+// is missing later in a stream was lost.
 bool lacks_a_launch_inside(const TraceIndex& index) {
   std::vector<bool> begun(index.trace().streams.size());
   for (const Op* op : index.by_start()) {
@@ -20,7 +21,7 @@ bool lacks_a_launch_inside(const TraceIndex& index) {
   return false;
 }
 
-// Every counter, known or not, is a doubt unless it leaves the samples that there are a fair draw.
+// Every counter, known or not, is a doubt unless what it counts leaves the remaining samples unbiased.
 bool is_doubt(std::string_view name, std::int64_t count, const TraceIndex& index) {
   if (count == 0 || name == counter::jobs_never_launched || name == counter::kernels_outside_turns ||
       name == counter::ops_unobserved)

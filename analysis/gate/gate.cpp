@@ -16,8 +16,8 @@ namespace {
 constexpr const char* overloaded =
     "the task was overloaded or outlasted the others, so this is only a lower bound";
 
-// One run set's figure.
-struct Figured {
+// A criterion's statistic over one set of runs. `pooled` is absent if it is not a statistic of samples.
+struct Measurement {
   std::optional<Pooled> pooled;
   std::optional<Reading> reading;
 
@@ -37,8 +37,8 @@ std::optional<Reading> read_run(const Observation& run, const Criterion& criteri
   return read_program(run.trace(), run.summary(), *measure);
 }
 
-// A run that lacks the figure leaves the others no fair draw.
-Figured figure_of(RunSet run_set, const Criterion& criterion, double tail) {
+// Empty if any run lacks the statistic, since the remaining runs would be a biased sample.
+Measurement measurement_of(RunSet run_set, const Criterion& criterion, double tail) {
   if (is_sampled(criterion)) {
     const Runs runs = samples_of(run_set, criterion);
     if (std::ranges::any_of(runs, &std::vector<Nanos>::empty)) return {};
@@ -105,7 +105,8 @@ void add_reason(Check& check, double tail) {
   }
 }
 
-// A budget on a cause holds only if it would with all the time that may be that cause's.
+// Waits of unknown cause may belong to the cause that a budget limits. Says why the check is undecided, if
+// adding them would change its outcome.
 std::string why_cause_is_unsure(const Check& check, RunSet checked, double tail) {
   Criterion unknown = check.criterion;
   auto* measure = std::get_if<MetricMeasure>(&unknown.measure);
@@ -118,7 +119,7 @@ std::string why_cause_is_unsure(const Check& check, RunSet checked, double tail)
     return "the trace has no context switches, so it cannot rule out time slices";
 
   measure->cause = Cause::unknown;
-  const Estimate more = figure_of(checked, unknown, tail).reading.value_or(Reading{}).estimate;
+  const Estimate more = measurement_of(checked, unknown, tail).reading.value_or(Reading{}).estimate;
   Reading with = *check.measured;
   with.estimate.value += more.value;
   if (auto& interval = with.estimate.interval; interval && interval->high)
@@ -128,18 +129,19 @@ std::string why_cause_is_unsure(const Check& check, RunSet checked, double tail)
          "missing";
 }
 
-Check check_budget(const Criterion& criterion, RunSet checked, double look) {
+Check check_budget(const Criterion& criterion, RunSet checked, double alpha_share) {
   Check check{.criterion = criterion, .reason = criterion.obstacle};
   if (!check.reason.empty()) return check;
-  check.measured = figure_of(checked, criterion, usual_tail * look).reading;
+  check.measured = measurement_of(checked, criterion, usual_tail * alpha_share).reading;
   if (!check.measured) {
     check.reason = "not in the trace: " + why_absent(checked.back(), criterion);
     return check;
   }
   check.outcome = judge(*check.measured, {.min = criterion.min, .max = criterion.max});
   if (check.outcome == Outcome::undecided) {
-    add_reason(check, usual_tail * look);
-  } else if (check.reason = why_cause_is_unsure(check, checked, usual_tail * look); !check.reason.empty()) {
+    add_reason(check, usual_tail * alpha_share);
+  } else if (check.reason = why_cause_is_unsure(check, checked, usual_tail * alpha_share);
+             !check.reason.empty()) {
     check.outcome = Outcome::undecided;
   }
   return check;
@@ -147,8 +149,8 @@ Check check_budget(const Criterion& criterion, RunSet checked, double look) {
 
 Check check_change(const Criterion& criterion, const Demands& demands, RunSet checked, RunSet baseline,
                    const Risk& risk) {
-  const Figured before = figure_of(baseline, criterion, usual_tail);
-  const Figured after = figure_of(checked, criterion, usual_tail * risk.look);
+  const Measurement before = measurement_of(baseline, criterion, usual_tail);
+  const Measurement after = measurement_of(checked, criterion, usual_tail * risk.alpha_share);
   Check check{.criterion = criterion, .measured = after.reading, .baseline = before.reading};
   const bool chosen = !demands.tasks.empty() || !demands.selectors.empty();
   if (!before.pooled) {
@@ -164,7 +166,7 @@ Check check_change(const Criterion& criterion, const Demands& demands, RunSet ch
     check.change = judge_change(*before.pooled, *after.pooled, demands.tolerance, risk);
     check.outcome = check.change->outcome;
     if (check.outcome == Outcome::pass && after.reading->lower_bound) check.outcome = Outcome::undecided;
-    if (check.outcome == Outcome::undecided) add_reason(check, usual_tail * risk.look);
+    if (check.outcome == Outcome::undecided) add_reason(check, usual_tail * risk.alpha_share);
   }
   // A rare kernel does not hold up the verdict, unless require_coverage finds that it matters.
   const bool is_rare =
@@ -176,8 +178,9 @@ Check check_change(const Criterion& criterion, const Demands& demands, RunSet ch
   return check;
 }
 
-// Runs that differ much have a wide interval together, even if each is far too slow.
-Check checked_on(RunSet runs, const std::function<Check(RunSet)>& check_of) {
+// Runs that differ much have a wide interval together, even if each is far too slow. So a check that they
+// leave undecided together fails if each of them fails it alone.
+Check check_together_or_apart(RunSet runs, const std::function<Check(RunSet)>& check_of) {
   Check check = check_of(runs);
   const auto fails = [&](const Observation& run) { return check_of({&run, 1}).outcome == Outcome::fail; };
   const bool is_open = check.outcome == Outcome::undecided || check.outcome == Outcome::skipped;
@@ -213,22 +216,22 @@ std::size_t worst_run_of(const Judgement& judgement, RunSet checked) {
   std::vector<double> badness;
   for (const Observation& run : checked) {
     const double value =
-        figure_of({&run, 1}, criterion, usual_tail).reading.value_or(Reading{}).estimate.value;
+        measurement_of({&run, 1}, criterion, usual_tail).reading.value_or(Reading{}).estimate.value;
     badness.push_back(too_low ? -value : value);
   }
   return std::ranges::max_element(badness) - badness.begin();
 }
 
 Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demands, RunSet checked,
-                    RunSet baseline, double look) {
+                    RunSet baseline, double alpha_share) {
   Judgement judgement{.differences = differences_between(checked, baseline)};
   for (const Criterion& criterion : budgets)
-    judgement.checks.push_back(
-        checked_on(checked, [&](RunSet runs) { return check_budget(criterion, runs, look); }));
+    judgement.checks.push_back(check_together_or_apart(
+        checked, [&](RunSet runs) { return check_budget(criterion, runs, alpha_share); }));
   const std::vector<Criterion> compared = baseline_criteria(demands, checked, baseline);
-  const Risk risk{static_cast<int>(compared.size()), look};
+  const Risk risk{static_cast<int>(compared.size()), alpha_share};
   for (const Criterion& criterion : compared) {
-    judgement.checks.push_back(checked_on(
+    judgement.checks.push_back(check_together_or_apart(
         checked, [&](RunSet runs) { return check_change(criterion, demands, runs, baseline, risk); }));
   }
   require_coverage(judgement.checks, checked);
@@ -251,9 +254,9 @@ Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demand
 
 }  // namespace
 
-Judgement judge_runs(const Demands& demands, RunSet checked, RunSet baseline, double look) {
+Judgement judge_runs(const Demands& demands, RunSet checked, RunSet baseline, double alpha_share) {
   Judgement judgement =
-      judge_all(budget_criteria(demands, checked, baseline), demands, checked, baseline, look);
+      judge_all(budget_criteria(demands, checked, baseline), demands, checked, baseline, alpha_share);
   for (Check& check : judgement.checks) {
     const Criterion& criterion = check.criterion;
     if (check.outcome != Outcome::fail || (criterion.min && check.measured->estimate.value < *criterion.min))

@@ -6,7 +6,7 @@
 
 #include "analysis/gate/blame.hpp"
 #include "analysis/gate/criteria.hpp"
-#include "analysis/gate/looks.hpp"
+#include "analysis/gate/sequential.hpp"
 
 namespace gpuwait {
 
@@ -23,19 +23,20 @@ struct Check {
   std::vector<CausePart> causes;  // of a failure
 };
 
-// It points into the observations.
+// It points into the traces that were judged.
 struct Judgement {
   Standing standing;
   std::vector<Check> checks;
   std::vector<std::string> doubts;       // sentences; any makes every check undecided
   std::vector<std::string> differences;  // sentences on the baseline
-  std::size_t worst_run = 0;  // the first in doubt, or else the worst at the first check that did not pass
+  std::size_t worst_run = 0;  // the first doubtful run, or else the worst in the check that gave the verdict
 };
 
-// A pure function. `checked` is not empty; `look` is as in Risk.
-Judgement judge_runs(const Demands& demands, RunSet checked, RunSet baseline, double look = 1);
+// A pure function. `checked` is not empty; `alpha_share` is as in Risk.
+Judgement judge_runs(const Demands& demands, RunSet checked, RunSet baseline, double alpha_share = 1);
 
-// The same for the baseline alone, with every cause of every figure's mean in the checks of the medians.
+// For `compare`: no budgets, and each check of a median lists the causes of that metric's mean, failed or
+// not.
 Judgement compare_runs(const Demands& demands, RunSet checked, RunSet baseline);
 
 }  // namespace gpuwait

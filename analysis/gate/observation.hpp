@@ -13,7 +13,7 @@
 
 namespace gpuwait {
 
-// One run that the gate looks at. The analysis must outlive it.
+// One run that the gate judges. The analysis must outlive it.
 class Observation {
  public:
   using OpsByName = std::map<std::string_view, std::vector<const Op*>>;

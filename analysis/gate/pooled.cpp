@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t batches = 20;
 // Batches of independent samples vary this much more than expected one time in twenty.
-constexpr double chance_likeness = 1.6;
+constexpr double inflation_by_chance = 1.6;
 
 double mean_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -25,9 +25,9 @@ double variance_of(std::span<const double> values) {
 
 double student(double freedom, double tail) { return deviations_for(tail, freedom); }
 
-// The method of batch means: how much more the means of stretches vary than independence allows.
+// The method of batch means: how much more the means of consecutive batches vary than independence allows.
 template <class Score>
-double likeness_of(std::vector<double> values, const Score& score) {
+double inflation_of(std::vector<double> values, const Score& score) {
   std::ranges::transform(values, values.begin(), score);
   const std::size_t count = std::min(batches, values.size() / 2);
   const double variance = variance_of(values);
@@ -39,7 +39,7 @@ double likeness_of(std::vector<double> values, const Score& score) {
   }
   const double ratio =
       variance_of(means) * static_cast<double>(values.size()) / static_cast<double>(count) / variance;
-  return ratio > chance_likeness ? ratio : 1;
+  return ratio > inflation_by_chance ? ratio : 1;
 }
 
 double standard_error(const Estimate& estimate) {
@@ -84,25 +84,26 @@ Pooled::Pooled(const Runs& runs, Stat stat) : stat_(stat) {
   if (thousandths) {
     value_ = sorted_[rank_of(count(), *thousandths) - 1];
     const double median = sorted_[rank_of(count(), 500) - 1];
-    // The few samples above a high quantile say little about their neighbours, so the upper half is asked
-    // too.
-    likeness_ =
-        std::max(likeness_of(in_order, [&](double x) { return x > value_ ? 1.0 : 0.0; }),
-                 likeness_of(in_order, [&](double x) { return std::clamp(x, median, value_) - median; }));
+    // The few samples above a high quantile show little of the correlation, so it is measured on the upper
+    // half of the samples too.
+    variance_inflation_ =
+        std::max(inflation_of(in_order, [&](double x) { return x > value_ ? 1.0 : 0.0; }),
+                 inflation_of(in_order, [&](double x) { return std::clamp(x, median, value_) - median; }));
   } else if (stat == Stat::mean) {
     value_ = mean_of(sorted_);
-    likeness_ = likeness_of(in_order, std::identity{});
+    variance_inflation_ = inflation_of(in_order, std::identity{});
   } else {
     value_ = stat == Stat::min ? sorted_.front() : sorted_.back();
   }
 }
 
-double Pooled::from_top(std::int64_t place) const { return sorted_.at(count() - place); }
+double Pooled::nth_largest(std::int64_t place) const { return sorted_.at(count() - place); }
 
 Margins Pooled::margins(double tail, bool strict) const {
-  // The likeness is itself an estimate from a few batches.
-  const double widening =
-      likeness_ == 1 ? 1 : std::sqrt(likeness_) * student(batches - 1, tail) / deviations_for(tail);
+  // The inflation is itself an estimate from a few batches.
+  const double widening = variance_inflation_ == 1 ? 1
+                                                   : std::sqrt(variance_inflation_) *
+                                                         student(batches - 1, tail) / deviations_for(tail);
   const std::optional<std::int64_t> thousandths = thousandths_of(stat_);
   if (!thousandths) {
     if (count() < 2) return {};

@@ -13,7 +13,7 @@ namespace gpuwait {
 // For each run, its samples in the order in which they were taken.
 using Runs = std::vector<std::vector<Nanos>>;
 
-// How far an interval reaches from its estimate. A side that the samples cannot bound is absent.
+// How far an interval reaches from its estimate. A margin that the samples cannot bound is absent.
 struct Margins {
   std::optional<double> below;
   std::optional<double> above;
@@ -28,15 +28,15 @@ class Pooled {
   [[nodiscard]] double value() const { return value_; }
   [[nodiscard]] std::int64_t count() const { return std::ssize(sorted_); }
   [[nodiscard]] int runs() const { return runs_; }
-  // The sample with this many at or above it.
-  [[nodiscard]] double from_top(std::int64_t place) const;
-  // How many neighbouring samples are worth one independent one.
-  [[nodiscard]] double likeness() const { return likeness_; }
+  // Counted from 1.
+  [[nodiscard]] double nth_largest(std::int64_t place) const;
+  // The factor by which correlation between consecutive samples raises the variance: 1 if there is none.
+  [[nodiscard]] double variance_inflation() const { return variance_inflation_; }
   // The standard deviation between runs, beyond what their sampling explains.
   [[nodiscard]] double run_noise() const { return run_noise_; }
 
-  // From sampling alone; the truth lies past each side with probability `tail`. If alike neighbours push a
-  // side past the last sample it stops there, unless `strict`.
+  // From sampling alone; the true value lies beyond each bound with probability `tail`. A bound that
+  // variance inflation moves past the last sample is clamped to that sample, or with `strict` is absent.
   [[nodiscard]] Margins margins(double tail, bool strict = false) const;
   // With the noise between runs. A minimum or a maximum has no interval.
   [[nodiscard]] Estimate estimate(double tail) const;
@@ -46,7 +46,7 @@ class Pooled {
   std::vector<double> sorted_;
   int runs_ = 0;
   double value_ = 0;
-  double likeness_ = 1;
+  double variance_inflation_ = 1;
   double run_noise_ = 0;
 };
 

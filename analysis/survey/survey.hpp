@@ -33,10 +33,10 @@ struct RuleFinding {
   std::string evidence;
 };
 
-// The others are run with the probes alone, so that tracing adds nothing to their figures.
-bool survey_needs_cupti(std::string_view experiment);
+// Whether the experiment's facts are read from what only CUPTI records, such as a kernel's channel.
+bool facts_need_cupti(std::string_view experiment);
 
-// None if the experiment tests a rule.
+// Empty for an experiment that tests a rule.
 std::vector<Fact> facts_of(const Analysis& analysis);
 
 // An experiment tests a rule if it has the figures `test` and `control`: the shares of rounds that came out

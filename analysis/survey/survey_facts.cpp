@@ -171,6 +171,7 @@ std::vector<Fact> green(const Experiment& run) {
            "The SMs on which blocks ran, in a green context that asked for one."}};
 }
 
+// How the facts are read from the trace of the scenario that has this `name` key.
 struct Reader {
   std::string_view experiment;
   std::vector<Fact> (*read)(const Experiment&);
@@ -195,9 +196,7 @@ const Reader* reader_for(std::string_view experiment) {
 
 }  // namespace
 
-bool survey_needs_cupti(std::string_view experiment) {
-  // Only CUPTI sees copies.
-  if (experiment.starts_with('C') || experiment == "engines") return true;
+bool facts_need_cupti(std::string_view experiment) {
   const Reader* reader = reader_for(experiment);
   return reader != nullptr && reader->cupti;
 }

@@ -55,13 +55,13 @@ TemporaryFile::TemporaryFile() {
   if (error) refuse_to_unzip(error.message());
   descriptor_ = ::mkostemp(path_.data(), O_CLOEXEC);
   if (descriptor_ < 0) refuse_to_unzip(last_error());
-  file::remember_temporary(path_.c_str());
+  remember_temporary(path_.c_str());
 }
 
 TemporaryFile::~TemporaryFile() {
   ::close(descriptor_);
   ::unlink(path_.c_str());
-  file::forget_temporary(path_.c_str());
+  forget_temporary(path_.c_str());
 }
 
 void TemporaryFile::append(std::string_view bytes) const {

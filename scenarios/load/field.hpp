@@ -37,7 +37,7 @@ class Field {
   [[nodiscard]] const std::string& key() const { return key_; }
   // `file:line:column: task "x"`
   [[nodiscard]] std::string place() const;
-  // `problem` goes on from `key = value`.
+  // The message is `key = value`, followed by `problem`.
   [[noreturn]] void fail(std::string_view problem) const;
 
   [[nodiscard]] std::string text() const;

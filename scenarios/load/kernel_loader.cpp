@@ -56,7 +56,7 @@ Nanos load_time(const Field& field, int n, int count, std::uint64_t seed) {
   const auto from = static_cast<double>(range.require("from", "\"10us\"").positive_time().count());
   const auto to = static_cast<double>(range.require("to", "\"1ms\"").positive_time().count());
   if (count < 2) field.fail("is a range with nothing to spread over; add repeat or items of 2 or more");
-  // A stride near the golden section, with no factor in common, visits all and keeps neighbours apart.
+  // A stride near the golden ratio of `count`, and coprime to it, visits each time once in a mixed order.
   auto stride = static_cast<std::uint64_t>(0.618 * count);
   while (std::gcd(stride, count) != 1) ++stride;
   const std::uint64_t rank = ((seed % count) + (n * stride)) % count;

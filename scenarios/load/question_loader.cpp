@@ -119,7 +119,7 @@ Comparison load_comparison(const Field& field, const std::vector<std::string>& f
   return text[sign] == '<' ? Comparison{left, right} : Comparison{right, left};
 }
 
-// Empty, so that it is not said, if it quotes a figure that was left out.
+// Empty if the sentence quotes a figure that was left out. It is then not printed.
 std::string load_sentence(const Field& field, const std::vector<std::string>& names,
                           const std::vector<Figure>& kept) {
   const std::string text = field.text();

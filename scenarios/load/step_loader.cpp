@@ -248,7 +248,7 @@ class StepLoader {
                                          "sync",          "malloc",  "free",   "host",   "sleep",
                                          "host_function", "context", "lock",   "steps"};
     for (const Field& field : step.fields()) {
-      // "blocks" is close to "lock", but is no slip for it.
+      // "blocks" is spelt much like "lock", but is a key of its own and not a misspelling.
       if (field.key() != "blocks" && near_miss(field.key(), kinds))
         field.fail("is no kind of step; " + suggest(field.key(), kinds));
     }

@@ -65,7 +65,7 @@ std::vector<const toml::node*> values_of(const Field& field) {
   return values;
 }
 
-// A parameter that is true or false can always be the other.
+// --set may give a true-or-false parameter either value, even one that the file never does.
 bool flips(const std::vector<const toml::node*>& known, const toml::node& value) {
   return !known.empty() && known.front()->is_boolean() &&
          (same_value(value, toml::value(true)) || same_value(value, toml::value(false)));
@@ -260,7 +260,7 @@ void Sweep::check_uses() const {
   }
   for (const Field& value : novel_) {
     check_literal(value);
-    // Such a value would switch every `when` off, and is most likely a slip.
+    // Such a value would switch every `when` off, and is most likely a misspelling.
     if (uses_.selected.contains(value.key()) && !uses_.substituted.contains(value.key()) &&
         !flips(known_.at(value.key()), value.node()))
       value.fail("is not among this scenario's choices; " + suggest_value(value, known_.at(value.key())));

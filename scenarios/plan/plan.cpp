@@ -65,8 +65,8 @@ Mix alone(const Mix& mix, std::size_t task) {
   single.timing.duration /= 10;
   single.timing.rounds = mix.timing.rounds == 0 ? 0 : std::max(mix.timing.rounds / 10, 1);
   single.timing.warmup = {};
-  // A thread's first launch is many times slower than the rest. Where the tenth can spare it, it is not
-  // measured.
+  // A thread's first launch is many times slower than the rest. If the run alone has enough jobs, it
+  // gets a warm-up, so that this launch is not measured.
   constexpr int enough_jobs = 10;
   if (mix.timing.warmup == Nanos::zero()) return single;
   if (single.timing.rounds >= enough_jobs) {
@@ -118,7 +118,7 @@ Nanos cool_down_of(const Mix& mix) {
 }
 
 Nanos shortest_job(const TaskSpec& task) {
-  // Steps of one stream take turns, and so do those on the host. The latter go last.
+  // Steps of one stream run in sequence, and so do those on the host, which have the last element.
   std::vector<Seconds> lanes(task.streams.size() + 1);
   for (const Step& step : task.steps) {
     if (!step.is_kernel(KernelKind::persistent))

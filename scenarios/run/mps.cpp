@@ -128,8 +128,8 @@ void MpsDaemon::stop() {
 }
 
 void keep_mps_daemon() {
-  // Named apart, and deaf to these signals, so that whatever ends gpuwait leaves it to clear up. A handler,
-  // unlike ignoring, is not passed on to the daemon.
+  // The keeper must survive whatever kills gpuwait, to stop the daemon. So it takes another name, and handles
+  // these signals by doing nothing. Ignoring them instead would be inherited by the daemon.
   prctl(PR_SET_NAME, "mps-keeper");
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::ignore = std::signal(signal, [](int) {});
   prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -42,7 +42,7 @@ class MpsDaemon {
   std::optional<ChildProcess> keeper_;
 };
 
-// The keeper's whole life.
+// The main function of the keeper process.
 void keep_mps_daemon();
 
 }  // namespace gpuwait

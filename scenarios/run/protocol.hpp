@@ -1,6 +1,6 @@
 #pragma once
 
-// The runner asks, and a worker answers each request once. While it runs a pass it also says that it lives.
+// The runner asks, and a worker answers each request once. During a pass it also sends heartbeats.
 
 #include <variant>
 
@@ -12,7 +12,7 @@ namespace gpuwait {
 
 // The descriptors that a child of the runner starts with.
 inline constexpr int channel_descriptor = 3;
-inline constexpr int start_line_descriptor = 4;
+inline constexpr int barrier_descriptor = 4;
 
 // Answered with Greeting.
 struct Hello {
@@ -52,7 +52,7 @@ struct Greeting {
 struct Done {};
 struct Alive {};
 
-// May answer any request, and is the worker's last word.
+// The answer to any request that failed. The worker then exits.
 struct Failure {
   enum class Kind : std::uint8_t { broken, bad_input, unsupported };
 

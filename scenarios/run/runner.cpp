@@ -10,7 +10,7 @@
 #include "scenarios/run/command_assembler.hpp"
 #include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"
-#include "scenarios/run/start_line.hpp"
+#include "scenarios/run/task_barrier.hpp"
 #include "scenarios/run/workers.hpp"
 
 namespace gpuwait {
@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr Nanos set_up_patience = 120s;
 constexpr Nanos running_patience = 10s;
-// For every thread to wake and be waiting at the start.
+// The time that every thread is given to wake up before a pass starts.
 constexpr Nanos head_start = 5ms;
 
 // A worker, and the copy of a mix's process that it stands for.
@@ -38,8 +38,8 @@ std::vector<Worker*> workers_of(const std::vector<Seat>& seats) {
   return workers;
 }
 
-Command with_start_line(Command worker, const StartLine& line) {
-  worker.descriptors[start_line_descriptor] = line.descriptor();
+Command with_barrier(Command worker, const TaskBarrier& barrier) {
+  worker.descriptors[barrier_descriptor] = barrier.descriptor();
   return worker;
 }
 
@@ -50,7 +50,7 @@ class Runner {
         options_(options),
         trace_(trace),
         assembler_(trace),
-        workers_(with_start_line(options.worker, line_), [this] { report(); }) {}
+        workers_(with_barrier(options.worker, barrier_), [this] { report(); }) {}
 
   void run_point(const Mix& mix, std::size_t point) {
     progress_ = {.point = point, .doing = "starting"};
@@ -77,7 +77,7 @@ class Runner {
     progress_.doing = "measuring";
     const TrialLog together = measure(mix, {.point = point}, seats);
     commands.check();
-    // Several commands cannot be parted without starting them again.
+    // Only a single command is measured alone. Of several, each would have to be started again.
     std::optional<Interval> command_alone;
     if (mix.commands.size() == 1) {
       progress_.doing = mix.commands.front().name + " alone";
@@ -167,8 +167,8 @@ class Runner {
   }
 
   [[nodiscard]] double share_done(const Timing& pass) const {
-    if (pass.rounds > 0) return static_cast<double>(line_.rounds_measured()) / pass.rounds;
-    const std::chrono::duration<double> elapsed = clock_.now() - line_.start();
+    if (pass.rounds > 0) return static_cast<double>(barrier_.rounds_measured()) / pass.rounds;
+    const std::chrono::duration<double> elapsed = clock_.now() - barrier_.start();
     return std::clamp(elapsed / (pass.warmup + pass.duration), 0.0, 1.0);
   }
 
@@ -190,7 +190,7 @@ class Runner {
 
       PassLog& pass = trial.emplace_back(PassLog{.timing = passes[order.pass], .before = read_clock()});
       pass.start = clock_.now() + head_start;
-      line_.reset(mix.thread_count(), pass.start);
+      barrier_.reset(mix.thread_count(), pass.start);
       if (!order.alone) {
         running_ = [&] {
           return (static_cast<double>(order.pass) + share_done(pass.timing)) /
@@ -210,7 +210,7 @@ class Runner {
   Trace& trace_;
   Assembler assembler_;
   HostClock clock_ = HostClock::starting_now();
-  StartLine line_ = StartLine::create();
+  TaskBarrier barrier_ = TaskBarrier::create();
   Progress progress_;
   std::function<double()> running_;
   std::optional<MpsDaemon> daemon_;  // outlives its clients

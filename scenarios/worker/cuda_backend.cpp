@@ -48,8 +48,8 @@ class CudaBackend : public Backend {
 
   TimerReading read_clock() override { return clock_reader_->read(); }
 
-  void prepare(const Mix& mix, const Prepare& order, std::uint64_t seed, StartLine& line) override {
-    pass_ = std::make_unique<Pass>(*gpu_, mix, order, line);
+  void prepare(const Mix& mix, const Prepare& order, std::uint64_t seed, TaskBarrier& barrier) override {
+    pass_ = std::make_unique<Pass>(*gpu_, mix, order, barrier);
     if (cupti_ != nullptr) cupti_->expect_threads(pass_->thread_count());
     pass_->set_up(seed);
   }

@@ -32,7 +32,7 @@ class KernelCall {
 
   void launch(ProbeArgs probe, std::size_t job, cudaStream_t stream);
   // The first launch of a kernel into a stream takes longer than the rest, and shows whether it can start at
-  // all. This one does no work. A user's kernel cannot be told so, and is left out.
+  // all. This one does no work. A user's kernel would do its work, so it is left out.
   void rehearse(ProbeArgs probe, cudaStream_t stream);
 
  private:

@@ -53,8 +53,8 @@ PacedJobs Pacer::run() {
 }
 
 void Pacer::run_rounds() {
-  while (const auto round = setting_.line.next_round(setting_.pass, setting_.clock, setting_.stop)) {
-    // Warm-up rounds draw nothing: their number varies, and the measured ones must not depend on it.
+  while (const auto round = setting_.barrier.next_round(setting_.pass, setting_.clock, setting_.stop)) {
+    // Warm-up rounds draw no random numbers: their count varies, and would change the later draws.
     const Time release = round->start + (round->measured ? schedule_.next() : setting_.task.release.time);
     log_.log_full |= log_.jobs.size() == setting_.capacity;
     if (log_.log_full || !wait_until(release)) continue;
@@ -64,7 +64,7 @@ void Pacer::run_rounds() {
 }
 
 void Pacer::run_for_duration() {
-  const Time opens = setting_.line.start() + setting_.pass.warmup;
+  const Time opens = setting_.barrier.start() + setting_.pass.warmup;
   const Time closes = opens + setting_.pass.duration;
   last_call_ = closes + setting_.cool_down;
   const bool back_to_back = setting_.task.release.kind == Release::back_to_back;
@@ -72,7 +72,7 @@ void Pacer::run_for_duration() {
   Time release;
   for (;;) {
     release = next_release();
-    // A warm-up job may last through the whole measured time; the next one then stands in.
+    // A warm-up job may last through the whole measured time; the next one is then measured in its place.
     cooling_ = release >= closes && (any_measured || !back_to_back);
     report_if_done();
     if (!wait_until(release)) break;
@@ -84,7 +84,7 @@ void Pacer::run_for_duration() {
     any_measured |= log_.jobs.back().measured;
   }
   for (; !back_to_back && !log_.log_full && release < closes;
-       release = setting_.line.start() + schedule_.next()) {
+       release = setting_.barrier.start() + schedule_.next()) {
     if (release >= opens) log_.never_launched.push_back(release);
   }
   cooling_ = true;
@@ -95,8 +95,8 @@ void Pacer::run_for_duration() {
 Time Pacer::next_release() {
   const bool full = in_flight() == static_cast<std::size_t>(setting_.task.in_flight);
   if (full) retire_oldest();
-  if (setting_.task.release.kind != Release::back_to_back) return setting_.line.start() + schedule_.next();
-  if (log_.jobs.empty()) return setting_.line.start();
+  if (setting_.task.release.kind != Release::back_to_back) return setting_.barrier.start() + schedule_.next();
+  if (log_.jobs.empty()) return setting_.barrier.start();
   return (full ? log_.jobs[retired_ - 1].seen : setting_.clock.now()) + schedule_.next();
 }
 
@@ -104,7 +104,7 @@ Time Pacer::next_release() {
 bool Pacer::wait_until(Time release) {
   for (;;) {
     const Time now = setting_.clock.now();
-    if (setting_.stop || now > last_call_ || (cooling_ && !setting_.line.anyone_measuring())) return false;
+    if (setting_.stop || now > last_call_ || (cooling_ && !setting_.barrier.anyone_measuring())) return false;
     if (now >= release) return true;
     if (in_flight() == 0) {
       if (!setting_.keep_core) pass_time(release - now, !setting_.task.shares_cpu);
@@ -138,7 +138,7 @@ void Pacer::retire_oldest() {
 
 void Pacer::report_if_done() {
   if (cooling_ && measured_in_flight_ == 0 && !std::exchange(reported_, true))
-    setting_.line.finish_measuring();
+    setting_.barrier.finish_measuring();
 }
 
 }  // namespace gpuwait

@@ -5,7 +5,7 @@
 
 #include "scenarios/plan/schedule.hpp"
 #include "scenarios/run/logs.hpp"
-#include "scenarios/run/start_line.hpp"
+#include "scenarios/run/task_barrier.hpp"
 
 namespace gpuwait {
 
@@ -37,7 +37,7 @@ class Pacer {
     Nanos cool_down;
     std::size_t capacity;
     HostClock clock;
-    StartLine& line;
+    TaskBarrier& barrier;
     const std::atomic<bool>& stop;
     // A thread that gives up its core loses its caches, and its next launch takes several times as long.
     bool keep_core = false;

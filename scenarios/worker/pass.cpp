@@ -22,7 +22,7 @@ void pin_to_cpus(const TaskSpec& task, int shared_cpu) {
   cpu_set_t wanted{};
   cpu_set_t granted{};
   for (const int cpu : cpus) CPU_SET(cpu, &wanted);
-  // The system leaves out the CPUs that it lacks without a word.
+  // Setting the affinity silently ignores CPUs that do not exist.
   if (sched_setaffinity(0, sizeof wanted, &wanted) != 0 ||
       sched_getaffinity(0, sizeof granted, &granted) != 0 || !CPU_EQUAL(&wanted, &granted)) {
     throw Unsupported(fmt::format("{} asks for the CPUs {}, and gpuwait may not use all of those here",
@@ -30,7 +30,8 @@ void pin_to_cpus(const TaskSpec& task, int shared_cpu) {
   }
 }
 
-// With some to spare for the runner and for CUPTI. A process that waits politely is left to sleep.
+// Whether each task thread can spin on a core of its own, with some left for the runner and CUPTI. Never for
+// a process whose `wait` yields or blocks.
 bool has_core_to_itself(const Mix& mix, const TaskSpec& task) {
   cpu_set_t allowed{};
   if (mix.process_of(task).setup.wait != WaitMode::spin ||
@@ -42,9 +43,9 @@ bool has_core_to_itself(const Mix& mix, const TaskSpec& task) {
 
 }  // namespace
 
-Pass::Pass(const Gpu& gpu, const Mix& mix, const Prepare& order, StartLine& line)
+Pass::Pass(const Gpu& gpu, const Mix& mix, const Prepare& order, TaskBarrier& barrier)
     : order_(order),
-      line_(line),
+      barrier_(barrier),
       timing_(passes_of(mix).at(order.pass)),
       timeout_(timeout_of(mix)),
       shared_cpu_(sched_getcpu()),
@@ -99,7 +100,7 @@ void Pass::live(Thread& thread, const CudaTask::Setting& setting, const Schedule
                                  .cool_down = setting.cool_down,
                                  .capacity = thread.task->capacity(),
                                  .clock = resources_.gpu().clock,
-                                 .line = line_,
+                                 .barrier = barrier_,
                                  .stop = stop_,
                                  .keep_core = has_core_to_itself(resources_.mix(), task)},
                   schedule, *thread.task);
@@ -183,7 +184,7 @@ ProcessLog Pass::collect() {
   }
   ProcessLog log{.pid = getpid(), .notes = resources_.notes()};
   for (auto jobs = telling.begin(); Thread & thread : threads_) {
-    // Right after its own two worst come the jobs that ran beside the other tasks' worst.
+    // A task keeps the blocks of its own two worst jobs first, then of those that ran during others' worst.
     for (const Interval& time : std::span(worst_times).first(std::min<std::size_t>(worst_times.size(), 4))) {
       const std::optional<std::size_t> beside = job_during(thread.task->log(), time);
       if (beside && !jobs->empty()) jobs->insert(jobs->begin() + 2, *beside);

@@ -16,7 +16,7 @@ namespace gpuwait {
 // After a failure its threads may be stuck for good, so it must not be destroyed: the worker exits instead.
 class Pass {
  public:
-  Pass(const Gpu& gpu, const Mix& mix, const Prepare& order, StartLine& line);
+  Pass(const Gpu& gpu, const Mix& mix, const Prepare& order, TaskBarrier& barrier);
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
   ~Pass();
@@ -39,7 +39,7 @@ class Pass {
   void stop();
 
   Prepare order_;
-  StartLine& line_;
+  TaskBarrier& barrier_;
   Timing timing_;
   Nanos timeout_;
   int shared_cpu_;

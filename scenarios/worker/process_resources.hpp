@@ -42,7 +42,7 @@ class ProcessResources {
 
   // A task with a context of its own gets a new one.
   const Context& context_for(const TaskSpec& task);
-  // 0 for the usual context and those cut from it.
+  // 0 for the primary context and its green contexts.
   [[nodiscard]] std::uint32_t number_of(const Context& context) const;
   // The context must be current.
   cudaStream_t stream_for(const StreamSpec& stream, const TaskSpec& task, const Context& context);
@@ -61,7 +61,7 @@ class ProcessResources {
   const Mix& mix_;
   const ProcessSpec& process_;
   std::vector<std::string> notes_;
-  // Contexts come first, so that they go last.
+  // Contexts are declared first, so that they are destroyed last.
   std::vector<Context> partitions_;
   std::list<Context> own_contexts_;
   std::map<std::filesystem::path, KernelLibrary> libraries_;

@@ -25,7 +25,7 @@ class Server {
   Reply operator()(const Prepare& order) {
     const Mix& whole = scenario_.mixes.at(order.point);
     mix_ = order.alone ? alone(whole, *order.alone) : whole;
-    backend_.prepare(mix_, order, scenario_.source.seed, line_);
+    backend_.prepare(mix_, order, scenario_.source.seed, barrier_);
     return Done{};
   }
   Reply operator()(ReadClock /*request*/) { return backend_.read_clock(); }
@@ -41,7 +41,7 @@ class Server {
  private:
   Backend& backend_;
   Channel& runner_;
-  StartLine line_{Descriptor(start_line_descriptor)};
+  TaskBarrier barrier_{Descriptor(barrier_descriptor)};
   Scenario scenario_;
   Mix mix_;
 };

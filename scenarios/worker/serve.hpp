@@ -3,11 +3,11 @@
 #include <functional>
 
 #include "scenarios/run/protocol.hpp"
-#include "scenarios/run/start_line.hpp"
+#include "scenarios/run/task_barrier.hpp"
 
 namespace gpuwait {
 
-// A worker's work on the GPU, apart from its talk with the runner.
+// A worker's work on the GPU, apart from its messages to and from the runner.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -15,13 +15,13 @@ class Backend {
   virtual Greeting start(const Hello& hello) = 0;
   virtual TimerReading read_clock() = 0;
   // `mix` stays valid until the next call.
-  virtual void prepare(const Mix& mix, const Prepare& order, std::uint64_t seed, StartLine& line) = 0;
+  virtual void prepare(const Mix& mix, const Prepare& order, std::uint64_t seed, TaskBarrier& barrier) = 0;
   // Must call `go_on` many times a second, and leave the GPU idle soon after it returns false.
   virtual void run(const std::function<bool()>& go_on) = 0;
   virtual ProcessLog collect() = 0;
 };
 
-// A worker process's whole life. It ends within a second of the runner's hanging up or dying.
+// The main function of a worker. It exits within a second after the runner closes the connection or dies.
 [[noreturn]] void serve(Backend& backend);
 
 }  // namespace gpuwait

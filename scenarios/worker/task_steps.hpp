@@ -26,7 +26,7 @@ class TaskSteps {
   void perform(std::size_t step, std::size_t job, const ProbeArgs& probe);
   // Whether the persistent kernel has finished the job's items.
   bool items_done(std::size_t job);
-  // Lets go of whatever other tasks might wait for.
+  // Releases whatever other tasks might be waiting for.
   void leave();
 
  private:

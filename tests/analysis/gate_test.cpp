@@ -275,7 +275,7 @@ TEST(Looks, DoubleTheRunsAndHalveTheShare) {
   const auto looks_with = [](Standing standing, int time_for) {
     std::vector<std::pair<int, double>> looks;
     int runs = 0;
-    look_until_decided(
+    run_until_decided(
         [&] {
           if (runs >= time_for) return false;
           ++runs;

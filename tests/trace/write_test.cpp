@@ -86,7 +86,7 @@ TEST_F(Writing, FollowsALink) {
 
 TEST_F(Writing, IsPrivateUntilItEndsAndThenFollowsTheUmask) {
   const mode_t before = ::umask(0027);
-  file::PendingFile pending(path);
+  PendingFile pending(path);
   EXPECT_EQ(fs::status(pending.path()).permissions(), fs::perms{0600});
   pending.commit();
   EXPECT_EQ(fs::status(path).permissions(), fs::perms{0640});

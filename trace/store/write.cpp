@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void fill(const file::PendingFile& pending, const Trace& trace) {
+void fill(const PendingFile& pending, const Trace& trace) {
   // Nobody else sees the file before it is whole, so it needs no locks, journal or syncs of SQLite's.
   SQLite::Database database(pending.path(), SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, 0, "unix-none");
   // Every table takes at least a page: small pages keep a short run's file small.
@@ -59,7 +59,7 @@ TraceOutput::TraceOutput(fs::path path) : path_(std::move(path)) {
   try {
     destination_ = replaceable(path_);
     // Only a real write shows a read-only mount, a spent quota or a full disk.
-    fill(file::PendingFile(destination_), Trace{});
+    fill(PendingFile(destination_), Trace{});
   } catch (const std::runtime_error& error) {
     throw InputError(fmt::format("{}: cannot write a trace there: {}; name another file with -o",
                                  path_.string(), error.what()));
@@ -69,7 +69,7 @@ TraceOutput::TraceOutput(fs::path path) : path_(std::move(path)) {
 void TraceOutput::write(const Trace& trace) const {
   try {
     check_invariants(trace);
-    file::PendingFile pending(destination_);
+    PendingFile pending(destination_);
     fill(pending, trace);
     pending.commit();
   } catch (const Defect& defect) {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "analysis/gate/change.hpp"
-#include "analysis/gate/looks.hpp"
+#include "analysis/gate/sequential.hpp"
 
 namespace gpuwait {
 namespace {
@@ -97,8 +97,8 @@ TEST_P(Unchanged, RaisesNoMoreWhenSampledUntilDecided) {
     const Runs baseline{source.run()};
     Runs runs;
     Outcome outcome{};
-    look_until_decided([&] { return runs.size() < 8 && !runs.emplace_back(source.run()).empty(); },
-                       [&](double look) { return Standing{outcome = judged(baseline, runs, look), true}; });
+    run_until_decided([&] { return runs.size() < 8 && !runs.emplace_back(source.run()).empty(); },
+                      [&](double look) { return Standing{outcome = judged(baseline, runs, look), true}; });
     return outcome;
   });
   EXPECT_LE(shares.at(index_of(Outcome::fail)), 0.001);

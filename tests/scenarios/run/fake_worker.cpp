@@ -58,9 +58,9 @@ class FakeBackend : public Backend {
     return {.reading = {now.time_since_epoch() + timer_lead, now, 100ns}, .tick = 32ns};
   }
 
-  void prepare(const Mix& mix, const Prepare& order, std::uint64_t seed, StartLine& line) override {
+  void prepare(const Mix& mix, const Prepare& order, std::uint64_t seed, TaskBarrier& barrier) override {
     mix_ = &mix;
-    line_ = &line;
+    barrier_ = &barrier;
     seed_ = seed;
     timing_ = passes_of(mix).at(order.pass);
     tasks_.clear();
@@ -100,7 +100,7 @@ class FakeBackend : public Backend {
  private:
   void pace(FakeTask& task) {
     const TaskSpec& spec = mix_->tasks[task.log.task];
-    const Pacer::Setting setting{spec, timing_, 1h, most_jobs(spec, timing_, 10s), clock_, *line_, stop_};
+    const Pacer::Setting setting{spec, timing_, 1h, most_jobs(spec, timing_, 10s), clock_, *barrier_, stop_};
     task.log.paced = Pacer(setting, Schedule(spec, seed_, 0, 0), task).run();
   }
 
@@ -115,7 +115,7 @@ class FakeBackend : public Backend {
   std::filesystem::path folder_;
   HostClock clock_{0ns};
   const Mix* mix_ = nullptr;
-  StartLine* line_ = nullptr;
+  TaskBarrier* barrier_ = nullptr;
   std::uint64_t seed_ = 0;
   Timing timing_;
   std::string act_;

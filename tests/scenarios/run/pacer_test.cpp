@@ -53,10 +53,10 @@ std::vector<Time> measured_releases(const PacedJobs& paced) {
 
 class Pacing : public testing::Test {
  protected:
-  void start(int threads = 1, Nanos ago = {}) { line.reset(threads, clock.now() - ago); }
+  void start(int threads = 1, Nanos ago = {}) { barrier.reset(threads, clock.now() - ago); }
 
   PacedJobs pace(const TaskSpec& task, FakeDriver& with) {
-    return Pacer({task, pass, cool_down, capacity, clock, line, stop}, Schedule(task, seed, 0, 0), with)
+    return Pacer({task, pass, cool_down, capacity, clock, barrier, stop}, Schedule(task, seed, 0, 0), with)
         .run();
   }
 
@@ -65,13 +65,13 @@ class Pacing : public testing::Test {
     Schedule schedule(task, seed, 0, 0);
     std::vector<Time> releases;
     for (Nanos time = schedule.next(); time < pass.warmup + pass.duration; time = schedule.next()) {
-      if (time >= pass.warmup) releases.push_back(line.start() + time);
+      if (time >= pass.warmup) releases.push_back(barrier.start() + time);
     }
     return releases;
   }
 
   HostClock clock = HostClock::starting_now();
-  StartLine line = StartLine::create();
+  TaskBarrier barrier = TaskBarrier::create();
   std::atomic<bool> stop = false;
   Timing pass{.duration = 20ms, .warmup = 5ms};
   Nanos cool_down = 1h;
@@ -90,7 +90,7 @@ TEST_F(Pacing, ReleasesOnAbsoluteDeadlinesAndNeverEarly) {
     EXPECT_LE(driver.launches[job], paced.jobs[job].seen);
     EXPECT_GE(paced.jobs[job].cpu_time, 0ns);
   }
-  EXPECT_FALSE(line.anyone_measuring());
+  EXPECT_FALSE(barrier.anyone_measuring());
 }
 
 TEST_F(Pacing, SkipsNoSampleBehindAJobThatOverruns) {
@@ -132,7 +132,7 @@ TEST_F(Pacing, ReleasesBackToBackAPauseAfterTheLastJobWasSeenToEnd) {
   start();
   const PacedJobs paced = pace(task_with(Release::back_to_back, 1ms), driver);
   ASSERT_GE(paced.jobs.size(), 2U);
-  EXPECT_EQ(paced.jobs.front().release, line.start());
+  EXPECT_EQ(paced.jobs.front().release, barrier.start());
   for (std::size_t job = 1; job < paced.jobs.size(); ++job)
     EXPECT_EQ(paced.jobs[job].release, paced.jobs[job - 1].seen + 1ms);
 }
@@ -152,7 +152,7 @@ TEST_F(Pacing, ListsTheMeasuredJobsThatItHadNoTimeToLaunch) {
   const PacedJobs paced = pace(task, driver);
   EXPECT_TRUE(paced.jobs.empty());
   EXPECT_EQ(paced.never_launched, scheduled(task));
-  EXPECT_FALSE(line.anyone_measuring());
+  EXPECT_FALSE(barrier.anyone_measuring());
 }
 
 TEST_F(Pacing, StopsWhenToldAndAccountsForEveryScheduledJob) {
@@ -172,13 +172,13 @@ TEST_F(Pacing, SaysWhenItsLogIsFull) {
   const PacedJobs paced = pace(task_with(Release::periodic, 1ms), driver);
   EXPECT_EQ(paced.jobs.size(), 8U);
   EXPECT_TRUE(paced.log_full);
-  EXPECT_FALSE(line.anyone_measuring());
+  EXPECT_FALSE(barrier.anyone_measuring());
 }
 
 TEST_F(Pacing, KeepsUpTheLoadWhileAnotherTaskStillMeasures) {
   const TaskSpec task = task_with(Release::periodic, 1ms);
   driver.during = [&](std::size_t job) {
-    if (job == 39) line.finish_measuring();
+    if (job == 39) barrier.finish_measuring();
   };
   start(2);
   const PacedJobs paced = pace(task, driver);
@@ -207,7 +207,7 @@ TEST_F(Pacing, StartsEachRoundTogetherAfterEveryJobOfTheLast) {
   }
   for (std::size_t round = 1; round < first.size(); ++round)
     EXPECT_GE(first[round].release, second[round - 1].seen + pass.round_gap);
-  EXPECT_EQ(line.rounds_measured(), 8);
+  EXPECT_EQ(barrier.rounds_measured(), 8);
 }
 
 TEST_F(Pacing, DrawsTheSameJitterHoweverManyRoundsWarmUp) {

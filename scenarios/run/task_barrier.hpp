@@ -18,12 +18,12 @@ struct Round {
 // The most rounds that a pass spends on warming up.
 int warmup_rounds(const Timing& pass);
 
-// What all task threads of all workers share, in memory that the runner hands down: where they meet for each
-// round, and how many of them still measure.
-class StartLine {
+// Keeps the task threads of all workers in step, through shared memory that they inherit from the runner. It
+// holds the start time of a pass, a barrier before each round, and the count of threads that still measure.
+class TaskBarrier {
  public:
-  static StartLine create();
-  explicit StartLine(Descriptor memory);
+  static TaskBarrier create();
+  explicit TaskBarrier(Descriptor memory);
 
   [[nodiscard]] int descriptor() const { return memory_.get(); }
 

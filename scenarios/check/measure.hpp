@@ -4,10 +4,15 @@
 
 namespace gpuwait {
 
-// Throws an InputError too if a command of the scenario could not be started or recorded.
+// What the program is given as its first argument when it starts itself.
+inline constexpr const char* worker_argument = "--serve-as-worker";
+inline constexpr const char* keeper_argument = "--serve-as-mps-keeper";
+
+// As load_scenario(), and throws an InputError too if a command of the scenario could not be started or
+// recorded.
 Scenario load_runnable(const ScenarioInput& input, bool cupti);
 
-// The GPU that CUDA numbers so, reached with no MPS daemon in between.
+// The GPU with this CUDA ordinal. From here on, this process and its children avoid other users' MPS daemons.
 Device open_device(int ordinal);
 
 enum class ShowProgress : bool { no, yes };

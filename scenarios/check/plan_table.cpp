@@ -1,16 +1,12 @@
+#include "scenarios/check/plan_table.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iostream>
 
-#include "cli/commands.hpp"
-#include "cli/measure.hpp"
-#include "reports/document/table.hpp"
 #include "reports/document/wording.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/commands.hpp"
-#include "text/error.hpp"
-#include "text/printable.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -74,24 +70,9 @@ std::string priorities_phrase(const TaskSpec& task) {
   return joined(words, ", ");
 }
 
-std::optional<Device> device_if_any(int ordinal) {
-  try {
-    return open_device(ordinal);
-  } catch (const RunError& error) {
-    std::cerr << paragraph(fmt::format("Sizes were not checked against a GPU ({}).", error.what()));
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
-void dry_run_command(const RunArguments& arguments) {
-  ScenarioInput input = find_scenario(arguments.scenario);
-  input.overrides = arguments.overrides;
-  Scenario scenario = load_scenario(input);
-  const std::optional<Device> device = device_if_any(arguments.device);
-  if (device) fit_to_device(scenario, *device);
-
+TextTable plan_table(const Scenario& scenario, const std::optional<Device>& device) {
   TextTable table{.header = {"point", "parameters", "length", "process", "task", "copies", "priority",
                              "release", "steps"}};
   for (std::size_t point = 0; point < scenario.mixes.size(); ++point) {
@@ -112,12 +93,7 @@ void dry_run_command(const RunArguments& arguments) {
                             "runs " + joined(command.words, " ")});
     }
   }
-  if (arguments.format == Format::table) {
-    std::cout << paragraph(fmt::format("{}: {}, seed {}. Nothing was run.", scenario.source.name,
-                                       counted(std::ssize(scenario.mixes), "point"), scenario.source.seed))
-              << '\n';
-  }
-  print_table(std::cout, table, arguments.format);
+  return table;
 }
 
 }  // namespace gpuwait

@@ -1,4 +1,4 @@
-#include "scenarios/run/start_line.hpp"
+#include "scenarios/run/task_barrier.hpp"
 
 #include <sys/mman.h>
 
@@ -8,7 +8,7 @@
 namespace gpuwait {
 
 // The plain members are written only while all other threads wait for `generation` to change.
-struct StartLine::State {
+struct TaskBarrier::State {
   int threads;
   Time start;
   Round round;
@@ -24,26 +24,26 @@ int warmup_rounds(const Timing& pass) {
   return pass.warmup == Nanos::zero() ? 0 : std::max(pass.rounds / 4, 1);
 }
 
-StartLine StartLine::create() {
+TaskBarrier TaskBarrier::create() {
   Descriptor memory(check_system(memfd_create("gpuwait", MFD_CLOEXEC), "sharing memory with the workers"));
   check_system(ftruncate(memory.get(), sizeof(State)), "sharing memory with the workers");
-  return StartLine(std::move(memory));
+  return TaskBarrier(std::move(memory));
 }
 
-StartLine::StartLine(Descriptor memory) : memory_(std::move(memory)) {
+TaskBarrier::TaskBarrier(Descriptor memory) : memory_(std::move(memory)) {
   void* address = mmap(nullptr, sizeof(State), PROT_READ | PROT_WRITE, MAP_SHARED, memory_.get(), 0);
   check_system(address == MAP_FAILED ? -1 : 0, "sharing memory with the workers");
   state_ = {static_cast<State*>(address), [](State* state) { munmap(state, sizeof(State)); }};
 }
 
-void StartLine::reset(int threads, Time start) {
+void TaskBarrier::reset(int threads, Time start) {
   new (state_.get()) State{.threads = threads, .start = start, .measuring = threads};
 }
 
-Time StartLine::start() const { return state_->start; }
+Time TaskBarrier::start() const { return state_->start; }
 
-std::optional<Round> StartLine::next_round(const Timing& pass, const HostClock& clock,
-                                           const std::atomic<bool>& stop) {
+std::optional<Round> TaskBarrier::next_round(const Timing& pass, const HostClock& clock,
+                                             const std::atomic<bool>& stop) {
   State& state = *state_;
   const unsigned generation = state.generation;
   if (++state.arrived == state.threads) {
@@ -65,10 +65,10 @@ std::optional<Round> StartLine::next_round(const Timing& pass, const HostClock& 
   return state.round;
 }
 
-int StartLine::rounds_measured() const { return state_->measured; }
+int TaskBarrier::rounds_measured() const { return state_->measured; }
 
-void StartLine::finish_measuring() { --state_->measuring; }
+void TaskBarrier::finish_measuring() { --state_->measuring; }
 
-bool StartLine::anyone_measuring() const { return state_->measuring > 0; }
+bool TaskBarrier::anyone_measuring() const { return state_->measuring > 0; }
 
 }  // namespace gpuwait

@@ -1,9 +1,8 @@
-#include "cli/measure.hpp"
+#include "scenarios/check/measure.hpp"
 
-#include "cli/commands.hpp"
-#include "cli/progress.hpp"
 #include "os/interruption.hpp"
 #include "probes/device_query.hpp"
+#include "scenarios/check/progress_line.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"
@@ -34,7 +33,7 @@ RunResult measure(const ScenarioInput& input, Scenario scenario, const Device& d
   defer_interruptions();
   std::optional<ProgressLine> line;
   if (show == ShowProgress::yes) line.emplace(scenario);
-  // Still this very program if its file has been replaced since it started.
+  // This path leads to the running program even if its file has been replaced since it started.
   const std::filesystem::path self = "/proc/self/exe";
   RunResult result = run_scenario(input, scenario,
                                   {.device = device,

@@ -1,4 +1,4 @@
-#include "cli/progress.hpp"
+#include "scenarios/check/progress_line.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

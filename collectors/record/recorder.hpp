@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collectors/cupti/activity.hpp"
+#include "trace/trace.hpp"
+
+namespace gpuwait {
+
+struct RecordOptions {
+  std::vector<std::string> command;
+  // The trace's path, in which %h, %p and %r are a process's host, pid and rank. A new name by default.
+  std::optional<std::string> output;
+  Interval window{Time{}, Time::max()};  // counted from the program's start
+  Detail detail = Detail::full;
+
+  // Gets each file's trace. One with no ops is not to be written, but may say what went wrong.
+  std::function<void(Trace, const std::string& path)> save;
+  std::function<void(const std::string&)> say;
+};
+
+// Runs the program with the injection library, and saves its traces when it ends or the window closes. Then
+// it ends this process as the program ended. It throws only before the program has started.
+[[noreturn]] void record_program(const RecordOptions& options);
+
+}  // namespace gpuwait
