@@ -36,7 +36,11 @@ std::string why_no_gpu(cudaError_t status) {
 Device query_device(int ordinal) {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    throw RunError("no usable GPU: " + why_no_gpu(status));
+    const std::string message = "no usable GPU: " + why_no_gpu(status);
+    const bool no_driver = status == cudaErrorStubLibrary ||
+                           (status == cudaErrorInsufficientDriver && driver_cuda_version() == 0);
+    if (no_driver || status == cudaErrorNoDevice) throw NoGpu(message);
+    throw RunError(message);
   }
   if (ordinal < 0 || ordinal >= count) {
     throw InputError(fmt::format("--device {}: CUDA sees {} GPU(s) here, numbered from 0", ordinal, count));

@@ -3,9 +3,17 @@
 #include <map>
 #include <string>
 
+#include "text/error.hpp"
 #include "trace/device.hpp"
 
 namespace gpuwait {
+
+// The machine has no NVIDIA driver, or the driver sees no GPU. One that is broken or too old is a plain
+// RunError.
+class NoGpu : public RunError {
+ public:
+  using RunError::RunError;
+};
 
 // Creates no context, so it disturbs nobody. Throws a RunError that says why, if there is no usable GPU,
 // and an InputError if there are GPUs but none has this number.

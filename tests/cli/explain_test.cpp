@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "analysis/analysis.hpp"
 #include "analysis/waits/diagnosis.hpp"
@@ -40,7 +41,12 @@ TEST_P(PlantedRecording, HasItsCauseWithoutLinks) {
 
 TEST_P(PlantedRecording, IsNotBlamedOnAnotherStreamsEvents) {
   const Trace trace = with_side_waits(without_links(open_trace(kept_recording("causes/" + GetParam()))));
-  EXPECT_LT(wrong_share(trace, cause_named(GetParam()).value()), 0.01);
+  const BlameShares shares = blame_shares(trace, cause_named(GetParam()).value());
+  // A wait for room ends when another stream's op does, just as a wait for that op's event would.
+  const bool fits_an_event_too =
+      std::set<std::string>{"sm_full", "carveout", "kernel_limit", "copy_engine"}.contains(GetParam());
+  EXPECT_GE(fits_an_event_too ? shares.unknown : shares.right, 0.95);
+  EXPECT_LT(shares.wrong, 0.01);
 }
 
 INSTANTIATE_TEST_SUITE_P(Every, PlantedRecording, testing::ValuesIn(planted_causes()),

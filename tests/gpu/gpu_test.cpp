@@ -22,7 +22,7 @@ double Measured::figure(const std::string& name) const {
 void GpuTest::SetUp() {
   try {
     query_device(0);
-  } catch (const RunError& error) {
+  } catch (const NoGpu& error) {
     GTEST_SKIP() << error.what();
   }
 }

@@ -20,7 +20,8 @@ struct Measured {
   [[nodiscard]] double figure(const std::string& name) const;
 };
 
-// Skips itself where there is no usable GPU. If GPUWAIT_KEEP names a folder, the traces are left there.
+// Skips itself where there is no driver or no GPU, and fails on any other error. If GPUWAIT_KEEP names a
+// folder, the traces are left there.
 class GpuTest : public testing::Test {
  protected:
   void SetUp() override;

@@ -35,14 +35,14 @@ std::map<Cause, double> victims_waits(const Analysis& analysis, PointId point, C
   return by_cause;
 }
 
-double share_of_others(const std::map<Cause, double>& by_cause, Cause planted) {
+BlameShares shares_of(std::map<Cause, double> by_cause, Cause planted) {
   double all = 0;
   double wrong = 0;
   for (const auto& [given, time] : by_cause) {
     all += time;
     if (given != planted && given != Cause::launch && given != Cause::unknown) wrong += time;
   }
-  return wrong / all;
+  return {by_cause[planted] / all, by_cause[Cause::unknown] / all, wrong / all};
 }
 
 }  // namespace
@@ -91,9 +91,9 @@ Trace with_side_waits(Trace trace) {
   return trace;
 }
 
-double wrong_share(Trace trace, Cause cause) {
+BlameShares blame_shares(Trace trace, Cause cause) {
   const Analysis analysis(std::move(trace));
-  return share_of_others(victims_waits(analysis, PointId{0}, cause), cause);
+  return shares_of(victims_waits(analysis, PointId{0}, cause), cause);
 }
 
 void expect_planted(Trace trace, Cause cause) {
@@ -109,7 +109,7 @@ void expect_planted(Trace trace, Cause cause) {
   testing::Test::RecordProperty("shares", shares);
   EXPECT_GT(all, 0);
   EXPECT_GE(planted[cause], 0.95 * all) << shares;
-  EXPECT_LT(share_of_others(planted, cause), 0.01) << shares;
+  EXPECT_LT(shares_of(planted, cause).wrong, 0.01) << shares;
   EXPECT_LT(twin, 0.05 * planted[cause]) << shares;
 }
 

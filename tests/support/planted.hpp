@@ -22,8 +22,13 @@ Trace without_links(Trace trace);
 // After each launch, its thread records an event and has some stream wait for it. The calls have no links.
 Trace with_side_waits(Trace trace);
 
-// The share of the victim's wait that is blamed on a cause other than the planted one.
-double wrong_share(Trace trace, Cause cause);
+// Of the victim's wait. The rest is the ordinary cost of its launch.
+struct BlameShares {
+  double right = 0;  // the planted cause
+  double unknown = 0;
+  double wrong = 0;
+};
+BlameShares blame_shares(Trace trace, Cause cause);
 
 // Fails the test unless 95% of the victim's wait has the cause and under 1% another, and the twin has under
 // 5% as much. The shares are recorded as properties of the test.
