@@ -2,3 +2,4 @@ gpuwait_tests(collectors
   LINK gpuwait_collectors gpuwait_test_support)
 
 add_subdirectory(import)
+add_subdirectory(inject)

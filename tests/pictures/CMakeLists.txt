@@ -2,9 +2,6 @@ add_executable(write_example write_example.cpp)
 target_link_libraries(write_example PRIVATE gpuwait_reports gpuwait_test_support)
 gpuwait_test_code(write_example)
 
-# apt installs its modules for the system's Python, which a version manager may hide.
-find_program(GPUWAIT_TEST_PYTHON python3 HINTS /usr/bin DOC "A Python with matplotlib and selenium")
-
 foreach(subject export figures page perfetto plot)
   add_test(NAME pictures.${subject} COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v ${subject}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

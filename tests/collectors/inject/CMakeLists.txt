@@ -1,0 +1,25 @@
+# stand_in(TARGET FOLDER NAME VERSION) builds TARGET.cpp as libNAME.so.VERSION. Each has a folder of its own, so
+# that a test chooses among them with LD_LIBRARY_PATH.
+function(stand_in target folder name version)
+  add_library(${target} SHARED ${target}.cpp)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} BUILD_RPATH ""
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins/${folder})
+  target_include_directories(${target} SYSTEM PUBLIC ${GPUWAIT_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(${target} PRIVATE gpuwait_options)
+  gpuwait_optimize(${target} -O0)
+endfunction()
+stand_in(stand_in_driver driver cuda 1)
+stand_in(stand_in_cupti cupti cupti 13)
+stand_in(old_cupti old-cupti cupti 13)
+target_link_libraries(stand_in_cupti PRIVATE stand_in_driver)
+
+add_executable(cuda_guest cuda_guest.cpp)
+set_target_properties(cuda_guest PROPERTIES BUILD_RPATH "")
+target_link_libraries(cuda_guest PRIVATE stand_in_driver gpuwait_cupti)
+gpuwait_optimize(cuda_guest -O0)
+add_dependencies(cuda_guest stand_in_cupti old_cupti gpuwait)
+
+add_test(NAME inject.record COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v record_test
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(inject.record PROPERTIES LABELS inject TIMEOUT 300
+                     ENVIRONMENT GPUWAIT_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -1,0 +1,203 @@
+// usage: cuda_guest STEP[=NUMBER]...
+// A CUDA program for the stand-in driver. It does the steps of main()'s table in the order given.
+
+#include <cuda.h>
+#include <cupti_callbacks.h>
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <thread>
+
+#include "collectors/cupti/collector.hpp"
+#include "tests/collectors/inject/stand_in.hpp"
+
+namespace gpuwait::stand_in {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Each thread launches into a stream of its own.
+thread_local std::uint32_t stream = default_stream;
+thread_local std::uint64_t stream_busy_until = 0;
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+template <class Function>
+Function* function_in(const char* library, const char* name) {
+  void* opened = library == nullptr ? nullptr : dlopen(library, RTLD_NOW);
+  require(opened != nullptr);
+  return reinterpret_cast<Function*>(dlsym(opened, name));
+}
+
+template <class Record>
+void enqueue(Record op, std::uint32_t correlation, Nanos length) {
+  op.correlationId = correlation;
+  op.contextId = context;
+  op.streamId = stream;
+  op.start = std::max(now() + 5000, stream_busy_until);
+  stream_busy_until = op.start + static_cast<std::uint64_t>(length.count());
+  op.end = stream_busy_until;
+  report(op);
+}
+
+void launch(int count, Nanos length = 2us) {
+  CUpti_ActivityKernel10 kernel{};
+  kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  kernel.name = "_Z4stepPf";
+  kernel.gridX = 4;
+  kernel.blockX = 128;
+  kernel.gridY = kernel.gridZ = kernel.blockY = kernel.blockZ = 1;
+  kernel.registersPerThread = 32;
+  for (int done = 0; done < count; ++done) {
+    enqueue(kernel,
+            report_call(now(), CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+                        CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000),
+            length);
+  }
+}
+
+void upload(int bytes) {
+  CUpti_ActivityMemcpy6 copy{};
+  copy.kind = CUPTI_ACTIVITY_KIND_MEMCPY;
+  copy.copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+  copy.srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
+  copy.bytes = static_cast<std::uint64_t>(bytes);
+  enqueue(copy,
+          report_call(now(), CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2,
+                      CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_v3020),
+          3us);
+}
+
+void synchronize() {
+  const std::uint64_t start = now();
+  while (now() <= stream_busy_until) std::this_thread::sleep_for(100us);
+  CUpti_ActivitySynchronization2 link{};
+  link.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION;
+  link.contextId = context;
+  link.streamId = stream;
+  link.cudaEventSyncId = CUPTI_SYNCHRONIZATION_INVALID_VALUE;
+  link.correlationId = report_call(start, CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize,
+                                   CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020);
+  report(link);
+}
+
+// As NVTX does, it first loads the tool that the environment names.
+void mark(CUpti_ActivityFlag flag) {
+  require(function_in<int(void*)>(std::getenv("NVTX_INJECTION64_PATH"),
+                                  "InitializeInjectionNvtx2")(nullptr) == 1);
+  CUpti_ActivityMarker2 marker{};
+  marker.kind = CUPTI_ACTIVITY_KIND_MARKER;
+  marker.flags = flag;
+  marker.timestamp = now();
+  marker.objectId.pt.threadId = static_cast<std::uint32_t>(gettid());
+  marker.name = "request";
+  report(marker);
+}
+
+void launch_from_four_threads(int count) {
+  std::vector<std::jthread> threads;
+  for (std::uint32_t number = 1; number <= 4; ++number) {
+    threads.emplace_back([=] {
+      stream = default_stream + number;
+      launch(count);
+      synchronize();
+    });
+  }
+}
+
+void launch_every_10_ms(int count) {
+  for (int done = 0; done < count; ++done) {
+    launch(1);
+    std::this_thread::sleep_for(10ms);
+  }
+}
+
+// The child leaves by exit(), and so runs the exit handlers that it inherited.
+void launch_in_a_child(int count) {
+  const pid_t child = fork();
+  if (child == 0) {
+    launch(count);
+    std::exit(0);
+  }
+  int status = -1;
+  require(waitpid(child, &status, 0) == child && status == 0);
+}
+
+void await_flushes(int count) {
+  const int wanted = state().flushes + count;
+  while (state().flushes < wanted) std::this_thread::sleep_for(5ms);
+}
+
+// SIGUSR1 ends the process if any other thread accepts it.
+void await_own_signal() {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGUSR1);
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  kill(getpid(), SIGUSR1);
+  require(sigwaitinfo(&set, nullptr) == SIGUSR1);
+}
+
+// As a program's own profiler does, such as torch.profiler.
+void use_cupti() {
+  const char* cupti = "libcupti.so.13";
+  require(function_in<decltype(cuptiSubscribe)>(cupti, "cuptiSubscribe")(nullptr, nullptr, nullptr) ==
+          CUPTI_SUCCESS);
+  function_in<decltype(cuptiActivityRegisterCallbacks)>(cupti, "cuptiActivityRegisterCallbacks")(
+      [](std::uint8_t** bytes, std::size_t* size, std::size_t* /*most*/) {
+        *bytes = new std::uint8_t[*size = 4096];
+      },
+      [](CUcontext, std::uint32_t, std::uint8_t*, std::size_t, std::size_t) {});
+}
+
+// As a scenario's worker does, with the collector linked in and not injected.
+void collect_launches(int count) {
+  CuptiCollector& collector = CuptiCollector::start(HostClock::starting_now());
+  mark(CUPTI_ACTIVITY_FLAG_MARKER_START);
+  launch(count);
+  synchronize();
+  mark(CUPTI_ACTIVITY_FLAG_MARKER_END);
+  const Activity activity = collector.take();
+  std::cout << activity.ops.size() << " ops, " << activity.calls.size() << " calls, "
+            << activity.ranges.size() << " range, then " << collector.take().records() << '\n';
+}
+
+}  // namespace
+}  // namespace gpuwait::stand_in
+
+int main(int argc, char** argv) {
+  using namespace gpuwait::stand_in;
+  using std::chrono::milliseconds;
+  const std::map<std::string, std::function<void(int)>> steps{
+      {"init", [](int) { require(cuInit(0) == CUDA_SUCCESS); }},
+      {"launch", [](int count) { launch(count); }},
+      {"launch-ms", [](int length) { launch(1, milliseconds(length)); }},
+      {"launch-slowly", launch_every_10_ms},
+      {"threads", launch_from_four_threads},
+      {"upload", upload},
+      {"sync", [](int) { synchronize(); }},
+      {"push", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START); }},
+      {"pop", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END); }},
+      {"fork", launch_in_a_child},
+      {"drop", [](int count) { state().dropped += static_cast<std::size_t>(count); }},
+      {"flushes", await_flushes},
+      {"sleep-ms", [](int length) { std::this_thread::sleep_for(milliseconds(length)); }},
+      {"signal", [](int) { await_own_signal(); }},
+      {"profile", [](int) { use_cupti(); }},
+      {"finalize", [](int) { state().finalized = true; }},
+      {"collect", collect_launches},
+      {"exit", [](int status) { std::exit(status); }},
+      {"_exit", [](int status) { _exit(status); }}};
+  for (const std::string word : std::span(argv + 1, argv + argc)) {
+    const std::size_t sign = word.find('=');
+    steps.at(word.substr(0, sign))(sign == std::string::npos ? 0 : std::stoi(word.substr(sign + 1)));
+  }
+}

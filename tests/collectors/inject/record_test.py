@@ -1,0 +1,181 @@
+"""Runs `gpuwait record` on cuda_guest, with stand-ins for the driver and CUPTI."""
+
+import os
+import sqlite3
+import subprocess
+import tempfile
+import unittest
+from contextlib import closing
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[3]
+PROGRAMS = Path(os.environ.get("GPUWAIT_PROGRAMS", SOURCE / "build/bin"))
+STAND_INS = PROGRAMS.parent / "stand-ins"
+CLASH = "it uses CUPTI itself"
+
+
+def guest(steps, cupti=STAND_INS / "cupti"):
+    path = f"LD_LIBRARY_PATH={STAND_INS / 'driver'}:{cupti}"
+    return ["env", path, PROGRAMS / "cuda_guest", *steps.split()]
+
+
+def run(*words):
+    return subprocess.run(
+        words, capture_output=True, encoding="utf-8", timeout=60, check=False
+    )
+
+
+class RecordTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        self.trace = self.folder / "trace.gpuwait"
+
+    def record(self, steps, *options, status=0, **libraries):
+        """Returns what gpuwait said, on one line."""
+        record = [PROGRAMS / "gpuwait", "record", "-o", self.trace, *options]
+        ending = run(*record, "--", *guest(steps, **libraries))
+        self.assertEqual(
+            (ending.returncode, ending.stdout), (status, ""), ending.stderr
+        )
+        return " ".join(ending.stderr.split())
+
+    def rows(self, query):
+        with closing(sqlite3.connect(f"file:{self.trace}?mode=ro", uri=True)) as file:
+            return file.execute(query).fetchall()
+
+    def value(self, query):
+        [(value,)] = self.rows(query)
+        return value
+
+    def assert_has(self, ops, partial=None, **counters):
+        """Every counter that is not named must be 0."""
+        self.assertEqual(self.value("SELECT count(*) FROM ops"), ops)
+        found = self.rows("SELECT name, count FROM counters WHERE count != 0")
+        self.assertEqual(dict(found), counters)
+        why = self.value("SELECT partial FROM recording")
+        if partial is None:
+            self.assertIsNone(why)
+        else:
+            self.assertIn(partial, why)
+
+    def syncs(self):
+        return self.rows(
+            "SELECT name, stream_id FROM calls JOIN names ON names.id = name_id"
+        )
+
+    def test_ops_have_their_launch_calls_and_times(self):
+        self.record("init upload=4096 launch=2 sync")
+        self.assert_has(3)
+        kernel = ("kernel", "cudaLaunchKernel", None, None)
+        self.assertEqual(
+            self.rows("SELECT kind, call, bytes, pageable FROM ops ORDER BY start_ns"),
+            [("copy", "cudaMemcpyAsync", 4096, 1), kernel, kernel],
+        )
+        pid = self.value("SELECT pid FROM processes")
+        for name, thread, launch, start, end in self.rows(
+            "SELECT name, thread, launch_end_ns, start_ns, end_ns FROM ops WHERE kind = 'kernel'"
+        ):
+            self.assertEqual((name, thread), ("step(float*)", pid))
+            self.assertTrue(0 < launch < start < 60e9, "on the recording's clock")
+            self.assertAlmostEqual(end - start, 2000, delta=100)
+        self.assertEqual(self.syncs(), [("cudaStreamSynchronize", 0)])
+        self.assertEqual(self.rows("SELECT kind FROM streams"), [(2,)])
+
+    def test_the_driver_describes_the_gpu(self):
+        self.record("init launch=1 sync")
+        self.assertEqual(
+            self.rows("SELECT name, sms, memory FROM devices, device_limits"),
+            [("Stand-in GPU", 24, 8 << 30)],
+        )
+        versions = dict(self.rows("SELECT software, version FROM versions"))
+        self.assertEqual(versions["cupti"], "13.0.99")
+        self.assertEqual(versions["cuda_driver"], "13.1")
+
+    def test_a_range_reaches_cupti_through_the_injection_library(self):
+        self.record("init launch=1 push launch=2 sync pop launch=1 sync")
+        inside = """SELECT names.name, count(*) FROM ranges, names, ops WHERE names.id = name_id
+                    AND launch_ns BETWEEN ranges.start_ns AND ranges.end_ns"""
+        self.assertEqual(self.rows(inside), [("request", 2)])
+
+    def test_light_keeps_the_drivers_calls_and_no_links(self):
+        self.record("init launch=2 sync", "--light")
+        self.assert_has(2)
+        self.assertEqual(self.value("SELECT DISTINCT call FROM ops"), "cuLaunchKernel")
+        self.assertEqual(self.syncs(), [("cuStreamSynchronize", None)])
+        self.assertEqual(self.value("SELECT collector FROM recording"), "record-light")
+
+    def test_busy_threads_fill_many_buffers_and_lose_nothing(self):
+        self.record("init threads=2000 flushes=2 threads=2000")
+        self.assert_has(16000)
+        self.assertEqual(self.value("SELECT count(DISTINCT thread) FROM ops"), 8)
+
+    def test_exit_saves_the_last_records(self):
+        self.record("init launch=3 sync exit=7", status=7)
+        self.assert_has(3)
+
+    def test_the_flush_thread_saves_records_without_an_exit_handler(self):
+        self.record("init launch=3 sync flushes=2 _exit=5", status=5)
+        self.assert_has(3, "was cut short", processes_cut_short=1)
+
+    def test_a_kernel_that_outlasts_a_flush_keeps_its_times(self):
+        self.record("init launch-ms=500 sync")
+        self.assert_has(1)
+        length = self.value("SELECT end_ns - start_ns FROM ops")
+        self.assertAlmostEqual(length, 500e6, delta=1e6)
+
+    def test_a_kernel_that_still_runs_at_exit_is_counted(self):
+        self.record("init launch=2 sync launch-ms=100000")
+        self.assert_has(2, ops_without_times=1)
+
+    def test_a_forked_child_leaves_the_recording_alone(self):
+        self.record("init launch=2 sync fork=100 launch=3 sync")
+        self.assert_has(5)
+
+    def test_dropped_records_are_counted_and_reported(self):
+        said = self.record("init launch=2 sync drop=5 flushes=2 drop=6")
+        self.assert_has(2, records_dropped=11)
+        self.assertIn("records_dropped", said)
+
+    def test_gpuwaits_thread_takes_no_signal(self):
+        self.record("init launch=1 sync flushes=1 signal")
+        self.assert_has(1)
+
+    def test_delay_leaves_out_earlier_work(self):
+        self.record("init launch-slowly=100 sync", "--delay", "500ms")
+        self.assertGreater(self.value("SELECT min(start_ns) FROM ops"), 500e6)
+
+    def test_duration_leaves_out_later_work(self):
+        self.record("init launch=2 sync sleep-ms=3000 launch=3", "--duration", "2s")
+        self.assert_has(2)
+
+    def test_a_later_user_of_cupti_is_noticed_at_exit(self):
+        self.record("init launch=2 sync flushes=2 profile launch=3 sync")
+        self.assert_has(2, CLASH, processes_not_recorded=1)
+
+    def test_a_later_user_of_cupti_may_shut_it_down(self):
+        self.record(
+            "init launch=2 sync flushes=2 profile flushes=3 sleep-ms=1500 finalize"
+        )
+        self.assert_has(2, CLASH, processes_not_recorded=1)
+
+    def assert_refused(self, why, steps="init launch=2 sync", **libraries):
+        """The program runs to its end, gpuwait says why, and nothing is left."""
+        self.assertIn(why, self.record(steps + " exit=9", status=9, **libraries))
+        self.assertEqual(list(self.folder.glob("*gpuwait*")), [])
+
+    def test_an_earlier_user_of_cupti_keeps_it(self):
+        self.assert_refused("another profiler is using CUPTI", "profile init launch=2")
+
+    def test_cupti_that_cannot_be_loaded(self):
+        # An empty file ends the loader's search, which would go on to the toolkit's CUPTI.
+        (self.folder / "libcupti.so.13").touch()
+        self.assert_refused("CUPTI cannot be loaded", cupti=self.folder)
+
+    def test_cupti_that_is_too_old(self):
+        self.assert_refused("this CUPTI has no cupti", cupti=STAND_INS / "old-cupti")
+
+    def test_a_worker_collects_ops_launches_and_ranges_but_no_syncs(self):
+        ending = run(*guest("collect=5000"))
+        self.assertEqual(ending.stdout, "5000 ops, 5000 calls, 1 range, then 0\n")
