@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace gpuwait {
 namespace {
@@ -20,6 +21,11 @@ std::optional<double> share_of(const Summary& summary, const char* kept, const c
 }
 
 }  // namespace
+
+std::string_view name_of(FactUnit unit) {
+  constexpr std::array names{"", "ns", "levels", "kernels", "channels", "SMs", "pairs"};
+  return names.at(static_cast<std::size_t>(unit));
+}
 
 std::string_view name_of(RuleVerdict verdict) {
   if (verdict == RuleVerdict::undecided) return "undecided";

@@ -12,11 +12,15 @@
 
 namespace gpuwait {
 
+enum class FactUnit : std::uint8_t { none, nanoseconds, levels, kernels, channels, sms, pairs };
+
+std::string_view name_of(FactUnit unit);
+
 // A line of the data sheet.
 struct Fact {
   std::string name;
   std::optional<double> value;  // absent if it is only words, or could not be measured
-  std::string unit;             // "ns", or what is counted
+  FactUnit unit = FactUnit::none;
   std::string evidence;
 };
 

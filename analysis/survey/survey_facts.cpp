@@ -28,8 +28,9 @@ struct Experiment {
   }
   [[nodiscard]] Fact time_figure(const char* name, const char* what) const {
     const auto found = summary.figures.find(name);
-    if (found == summary.figures.end()) return {.name = name, .unit = "ns", .evidence = "It did not occur."};
-    return {name, found->second.estimate.value, "ns",
+    if (found == summary.figures.end())
+      return {.name = name, .unit = FactUnit::nanoseconds, .evidence = "It did not occur."};
+    return {name, found->second.estimate.value, FactUnit::nanoseconds,
             fmt::format("{}, over {} samples.", what, format_count(found->second.samples))};
   }
 };
@@ -39,13 +40,14 @@ double as_number(Nanos time) { return static_cast<double>(time.count()); }
 std::vector<Fact> basics(const Experiment& run) {
   const ClockQuality& clock = run.trace.devices[{}].clock.value();
   const int highest = run.trace.streams[{}].priority.value();
-  return {
-      {"timer_tick", as_number(clock.tick), "ns", "The least step between two readings of the GPU's timer."},
-      {"clock_error", as_number(clock.error), "ns", "The widest bound on its match to the host's clock."},
-      run.time_figure("launch_latency_p50", "From launch call to first instruction on an idle GPU"),
-      run.time_figure("launch_latency_p99", "The same at p99"),
-      {"priority_levels", 1 - highest, "levels",
-       fmt::format("The driver grants 0 (low) to {} (high).", highest)}};
+  return {{"timer_tick", as_number(clock.tick), FactUnit::nanoseconds,
+           "The least step between two readings of the GPU's timer."},
+          {"clock_error", as_number(clock.error), FactUnit::nanoseconds,
+           "The widest bound on its match to the host's clock."},
+          run.time_figure("launch_latency_p50", "From launch call to first instruction on an idle GPU"),
+          run.time_figure("launch_latency_p99", "The same at p99"),
+          {"priority_levels", 1 - highest, FactUnit::levels,
+           fmt::format("The driver grants 0 (low) to {} (high).", highest)}};
 }
 
 std::vector<Fact> slices(const Experiment& run) {
@@ -72,10 +74,10 @@ std::vector<Fact> resident_kernels(const Experiment& run) {
   if (most == launched) {
     return {
         {.name = "resident_kernels",
-         .unit = "kernels",
+         .unit = FactUnit::kernels,
          .evidence = fmt::format("All {} small kernels ran at once, so the limit was not reached.", most)}};
   }
-  return {{"resident_kernels", most, "kernels",
+  return {{"resident_kernels", most, FactUnit::kernels,
            fmt::format("The most that ran at once, of {} small kernels on a stream each.", launched)}};
 }
 
@@ -89,7 +91,7 @@ std::vector<Fact> channels(const Experiment& run) {
     }
   }
   return {
-      {"channels", used.empty() ? std::nullopt : std::optional<double>(used.size()), "channels",
+      {"channels", used.empty() ? std::nullopt : std::optional<double>(used.size()), FactUnit::channels,
        fmt::format(
            "The hardware queues that CUPTI names for {} backlogged streams, of which at most {} ran at once.",
            streams.size(), most_at_once(run, {}))}};
@@ -116,7 +118,7 @@ std::vector<Fact> placement(const Experiment& run) {
   const std::vector<std::uint32_t> order = sms_of(launches.back().blocks);
   const char* kind =
       spread == order.size() ? "Breadth first" : "Some SMs get several blocks while others get none";
-  return {{"block_placement", spread, "SMs",
+  return {{"block_placement", spread, FactUnit::sms,
            fmt::format("{}: {} small blocks on an idle GPU went to {} SMs, in {} over {} launches. "
                        "The SM of each block in the last: {}.",
                        kind, order.size(), spread,
@@ -124,7 +126,8 @@ std::vector<Fact> placement(const Experiment& run) {
                        launches.size(), fmt::join(order, " "))}};
 }
 
-// At each point a resident kernel leaves room on every SM, and a visitor of one block comes later.
+// At each point a resident kernel leaves room on every SM, and a "visitor" kernel of one block is launched
+// later.
 std::vector<Fact> carveout(const Experiment& run) {
   const DeviceLimits& limits = run.trace.devices[{}].limits.value();
   std::map<std::uint32_t, int> split_by_threads;
@@ -155,7 +158,7 @@ std::vector<Fact> carveout(const Experiment& run) {
   for (const auto& [threads, bytes] : split_by_threads)
     splits.push_back(fmt::format("{}: {}", threads, format_bytes(bytes)));
   return {
-      {"carveout_rule", as_predicted, "pairs",
+      {"carveout_rule", as_predicted, FactUnit::pairs,
        fmt::format(
            "\"A kernel joins a busy SM only if the SM's present shared-memory split could hold that kernel "
            "at full occupancy, at {} a block\" predicted {} of {} pairs of block sizes; {} joined and {} "
@@ -164,10 +167,10 @@ std::vector<Fact> carveout(const Experiment& run) {
            fmt::join(splits, ", "))}};
 }
 
-std::vector<Fact> green(const Experiment& run) {
+std::vector<Fact> smallest_partition(const Experiment& run) {
   std::size_t most = 0;
   for (const OpBlocks& launch : run.trace.blocks) most = std::max(most, distinct(sms_of(launch.blocks)));
-  return {{"smallest_partition", most == 0 ? std::nullopt : std::optional<double>(most), "SMs",
+  return {{"smallest_partition", most == 0 ? std::nullopt : std::optional<double>(most), FactUnit::sms,
            "The SMs on which blocks ran, in a green context that asked for one."}};
 }
 
@@ -189,7 +192,7 @@ const Reader* reader_for(std::string_view experiment) {
       {"resident-kernels", resident_kernels, {"resident_kernels"}},
       {"placement", placement, {"block_placement"}},
       {"carveout", carveout, {"carveout_rule"}, true},
-      {"partition", green, {"smallest_partition"}}};
+      {"partition", smallest_partition, {"smallest_partition"}}};
   const auto found = std::ranges::find(readers, experiment, &Reader::experiment);
   return found == readers.end() ? nullptr : &*found;
 }

@@ -40,8 +40,8 @@ DataSheet sheet_of(std::span<const Report> experiments) {
 
 std::string value_cell(const Fact& fact) {
   if (!fact.value) return "-";
-  if (fact.unit == "ns") return format_time(Nanos(std::llround(*fact.value)));
-  return fmt::format("{} {}", *fact.value, fact.unit);
+  if (fact.unit == FactUnit::nanoseconds) return format_time(Nanos(std::llround(*fact.value)));
+  return fmt::format("{} {}", *fact.value, name_of(fact.unit));
 }
 
 // Two short columns, and a long one that wraps.
@@ -100,7 +100,7 @@ void print_csv(std::ostream& out, const DataSheet& sheet) {
     csv.text("fact")
         .text(fact.name)
         .real(fact.value)
-        .text(fact.unit)
+        .text(name_of(fact.unit))
         .text({})
         .real({})
         .text({})
@@ -125,7 +125,7 @@ Json json_of(const DataSheet& sheet) {
   for (const Fact& fact : sheet.facts) {
     facts.push_back({{"name", fact.name},
                      {"value", number(fact.value)},
-                     {"unit", fact.unit},
+                     {"unit", name_of(fact.unit)},
                      {"evidence", fact.evidence}});
   }
   Json rules = Json::array();
