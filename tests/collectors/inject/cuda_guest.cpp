@@ -120,15 +120,19 @@ void launch_every_10_ms(int count) {
   }
 }
 
-// The child leaves by exit(), and so runs the exit handlers that it inherited.
-void launch_in_a_child(int count) {
-  const pid_t child = fork();
-  if (child == 0) {
-    launch(count);
-    std::exit(0);
+// The child stops itself until end_child().
+void fork_child() {
+  if (fork() == 0) {
+    std::ignore = raise(SIGSTOP);
+    launch(100);
+    std::exit(0);  // which runs the exit handlers that it inherited
   }
+}
+
+void end_child() {
   int status = -1;
-  require(waitpid(child, &status, 0) == child && status == 0);
+  const pid_t child = waitpid(-1, &status, WUNTRACED);
+  require(child > 0 && kill(child, SIGCONT) == 0 && waitpid(child, &status, 0) == child && status == 0);
 }
 
 void await_flushes(int count) {
@@ -186,7 +190,8 @@ int main(int argc, char** argv) {
       {"sync", [](int) { synchronize(); }},
       {"push", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START); }},
       {"pop", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END); }},
-      {"fork", launch_in_a_child},
+      {"fork", [](int) { fork_child(); }},
+      {"end-child", [](int) { end_child(); }},
       {"drop", [](int count) { state().dropped += static_cast<std::size_t>(count); }},
       {"flushes", await_flushes},
       {"sleep-ms", [](int length) { std::this_thread::sleep_for(milliseconds(length)); }},

@@ -130,7 +130,7 @@ class RecordTest(unittest.TestCase):
         self.assert_has(2, ops_without_times=1)
 
     def test_a_forked_child_leaves_the_recording_alone(self):
-        self.record("init launch=2 sync fork=100 launch=3 sync")
+        self.record("init launch=2 sync fork launch=3 sync flushes=2 end-child")
         self.assert_has(5)
 
     def test_dropped_records_are_counted_and_reported(self):
