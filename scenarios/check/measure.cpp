@@ -1,14 +1,55 @@
 #include "scenarios/check/measure.hpp"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <iostream>
+
 #include "os/interruption.hpp"
 #include "probes/device_query.hpp"
-#include "scenarios/check/progress_line.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"
 #include "text/error.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
+namespace {
+
+// Shows a run's progress on standard error: on a terminal as one line that is rewritten and in the end wiped,
+// and in a log as a line for each point.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
+    if (terminal_) std::cerr << wipe_line;
+  }
+
+  void show(const Scenario& scenario, const Progress& progress) {
+    std::string line =
+        fmt::format("{}: point {} of {}", scenario.source.name, progress.point + 1, scenario.mixes.size());
+    if (terminal_) line += fmt::format(", {:3.0f}%, {}", 100 * progress.share, progress.doing);
+    const std::string label = label_of(scenario.mixes[progress.point].point);
+    line = printable(label.empty() ? line : fmt::format("{} ({})", line, label));
+    if (line == shown_) return;
+    shown_ = line;
+    std::cerr << (terminal_ ? fmt::format("{}{}{}{}", wipe_line, wrapping_off, line, wrapping_on)
+                            : line + '\n');
+  }
+
+ private:
+  static constexpr const char* wipe_line = "\r\x1b[K";
+  // A line that wrapped could not be wiped.
+  static constexpr const char* wrapping_off = "\x1b[?7l";
+  static constexpr const char* wrapping_on = "\x1b[?7h";
+
+  bool terminal_ = isatty(STDERR_FILENO) != 0;
+  std::string shown_;
+};
+
+}  // namespace
 
 Scenario load_runnable(const ScenarioInput& input, bool cupti) {
   Scenario scenario = load_scenario(input);
@@ -32,7 +73,7 @@ RunResult measure(const ScenarioInput& input, Scenario scenario, const Device& d
   fit_to_device(scenario, device);
   defer_interruptions();
   std::optional<ProgressLine> line;
-  if (show == ShowProgress::yes) line.emplace(scenario);
+  if (show == ShowProgress::yes) line.emplace();
   // This path leads to the running program even if its file has been replaced since it started.
   const std::filesystem::path self = "/proc/self/exe";
   RunResult result = run_scenario(input, scenario,
@@ -42,7 +83,7 @@ RunResult measure(const ScenarioInput& input, Scenario scenario, const Device& d
                                    .keeper = {.program = self, .arguments = {keeper_argument}},
                                    .meanwhile = [&](const Progress& progress) {
                                      check_interruption();
-                                     if (line) line->show(progress);
+                                     if (line) line->show(scenario, progress);
                                    }});
   result.trace.provenance.versions.merge(cuda_versions());
   result.trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
