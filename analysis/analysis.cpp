@@ -1,8 +1,11 @@
 #include "analysis/analysis.hpp"
 
+#include <map>
 #include <optional>
 
 #include "analysis/device/estimated_slices.hpp"
+#include "analysis/graph/build.hpp"
+#include "analysis/metrics/range_jobs.hpp"
 #include "analysis/metrics/summary.hpp"
 #include "analysis/waits/waits.hpp"
 
@@ -10,6 +13,9 @@ namespace gpuwait {
 
 struct Analysis::Parts {
   std::optional<TraceIndex> index;
+  std::optional<ProcessIndex> processes;
+  std::optional<Graph> graph;
+  std::map<std::string, RangeJobs> range_jobs;
   std::optional<Waits> waits;
   std::optional<Outline> outline;
   std::optional<Summary> summary;
@@ -28,9 +34,26 @@ const TraceIndex& Analysis::index() const {
   return *parts_->index;
 }
 
-const Waits& Analysis::waits() const {
-  return parts_->waits ? *parts_->waits : parts_->waits.emplace(index(), ranges_);
+const ProcessIndex& Analysis::processes() const {
+  return parts_->processes ? *parts_->processes : parts_->processes.emplace(index());
 }
+
+const Graph& Analysis::graph() const {
+  if (!parts_->graph) {
+    Graph& graph = parts_->graph.emplace(trace_);
+    add_host_edges(graph, processes(), add_gpu_edges(graph, index()));
+    add_collective_edges(graph, index());
+  }
+  return *parts_->graph;
+}
+
+const RangeJobs& Analysis::jobs_of(const std::string& range) const {
+  const auto [found, is_new] = parts_->range_jobs.try_emplace(range);
+  if (is_new) found->second = jobs_of_range(trace_, range);
+  return found->second;
+}
+
+const Waits& Analysis::waits() const { return parts_->waits ? *parts_->waits : parts_->waits.emplace(*this); }
 
 const Outline& Analysis::outline() const {
   return parts_->outline ? *parts_->outline : parts_->outline.emplace(outline_of(*this));

@@ -9,9 +9,12 @@
 
 namespace gpuwait {
 
+class Graph;
+class ProcessIndex;
 class TraceIndex;
 class Waits;
 struct Outline;
+struct RangeJobs;
 struct Summary;
 
 // A trace and all that is derived from it. Each part is worked out once, when it is first asked for, and
@@ -29,6 +32,9 @@ class Analysis {
 
   // It includes the estimates of when time-sliced kernels were off the GPU.
   [[nodiscard]] const TraceIndex& index() const;
+  [[nodiscard]] const ProcessIndex& processes() const;
+  [[nodiscard]] const Graph& graph() const;
+  [[nodiscard]] const RangeJobs& jobs_of(const std::string& range) const;
   [[nodiscard]] const Waits& waits() const;
   [[nodiscard]] const Outline& outline() const;
   [[nodiscard]] const Summary& summary() const;

@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include "analysis/graph/build.hpp"
 #include "analysis/metrics/summary.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "benchmarks/repeated.hpp"
@@ -45,17 +46,27 @@ void indexing(benchmark::State& state) {
   measure(state, trace, [&] { benchmark::DoNotOptimize(TraceIndex(trace)); });
 }
 
+void building_the_graph(benchmark::State& state) {
+  const Analysis analysis(trace_for(state));
+  const ProcessIndex& processes = analysis.processes();
+  measure(state, analysis.trace(), [&] {
+    Graph graph(analysis.trace());
+    add_host_edges(graph, processes, add_gpu_edges(graph, analysis.index()));
+    add_collective_edges(graph, analysis.index());
+  });
+}
+
 void finding_waits(benchmark::State& state) {
-  const Trace trace = trace_for(state);
-  const TraceIndex index(trace);
-  measure(state, trace, [&] { benchmark::DoNotOptimize(Waits(index)); });
+  const Analysis analysis(trace_for(state));
+  benchmark::DoNotOptimize(&analysis.graph());
+  measure(state, analysis.trace(), [&] { benchmark::DoNotOptimize(Waits(analysis)); });
 }
 
 void ranking(benchmark::State& state) {
-  const Trace trace = trace_for(state);
-  const TraceIndex index(trace);
-  const Waits waits(index);
-  measure(state, trace,
+  const Analysis analysis(trace_for(state));
+  const TraceIndex& index = analysis.index();
+  const Waits& waits = analysis.waits();
+  measure(state, analysis.trace(),
           [&] { benchmark::DoNotOptimize(diagnose(index, waits, [](const Op&) { return true; }, 5)); });
 }
 
@@ -67,6 +78,7 @@ BENCHMARK(writing)->Apply(sizes);
 BENCHMARK(reading)->Apply(sizes);
 BENCHMARK(summarizing)->Apply(sizes);
 BENCHMARK(indexing)->Apply(sizes);
+BENCHMARK(building_the_graph)->Apply(sizes);
 BENCHMARK(finding_waits)->Apply(sizes);
 BENCHMARK(ranking)->Apply(sizes);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/tolerances.hpp"
+#include "analysis/trace_index.hpp"
 
 namespace gpuwait {
 namespace {
@@ -33,8 +34,9 @@ void Residency::Load::add(const BlockCost& block, std::int64_t count) {
   shared += count * block.shared;
 }
 
-Residency::Residency(const Trace& trace, const Ordering& ordering, std::vector<const Op*> kernels)
-    : trace_(&trace), ordering_(&ordering), kernels_(std::move(kernels)) {
+Residency::Residency(const Graph& graph, std::vector<const Op*> kernels)
+    : trace_(&graph.trace()), graph_(&graph), kernels_(std::move(kernels)) {
+  const Trace& trace = graph.trace();
   for (const Op* op : kernels_) {
     if (!footprints_.contains(op->shape)) footprints_[op->shape] = footprint_of(trace, *op);
     knows_priorities_ = knows_priorities_ && priority_of(*op);
@@ -179,7 +181,7 @@ const Residency::Room& Residency::room_for(const Op& op) {
 }
 
 Interval Residency::placing(const Op& op) {
-  const Time ready = std::max(arrival_of(op), ordering_->links.of(op).released);
+  const Time ready = std::max(arrival_of(op), graph_->released(op));
   Time from = op.ran.start;
   // Unless it lacked room, something that the trace does not show may have kept it out of the queue.
   if (from - ready > jitter) {

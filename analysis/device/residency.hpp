@@ -6,7 +6,7 @@
 
 #include "analysis/device/occupancy.hpp"
 #include "analysis/device/stretches.hpp"
-#include "analysis/waits/ordering.hpp"
+#include "analysis/graph/graph.hpp"
 
 namespace gpuwait {
 
@@ -25,7 +25,7 @@ std::optional<Footprint> footprint_of(const Trace& trace, const Op& op);
 class Residency {
  public:
   // `kernels` are in the order of their start, on one device.
-  Residency(const Trace& trace, const Ordering& ordering, std::vector<const Op*> kernels);
+  Residency(const Graph& graph, std::vector<const Op*> kernels);
 
   // These two are right from the op's launch to its start, and last until another op is asked about.
   // When no SM had room for a block of the op.
@@ -79,7 +79,7 @@ class Residency {
   const Room& room_for(const Op& op);
 
   const Trace* trace_;
-  const Ordering* ordering_;
+  const Graph* graph_;
   std::vector<const Op*> kernels_;
   DeviceLimits limits_;
   bool knows_priorities_ = true;

@@ -144,7 +144,7 @@ void sample_task(Sampler& sampler, const Observation& run, const Criterion& crit
 
 void sample_range(Sampler& sampler, const Observation& run, const std::string& name,
                   std::optional<TrialId> trial) {
-  const RangeJobs found = jobs_of_range(run.trace(), name);
+  const RangeJobs& found = run.analysis().jobs_of(name);
   const TimeSet windows(trial ? run.trace().trials[*trial].windows : std::vector<Interval>());
   for (const RangeJob& job : found.jobs) {
     const Interval open = job.range->open;

@@ -6,8 +6,8 @@
 
 namespace gpuwait {
 
-RangeLatency measure_range(const Trace& trace, const std::string& name) {
-  const RangeJobs found = jobs_of_range(trace, name);
+RangeLatency measure_range(const Analysis& analysis, const std::string& name) {
+  const RangeJobs& found = analysis.jobs_of(name);
   RangeLatency range{
       .name = name, .ops_of_other_threads = found.ops_of_other_threads, .closes_early = found.closes_early};
   for (const RangeJob& each : found.jobs) {

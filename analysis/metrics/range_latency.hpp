@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/analysis.hpp"
 #include "analysis/metrics/job_times.hpp"
 #include "analysis/metrics/summary_row.hpp"
 #include "trace/trace.hpp"
@@ -29,7 +30,7 @@ struct RangeLatency {
   bool operator==(const RangeLatency&) const = default;
 };
 
-RangeLatency measure_range(const Trace& trace, const std::string& name);
+RangeLatency measure_range(const Analysis& analysis, const std::string& name);
 
 // For all processes together and, if there are several, for each.
 void append_range_rows(std::vector<SummaryRow>& rows, const RangeLatency& range);

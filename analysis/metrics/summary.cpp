@@ -91,7 +91,7 @@ Outline outline_of(const Analysis& analysis) {
 
   for (const std::string& name : analysis.ranges()) {
     if (std::ranges::count(outline.ranges, name, &RangeLatency::name) > 0) continue;
-    RangeLatency range = measure_range(trace, name);
+    RangeLatency range = measure_range(analysis, name);
     if (!range.jobs.empty()) outline.ranges.push_back(std::move(range));
   }
 

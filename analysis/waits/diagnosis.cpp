@@ -27,9 +27,10 @@ std::string text_of(Label label) {
 }
 
 // A sync is what the program asked for. A free or an "async" copy that waits for the GPU is not.
-bool is_hidden_sync(const Wait& wait) {
-  return wait.cause == Cause::host_sync && !wait.detail.ends_with("Synchronize") &&
-         wait.detail != "a synchronous copy";
+bool is_hidden_sync(const Trace& trace, const Wait& wait) {
+  if (wait.cause != Cause::host_sync) return false;
+  const Call* call = call_at(trace, *wait.host_blocker);
+  return call != nullptr ? !is_sync(call->kind) : op_launched_at(trace, *wait.host_blocker)->pageable == true;
 }
 
 template <class Item, class Key>
@@ -51,7 +52,8 @@ class Tally {
     totals.ran += index_.executing(op).value_or(op.ran.length());
     std::array<bool, cause_names.size()> counted{};
     for (const Wait& wait : waits_.of(op)) {
-      if (wait.phase == Phase::before_launch && !op.job && range == nullptr && !is_hidden_sync(wait)) {
+      if (wait.phase == Phase::before_launch && !op.job && range == nullptr &&
+          !is_hidden_sync(trace_, wait)) {
         add_to(gaps_[{{victim.first, {}}, wait.cause, {}}], op, wait, wait.when.length());
         continue;
       }
@@ -194,9 +196,9 @@ Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& 
 }
 
 std::vector<Instance> chain_of(const Waits& waits, const Instance& first) {
-  constexpr std::size_t longest_chain = 4;
   std::vector<Instance> chain{first};
-  while (chain.size() < longest_chain) {
+  // A wait has a root other than itself only if its blocker started sooner, so this ends.
+  while (true) {
     const Wait last = chain.back().wait;
     if (last.blocker == nullptr || (last.root == last.cause && last.root_blocker == last.blocker)) break;
     const std::vector<Wait> theirs = waits.of(*last.blocker);

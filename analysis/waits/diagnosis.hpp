@@ -54,7 +54,7 @@ using OpFilter = std::function<bool(const Op&)>;
 // Of the measured ops that pass the filter; tasks' runs alone are left out. Lists hold at most `top` entries.
 Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& filter, std::size_t top);
 
-// The wait, then its blocker's longest wait at the time, and so on.
+// The wait, then its blocker's longest wait at the time, and so on to the root.
 std::vector<Instance> chain_of(const Waits& waits, const Instance& first);
 
 // "task", "task.step", or else the op's own name.

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/graph/node.hpp"
 #include "trace/cause.hpp"
 #include "trace/op.hpp"
 
@@ -19,9 +20,10 @@ enum class Confidence : std::uint8_t {
 struct Hold {
   Cause cause = Cause::unknown;
   Interval when;
-  const Op* blocker = nullptr;
+  const Op* blocker = nullptr;  // on the GPU
   Confidence confidence = Confidence::inferred;
-  std::string_view detail;  // a literal, or one of the trace's names
+  std::string_view detail;     // a literal, or one of the trace's names; for people, never for logic
+  Maybe<NodeId> host_blocker;  // the call or launch call that is to blame, where one is
 
   bool operator==(const Hold&) const = default;
 };

@@ -21,7 +21,7 @@ void charge_resources(const Op& op, Timeline& timeline, Ledger& ledger) {
 
 void charge_sole_suspect(const Op& op, const Timeline& timeline, Ledger& ledger) {
   if (op.ran.start - std::max(ledger.rest().start, arrival_of(op)) <= ordinary_start) return;
-  if (timeline.links(op).unlinked_wait != nullptr) return;  // that would fit too
+  if (timeline.graph().unlinked_wait(op) != nullptr) return;  // that would fit too
   std::vector<Hold> suspects;
   for (const auto suspect : {suspect_default_stream, suspect_drain, suspect_channel}) {
     if (const std::optional<Hold> hold = suspect(op, timeline)) suspects.push_back(*hold);
@@ -37,12 +37,13 @@ void charge_sole_suspect(const Op& op, const Timeline& timeline, Ledger& ledger)
 }  // namespace
 
 Ledger explain_before_launch(const Op& op, std::optional<Time> release, Timeline& timeline) {
-  const Links& links = timeline.links(op);
-  const Op* previous = links.on_thread;
-  if (!op.launch || !links.leads || (previous == nullptr && !release)) return Ledger({});
+  const Op* previous = timeline.graph().previous_launch(op);
+  if (!op.launch || !timeline.graph().has_own_launch(op) || (previous == nullptr && !release))
+    return Ledger({});
   Interval span{release.value_or(Time::min()), outstanding_from(op)};
   if (previous != nullptr) span.start = std::max(span.start, outstanding_from(*previous));
-  if (links.in_stream != nullptr) span.start = std::max(span.start, links.in_stream->ran.end);
+  if (const Op* before = timeline.graph().last_before(op, EdgeKind::stream_order))
+    span.start = std::max(span.start, before->ran.end);
   if (span.start >= span.end) return Ledger({});
 
   Ledger ledger(span);
@@ -62,7 +63,7 @@ Ledger explain_queued(const Op& op, Timeline& timeline) {
   charge_stream_order(op, timeline, ledger);
   charge_event_wait(op, timeline, ledger);
   charge_default_stream(op, timeline, ledger);
-  if (timeline.links(op).leads) {
+  if (timeline.graph().has_own_launch(op)) {
     charge_loading(op, *op.launch, timeline, ledger);
     charge_drain(op, timeline, ledger);
     charge_profiler(op, *op.launch, timeline, ledger);

@@ -59,7 +59,7 @@ inline Interval held_until(const Op& op, Time freed) {
 // An op that queues behind another stream is behind all that it had launched. That some op of a busy stream
 // starts or ends at the right moment says nothing.
 inline bool is_last_launched_before(const Op& other, const Op& op, const Timeline& timeline) {
-  const Op* next = timeline.links(other).next_in_stream;
+  const Op* next = timeline.backlog().next_in_stream(other);
   return outstanding_from(other) < outstanding_from(op) &&
          (next == nullptr || outstanding_from(*next) >= outstanding_from(op));
 }

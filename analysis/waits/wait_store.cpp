@@ -28,13 +28,14 @@ void WaitStore::put(const Op& op, std::span<const Wait> waits) {
   for (const Wait& wait : waits) {
     const auto [kind, is_new] = kind_numbers_.try_emplace(kind_of(wait), kinds_.size());
     if (is_new) kinds_.push_back(kind->first);
-    put_varint(bytes_, kind->second);
+    put_varint(bytes_, 2 * kind->second + (wait.host_blocker ? 1 : 0));
     add((wait.when.start - last).count());
     add(wait.when.length().count());
     add(wait.at_head == wait.when.length() ? -1 : wait.at_head.count());
     const Op* near = &op;
     for (const Op* other : {wait.blocker, wait.root_blocker})
       put_varint(bytes_, other == nullptr ? 0 : zigzag(other - std::exchange(near, other)) + 1);
+    if (wait.host_blocker) put_varint(bytes_, index_of(*wait.host_blocker));
     last = wait.when.end;
   }
 }
@@ -46,7 +47,8 @@ std::vector<Wait> WaitStore::of(const Op& op) const {
   std::vector<Wait> waits(next());
   Time last = op.ran.start;
   for (Wait& wait : waits) {
-    kind_of(wait) = kinds_[code()];
+    const std::uint64_t kind = code();
+    kind_of(wait) = kinds_[kind / 2];
     wait.when.start = last + Nanos(next());
     last = wait.when.end = wait.when.start + Nanos(next());
     const Nanos at_head(next());
@@ -55,6 +57,7 @@ std::vector<Wait> WaitStore::of(const Op& op) const {
     for (const Op** other : {&wait.blocker, &wait.root_blocker}) {
       if (const std::uint64_t distance = code()) *other = near += unzigzag(distance - 1);
     }
+    if (kind % 2 == 1) wait.host_blocker = static_cast<NodeId>(code());
   }
   return waits;
 }

@@ -13,12 +13,12 @@ namespace {
 // of rows.
 constexpr int least_share_of_wait = 8;
 
-Nanos time_at_head(const Wait& wait, const Links& links) {
+Nanos time_at_head(const Op& op, const Wait& wait, const Graph& graph) {
   if (wait.cause == Cause::stream_order) return {};
   if (wait.phase != Phase::queued) return wait.when.length();
   Time from = wait.when.start;
-  for (const Op* before : {links.in_stream, links.in_graph}) {
-    if (before != nullptr) from = std::max(from, before->ran.end);
+  for (const EdgeKind kind : {EdgeKind::stream_order, EdgeKind::graph_edge}) {
+    if (const Op* before = graph.last_before(op, kind)) from = std::max(from, before->ran.end);
   }
   return std::max(wait.when.end - from, Nanos{});
 }
@@ -33,18 +33,20 @@ std::string_view name_of(Confidence confidence) {
   return confidence == Confidence::observed ? "observed" : "inferred";
 }
 
-Waits::Waits(const TraceIndex& index, std::span<const std::string> ranges)
-    : trace_(&index.trace()), ranges_(ranges.empty() ? 0 : trace_->ops.size()), store_(*trace_) {
-  for (const std::string& name : ranges) {
-    for (const RangeJob& job : jobs_of_range(*trace_, name).jobs) {
+Waits::Waits(const Analysis& analysis)
+    : trace_(&analysis.trace()),
+      ranges_(analysis.ranges().empty() ? 0 : trace_->ops.size()),
+      store_(*trace_) {
+  for (const std::string& name : analysis.ranges()) {
+    for (const RangeJob& job : analysis.jobs_of(name).jobs) {
       if (!job.whole) continue;
       for (const Op* op : job.ops) ranges_[index_of(trace_->ops.id_of(*op))] = job.range;
     }
   }
-  Timeline timeline(index);
+  Timeline timeline(analysis);
   std::vector<Wait> own;
   // In this order a blocker's own waits are known by the time that it is blamed.
-  for (const Op* op : index.by_start()) {
+  for (const Op* op : analysis.index().by_start()) {
     std::optional<Time> release;
     if (const Range* range = range_of(*op)) release = range->open.start;
     if (op->job) release = trace_->jobs[*op->job].release;
@@ -55,8 +57,7 @@ Waits::Waits(const TraceIndex& index, std::span<const std::string> ranges)
     const Ledger queued = explain_queued(*op, timeline);
     for (const Hold& hold : queued.holds()) split_by_root(hold, Phase::queued, own);
     for (const Hold& hold : explain_running(*op, timeline)) split_by_root(hold, Phase::running, own);
-    const Links links = timeline.links(*op);
-    for (Wait& wait : own) wait.at_head = time_at_head(wait, links);
+    for (Wait& wait : own) wait.at_head = time_at_head(*op, wait, timeline.graph());
     store_.put(*op, own);
   }
 }

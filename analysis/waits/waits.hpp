@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/analysis.hpp"
 #include "analysis/trace_index.hpp"
 #include "analysis/waits/wait_store.hpp"
 
@@ -12,8 +13,7 @@ namespace gpuwait {
 // Every op's time, cut into segments. It points into the trace. A pure function of it, in O(n log n).
 class Waits {
  public:
-  // The ops of each of `ranges` belong to a job, which is released when the range opens.
-  explicit Waits(const TraceIndex& index, std::span<const std::string> ranges = {});
+  explicit Waits(const Analysis& analysis);
 
   // In order and without overlap. Those of a phase add up to it exactly.
   [[nodiscard]] std::vector<Wait> of(const Op& op) const { return store_.of(op); }

@@ -46,7 +46,14 @@ void print_worst(std::ostream& out, const Explanation& explanation) {
         fmt::format("{} at {:.6f} s: {}", format_time(worst.wait.when.length()),
                     std::chrono::duration<double>(worst.wait.when.start.time_since_epoch()).count(),
                     op_phrase(explanation, *worst.op));
-    for (const Instance& link : chain_of(explanation.waits(), worst)) {
+    const std::vector<Instance> chain = chain_of(explanation.waits(), worst);
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+      // Of a long chain, the first three links and the root.
+      if (i == 3 && chain.size() > 4) {
+        text += fmt::format(" <- ({} more)", chain.size() - 4);
+        i = chain.size() - 1;
+      }
+      const Instance& link = chain[i];
       text += fmt::format(" <- {}", name_of(link.wait.cause));
       if (link.wait.blocker != nullptr) text += " <- " + op_phrase(explanation, *link.wait.blocker);
     }

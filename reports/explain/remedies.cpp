@@ -24,6 +24,11 @@ bool is_across_processes(const Trace& trace, const Instance& instance) {
          trace.streams[blocker->stream].process != trace.streams[instance.op->stream].process;
 }
 
+bool is_in_sync_call(const Trace& trace, const Wait& wait) {
+  const Call* call = call_at(trace, wait.host_blocker.value());
+  return call != nullptr && is_sync(call->kind);
+}
+
 std::string with_scenario(std::string_view advice, std::string_view scenario) {
   return fmt::format("{} (gpuwait run {})", advice, scenario);
 }
@@ -145,7 +150,7 @@ std::string remedy_for(const Trace& trace, const Instance& instance) {
                                : "one context for all threads",
                            is_across_processes(trace, instance) ? "mps" : "host-threads");
     case Cause::host_sync:
-      return wait.detail.ends_with("Synchronize")
+      return is_in_sync_call(trace, wait)
                  ? with_scenario("launching the next work before the sync", "host-late")
                  : with_scenario("cudaMallocAsync and cudaFreeAsync, pinned memory and async copies",
                                  "hidden-sync");

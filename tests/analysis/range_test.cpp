@@ -18,7 +18,7 @@ TEST(RangeAsJob, OwnsWhatItsThreadLaunchedWhileItWasOpen) {
                     .kernel("mine", by_thread(1), launched(13us), ran(21us, 50us))
                     .kernel("theirs", by_thread(2), on_stream("b"), launched(14us), ran(22us, 90us));
   open(trace, 1, 10us, 60us);
-  const RangeLatency range = measure_range(trace, "request");
+  const RangeLatency range = Analysis(trace, {"request"}).outline().ranges.at(0);
   const JobTimes& times = range.jobs.at(0).times;
   EXPECT_EQ(times.release_lag, 3us);
   EXPECT_EQ(times.start_latency, 11us);
@@ -30,7 +30,7 @@ TEST(RangeAsJob, OwnsWhatItsThreadLaunchedWhileItWasOpen) {
 TEST(RangeAsJob, HasNoCompletionIfItClosesBeforeItsWorkEnds) {
   Trace trace = TraceBuilder{}.kernel("k", by_thread(1), launched(1us), ran(8us, 500us));
   open(trace, 1, 0us, 5us);
-  const RangeLatency range = measure_range(trace, "request");
+  const RangeLatency range = Analysis(trace, {"request"}).outline().ranges.at(0);
   EXPECT_EQ(range.jobs.at(0).times.response, 500us);
   EXPECT_EQ(range.jobs.at(0).times.completion, std::nullopt);
 }
@@ -40,7 +40,7 @@ TEST(RangeAsJob, ClaimsNoWorkWhereTwoOverlapOnOneThread) {
   open(trace, 1, 0us, 20us);
   open(trace, 1, 5us, 30us);
   open(trace, 2, 5us, 30us);
-  const RangeLatency range = measure_range(trace, "request");
+  const RangeLatency range = Analysis(trace, {"request"}).outline().ranges.at(0);
   EXPECT_EQ(range.overlapping, 2);
   for (const RangeSample& job : range.jobs) EXPECT_EQ(job.times.response, std::nullopt);
 }

@@ -54,11 +54,12 @@ TEST(Sharing, TimeSlicedKernelsOnlySeemToOverlap) {
   EXPECT_EQ(value_of(two_processes_taking_turns(), Metric::concurrency), 1);
 }
 
-TEST(Sharing, UnprobedKernelsOfTwoProcessesExecuteNobodyKnowsWhen) {
+TEST(Sharing, UnprobedKernelsOfTwoProcessesAreEstimatedToTakeTurns) {
   const Trace trace = pair("other", 5us);
-  EXPECT_EQ(value_of(trace, Metric::serialization), absent);
-  EXPECT_EQ(value_of(trace, Metric::concurrency), absent);
-  EXPECT_EQ(micros_of(trace, Metric::executing, Stat::p50, {"a"}), absent);
+  EXPECT_EQ(TraceIndex(trace).executing(trace.ops[OpId{}]), absent) << "the trace itself does not say";
+  EXPECT_EQ(value_of(trace, Metric::serialization), 1);
+  EXPECT_EQ(value_of(trace, Metric::concurrency), 1);
+  EXPECT_EQ(micros_of(trace, Metric::executing, Stat::p50, {"a"}), 50);
   EXPECT_EQ(micros_of(trace, Metric::duration, Stat::p50, {"a"}), 100);
 }
 

@@ -25,7 +25,7 @@ Trace random_program(std::uint64_t seed) {
     const std::string stream = std::to_string(number);
     const Nanos call(1000 + below(below(8) == 0 ? 400'000 : 5000));
     if (i > 0 && below(3) == 0) {
-      builder.call(static_cast<CallKind>(below(9)), now, now + call, stream);
+      builder.call(static_cast<CallKind>(below(10)), now, now + call, stream);
       now += below(2) == 0 ? call : 1ns;
     }
     const Nanos start = std::max({now + 3us, free_at[stream], ends[below(ends.size())]}) + Nanos(below(3000));
@@ -85,6 +85,28 @@ TEST(WaitProperties, SegmentsFillEachPhaseExactly) {
       }
       RC_ASSERT(sums[Phase::queued] == op.ran.start - op.launch.value().start);
       RC_ASSERT(sums[Phase::running] == op.ran.length() - index.executing(op).value());
+    }
+  }));
+}
+
+// The bounds come from the trace's rows alone, and not from the graph that the rules read.
+TEST(WaitProperties, TimeBeforeALaunchRunsFromWhenItsThreadAndStreamWereFree) {
+  EXPECT_TRUE(rc::check([](std::uint64_t seed) {
+    const Analysis analysis(random_program(seed));
+    const Trace& trace = analysis.trace();
+    std::map<std::pair<ProcessId, std::uint32_t>, Time> last_launches;
+    std::map<StreamId, Time> last_ends;
+    for (const Op& op : trace.ops) {
+      const std::pair thread(trace.streams[op.stream].process, op.thread.value());
+      Nanos expected{};
+      if (last_launches.contains(thread))
+        expected = op.launch->start - std::max(last_launches[thread], last_ends[op.stream]);
+      Nanos sum{};
+      for (const Wait& wait : analysis.waits().of(op))
+        sum += wait.phase == Phase::before_launch ? wait.when.length() : 0ns;
+      RC_ASSERT(sum == std::max(expected, 0ns));
+      last_launches[thread] = op.launch->start;
+      last_ends[op.stream] = op.ran.end;
     }
   }));
 }

@@ -45,8 +45,8 @@ std::int64_t kernels(const Trace& trace) {
 }
 
 void expect_explained(const Trace& trace) {
-  const TraceIndex index(trace);
-  const Diagnosis diagnosis = diagnose(index, Waits(index), [](const Op&) { return true; }, 1);
+  const Analysis analysis(trace);
+  const Diagnosis diagnosis = diagnose(analysis.index(), analysis.waits(), [](const Op&) { return true; }, 1);
   const double unknown = std::chrono::duration<double>(diagnosis.unexplained) / diagnosis.queued_at_head;
   testing::Test::RecordProperty("unknown", std::to_string(unknown));
   EXPECT_LT(unknown, 0.05);
@@ -181,14 +181,14 @@ TEST_F(Recording, PyTorchAsItsOwnProfilerSeesIt) {
       std::ranges::count_if(
           trace.calls, [](const Call& call) { return call.kind == CallKind::stream_wait && call.record; }),
       200);
-  EXPECT_EQ(measure_range(trace, "request").jobs.size(), 200);
+  EXPECT_EQ(Analysis(trace, {"request"}).outline().ranges.at(0).jobs.size(), 200);
 
   const Trace light = record(server, {"--light"});
   EXPECT_EQ(ending.out, profiled.out);
   EXPECT_EQ(light.ops.size(), trace.ops.size());
   expect_only_driver_launches(light);
   expect_explained(light);
-  EXPECT_EQ(measure_range(light, "request").jobs.size(), 200);
+  EXPECT_EQ(Analysis(light, {"request"}).outline().ranges.at(0).jobs.size(), 200);
 }
 
 TEST_F(Recording, PyTorchTwiceOnOneGpu) {
@@ -197,7 +197,7 @@ TEST_F(Recording, PyTorchTwiceOnOneGpu) {
                               example("torch_server.py"), "--requests", "1000"});
   ASSERT_EQ(trace.processes.size(), 2);
   EXPECT_THAT(trace.processes[ProcessId{1}].name, HasSubstr("(rank "));
-  EXPECT_EQ(measure_range(trace, "request").jobs.size(), 2000);
+  EXPECT_EQ(Analysis(trace, {"request"}).outline().ranges.at(0).jobs.size(), 2000);
   EXPECT_EQ(ending.out.substr(0, ending.out.size() / 2), ending.out.substr(ending.out.size() / 2));
 }
 

@@ -4,7 +4,7 @@ namespace gpuwait {
 
 // The legacy default stream and blocking streams take turns, in launch order.
 void charge_default_stream(const Op& op, Timeline& timeline, Ledger& ledger) {
-  if (const Op* earlier = timeline.links(op).by_default_stream) {
+  if (const Op* earlier = timeline.graph().last_before(op, EdgeKind::default_stream)) {
     ledger.charge({Cause::default_stream, held_until(op, earlier->ran.end), earlier, Confidence::observed});
   }
 }
@@ -15,7 +15,7 @@ std::optional<Hold> suspect_default_stream(const Op& op, const Timeline& timelin
     return stream.kind ? stream.kind == StreamKind::legacy_default : stream.number == 7U;
   };
   const Stream& own = timeline.stream_of(op);
-  for (const Op* earlier : timeline.ended_by(op, op.ran.start + jitter)) {
+  for (const Op* earlier : timeline.processes().ended_by(op, op.ran.start + jitter)) {
     if (!started_upon(op, earlier->ran.end)) break;
     const Stream& other = timeline.stream_of(*earlier);
     if (is_default(own) == is_default(other) || (is_default(own) ? other : own).kind) continue;

@@ -9,10 +9,10 @@ namespace {
 // Whether an event can have been recorded after `other`, for the wait.
 bool can_be_awaited(const Op& other, const Op& op, const Call& wait, Timeline& timeline) {
   if (other.stream == op.stream || outstanding_from(other) > wait.ran.start) return false;
-  const Op* next = timeline.links(other).next_in_stream;
+  const Op* next = timeline.backlog().next_in_stream(other);
   const Time latest = next == nullptr ? wait.ran.end : std::min(wait.ran.end, outstanding_from(*next));
   const std::optional<bool> recorded =
-      timeline.recorded_event_in(op, {other.launch ? other.launch->start : Time::min(), latest});
+      timeline.processes().recorded_event_in(op, {other.launch ? other.launch->start : Time::min(), latest});
   if (recorded) return *recorded;
   return op.kind != OpKind::kernel || timeline.residency(op)
                                           .without_room(op)
@@ -23,7 +23,7 @@ bool can_be_awaited(const Op& other, const Op& op, const Call& wait, Timeline& t
 // Of the ops that ended just as this one started, the one launched last: a record follows its op closely.
 const Op* fits_unlinked(const Op& op, const Call& wait, Timeline& timeline) {
   const Op* best = nullptr;
-  for (const Op* other : timeline.ended_by(op, op.ran.start + jitter)) {
+  for (const Op* other : timeline.processes().ended_by(op, op.ran.start + jitter)) {
     if (!started_upon(op, other->ran.end)) break;
     if (best != nullptr && outstanding_from(*other) <= outstanding_from(*best)) continue;
     if (can_be_awaited(*other, op, wait, timeline)) best = other;
@@ -31,9 +31,9 @@ const Op* fits_unlinked(const Op& op, const Call& wait, Timeline& timeline) {
   return best;
 }
 
-std::optional<Hold> infer_event_wait(const Op& op, const Links& links, Timeline& timeline) {
-  if (op.ran.start - std::max(links.released, arrival_of(op)) <= jitter) return std::nullopt;
-  const Op* awaited = fits_unlinked(op, *links.unlinked_wait, timeline);
+std::optional<Hold> infer_event_wait(const Op& op, const Call& wait, Timeline& timeline) {
+  if (op.ran.start - std::max(timeline.graph().released(op), arrival_of(op)) <= jitter) return std::nullopt;
+  const Op* awaited = fits_unlinked(op, wait, timeline);
   if (awaited == nullptr) return std::nullopt;
   return Hold{Cause::event_wait, held_until(op, awaited->ran.end), awaited, Confidence::inferred,
               "the trace does not link the wait to its event"};
@@ -59,18 +59,18 @@ std::string_view event_wait_or(Cause rival) {
 
 // A stream that waits for an event waits for all that came before the event's record.
 void charge_event_wait(const Op& op, Timeline& timeline, Ledger& ledger) {
-  const Links& links = timeline.links(op);
-  if (const Op* awaited = links.by_event) {
+  if (const Op* awaited = timeline.graph().last_before(op, EdgeKind::event)) {
     ledger.charge({Cause::event_wait, held_until(op, awaited->ran.end), awaited, Confidence::observed});
   }
-  if (links.unlinked_wait == nullptr || !links.unlinked_wait->stream) return;
-  if (const std::optional<Hold> hold = infer_event_wait(op, links, timeline)) ledger.charge(*hold);
+  const Call* wait = timeline.graph().unlinked_wait(op);
+  if (wait == nullptr || !wait->stream) return;
+  if (const std::optional<Hold> hold = infer_event_wait(op, *wait, timeline)) ledger.charge(*hold);
 }
 
 std::optional<Hold> suspect_event_wait(const Op& op, Timeline& timeline) {
-  const Links& links = timeline.links(op);
-  if (links.unlinked_wait == nullptr || links.unlinked_wait->stream) return std::nullopt;
-  return infer_event_wait(op, links, timeline);
+  const Call* wait = timeline.graph().unlinked_wait(op);
+  if (wait == nullptr || wait->stream) return std::nullopt;
+  return infer_event_wait(op, *wait, timeline);
 }
 
 void charge_event_wait_or_rival(const Op& op, const Hold& event, std::span<const Hold> rivals,
@@ -81,9 +81,9 @@ void charge_event_wait_or_rival(const Op& op, const Hold& event, std::span<const
   for (const Hold& rival : rivals)
     undecided(rival.cause, {rival.when.start, std::min(rival.when.end, event.when.end)}, rival.blocker);
   // The wait may have been that of the op ahead in its channel.
-  const Op* ahead = timeline.links(op).in_channel;
-  if (ahead != nullptr && timeline.links(*ahead).unlinked_wait != nullptr &&
-      started_upon(*ahead, event.when.end) && timeline.links(*ahead).released + jitter < event.when.end)
+  const Op* ahead = timeline.graph().last_before(op, EdgeKind::channel);
+  if (ahead != nullptr && timeline.graph().unlinked_wait(*ahead) != nullptr &&
+      started_upon(*ahead, event.when.end) && timeline.graph().released(*ahead) + jitter < event.when.end)
     undecided(Cause::channel, event.when, event.blocker);
   ledger.charge(event);
 }

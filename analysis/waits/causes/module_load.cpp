@@ -11,8 +11,8 @@ constexpr std::string_view first_and_slow =
     "a first launch, with a slow call; the trace has no record of module loads";
 
 std::optional<Hold> drain_before(const Op& op, const Timeline& timeline, std::string_view detail) {
-  const Op* running = timeline.links(op).in_context;
-  if (running == nullptr || running->ran.end <= arrival_of(op) ||
+  const Op* running = timeline.backlog().last_in_context(op);
+  if (running == nullptr || !timeline.graph().has_own_launch(op) || running->ran.end <= arrival_of(op) ||
       !started_upon(op, running->ran.end, after_drain))
     return std::nullopt;
   return Hold{Cause::module_load, held_until(op, running->ran.end), running, Confidence::inferred, detail};
@@ -20,7 +20,7 @@ std::optional<Hold> drain_before(const Op& op, const Timeline& timeline, std::st
 
 // The running work whose end let a load return.
 const Op* drained_in(Interval load, const Op& op, const Timeline& timeline) {
-  const Op* last = timeline.last_launched_work(op, std::min(load.start, outstanding_from(op)));
+  const Op* last = timeline.backlog().last_launched_work(op, std::min(load.start, outstanding_from(op)));
   const bool fits = last != nullptr && last->ran.end > load.start + load.length() / 2 &&
                     last->ran.end <= load.end + jitter && load.end - last->ran.end <= after_drain;
   return fits ? last : nullptr;
@@ -29,10 +29,10 @@ const Op* drained_in(Interval load, const Op& op, const Timeline& timeline) {
 }  // namespace
 
 void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& ledger) {
-  for (const Call* call : timeline.calls_in(op, when)) {
+  for (const Call* call : timeline.processes().calls_in(op, when)) {
     if (call->kind != CallKind::module_load) continue;
     ledger.charge({Cause::module_load, call->ran, drained_in(call->ran, op, timeline), Confidence::observed,
-                   timeline.trace().names[call->name]});
+                   timeline.trace().names[call->name], node_of(timeline.trace(), *call)});
   }
 }
 
@@ -40,13 +40,13 @@ void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& led
 void charge_slow_first_launch(const Op& op, Timeline& timeline, Ledger& ledger) {
   if (!op.launch || op.launch->length() <= ordinary_call || is_blocking_copy(op)) return;
   const auto is_load = [](const Call* call) { return call->kind == CallKind::module_load; };
-  if (std::ranges::any_of(timeline.calls_in(op, *op.launch), is_load)) {
+  if (std::ranges::any_of(timeline.processes().calls_in(op, *op.launch), is_load)) {
     ledger.charge({.cause = Cause::module_load,
                    .when = *op.launch,
                    .blocker = drained_in(*op.launch, op, timeline),
                    .detail = "the rest of a launch call that loaded code"});
   } else if (!timeline.has(evidence::overheads) && op.kind == OpKind::kernel &&
-             timeline.links(op).first_of_its_name && op.launch->length() > 10 * ordinary_call) {
+             timeline.backlog().is_first_of_its_name(op) && op.launch->length() > 10 * ordinary_call) {
     ledger.charge({.cause = Cause::module_load,
                    .when = *op.launch,
                    .blocker = drained_in(*op.launch, op, timeline),
@@ -56,13 +56,13 @@ void charge_slow_first_launch(const Op& op, Timeline& timeline, Ledger& ledger) 
 
 // Loading a kernel waits for the context's running work to end, although the call returns at once.
 void charge_drain(const Op& op, Timeline& timeline, Ledger& ledger) {
-  const Op* before = timeline.links(op).on_thread;
+  const Op* before = timeline.graph().previous_launch(op);
   const Interval launch = op.launch.value_or(op.ran);
   // A library may load the kernel just before it launches it.
-  const Time from = timeline.links(op).first_of_its_name && before != nullptr
+  const Time from = timeline.backlog().is_first_of_its_name(op) && before != nullptr
                         ? before->launch.value_or(launch).end
                         : launch.start;
-  for (const Call* call : timeline.calls_in(op, {from, launch.end})) {
+  for (const Call* call : timeline.processes().calls_in(op, {from, launch.end})) {
     if (call->kind != CallKind::module_load) continue;
     const std::optional<Hold> drain = drain_before(op, timeline, "the load waits for running work to end");
     if (drain && outstanding_from(*drain->blocker) < call->ran.start) ledger.charge(*drain);
@@ -72,7 +72,7 @@ void charge_drain(const Op& op, Timeline& timeline, Ledger& ledger) {
 std::optional<Hold> suspect_drain(const Op& op, const Timeline& timeline) {
   const bool slow_call = op.launch && op.launch->length() > ordinary_start;
   if (timeline.has(evidence::overheads) || op.kind != OpKind::kernel ||
-      !timeline.links(op).first_of_its_name || !slow_call)
+      !timeline.backlog().is_first_of_its_name(op) || !slow_call)
     return std::nullopt;
   return drain_before(op, timeline, first_and_slow);
 }

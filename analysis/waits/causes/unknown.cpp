@@ -6,7 +6,7 @@ namespace {
 
 std::string_view what_is_missing(const Op& op, const Timeline& timeline) {
   const Stream& stream = timeline.stream_of(op);
-  if (timeline.links(op).unlinked_wait != nullptr || !timeline.has(evidence::event_waits)) {
+  if (timeline.graph().unlinked_wait(op) != nullptr || !timeline.has(evidence::event_waits)) {
     return "perhaps an event: the trace does not link waits to events. gpuwait record does, unless given "
            "--light";
   }
