@@ -33,6 +33,12 @@ inline bool is_launch_call(std::string_view name) {
          std::ranges::any_of(prefixes, [&](std::string_view prefix) { return verb.starts_with(prefix); });
 }
 
+// Between these two, a thread's launches and event calls build a graph, and put nothing on the GPU.
+constexpr bool begins_capture(std::string_view name) {
+  return verb_of_call(name).starts_with("StreamBeginCapture");
+}
+constexpr bool ends_capture(std::string_view name) { return verb_of_call(name) == "StreamEndCapture"; }
+
 // Absent for launches, and for calls that neither wait for the GPU nor order its work.
 inline std::optional<CallKind> kind_of_call(std::string_view name) {
   using enum CallKind;

@@ -49,6 +49,7 @@ struct CallActivity {
   Nanos start{};
   Nanos end{};
   std::uint32_t name = 0;
+  bool failed = false;
 };
 
 // What a call that syncs, or that records or waits for an event, was applied to.

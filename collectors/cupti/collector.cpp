@@ -93,7 +93,9 @@ CuptiCollector& CuptiCollector::attach(HostClock clock, Detail detail) {
 void CuptiCollector::trace_calls(bool on) const {
   const CuptiLibrary& cupti = CuptiLibrary::get();
   const auto wanted = [&](std::string_view name) {
-    return is_launch_call(name) || (guest_ && (kind_of_call(name) || name == CuptiCollector::test_call));
+    if (is_launch_call(name)) return true;
+    return guest_ && (kind_of_call(name) || begins_capture(name) || ends_capture(name) ||
+                      name == CuptiCollector::test_call);
   };
   for (std::uint32_t id = 1; detail_ == Detail::full && id < CUPTI_RUNTIME_TRACE_CBID_SIZE; ++id) {
     if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_RUNTIME_API, id)))

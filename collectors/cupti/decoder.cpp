@@ -111,7 +111,8 @@ void CuptiDecoder::add_call(const CUpti_ActivityAPI& call) {
        .start = Nanos(+call.start),
        .end = Nanos(+call.end),
        .name = intern(CuptiLibrary::get().call_name(
-           driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid))});
+           driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid)),
+       .failed = call.returnValue != 0});
 }
 
 // A range's two markers can arrive in either order, and only the opening one has its name.

@@ -7,11 +7,11 @@
 #include <new>
 #include <string_view>
 
+#include "collectors/import/imported_trace.hpp"
 #include "collectors/import/input_file.hpp"
 #include "collectors/import/nsight/read.hpp"
 #include "collectors/import/pytorch/read.hpp"
 #include "collectors/import/refusal.hpp"
-#include "collectors/join/assemble.hpp"
 #include "text/error.hpp"
 #include "trace/invariants.hpp"
 #include "trace/store/file.hpp"
@@ -86,7 +86,7 @@ void check_whole(std::string_view head, std::uint64_t size) {
 Trace read_database(const fs::path& path, const fs::path& stored, std::string_view head) {
   if (header_field(head, 68, 4) != file::application_id) {
     check_whole(head, fs::file_size(stored));
-    return assemble(read_nsight(stored));
+    return imported_trace(read_nsight(stored));
   }
   try {
     return read_trace(stored);
@@ -119,7 +119,7 @@ Trace read_any(const fs::path& path) {
   }
   if (starts_like_json(head)) {
     const Content content = input.load(json_limit);
-    return assemble(read_pytorch(without_mark(content.text())));
+    return imported_trace(read_pytorch(without_mark(content.text())));
   }
   // The reports' format is private, so their name counts too, once the content is nothing that we read.
   if (head.starts_with("NVIDIA Tegra Profiler Report") || has_report_extension(path)) {

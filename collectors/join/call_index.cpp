@@ -1,47 +1,55 @@
 #include "collectors/join/call_index.hpp"
 
 #include <algorithm>
+#include <compare>
 #include <iterator>
 #include <map>
 #include <utility>
 
-namespace gpuwait::importing {
+namespace gpuwait::joining {
 namespace {
 
-auto key_of(const CallRecord& call) { return std::pair(call.pid, call.correlation); }
+// Plain numbers compare faster than optional ones. What is absent comes first.
+std::pair<std::int64_t, std::int64_t> key_of(Maybe<std::int64_t> pid, Maybe<std::uint32_t> correlation) {
+  return {pid.value_or(INT64_MIN), correlation ? std::int64_t{*correlation} : -1};
+}
+auto key_of_call(const CallRecord& call) { return key_of(call.pid, call.correlation); }
 
-bool matters(const CallRecord& call) { return call.api->launches || call.api->kind; }
+bool matters(const CallRecord& call) { return call.api->launches || call.api->kind.has_value(); }
 
 }  // namespace
 
-CallIndex::CallIndex(std::vector<CallRecord> calls) {
-  std::ranges::stable_sort(calls, [](const CallRecord& a, const CallRecord& b) {
-    return std::tie(a.pid, a.correlation, a.ran.start, b.ran.end) <
-           std::tie(b.pid, b.correlation, b.ran.start, a.ran.end);
+CallIndex::CallIndex(std::vector<CallRecord> calls) : calls_(std::move(calls)) {
+  std::ranges::stable_sort(calls_, [](const CallRecord& a, const CallRecord& b) {
+    if (const auto order = key_of_call(a) <=> key_of_call(b); std::is_neq(order)) return std::is_lt(order);
+    return std::tie(a.ran.start, b.ran.end) < std::tie(b.ran.start, a.ran.end);
   });
   // Nsight lists a call again with its backtrace, and a runtime call's driver calls share its correlation.
   // The outermost is the one that the program made.
-  calls_.reserve(calls.size());
-  for (const CallRecord& call : calls) {
-    const bool repeats = call.correlation && !calls_.empty() && key_of(calls_.back()) == key_of(call) &&
-                         call.ran.start <= calls_.back().ran.end;
+  std::size_t kept = 0;
+  for (const CallRecord& call : calls_) {
+    const bool repeats = call.correlation && kept > 0 && key_of_call(calls_[kept - 1]) == key_of_call(call) &&
+                         call.ran.start <= calls_[kept - 1].ran.end;
     if (!repeats) {
-      calls_.push_back(call);
-    } else if (matters(call) && !matters(calls_.back())) {
-      calls_.back() = call;
+      calls_[kept++] = call;
+    } else if (matters(call) && !matters(calls_[kept - 1])) {
+      calls_[kept - 1] = call;
     }
   }
+  calls_.resize(kept);
 }
 
-std::optional<std::size_t> CallIndex::find(Pid pid, std::optional<std::uint32_t> correlation,
+std::optional<std::size_t> CallIndex::find(Pid pid, Maybe<std::uint32_t> correlation,
                                            std::optional<Time> time) const {
   if (!correlation) return std::nullopt;
-  const auto same = std::ranges::equal_range(calls_, std::pair(pid, correlation), {}, key_of);
-  if (same.empty() || (same.size() > 1 && !time)) return std::nullopt;
-  auto found = same.begin();
-  if (same.size() > 1) {
-    found = std::ranges::upper_bound(same, *time, {}, [](const CallRecord& call) { return call.ran.start; });
-    if (found != same.begin()) --found;
+  const auto key = key_of(pid, correlation);
+  auto found = std::ranges::lower_bound(calls_, key, {}, key_of_call);
+  if (found == calls_.end() || key_of_call(*found) != key) return std::nullopt;
+  if (const auto next = std::next(found); next != calls_.end() && key_of_call(*next) == key) {
+    if (!time) return std::nullopt;
+    found = std::prev(std::partition_point(next, calls_.end(), [&](const CallRecord& call) {
+      return key_of_call(call) == key && call.ran.start <= *time;
+    }));
   }
   return static_cast<std::size_t>(found - calls_.begin());
 }
@@ -50,14 +58,13 @@ std::vector<bool> CallIndex::during_capture() const {
   // For each thread, whether it was capturing from each moment on.
   std::map<std::pair<Pid, std::optional<std::uint32_t>>, std::map<Time, bool>> threads;
   for (const CallRecord& call : calls_) {
-    const bool begins = call.api->name.find("StreamBeginCapture") != std::string::npos;
-    if (begins ? !call.failed : call.api->name.ends_with("StreamEndCapture")) {
-      threads[{call.pid, call.thread}][call.ran.start] = begins;
+    if ((call.api->begins_capture && !call.failed) || call.api->ends_capture) {
+      threads[{call.pid.optional(), call.thread.optional()}][call.ran.start] = call.api->begins_capture;
     }
   }
   std::vector<bool> captured(calls_.size());
   for (std::size_t i = 0; i < calls_.size(); ++i) {
-    const auto thread = threads.find({calls_[i].pid, calls_[i].thread});
+    const auto thread = threads.find({calls_[i].pid.optional(), calls_[i].thread.optional()});
     if (thread == threads.end()) continue;
     const auto after = thread->second.upper_bound(calls_[i].ran.start);
     captured[i] = after != thread->second.begin() && std::prev(after)->second;
@@ -65,4 +72,4 @@ std::vector<bool> CallIndex::during_capture() const {
   return captured;
 }
 
-}  // namespace gpuwait::importing
+}  // namespace gpuwait::joining

@@ -6,9 +6,9 @@
 
 #include "collectors/join/records.hpp"
 
-namespace gpuwait::importing {
+namespace gpuwait::joining {
 
-// A file's API calls, each once, found by process and correlation.
+// A source's API calls, each once, found by process and correlation.
 class CallIndex {
  public:
   explicit CallIndex(std::vector<CallRecord> calls);
@@ -17,7 +17,7 @@ class CallIndex {
 
   // The call's place in calls(). A process that execs counts its correlations afresh: of several calls with
   // one number this is the last to start by `time`, and without a time it is none.
-  [[nodiscard]] std::optional<std::size_t> find(Pid pid, std::optional<std::uint32_t> correlation,
+  [[nodiscard]] std::optional<std::size_t> find(Pid pid, Maybe<std::uint32_t> correlation,
                                                 std::optional<Time> time = std::nullopt) const;
 
   // For each call, whether its thread was capturing a graph, so that it may have put nothing on the GPU.
@@ -27,4 +27,4 @@ class CallIndex {
   std::vector<CallRecord> calls_;  // by process, correlation and start
 };
 
-}  // namespace gpuwait::importing
+}  // namespace gpuwait::joining

@@ -2,18 +2,13 @@
 
 #include <vector>
 
-#include "collectors/join/executing.hpp"
+#include "collectors/join/id_map.hpp"
 #include "collectors/join/records.hpp"
-#include "collectors/join/roster.hpp"
 
-namespace gpuwait::importing {
+namespace gpuwait::joining {
 
-struct Turns {
-  std::vector<Turn> whole;  // those with both ends in the file, in order of their ends
-  BlindStretches blind;
-};
+// Adds the contexts' turns on the GPU, and from them the kernels' executing times and gaps. The trace must
+// have its ops and streams. `ids` adds the processes that are known only from their turns.
+void add_turns(std::vector<SwitchRecord> events, Trace& trace, IdMap& ids);
 
-// The trace must have its ops. The roster adds the processes that are known only from their turns.
-Turns pair_switches(std::vector<SwitchRecord> events, const Trace& trace, Roster& roster);
-
-}  // namespace gpuwait::importing
+}  // namespace gpuwait::joining

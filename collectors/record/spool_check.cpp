@@ -38,7 +38,7 @@ void check_chunk(const SpoolChunk& chunk) {
   for (const SpoolDevice& device : chunk.devices) check(device.mps);
   for (const GpuActivity& op : activity.ops)
     check_all(op.start, op.end, op.pageable, op.shape.registers, op.shape.shared_memory, op.shape.carveout);
-  for (const CallActivity& call : activity.calls) check_all(call.start, call.end);
+  for (const CallActivity& call : activity.calls) check_all(call.start, call.end, call.failed);
   for (const RangeActivity& range : activity.ranges) check_all(range.start, range.end);
   for (const ClockReading& reading : activity.clock) check_all(reading.other, reading.host);
   for (const LinkActivity& link : activity.links) check_all(link.stream, link.event);

@@ -5,7 +5,8 @@
 #include <fstream>
 
 #include "collectors/cupti/wire.hpp"
-#include "collectors/record/process_assembler.hpp"
+#include "collectors/join/join.hpp"
+#include "collectors/record/process_facts.hpp"
 #include "collectors/record/spool_check.hpp"
 #include "trace/total_time.hpp"
 
@@ -54,15 +55,22 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
   const std::string name = fmt::format("{}:{}{}", head->program, head->pid,
                                        head->rank.empty() ? "" : " (rank " + head->rank + ')');
 
-  ProcessAssembler assembler(facts, {.name = name, .pid = head->pid});
+  joining::Records records;
+  // Growing would hold two copies of the largest tables at once.
+  records.trace.ops.reserve(facts.ops);
+  records.calls.reserve(facts.calls);
+  joining::CuptiTranslator translator(records, {.name = name, .pid = head->pid}, facts.clock, facts.contexts);
+  facts.describe_hardware(records, translator);
   std::size_t chunks = 0;
   std::int64_t ops_read = 0;
   read_spool(file, [&](SpoolChunk& chunk) {
     if (++chunks > facts.chunks) return;
     ops_read += std::ssize(chunk.activity.ops);
-    assembler.add(chunk.activity);
+    translator.add(chunk.activity);
   });
-  Trace trace = assembler.finish();
+  joining::join(records);
+  Trace trace =
+      records.trace.ops.empty() ? Trace{.counters = records.trace.counters} : std::move(records.trace);
   check_total_time(trace);
 
   Provenance& provenance = trace.provenance;

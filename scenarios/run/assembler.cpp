@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "scenarios/plan/plan.hpp"
-#include "scenarios/run/call_assembler.hpp"
+#include "scenarios/run/op_assembler.hpp"
 
 namespace gpuwait {
 namespace {
@@ -49,8 +49,10 @@ std::string stream_name(const StreamSpec& stream, const TaskSpec& task, const st
 
 }  // namespace
 
-Assembler::Assembler(Trace& trace) : trace_(trace), ops_(trace) {
-  for (const char* name : {counter::jobs_never_launched, counter::task_logs_full}) trace.counters[name] = 0;
+Assembler::Assembler(Trace& trace) : trace_(trace) {
+  for (const char* name : {counter::jobs_never_launched, counter::task_logs_full, counter::ops_missing,
+                           counter::ops_before_launch, counter::gaps_dropped, counter::kernels_past_deadline})
+    trace.counters[name] = 0;
 }
 
 std::optional<TaskId> Assembler::find_alone(const Mix& single) const {
@@ -164,8 +166,6 @@ std::vector<Assembler::Thread> Assembler::add_trial(const Trial& trial, const Mi
     auto thread = threads.begin();
     for (const ProcessLog& process : pass.processes) {
       for (const std::string& sentence : process.notes) note(sentence);
-      const ActivityIndex activity(process.activity);
-      ops_.count_losses(process.activity);
       std::vector<ThreadPass> passes;
       for (const TaskLog& task : process.tasks) {
         passes.push_back({.spec = mix.tasks.at(task.task),
@@ -173,12 +173,10 @@ std::vector<Assembler::Thread> Assembler::add_trial(const Trial& trial, const Mi
                           .id = thread->id,
                           .streams = thread->streams,
                           .jobs = add_jobs(thread->id, task, pass, window),
-                          .gpu_clock = gpu_clock,
-                          .activity = activity});
-        ops_.add(passes.back());
+                          .gpu_clock = gpu_clock});
         ++thread;
       }
-      add_calls(trace_, passes);
+      OpAssembler(trace_, process.activity, passes).run();
     }
   }
   return threads;

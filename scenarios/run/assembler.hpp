@@ -4,7 +4,6 @@
 
 #include "probes/clock_reader.hpp"
 #include "scenarios/run/logs.hpp"
-#include "scenarios/run/op_assembler.hpp"
 #include "scenarios/scenario.hpp"
 #include "trace/trace.hpp"
 
@@ -52,7 +51,6 @@ class Assembler {
   void note(const std::string& sentence);
 
   Trace& trace_;
-  OpAssembler ops_;
   std::vector<Alone> alone_;
   std::vector<ClockReading> readings_;
 };

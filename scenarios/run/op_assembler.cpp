@@ -13,11 +13,11 @@ OpKind kind_of(const Step& step) {
   return step.as<CopyStep>() != nullptr ? OpKind::copy : OpKind::memset;
 }
 
-bool fits_steps(std::span<const GpuActivity> nodes, const TaskSpec& task) {
+bool fits_steps(std::span<const Op* const> nodes, const TaskSpec& task) {
   auto node = nodes.begin();
   for (const Step& step : task.steps) {
     if (!step.is_op()) continue;
-    if (node == nodes.end() || node->kind != kind_of(step)) return false;
+    if (node == nodes.end() || (*node)->kind != kind_of(step)) return false;
     ++node;
   }
   return node == nodes.end();
@@ -39,46 +39,54 @@ std::vector<Interval> tidy(std::vector<Interval> gaps, const Interval& ran) {
   return tidied;
 }
 
+std::pair<std::uint32_t, Interval> thread_and_launch(const Op* op) { return {*op->thread, *op->launch}; }
+
 }  // namespace
 
-OpAssembler::OpAssembler(Trace& trace) : trace_(trace) {
-  for (const char* name : {counter::ops_missing, counter::ops_before_launch, counter::gaps_dropped,
-                           counter::kernels_past_deadline}) {
-    trace.counters[name] = 0;
+OpAssembler::OpAssembler(Trace& trace, const Activity& activity, std::span<const ThreadPass> threads)
+    : trace_(trace),
+      threads_(threads),
+      traced_(!activity.clock.empty()),
+      joined_(join_pass(activity, threads)),
+      names_(trace.names),
+      shapes_(trace.shapes) {
+  for (const Op& op : joined_.ops) {
+    if (op.launch) by_launch_.push_back(&op);
+  }
+  std::ranges::stable_sort(by_launch_, {}, thread_and_launch);
+}
+
+void OpAssembler::run() {
+  for (const auto& [name, count] : joined_.counters) trace_.counters[name] += count;
+  for (const ThreadPass& thread : threads_) {
+    gaps_ = thread.log.gaps;
+    std::ranges::sort(gaps_, {}, &GapRecord::op);
+    trace_.counters[counter::gaps_dropped] += thread.log.gaps_dropped;
+    for (std::size_t job = 0; job < thread.jobs.size(); ++job) add_job(thread, job);
+  }
+  add_calls();
+}
+
+void OpAssembler::add_calls() {
+  const std::size_t earlier = trace_.calls.size();
+  for (Call call : joined_.calls) {
+    call.name = names_(joined_.names[call.name]);
+    call.process = trace_.tasks[threads_.front().id].process;
+    if (call.stream) call.stream = static_cast<StreamId>(joined_.streams[*call.stream].number.value());
+    if (call.record) call.record = static_cast<CallId>(earlier + index_of(*call.record));
+    trace_.calls.add(call);
   }
 }
 
-void OpAssembler::count_losses(const Activity& activity) {
-  if (activity.clock.empty()) return;
-  trace_.counters[counter::records_dropped] += activity.records_dropped;
-  trace_.counters[counter::ops_without_times] += activity.ops_without_times;
-  trace_.counters.try_emplace(counter::ops_without_launch, 0);
-}
-
-void OpAssembler::add(const ThreadPass& thread) {
-  gaps_ = thread.log.gaps;
-  std::ranges::sort(gaps_, {}, &GapRecord::op);
-  trace_.counters[counter::gaps_dropped] += thread.log.gaps_dropped;
-  const std::size_t jobs = thread.log.paced.jobs.size();
-  if (thread.activity.collected()) {
-    trace_.counters[counter::job_ranges_missing] +=
-        static_cast<std::int64_t>(jobs - std::min(jobs, thread.activity.ranges_of(thread.log.thread)));
-  }
-  for (std::size_t job = 0; job < jobs; ++job) add_job(thread, job);
-}
-
-std::span<const GpuActivity> OpAssembler::seen_by_cupti(const ThreadPass& thread, Interval call) {
-  if (!thread.activity.collected()) return {};
-  const auto seen = thread.activity.launched_by(thread.log.thread, call);
-  if (!seen) ++trace_.counters[counter::ops_without_launch];
-  return seen.value_or(std::span<const GpuActivity>{});
+OpAssembler::Ops OpAssembler::launched_by(const ThreadPass& thread, Interval call) const {
+  return std::ranges::equal_range(by_launch_, std::pair(thread.log.thread, call), {}, thread_and_launch);
 }
 
 void OpAssembler::add_job(const ThreadPass& thread, std::size_t job) {
   const std::vector<Step>& steps = thread.spec.steps;
   const bool graph = thread.spec.graph != GraphMode::none;
-  std::span<const GpuActivity> nodes;
-  if (graph) nodes = seen_by_cupti(thread, thread.log.calls.at(job));
+  Ops nodes;
+  if (graph) nodes = launched_by(thread, thread.log.calls.at(job));
   // With a node missing there is no telling which of the others is which.
   if (!fits_steps(nodes, thread.spec)) nodes = {};
 
@@ -93,8 +101,8 @@ void OpAssembler::add_job(const ThreadPass& thread, std::size_t job) {
     if (!nodes.empty()) {
       launch.seen = nodes.first(1);
       nodes = nodes.subspan(1);
-    } else if (!graph && !step.is_kernel(KernelKind::persistent)) {
-      launch.seen = seen_by_cupti(thread, launch.call);
+    } else if (!graph) {
+      launch.seen = launched_by(thread, launch.call);
     }
     add_launch(thread, launch);
   }
@@ -103,40 +111,29 @@ void OpAssembler::add_job(const ThreadPass& thread, std::size_t job) {
 void OpAssembler::add_host_step(JobId job, const Step& step, Interval call) {
   const bool creates_context = step.as<ContextStep>() != nullptr;
   if (!step.name.empty() && !(creates_context && step.name == context_creation))
-    trace_.host_steps.push_back({job, name_id(step.name), call});
-  if (creates_context) trace_.host_steps.push_back({job, name_id(context_creation), call, true});
+    trace_.host_steps.push_back({job, names_(step.name), call});
+  if (creates_context)
+    trace_.host_steps.push_back({job, names_(std::string_view(context_creation)), call, true});
 }
 
 void OpAssembler::add_launch(const ThreadPass& thread, const Launch& launch) {
-  const Step& step = thread.spec.steps[launch.step];
-  Op op{.kind = kind_of(step),
-        .stream = thread.streams[step.stream.value_or(0)],
-        .task = thread.id,
-        .job = thread.jobs[launch.job],
-        .thread = thread.log.thread,
-        .launch = launch.call,
-        .in_graph = thread.spec.graph != GraphMode::none};
-  if (!step.name.empty()) op.step = name_id(step.name);
-
-  if (const std::optional<u32> probe = thread.log.steps.at(launch.step).probe) {
+  const std::optional<u32> probe = thread.log.steps.at(launch.step).probe;
+  if (probe) {
     const std::size_t record = (launch.job * (thread.log.probes.size() / thread.jobs.size())) + *probe;
     if (thread.log.probes.at(record).last_seen != 0) {
-      add_probed(thread, launch, op, record);
+      add_probed(thread, launch, record);
       return;
     }
   }
-  for (const GpuActivity& seen : launch.seen) {
-    describe(op, seen, thread.activity);
-    add_op(op);
-  }
+  for (const Op* seen : launch.seen) add_op(op_of(thread, launch, seen));
   if (!launch.seen.empty()) return;
-  const bool visible = thread.activity.collected() || thread.log.steps[launch.step].probe;
-  ++trace_.counters[visible ? counter::ops_missing : counter::ops_unobserved];
-  if (op.job) trace_.jobs[*op.job].whole = false;
+  ++trace_.counters[traced_ || probe ? counter::ops_missing : counter::ops_unobserved];
+  if (const auto job = thread.jobs[launch.job]) trace_.jobs[*job].whole = false;
 }
 
-void OpAssembler::add_probed(const ThreadPass& thread, const Launch& launch, Op op, std::size_t record) {
+void OpAssembler::add_probed(const ThreadPass& thread, const Launch& launch, std::size_t record) {
   const Step& step = thread.spec.steps[launch.step];
+  Op op = op_of(thread, launch, launch.seen.size() == 1 ? launch.seen.front() : nullptr);
   const OpRecord& probe = thread.log.probes[record];
   const auto on_host = [&](u64 time) { return thread.gpu_clock.to_host(Nanos(time)); };
   const Interval inside{on_host(~probe.start_complement), on_host(probe.last_seen)};
@@ -145,16 +142,15 @@ void OpAssembler::add_probed(const ThreadPass& thread, const Launch& launch, Op 
 
   std::vector<Interval> gaps;
   if (launch.seen.size() == 1) {
-    describe(op, launch.seen.front(), thread.activity);
     for (const Interval margin : {Interval{op.ran.start, inside.start}, Interval{inside.end, op.ran.end}}) {
       if (margin.length() > longest_margin) gaps.push_back(margin);
     }
   } else {
-    op.name = name_id(step.as<KernelStep>()->symbol);
+    op.name = names_(step.as<KernelStep>()->symbol);
     // Items for a resident kernel ask for no room on the SMs.
-    if (!step.is_kernel(KernelKind::persistent)) op.shape = shape_id(thread.log.steps[launch.step].shape);
+    if (!step.is_kernel(KernelKind::persistent)) op.shape = shapes_(thread.log.steps[launch.step].shape);
     op.ran = inside;
-    if (thread.activity.collected() && !step.is_kernel(KernelKind::persistent)) {
+    if (traced_ && !step.is_kernel(KernelKind::persistent)) {
       ++trace_.counters[counter::kernels_only_probed];
     }
   }
@@ -174,18 +170,22 @@ void OpAssembler::add_probed(const ThreadPass& thread, const Launch& launch, Op 
   trace_.ops[id].executing = executing;
 }
 
-void OpAssembler::describe(Op& op, const GpuActivity& seen, const ActivityIndex& activity) {
-  op.kind = seen.kind;
-  op.name = name_id(activity.name(seen));
-  op.channel = seen.channel;
-  op.pageable = seen.pageable;
-  op.direction = seen.direction;
-  op.ran = activity.ran(seen);
-  if (seen.kind == OpKind::kernel) {
-    op.shape = shape_id(seen.shape);
-  } else {
-    op.bytes = seen.bytes;
+// Without `seen` it is a kernel that has no name or times yet.
+Op OpAssembler::op_of(const ThreadPass& thread, const Launch& launch, const Op* seen) {
+  Op op{.thread = thread.log.thread, .launch = launch.call};
+  if (seen != nullptr) {
+    op = *seen;
+    op.name = names_(joined_.names[seen->name]);
+    if (seen->shape) op.shape = shapes_(joined_.shapes[*seen->shape]);
+    op.correlation.reset();  // the job and the step identify it, and files are smaller without
   }
+  const Step& step = thread.spec.steps[launch.step];
+  op.stream = thread.streams[step.stream.value_or(0)];
+  op.task = thread.id;
+  op.job = thread.jobs[launch.job];
+  if (!step.name.empty()) op.step = names_(step.name);
+  op.in_graph = thread.spec.graph != GraphMode::none;
+  return op;
 }
 
 OpId OpAssembler::add_op(const Op& op) {
@@ -205,18 +205,6 @@ void OpAssembler::add_blocks(const ThreadPass& thread, const Launch& launch, OpI
     row.blocks.push_back({.ran = {thread.gpu_clock.to_host(start), thread.gpu_clock.to_host(start + length)},
                           .sm = static_cast<std::uint32_t>(block.length_and_sm % (1U << block_sm_bits))});
   }
-}
-
-NameId OpAssembler::name_id(const std::string& name) {
-  const auto [entry, is_new] = names_.try_emplace(name);
-  if (is_new) entry->second = trace_.names.add(name);
-  return entry->second;
-}
-
-ShapeId OpAssembler::shape_id(const Shape& shape) {
-  const auto [entry, is_new] = shapes_.try_emplace(shape);
-  if (is_new) entry->second = trace_.shapes.add(shape);
-  return entry->second;
 }
 
 }  // namespace gpuwait

@@ -157,6 +157,15 @@ TEST(CuptiDecoder, ReadsALaunchCallThatComesAfterItsKernel) {
             std::tuple(41U, 1234U, cupti_time(10), cupti_time(20)));
 }
 
+TEST(CuptiDecoder, KeepsWhetherACallFailedAndWhereACopyWent) {
+  CUpti_ActivityAPI refused = call();
+  refused.returnValue = 900;
+  const Activity activity = decoded(call(), refused, copy(CUPTI_ACTIVITY_MEMCPY_KIND_ATOH));
+  EXPECT_FALSE(activity.calls.at(0).failed);
+  EXPECT_TRUE(activity.calls.at(1).failed);
+  EXPECT_EQ(activity.ops.at(0).direction, CopyDirection::to_host);
+}
+
 TEST(CuptiDecoder, CountsOpsWithoutTimesAndKeepsTheRest) {
   CUpti_ActivityKernel10 unknown = kernel("unknown");
   unknown.start = unknown.end = 0;

@@ -35,8 +35,14 @@ class Chunk {
                               .stream = on});
     return *this;
   }
-  Chunk& call(const char* what, std::uint32_t correlation, Nanos start) {
-    activity().calls.push_back({correlation, 99, epoch + start, epoch + start + 2us, name(what)});
+  Chunk& copy(CopyDirection direction) {
+    kernel(1, 0us);
+    activity().ops.back().kind = OpKind::copy;
+    activity().ops.back().direction = direction;
+    return *this;
+  }
+  Chunk& call(const char* what, std::uint32_t correlation, Nanos start, bool failed = false) {
+    activity().calls.push_back({correlation, 99, epoch + start, epoch + start + 2us, name(what), failed});
     return *this;
   }
   Chunk& link(std::uint32_t correlation, StreamKey on, std::uint64_t event) {
@@ -110,6 +116,42 @@ TEST_F(Spool, LinksAWaitToTheRecordingOfItsEvent) {
   EXPECT_EQ(whole.calls[wait.record.value()].ran.start, Time(10us));
   EXPECT_EQ(whole.streams[wait.stream.value()].kind, StreamKind::legacy_default);
   EXPECT_EQ(whole.counters.at(counter::ops_without_launch), 1);
+}
+
+TEST_F(Spool, LeavesOutEventCallsThatWereCapturedIntoAGraph) {
+  process(5).append(Chunk{}
+                        .hardware('a')
+                        .kernel(1, 0us)
+                        .call("cudaStreamBeginCapture_ptsz_v10000", 2, 10us)
+                        .call("cudaEventRecord_v3020", 3, 20us)
+                        .call("cudaStreamWaitEvent_v3020", 4, 30us)
+                        .call("cudaStreamEndCapture_ptsz_v10000", 5, 40us)
+                        .call("cudaStreamBeginCapture_v10000", 6, 50us, /*failed=*/true)
+                        .call("cudaEventRecord_v3020", 7, 60us)
+                        .last());
+  const Trace whole = trace();
+  ASSERT_EQ(whole.calls.size(), 1);
+  EXPECT_EQ(whole.calls[CallId{}].ran.start, Time(60us));
+}
+
+TEST_F(Spool, NamesAStreamByItsNumberAndKeepsACopysDirection) {
+  process(4).append(Chunk{}.hardware('a').kernel(1, 0us, {1, 7}).last());
+  process(5).append(Chunk{}.hardware('a').copy(CopyDirection::to_host).last());
+  const Trace whole = trace();
+  EXPECT_EQ(whole.streams[StreamId{0}].name, "stream 7");
+  EXPECT_EQ(whole.streams[StreamId{1}].number, 13U);
+  EXPECT_EQ(whole.ops[OpId{1}].direction, CopyDirection::to_host);
+}
+
+TEST_F(Spool, DoesNotCountALaunchWithoutAnOpAsALoss) {
+  process(5).append(Chunk{}
+                        .hardware('a')
+                        .call("cudaLaunchKernel", 1, 0us)
+                        .kernel(1, 5us)
+                        .call("cudaMemsetAsync", 2, 10us)
+                        .last());
+  const Trace whole = trace();
+  for (const auto& [name, count] : whole.counters) EXPECT_EQ(count, 0) << name;
 }
 
 TEST_F(Spool, AGreenContextSharesItsParentsTurns) {

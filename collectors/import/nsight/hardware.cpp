@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "collectors/join/device_limits.hpp"
+#include "collectors/import/device_limits.hpp"
 
 namespace gpuwait::importing {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "collectors/import/nsight/rows.hpp"
-#include "collectors/join/records.hpp"
+#include "collectors/import/profiler_values.hpp"
 
 namespace gpuwait::importing {
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "collectors/cupti/op_names.hpp"
+#include "collectors/import/imported_trace.hpp"
 #include "collectors/import/nsight/hardware.hpp"
 #include "collectors/import/nsight/rows.hpp"
 #include "collectors/import/refusal.hpp"
@@ -95,14 +96,14 @@ class Reader {
       ++records_.trace.counters[counter::ops_without_times];
       return nullptr;
     }
-    records_.ops.push_back({{.kind = kind,
-                             .name = name,
-                             .bytes = narrow<std::int64_t>(rows.number("bytes")),
-                             .ran = *ran,
-                             .correlation = nonzero_id(rows.number("correlationId")),
-                             .in_graph = rows.number("graphNodeId").value_or(0) != 0},
-                            place_of(rows)});
-    return &records_.ops.back().op;
+    const OpId id = records_.trace.ops.add({.kind = kind,
+                                            .name = name,
+                                            .stream = records_.place_id(place_of(rows)),
+                                            .bytes = narrow<std::int64_t>(rows.number("bytes")),
+                                            .ran = *ran,
+                                            .correlation = nonzero_id(rows.number("correlationId")),
+                                            .in_graph = rows.number("graphNodeId").value_or(0) != 0});
+    return &records_.trace.ops[id];
   }
 
   NameId kernel_name(const Rows& rows) {
@@ -196,7 +197,7 @@ class Reader {
           database_, table,
           {"globalPid", "deviceId", "contextId", "streamId", "correlationId", "eventId", "eventSyncId"});
       while (rows.next()) {
-        records_.syncs.push_back({.place = place_of(rows),
+        records_.syncs.push_back({.place = records_.place_id(place_of(rows)),
                                   .correlation = nonzero_id(rows.number("correlationId")),
                                   .event = nonzero_id(rows.number("eventId")),
                                   .event_use = nonzero_id(rows.number("eventSyncId"))});
@@ -288,13 +289,13 @@ void read_provenance(const SQLite::Database& database, Records& records) {
   }
   // Times count from the session's start, as in Nsight's own views, unless --ts-normalize made them Unix
   // times.
-  if (const Time first = records.earliest(); first >= earliest_unix_time) {
-    records.count_times_from(first);
-    records.set_unix_zero(first.time_since_epoch());
+  if (const Time first = earliest(records); first >= earliest_unix_time) {
+    count_times_from(records, first);
+    set_unix_zero(records, first.time_since_epoch());
     return;
   }
   Rows session(database, "TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"});
-  if (session.next()) records.set_unix_zero(Nanos{session.number("utcEpochNs").value_or(0)});
+  if (session.next()) set_unix_zero(records, Nanos{session.number("utcEpochNs").value_or(0)});
 }
 
 void identify(const SQLite::Database& database) {
@@ -316,7 +317,7 @@ Records read_nsight(const std::filesystem::path& path) {
   identify(database);
   Records records;
   Reader(database, records).read();
-  if (records.ops.empty()) {
+  if (records.trace.ops.empty()) {
     throw Refusal(records.trace.counters.contains(counter::ops_without_times)
                       ? "none of the GPU work in this Nsight Systems export has valid times; record it again"
                       : "this Nsight Systems export has no GPU work; record with `nsys profile --trace=cuda` "

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "collectors/join/records.hpp"
+#include "collectors/import/profiler_values.hpp"
 #include "trace/store/untrusted_database.hpp"
 
 namespace gpuwait::importing {

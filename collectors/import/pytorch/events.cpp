@@ -5,8 +5,8 @@
 #include <charconv>
 #include <new>
 
+#include "collectors/import/device_limits.hpp"
 #include "collectors/import/input_file.hpp"
-#include "collectors/join/device_limits.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait::importing {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "collectors/join/records.hpp"
+#include "collectors/import/profiler_values.hpp"
 
 // The JSON of a PyTorch profiler trace, read in one pass.
 namespace gpuwait::importing {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "collectors/cupti/op_names.hpp"
+#include "collectors/import/imported_trace.hpp"
 #include "collectors/import/pytorch/events.hpp"
 #include "collectors/import/pytorch/microseconds.hpp"
 #include "collectors/import/refusal.hpp"
@@ -68,7 +69,7 @@ class Reader {
   void finish(const Preamble& preamble) {
     if (damage_) throw Defect(*damage_);
     drop_ops_at_zero();
-    if (records_.ops.empty()) {
+    if (records_.trace.ops.empty()) {
       throw Refusal(records_.trace.counters.contains(counter::ops_without_times)
                         ? "none of the GPU work in this PyTorch trace has valid times; record it again"
                         : "this PyTorch trace has no GPU work; profile with ProfilerActivity.CUDA while the "
@@ -144,13 +145,15 @@ class Reader {
     Place place = place_of(arguments);
     if (!arguments.device) place.device = event.pid.value_or(0);
     if (!arguments.stream) place.stream = cupti_id(event.tid);
-    records_.ops.push_back({op, place});
+    op.stream = records_.place_id(place);
+    records_.trace.ops.add(op);
   }
 
   void add_call(const Event& event) {
     const std::optional<Interval> ran = interval_of(event);
     if (!ran) return;
-    records_.calls.push_back({.api = records_.api(event.name),
+    // PyTorch writes INVALID for a call that is newer than its table of names.
+    records_.calls.push_back({.api = records_.api(event.name == "INVALID" ? "" : event.name),
                               .pid = event.pid,
                               .thread = thread_of(event),
                               .correlation = nonzero_id(event.arguments.correlation),
@@ -164,7 +167,7 @@ class Reader {
 
   // The event's own id is left out: a link needs every record of it, and PyTorch does not keep them all.
   void add_sync(const Arguments& arguments) {
-    records_.syncs.push_back({.place = place_of(arguments),
+    records_.syncs.push_back({.place = records_.place_id(place_of(arguments)),
                               .correlation = nonzero_id(arguments.correlation),
                               .record_correlation = nonzero_id(arguments.record_correlation),
                               .record_stream = cupti_id(arguments.record_stream)});
@@ -186,10 +189,8 @@ class Reader {
         Time{std::chrono::hours(1)}) {
       return;
     }
-    const auto dropped =
-        std::erase_if(records_.ops, [](const OpRecord& record) { return record.op.ran.start <= Time{}; });
-    if (dropped > 0)
-      records_.trace.counters[counter::ops_without_times] += static_cast<std::int64_t>(dropped);
+    const std::int64_t dropped = drop_ops(records_, [](const Op& op) { return op.ran.start <= Time{}; });
+    if (dropped > 0) records_.trace.counters[counter::ops_without_times] += dropped;
   }
 
   // GPU rows do not name their process, and correlations repeat across processes.
@@ -203,11 +204,11 @@ class Reader {
   }
 
   void set_zero(Number base_time) {
-    const Time first = records_.earliest();
+    const Time first = earliest(records_);
     const Time zero = std::min(first, window_start_.value_or(first));
-    records_.count_times_from(zero);
+    count_times_from(records_, zero);
     const Time base = zero >= earliest_unix_time ? Time{} : checked_time(base_time.value_or(0));
-    records_.set_unix_zero(base.time_since_epoch() + zero.time_since_epoch());
+    set_unix_zero(records_, base.time_since_epoch() + zero.time_since_epoch());
   }
 
   Records& records_;

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "collectors/join/records.hpp"
+#include "collectors/import/profiler_values.hpp"
 
 namespace gpuwait::importing {
 

@@ -94,6 +94,7 @@ TEST_F(Nsight, TellsSyncsByTheirCallAndLinksAWaitToTheLastRecordBeforeIt) {
   const std::vector<Call> waits = calls_of(trace, CallKind::stream_wait);
   ASSERT_EQ(waits.size(), 1U);
   EXPECT_EQ(trace.streams[waits[0].stream.value()].name, "stream 8");
+  EXPECT_EQ(trace.streams[waits[0].stream.value()].number, 8U);
   EXPECT_EQ(trace.calls[waits[0].record.value()].ran, between(20, 21));
   EXPECT_EQ(calls_of(trace, CallKind::stream_sync).at(0).stream, op_named(trace, "first").stream);
   EXPECT_TRUE(calls_of(trace, CallKind::event_sync).empty());
@@ -129,6 +130,7 @@ TEST_F(Nsight, DescribesCopies) {
       nsight(table("CUPTI_ACTIVITY_KIND_MEMCPY", "start, end, bytes, copyKind, srcKind, dstKind",
                    "(1, 2, 64, 1, 0, 2), (3, 4, 8, 2, 2, 1), (5, 6, NULL, 8, 7, 2)"));
   EXPECT_EQ(op_named(trace, "copy to device").bytes, 64);
+  EXPECT_EQ(op_named(trace, "copy to device").direction, CopyDirection::to_device);
   EXPECT_EQ(op_named(trace, "copy to device").pageable, true);
   EXPECT_EQ(op_named(trace, "copy to host").pageable, false);
   EXPECT_EQ(op_named(trace, "copy on device").pageable, std::nullopt);

@@ -87,10 +87,11 @@ TEST_F(Pytorch, ReadsOldFilesWithKeysInAnyOrder) {
   const Op& kernel = op_named(trace, "k");
   const Stream& stream = trace.streams[kernel.stream];
   EXPECT_EQ(kernel.thread, 52U);
-  EXPECT_EQ(stream, (Stream{.name = "stream 9"}));
+  EXPECT_EQ(stream, (Stream{.name = "stream 9", .number = 9}));
   EXPECT_EQ(trace.devices[stream.device], (Device{.ordinal = 1}));
   EXPECT_EQ(trace.processes[stream.process], (Process{"python:50", 50}));
   EXPECT_EQ(op_named(trace, "copy to device").bytes, 64);
+  EXPECT_EQ(op_named(trace, "copy to device").direction, CopyDirection::to_device);
   EXPECT_EQ(op_named(trace, "copy to device").pageable, true);
   EXPECT_EQ(op_named(trace, "memset").kind, OpKind::memset);
 }

@@ -22,6 +22,7 @@ TimerReading timer_at(Nanos time) { return {{time + timer_lead, Time(time), 200n
 
 Step spin() { return {.action = KernelStep{.symbol = "gpuwait_spin"}, .stream = 0}; }
 Step upload() { return {.action = CopyStep{.bytes = 4096}, .stream = 0, .name = "upload"}; }
+Step event(EventStep::Use use) { return {.action = EventStep{.use = use, .event = "e"}, .stream = 0}; }
 
 // One task in one process, measured from 1 ms to 11 ms. Its job is one spin kernel.
 class Assembly : public testing::Test {
@@ -39,15 +40,17 @@ class Assembly : public testing::Test {
 
   // What CUPTI saw of the last call.
   void traced(Nanos start, Nanos end, OpKind kind = OpKind::kernel, std::uint64_t node = 0) {
-    activity.ops.push_back({.kind = kind,
-                            .name = static_cast<std::uint32_t>(kind),
-                            .correlation = correlation_,
-                            .channel = 5,
-                            .node = node,
-                            .start = cupti_lead + start,
-                            .end = cupti_lead + end,
-                            .bytes = 4096,
-                            .shape = {.grid = {2, 1, 1}, .registers = 24}});
+    activity.ops.push_back(
+        {.kind = kind,
+         .name = static_cast<std::uint32_t>(kind),
+         .correlation = correlation_,
+         .channel = 5,
+         .node = node,
+         .start = cupti_lead + start,
+         .end = cupti_lead + end,
+         .bytes = 4096,
+         .shape = {.grid = {2, 1, 1}, .registers = 24},
+         .direction = kind == OpKind::copy ? CopyDirection::to_device : CopyDirection::unknown});
   }
 
   void probed(Nanos start, Nanos end, u32 flags = 0) {
@@ -243,6 +246,7 @@ TEST_F(CopyThenKernel, GiveAnOpEachAndAHostStep) {
   ASSERT_EQ(trace.ops.size(), 2U);
   EXPECT_EQ(op(0).kind, OpKind::copy);
   EXPECT_EQ(op(0).bytes, 4096);
+  EXPECT_EQ(op(0).direction, CopyDirection::to_device);
   EXPECT_EQ(op(0).shape, std::nullopt);
   EXPECT_EQ(trace.names[op(0).step.value()], "upload");
   EXPECT_EQ(op(1).ran, between(1100us, 1200us));
@@ -283,6 +287,99 @@ TEST_F(CopyThenKernel, AreNotGuessedAtWhenANodeIsMissing) {
   assemble();
   EXPECT_EQ(op(0).ran, between(1101us, 1199us));
   EXPECT_EQ(raised(), (Counters{{counter::ops_missing, 1}, {counter::kernels_only_probed, 1}}));
+}
+
+TEST_F(Assembly, KeepsItsOwnStreamNamesAndLeavesOutWorkThatNoStepLaunched) {
+  plain_job(1ms);
+  activity.ops.back().stream = {1, 7};
+  activity.ops.push_back({.correlation = 99, .start = cupti_lead, .end = cupti_lead});
+  assemble();
+  ASSERT_EQ(trace.streams.size(), 1U);
+  EXPECT_EQ(trace.streams[op(0).stream].name, "task");
+  EXPECT_EQ(trace.streams[op(0).stream].number, std::nullopt);
+  EXPECT_EQ(trace.ops.size(), 1U);
+  EXPECT_EQ(op(0).correlation, std::nullopt);
+  EXPECT_EQ(op(0).call, std::nullopt);
+  EXPECT_EQ(raised(), Counters{});
+}
+
+TEST_F(Assembly, HasNoCallsForTheEventStepsOfAGraph) {
+  task.graph = GraphMode::plain;
+  task.steps = {event(EventStep::Use::record), spin(), event(EventStep::Use::wait)};
+  log.steps = {{}, log.steps.front(), {}};
+  plain_job(1ms);
+  assemble();
+  EXPECT_TRUE(op(0).in_graph);
+  EXPECT_EQ(op(0).ran, between(1010us, 1110us));
+  EXPECT_TRUE(trace.calls.empty());
+}
+
+TEST_F(Assembly, LinksAWaitToARecordThatAnotherThreadMadeDuringIt) {
+  task.steps = {event(EventStep::Use::wait)};
+  TaskSpec recorder = task;
+  recorder.name = "recorder";
+  recorder.steps = {event(EventStep::Use::record)};
+  mix.tasks.push_back(recorder);
+  activity = {};
+  job(1ms, 2ms);
+  job(2ms, 3ms);
+  log.calls = {between(1000us, 1100us), between(2200us, 2210us)};
+  PassLog both = pass();
+  log.task = 1;
+  log.thread = thread + 1;
+  log.calls = {between(1050us, 1060us), between(2050us, 2060us)};
+  both.processes.front().tasks.push_back(log);
+  assemble({both, both});
+
+  std::vector<Time> awaited;
+  for (const Call& wait : trace.calls) {
+    if (wait.kind != CallKind::stream_wait) continue;
+    const Call& record = trace.calls[wait.record.value()];
+    EXPECT_EQ(trace.streams[wait.stream.value()].name, "task");
+    EXPECT_EQ(trace.streams[record.stream.value()].name, "recorder");
+    EXPECT_EQ(index_of(*wait.record) / 4, index_of(trace.calls.id_of(wait)) / 4) << "they are of one pass";
+    awaited.push_back(record.ran.start);
+  }
+  EXPECT_EQ(awaited, (std::vector{Time(1050us), Time(2050us), Time(1050us), Time(2050us)}));
+}
+
+TEST_F(Assembly, KeepsAllocationsAndTheOverheadsOfItsOwnThreads) {
+  task.steps = {{.action = AllocationStep{.bytes = 64}}};
+  job(1ms, 2ms);
+  call(1ms);
+  for (const std::uint32_t on : {thread, thread + 1}) {
+    activity.overheads.push_back({CallKind::module_load, 0, on, cupti_lead + 2ms, cupti_lead + 3ms});
+  }
+  assemble();
+  ASSERT_EQ(trace.calls.size(), 2U);
+  EXPECT_EQ(trace.calls[CallId{0}].kind, CallKind::allocation);
+  EXPECT_EQ(trace.names[trace.calls[CallId{0}].name], "cudaMalloc");
+  EXPECT_EQ(trace.calls[CallId{1}].kind, CallKind::module_load);
+  EXPECT_EQ(trace.calls[CallId{1}].ran, between(2ms, 3ms));
+  EXPECT_EQ(raised(), Counters{});
+}
+
+TEST_F(Assembly, MarksTheCreationOfAContextOnceBesideTheStepsOwnName) {
+  task.steps = {{.action = ContextStep{}, .name = "open"}};
+  job(1ms, 2ms);
+  call(1ms);
+  assemble();
+  ASSERT_EQ(trace.host_steps.size(), 2U);
+  EXPECT_FALSE(trace.host_steps[0].creates_context);
+  EXPECT_TRUE(trace.host_steps[1].creates_context);
+  EXPECT_EQ(trace.names[trace.host_steps[1].step], "context creation");
+}
+
+TEST_F(Assembly, MarksOnlyTheTaskThatOutlastedTheOthers) {
+  plain_job(1ms);
+  mix.processes.front().copies = 2;
+  PassLog two = pass();
+  two.processes.push_back(two.processes.front());
+  two.processes.back().tasks.front().paced.outlasted = true;
+  assemble({two});
+  EXPECT_FALSE(trace.tasks[TaskId{0}].outlasted);
+  EXPECT_TRUE(trace.tasks[TaskId{1}].outlasted);
+  EXPECT_EQ(trace.provenance.notes.size(), 1U);
 }
 
 TEST_F(Assembly, UnpacksTheBlocksOfTheJobsThatKeptThem) {

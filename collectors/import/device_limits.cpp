@@ -1,4 +1,4 @@
-#include "collectors/join/device_limits.hpp"
+#include "collectors/import/device_limits.hpp"
 
 #include <cuda_occupancy.h>
 

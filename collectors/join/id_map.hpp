@@ -10,13 +10,13 @@
 
 #include "collectors/join/records.hpp"
 
-namespace gpuwait::importing {
+namespace gpuwait::joining {
 
 // Turns a profiler's numbers into rows of the trace's processes, devices and streams, adding each when it is
 // first asked for. The records must outlive it.
-class Roster {
+class IdMap {
  public:
-  explicit Roster(Records& records) : records_(&records) {}
+  explicit IdMap(Records& records);
 
   ProcessId process(Pid pid);
   [[nodiscard]] bool has_process(Pid pid) const { return processes_.contains(pid); }
@@ -41,4 +41,4 @@ class Roster {
   std::set<Pid> guessed_;
 };
 
-}  // namespace gpuwait::importing
+}  // namespace gpuwait::joining

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "collectors/join/records.hpp"
+#include "collectors/import/profiler_values.hpp"
 
 namespace gpuwait::importing {
 

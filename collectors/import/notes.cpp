@@ -1,4 +1,4 @@
-#include "collectors/join/notes.hpp"
+#include "collectors/import/notes.hpp"
 
 #include <fmt/core.h>
 

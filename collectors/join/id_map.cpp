@@ -1,10 +1,14 @@
-#include "collectors/join/roster.hpp"
+#include "collectors/join/id_map.hpp"
 
 #include <fmt/core.h>
 
-namespace gpuwait::importing {
+namespace gpuwait::joining {
 
-ProcessId Roster::process(Pid pid) {
+IdMap::IdMap(Records& records) : records_(&records) {
+  for (const Process& row : records.trace.processes) processes_[row.pid] = records.trace.processes.id_of(row);
+}
+
+ProcessId IdMap::process(Pid pid) {
   if (const auto found = processes_.find(pid); found != processes_.end()) return found->second;
   std::string name = pid ? std::to_string(*pid) : "unknown process";
   const auto program = records_->programs.find(pid);
@@ -15,7 +19,7 @@ ProcessId Roster::process(Pid pid) {
   return processes_[pid] = records_->trace.processes.add({.name = name, .pid = pid});
 }
 
-DeviceId Roster::device(Pid pid, std::int64_t number) {
+DeviceId IdMap::device(Pid pid, std::int64_t number) {
   if (const auto found = numbered_.find({pid, number}); found != numbered_.end()) return found->second;
   Gpu gpu = records_->find_gpu(pid, number);
   std::string identity = gpu.device.uuid;
@@ -26,14 +30,13 @@ DeviceId Roster::device(Pid pid, std::int64_t number) {
   }
   const auto [entry, is_new] = identified_.try_emplace(identity);
   if (is_new) {
-    gpu.device.ordinal = narrow<int>(number).value_or(0);
     entry->second = records_->trace.devices.add(std::move(gpu.device));
     by_gpu_id_[gpu.id].push_back(entry->second);
   }
   return numbered_[{pid, number}] = entry->second;
 }
 
-StreamId Roster::stream(const Place& place) {
+StreamId IdMap::stream(const Place& place) {
   // A context lies on one device. Where it is known it decides, since PyTorch's syncs may name another
   // device.
   const Number device_number = place.context == 0 ? Number(place.device) : std::nullopt;
@@ -55,7 +58,7 @@ StreamId Roster::stream(const Place& place) {
   return entry->second = records_->trace.streams.add(std::move(stream));
 }
 
-std::optional<DeviceId> Roster::device_of_switch(Number gpu) const {
+std::optional<DeviceId> IdMap::device_of_switch(Number gpu) const {
   const auto found = gpu ? by_gpu_id_.find(gpu) : by_gpu_id_.end();
   // MIG instances share their GPU's id.
   if (found != by_gpu_id_.end()) {
@@ -65,11 +68,11 @@ std::optional<DeviceId> Roster::device_of_switch(Number gpu) const {
   return unnumbered && identified_.size() == 1 ? std::optional(DeviceId{}) : std::nullopt;
 }
 
-bool Roster::matched_by_number() const {
+bool IdMap::matched_by_number() const {
   return !guessed_.empty() && numbered_.begin()->first.first != numbered_.rbegin()->first.first;
 }
 
-void Roster::make_ordinals_unique() {
+void IdMap::make_ordinals_unique() {
   std::set<int> taken;
   std::vector<Device*> displaced;
   for (Device& device : records_->trace.devices) {
@@ -82,4 +85,4 @@ void Roster::make_ordinals_unique() {
   }
 }
 
-}  // namespace gpuwait::importing
+}  // namespace gpuwait::joining
