@@ -8,6 +8,9 @@ find_package(simdjson REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+# Debian installs no CMake package for these two.
+find_library(GPUWAIT_RE2_LIBRARY re2 REQUIRED)
+find_library(GPUWAIT_UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # CUPTI is opened at run time, and only by the collector: the build needs its headers and its place.
 find_path(GPUWAIT_CUPTI_INCLUDE_DIR cupti.h REQUIRED

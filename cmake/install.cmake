@@ -34,9 +34,14 @@ function(install_licence name)
   file(REAL_PATH ${text} text)
   install(FILES ${text} DESTINATION ${documents}/licenses RENAME ${name})
 endfunction()
-foreach(package libcli11 libfmt libsimdjson libsqlite3 libsqlitecpp libtomlplusplus nlohmann-json3 zlib1g)
+foreach(package libcli11 libfmt libre2 libsimdjson libsqlite3 libsqlitecpp libtomlplusplus libutf8proc
+                nlohmann-json3 zlib1g)
   install_licence(${package} /usr/share/doc/${package}-dev/copyright)
 endforeach()
+# Since 2023 RE2 is built on Abseil.
+if(EXISTS /usr/share/doc/libabsl-dev)
+  install_licence(libabsl /usr/share/doc/libabsl-dev/copyright)
+endif()
 install_licence(cuda ${CUDAToolkit_BIN_DIR}/../EULA.txt /usr/share/doc/cuda-cupti-13-*/copyright
                 ${CUDAToolkit_BIN_DIR}/../*/nvidia_cuda_cupti-*/licenses/License.txt)
 

@@ -1,1 +1,1 @@
-gpuwait_layer(text SOURCES . PUBLIC fmt::fmt)
+gpuwait_layer(text SOURCES . PUBLIC fmt::fmt PRIVATE ${GPUWAIT_RE2_LIBRARY} ${GPUWAIT_UTF8PROC_LIBRARY})

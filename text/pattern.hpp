@@ -1,14 +1,16 @@
 #pragma once
 
-#include <regex.h>
-
 #include <memory>
 #include <string>
 
+namespace re2 {
+class RE2;
+}
+
 namespace gpuwait {
 
-// Finds a POSIX extended regular expression, or else its very text, in a kernel's name: C++ names are full of
-// brackets. std::regex would overflow the stack on the longest of them.
+// Searches a kernel's name for a POSIX extended regular expression, in which \d is a digit. The pattern's
+// literal text matches too, because C++ names are full of brackets. A search takes time linear in the name.
 class Pattern {
  public:
   // Throws an InputError that begins with `place` if the text is no such expression.
@@ -18,7 +20,7 @@ class Pattern {
 
  private:
   std::string text_;
-  std::shared_ptr<regex_t> compiled_;
+  std::shared_ptr<const re2::RE2> compiled_;
 };
 
 }  // namespace gpuwait

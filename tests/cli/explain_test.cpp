@@ -139,7 +139,7 @@ TEST(Explain, AdvisesOnTheRootAndNeverPriorityForACopyOrAnotherProcess) {
 TEST(Explain, RefusesASelectionOfNothingAndABadPattern) {
   for (const auto& [flag, value] : {std::pair{"--kernel", "absent"},
                                     {"--kernel", "a("},
-                                    {"--kernel", "\\d"},
+                                    {"--kernel", "(a)\\1"},
                                     {"--task", "absent"},
                                     {"--range", "absent"}}) {
     const Ending ending = run_gpuwait({"explain", kept_recording("pytorch"), flag, value});

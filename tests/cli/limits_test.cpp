@@ -123,11 +123,10 @@ TEST_F(Limits, TextWrittenOut) {
 }
 
 TEST_F(Limits, RegularExpression) {
-  for (const std::string& pattern :
-       {std::string("a{999}{999}{999}"), std::string("((a{1,999}[)]){,999}){999,}"),
-        "a" + std::string(40, '+'), std::string(100'000, '(')}) {
-    EXPECT_THAT(refusal_of({"explain", file, "--kernel", pattern}), HasSubstr("more than 8,000 characters"));
-  }
+  for (const char* pattern : {"a{999}{999}{999}", "((a{1,999}[)]){,999}){999,}"})
+    EXPECT_THAT(refusal_of({"explain", file, "--kernel", pattern}), HasSubstr("up to 1,000"));
+  EXPECT_THAT(refusal_of({"explain", file, "--kernel", copies(2000, ".{{1000}}")}), HasSubstr("too large"));
+  EXPECT_THAT(refusal_of({"explain", file, "--kernel", std::string(100'000, '(')}), HasSubstr("missing )"));
 }
 
 TEST_F(Limits, SizeOfJson) {
