@@ -7,6 +7,7 @@
 #include "analysis/graph/build.hpp"
 #include "analysis/metrics/range_jobs.hpp"
 #include "analysis/metrics/summary.hpp"
+#include "analysis/waits/diagnosis.hpp"
 #include "analysis/waits/waits.hpp"
 
 namespace gpuwait {
@@ -17,6 +18,7 @@ struct Analysis::Parts {
   std::optional<Graph> graph;
   std::map<std::string, RangeJobs> range_jobs;
   std::optional<Waits> waits;
+  std::optional<Diagnosis> diagnosis;
   std::optional<Outline> outline;
   std::optional<Summary> summary;
 };
@@ -54,6 +56,12 @@ const RangeJobs& Analysis::jobs_of(const std::string& range) const {
 }
 
 const Waits& Analysis::waits() const { return parts_->waits ? *parts_->waits : parts_->waits.emplace(*this); }
+
+const Diagnosis& Analysis::diagnosis() const {
+  if (!parts_->diagnosis)
+    parts_->diagnosis = diagnose(index(), waits(), [](const Op&) { return true; }, default_top);
+  return *parts_->diagnosis;
+}
 
 const Outline& Analysis::outline() const {
   return parts_->outline ? *parts_->outline : parts_->outline.emplace(outline_of(*this));

@@ -13,6 +13,7 @@ class Graph;
 class ProcessIndex;
 class TraceIndex;
 class Waits;
+struct Diagnosis;
 struct Outline;
 struct RangeJobs;
 struct Summary;
@@ -36,6 +37,8 @@ class Analysis {
   [[nodiscard]] const Graph& graph() const;
   [[nodiscard]] const RangeJobs& jobs_of(const std::string& range) const;
   [[nodiscard]] const Waits& waits() const;
+  // The ranking of every op's waits.
+  [[nodiscard]] const Diagnosis& diagnosis() const;
   [[nodiscard]] const Outline& outline() const;
   [[nodiscard]] const Summary& summary() const;
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/metrics/verdict.hpp"
 #include "reports/format.hpp"
 #include "scenarios/loader.hpp"
 

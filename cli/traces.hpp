@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "reports/format.hpp"
+#include "reports/report.hpp"
 
 namespace gpuwait {
 

@@ -108,15 +108,13 @@ void add_estimates(Warnings& warnings, const SliceEstimates& estimates) {
   if (!estimates.gaps.empty()) {
     warnings.emplace_back(
         "NOTE: Contexts took turns on a GPU, and the trace does not say when. So executing time, concurrency "
-        "and "
-        "serialization are estimates: contexts that ran at the same time are given equal shares, switches "
-        "included.");
+        "and serialization are estimates: contexts that ran at the same time are given equal shares, "
+        "switches included.");
   }
   if (!estimates.mps_clients.empty()) {
     warnings.emplace_back(
         "NOTE: Kernels of different processes follow each other faster than a GPU can switch, so they are "
-        "taken "
-        "to be clients of MPS.");
+        "taken to be clients of MPS.");
   }
 }
 

@@ -52,8 +52,7 @@ class Tally {
     totals.ran += index_.executing(op).value_or(op.ran.length());
     std::array<bool, cause_names.size()> counted{};
     for (const Wait& wait : waits_.of(op)) {
-      if (wait.phase == Phase::before_launch && !op.job && range == nullptr &&
-          !is_hidden_sync(trace_, wait)) {
+      if (is_host_gap(trace_, waits_, op, wait)) {
         add_to(gaps_[{{victim.first, {}}, wait.cause, {}}], op, wait, wait.when.length());
         continue;
       }
@@ -178,13 +177,20 @@ class Tally {
 
 std::string label_of(const Trace& trace, const Op& op) { return text_of(label_parts(trace, op)); }
 
-Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& filter, std::size_t top) {
+bool is_ranked(const TraceIndex& index, const Op& op) {
   const Trace& trace = index.trace();
-  const OpFilter counts = [&](const Op& op) {
-    const std::optional<TrialId> trial = index.trial_of(op);
-    const bool by_launches = op.task && trace.tasks[*op.task].release == Release::launches;
-    return (index.is_measured(op) || by_launches) && !(trial && trace.trials[*trial].alone) && filter(op);
-  };
+  const std::optional<TrialId> trial = index.trial_of(op);
+  const bool by_launches = op.task && trace.tasks[*op.task].release == Release::launches;
+  return (index.is_measured(op) || by_launches) && !(trial && trace.trials[*trial].alone);
+}
+
+bool is_host_gap(const Trace& trace, const Waits& waits, const Op& op, const Wait& wait) {
+  return wait.phase == Phase::before_launch && !op.job && waits.range_of(op) == nullptr &&
+         !is_hidden_sync(trace, wait);
+}
+
+Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& filter, std::size_t top) {
+  const OpFilter counts = [&](const Op& op) { return is_ranked(index, op) && filter(op); };
   Tally tally(index, waits, top);
   for (const Op* op : index.by_start()) {
     if (counts(*op)) tally.add(*op);

@@ -49,6 +49,12 @@ struct Diagnosis {
   std::vector<SlowOps> slow;
 };
 
+inline constexpr std::size_t default_top = 5;
+
+// Warm-ups and tasks' runs alone are not ranked, nor is the host's time before a launch that is in no job.
+bool is_ranked(const TraceIndex& index, const Op& op);
+bool is_host_gap(const Trace& trace, const Waits& waits, const Op& op, const Wait& wait);
+
 using OpFilter = std::function<bool(const Op&)>;
 
 // Of the measured ops that pass the filter; tasks' runs alone are left out. Lists hold at most `top` entries.

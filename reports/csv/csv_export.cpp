@@ -5,6 +5,7 @@
 
 #include "os/draft_file.hpp"
 #include "reports/csv/csv_files.hpp"
+#include "reports/csv/figure_files.hpp"
 #include "reports/explain/explanation.hpp"
 
 namespace gpuwait {
@@ -20,7 +21,11 @@ constexpr auto csv_files = std::to_array<CsvFile>({{"ops.csv", write_ops_csv},
                                                    {"summary.csv", write_summary_csv},
                                                    {"blocks.csv", write_blocks_csv},
                                                    {"slices.csv", write_slices_csv},
-                                                   {"waits.csv", write_waits_csv}});
+                                                   {"waits.csv", write_waits_csv},
+                                                   {"streams.csv", write_streams_csv},
+                                                   {"tails.csv", write_tails_csv},
+                                                   {"causes.csv", write_causes_csv},
+                                                   {"highlights.csv", write_highlights_csv}});
 
 }  // namespace
 

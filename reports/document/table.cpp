@@ -1,10 +1,14 @@
 #include "reports/document/table.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <ostream>
+#include <span>
 #include <utility>
 
 #include "reports/csv/csv_writer.hpp"
+#include "reports/document/wording.hpp"
 #include "reports/json/json_output.hpp"
 #include "text/printable.hpp"
 
@@ -41,6 +45,19 @@ void print_aligned(std::ostream& out, Lines lines) {
   }
 }
 
+void print_wrapped(std::ostream& out, Lines lines, std::span<const std::size_t> widths) {
+  std::vector<std::string>& header = lines.front();
+  header.at(widths.size()) = joined(std::span(header).subspan(widths.size()), ", and ");
+  header.resize(widths.size() + 1);
+  for (const auto& line : lines) {
+    std::size_t indent = 0;
+    for (std::size_t i = 0; i < widths.size(); indent += widths[i++])
+      out << fmt::format("{:{}}", printable(line[i]), widths[i]);
+    for (std::size_t i = widths.size(); i < line.size(); ++i)
+      out << std::string(i == widths.size() ? 0 : indent, ' ') << paragraph(line[i], indent, indent);
+  }
+}
+
 void print_csv(std::ostream& out, const Lines& lines) {
   CsvWriter csv(out);
   for (const auto& line : lines) {
@@ -64,7 +81,11 @@ Json objects_of(const Lines& lines) {
 void print_table(std::ostream& out, const TextTable& table, Format format) {
   switch (format) {
     case Format::table:
-      print_aligned(out, lines_of(table));
+      if (table.fixed_widths.empty()) {
+        print_aligned(out, lines_of(table));
+      } else {
+        print_wrapped(out, lines_of(table), table.fixed_widths);
+      }
       break;
     case Format::csv:
       print_csv(out, lines_of(table));

@@ -12,6 +12,9 @@ namespace gpuwait {
 struct TextTable {
   std::vector<std::string> header;
   std::vector<std::vector<std::string>> rows;
+  // For a table of long text in a terminal: the widths of its first columns. The other cells of a row follow
+  // them as paragraphs, one below the other. If this is empty, every column is as wide as its cells.
+  std::vector<std::size_t> fixed_widths;
 };
 
 // Aligned columns, CSV, or a JSON array with an object of strings for each row.

@@ -10,9 +10,9 @@
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation_json.hpp"
+#include "reports/explain/explanation_text.hpp"
 #include "reports/explain/remedies.hpp"
 #include "text/error.hpp"
-#include "text/printable.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -65,8 +65,10 @@ void write_header(CsvWriter& csv) {
 Explanation::Explanation(const Numbering& numbering, const Selection& selection)
     : numbers_(numbering),
       selection_(selection),
-      names_(selected_names(numbering.report->trace(), selection)),
-      diagnosis_(diagnose(index(), waits(), [this](const Op& op) { return selects(op); }, selection.top)) {}
+      names_(selected_names(numbering.report->trace(), selection)) {
+  if (selection.name || selection.task || selection.in_ranges || selection.top != default_top)
+    of_selection_ = diagnose(index(), waits(), [this](const Op& op) { return selects(op); }, selection.top);
+}
 
 bool Explanation::selects(const Op& op) const {
   if (!names_[index_of(op.name)] || (selection_.in_ranges && waits().range_of(op) == nullptr)) return false;
@@ -114,11 +116,12 @@ std::string Explanation::remedy(const Finding& finding) const {
 }
 
 std::string Explanation::headline() const {
-  if (diagnosis_.findings.empty()) {
-    return diagnosis_.slow.empty() ? fmt::format("Of {}, nothing is held up.", counted(diagnosis_.ops, "op"))
-                                   : sentence(diagnosis_.slow.front());
+  if (diagnosis().findings.empty()) {
+    return diagnosis().slow.empty()
+               ? fmt::format("Of {}, nothing is held up.", counted(diagnosis().ops, "op"))
+               : sentence(diagnosis().slow.front());
   }
-  const Finding& top = diagnosis_.findings.front();
+  const Finding& top = diagnosis().findings.front();
   const std::string advice = remedy(top);
   return sentence(top) + (advice.empty() ? "" : " Try: " + advice + '.');
 }
@@ -141,8 +144,8 @@ void print_explanations(std::ostream& out, std::span<const Report> reports, cons
       write_rows(csv, explanation);
       continue;
     }
-    if (&explanation != &explanations.front()) out << '\n' << std::string(page_width, '=') << "\n\n";
-    print_explanation_text(out, explanation);
+    if (&explanation != &explanations.front()) print_divider(out);
+    print_sections(out, explanation_sections(explanation));
   }
 }
 

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "analysis/waits/diagnosis.hpp"
-#include "reports/numbering.hpp"
+#include "reports/format.hpp"
+#include "reports/report.hpp"
 
 namespace gpuwait {
 
@@ -16,7 +17,7 @@ struct Selection {
   std::function<bool(const std::string&)> name;
   std::optional<std::string> task;  // "task" or "task.step"
   bool in_ranges = false;           // only the work of the ranges that the summary took as jobs
-  std::size_t top = 5;
+  std::size_t top = default_top;
 };
 
 // A trace's waits, and what they come to for the selected ops. The report must outlive it.
@@ -31,7 +32,9 @@ class Explanation {
   [[nodiscard]] const Trace& trace() const { return numbers_.report->trace(); }
   [[nodiscard]] const TraceIndex& index() const { return numbers_.report->analysis->index(); }
   [[nodiscard]] const Waits& waits() const { return numbers_.report->analysis->waits(); }
-  [[nodiscard]] const Diagnosis& diagnosis() const { return diagnosis_; }
+  [[nodiscard]] const Diagnosis& diagnosis() const {
+    return of_selection_ ? *of_selection_ : numbers_.report->analysis->diagnosis();
+  }
   [[nodiscard]] bool selects(const Op& op) const;
 
   // Who waited, how long, for what and behind whom.
@@ -45,14 +48,13 @@ class Explanation {
  private:
   Numbering numbers_;
   Selection selection_;
-  std::vector<bool> names_;  // by NameId: selected
-  Diagnosis diagnosis_;
+  std::vector<bool> names_;                // by NameId: selected
+  std::optional<Diagnosis> of_selection_;  // absent if every op is selected
 };
 
 // As a report, as JSON, or as waits.csv.
 void print_explanations(std::ostream& out, std::span<const Report> reports, const Selection& selection,
                         Format format);
-void print_explanation_text(std::ostream& out, const Explanation& explanation);
 void write_waits_csv(std::ostream& out, std::span<const Report> reports);
 
 }  // namespace gpuwait

@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <numeric>
-#include <ostream>
 
 #include "reports/document/wording.hpp"
 #include "reports/explain/remedies.hpp"
 #include "reports/warnings.hpp"
-#include "text/printable.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -24,23 +22,9 @@ std::string op_phrase(const Explanation& explanation, const Op& op) {
   return fmt::format("{} (op {})", readable_label(trace, op), explanation.numbers().of(trace.ops.id_of(op)));
 }
 
-void print_findings(std::ostream& out, const Explanation& explanation) {
-  for (const FindingLines& finding : finding_lines(explanation)) {
-    out << paragraph(finding.sentence, 3);
-    if (!finding.advice.empty()) out << "   " << paragraph(finding.advice, 3, 3);
-  }
-}
-
-void print_causes(std::ostream& out, const Diagnosis& diagnosis) {
-  const TextTable table = cause_table(diagnosis);
-  if (table.rows.empty()) return;
-  out << '\n';
-  print_table(out, table, Format::table);
-  out << '\n' << paragraph(unexplained_line(diagnosis));
-}
-
-void print_worst(std::ostream& out, const Explanation& explanation) {
-  if (!explanation.diagnosis().worst.empty()) out << "\nThe longest single waits:\n";
+Section worst_section(const Explanation& explanation) {
+  Section section{.indent = {2, 4}};
+  if (!explanation.diagnosis().worst.empty()) section.heading = "The longest single waits:";
   for (const Instance& worst : explanation.diagnosis().worst) {
     std::string text =
         fmt::format("{} at {:.6f} s: {}", format_time(worst.wait.when.length()),
@@ -57,35 +41,33 @@ void print_worst(std::ostream& out, const Explanation& explanation) {
       text += fmt::format(" <- {}", name_of(link.wait.cause));
       if (link.wait.blocker != nullptr) text += " <- " + op_phrase(explanation, *link.wait.blocker);
     }
-    out << "  " << paragraph(text, 4, 2);
+    section.paragraphs.push_back(text);
   }
+  return section;
 }
 
-void print_host_gaps(std::ostream& out, const Explanation& explanation) {
-  const std::vector<Finding>& gaps = explanation.diagnosis().host_gaps;
-  if (gaps.empty()) return;
-  out << '\n'
-      << paragraph(
-             "Not ranked: the host's time before launches that belong to no job. --range NAME makes requests "
-             "jobs.");
+Section host_gaps_section(const std::vector<Finding>& gaps) {
+  if (gaps.empty()) return {};
   TextTable table{.header = {"cause", "in all", "longest", "ops"}};
   for (const Finding& gap : gaps) {
     table.rows.push_back({std::string(name_of(gap.worst.wait.cause)), format_time(gap.total),
                           format_time(gap.longest), format_count(gap.ops)});
   }
-  print_table(out, table, Format::table);
+  return {.paragraphs = {"Not ranked: the host's time before launches that belong to no job. "
+                         "--range NAME makes requests jobs."},
+          .tables = {table}};
 }
 
 }  // namespace
 
-std::vector<FindingLines> finding_lines(const Explanation& explanation) {
+std::vector<Statement> finding_lines(const Explanation& explanation) {
   const Diagnosis& diagnosis = explanation.diagnosis();
-  std::vector<FindingLines> lines;
+  std::vector<Statement> lines;
   if (diagnosis.findings.empty() && diagnosis.slow.empty()) lines.push_back({explanation.headline()});
   for (const Finding& finding : diagnosis.findings) {
     const std::string remedy = explanation.remedy(finding);
     std::string advice = "Try: " + remedy + '.';
-    if (remedy.empty() || std::ranges::count(lines, advice, &FindingLines::advice) > 0) advice.clear();
+    if (remedy.empty() || std::ranges::count(lines, advice, &Statement::advice) > 0) advice.clear();
     lines.push_back({fmt::format("{}. {}", lines.size() + 1, explanation.sentence(finding)), advice});
   }
   const std::optional<Instance>& queued = diagnosis.longest_in_queue;
@@ -122,19 +104,22 @@ std::string unexplained_line(const Diagnosis& diagnosis) {
                      format_time(diagnosis.queued_at_head));
 }
 
-void print_explanation_text(std::ostream& out, const Explanation& explanation) {
+std::vector<Section> explanation_sections(const Explanation& explanation) {
   const Report& report = *explanation.numbers().report;
-  if (explanation.diagnosis().ops == 0) {
-    out << paragraph(report.path + ": no measured op is selected.");
-    return;
+  const Diagnosis& diagnosis = explanation.diagnosis();
+  if (diagnosis.ops == 0)
+    return {{.paragraphs = {report.path + ": no measured op is selected."}, .indent = {0, 0}}};
+  std::vector<std::string> source = warnings_of(report);
+  source.insert(source.begin(), fmt::format("{}: {}.", report.path, counted(diagnosis.ops, "op")));
+  std::vector<Section> sections{{.statements = finding_lines(explanation), .indent = {0, 3}},
+                                {.paragraphs = source}};
+  if (const TextTable causes = cause_table(diagnosis); !causes.rows.empty()) {
+    sections.push_back({.tables = {causes}});
+    sections.push_back({.paragraphs = {unexplained_line(diagnosis)}});
   }
-  print_findings(out, explanation);
-  out << '\n'
-      << paragraph(fmt::format("{}: {}.", report.path, counted(explanation.diagnosis().ops, "op")), 2);
-  for (const std::string& warning : warnings_of(report)) out << paragraph(warning, 2);
-  print_causes(out, explanation.diagnosis());
-  print_worst(out, explanation);
-  print_host_gaps(out, explanation);
+  sections.push_back(worst_section(explanation));
+  sections.push_back(host_gaps_section(diagnosis.host_gaps));
+  return sections;
 }
 
 }  // namespace gpuwait

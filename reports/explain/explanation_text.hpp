@@ -3,19 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "reports/document/table.hpp"
+#include "reports/document/document.hpp"
 #include "reports/explain/explanation.hpp"
 
-// The parts of the explanation that the terminal and the page share.
 namespace gpuwait {
 
-struct FindingLines {
-  std::string sentence;
-  std::string advice;  // empty if there is none, or an earlier finding gave the same
-};
+// What `gpuwait explain` prints. The web page shows the parts that follow too.
+std::vector<Section> explanation_sections(const Explanation& explanation);
 
-// Never empty: it may say that nothing is held up.
-std::vector<FindingLines> finding_lines(const Explanation& explanation);
+// Never empty: it may say that nothing is held up. No advice is given twice.
+std::vector<Statement> finding_lines(const Explanation& explanation);
 
 // The causes that held any op, the costliest first.
 TextTable cause_table(const Diagnosis& diagnosis);

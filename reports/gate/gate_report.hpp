@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/gate/gate.hpp"
-#include "reports/html/page.hpp"
+#include "reports/document/document.hpp"
 
 namespace gpuwait {
 
@@ -22,9 +22,6 @@ struct GateReport {
 // The first section's heading is the verdict.
 std::vector<Section> check_sections(const GateReport& report);
 std::vector<Section> comparison_sections(const GateReport& report);
-
-void print_sections(std::ostream& out, const std::vector<Section>& sections);
-void write_markdown(std::ostream& out, const std::vector<Section>& sections);
 
 void write_gate_json(std::ostream& out, const GateReport& report);
 void write_gate_csv(std::ostream& out, const GateReport& report);

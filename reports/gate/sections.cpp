@@ -4,15 +4,12 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <ostream>
 #include <set>
 
-#include "reports/document/markup.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/gate/check_wording.hpp"
 #include "reports/gate/gate_report.hpp"
-#include "text/printable.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -207,34 +204,6 @@ std::vector<Section> comparison_sections(const GateReport& report) {
   std::erase_if(sections,
                 [&](const Section& each) { return &each != sections.data() && each.tables.empty(); });
   return sections;
-}
-
-void print_sections(std::ostream& out, const std::vector<Section>& sections) {
-  for (const Section& section : sections) {
-    if (section.heading.empty() && section.paragraphs.empty() && section.tables.empty()) continue;
-    if (&section != sections.data()) out << '\n';
-    if (!section.heading.empty()) out << paragraph(section.heading, 2);
-    for (const std::string& text : section.paragraphs) out << paragraph(text, 2);
-    for (const TextTable& table : section.tables) print_table(out, table, Format::table);
-  }
-}
-
-void write_markdown(std::ostream& out, const std::vector<Section>& sections) {
-  const auto write_row = [&](const std::vector<std::string>& cells) {
-    for (const std::string& each : cells) out << "| " << markdown_text(each) << ' ';
-    out << "|\n";
-  };
-  for (const Section& section : sections) {
-    if (!section.heading.empty()) out << "### " << markdown_text(section.heading) << "\n\n";
-    for (const std::string& text : section.paragraphs) out << markdown_text(text) << "\n\n";
-    for (const TextTable& table : section.tables) {
-      write_row(table.header);
-      for (std::size_t column = 0; column < table.header.size(); ++column) out << "|---";
-      out << "|\n";
-      std::ranges::for_each(table.rows, write_row);
-      out << '\n';
-    }
-  }
 }
 
 }  // namespace gpuwait

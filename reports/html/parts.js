@@ -22,20 +22,16 @@ function swatch(colour, label) {
   return html("span", {}, html("span", { class: "swatch", style: `background: ${colour}` }), label);
 }
 
-// The unit that suits so many nanoseconds, as [its size, its name].
-function timeUnit(ns) {
-  return [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([size]) => Math.abs(ns) >= size * 0.9995) ?? [1, "ns"];
+// Returns a function that writes nanoseconds in the unit that suits them, with so many significant digits.
+function timeFormat(minimumSignificantDigits, maximumSignificantDigits) {
+  const { format } = new Intl.NumberFormat("en", { notation: "engineering", minimumSignificantDigits, maximumSignificantDigits });
+  return (ns) => {
+    const [value, power] = format(ns).split("E");
+    const unit = { 3: "µs", 6: "ms", 9: "s" }[power];
+    return unit ? `${value} ${unit}` : power > 9 ? `${Math.round(ns / 1e9)} s` : `${Math.round(ns)} ns`;
+  };
 }
 
-function formatTime(ns) {
-  const [size, name] = timeUnit(ns);
-  const value = ns / size;
-  return `${size === 1 || value >= 999.5 ? Math.round(value) : value.toPrecision(3)} ${name}`;
-}
-
-// For an axis: "10 µs", not "10.0 µs".
-function roundTime(ns) {
-  const [size, name] = timeUnit(ns);
-  return `${Number((ns / size).toPrecision(6))} ${name}`;
-}
+const formatTime = timeFormat(3, 3);
+const roundTime = timeFormat(1, 6); // for an axis: "10 µs", not "10.0 µs"
 

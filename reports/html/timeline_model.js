@@ -4,8 +4,7 @@ function readOp(fields, texts) {
   const [id, label, name, stream, process, streamLabel, point, start, length, waitCount, waits] = fields;
   const op = {
     id, stream, start, waitCount, end: start + length, label: texts[label], name: texts[name],
-    process: texts[process].replace(/^\d+$/, "process $&"),
-    streamLabel: texts[streamLabel], point: texts[point],
+    process: texts[process], streamLabel: texts[streamLabel], point: texts[point],
   };
   op.waits = waits.map(([phase, cause, confidence, offset, duration, blocker, why, root, remedy]) => ({
     blocker, start: start + offset, end: start + offset + duration, phase: texts[phase], cause: texts[cause],

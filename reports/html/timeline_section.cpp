@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
-#include <sstream>
 
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/remedies.hpp"
 #include "reports/html/sections.hpp"
-#include "reports/json/json_string.hpp"
-#include "reports/stream_label.hpp"
+#include "reports/json/json_output.hpp"
+#include "reports/labels.hpp"
+#include "text/printable.hpp"
 #include "text/units.hpp"
 
 // timeline_model.js reads what this writes.
@@ -56,21 +55,25 @@ class TimelineData {
   explicit TimelineData(const Explanation& explanation)
       : explanation_(explanation), trace_(explanation.trace()), labels_(trace_), kept_(trace_.ops.size()) {}
 
-  [[nodiscard]] std::size_t bytes() const { return bytes_ + ops_.size(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::int64_t size() const { return std::ranges::count(kept_, true); }
 
   void add(const Op& op) {
     if (is_kept(op)) return;
     kept_[index_of(trace_.ops.id_of(op))] = true;
     const Stream& stream = trace_.streams[op.stream];
-    fmt::format_to(std::back_inserter(ops_), "{}[{},{},{},{},{},{},{},{},{},{},[", ops_.empty() ? "" : ",",
-                   number_of(op), text(readable_label(trace_, op)), text(trace_.names[op.name]),
-                   index_of(op.stream), text(trace_.processes[stream.process].name),
-                   text(stream_label(trace_, stream)), text(labels_.at(explanation_.index().trial_of(op))),
-                   op.ran.start.time_since_epoch().count(), op.ran.length().count(),
-                   explanation_.waits().of(op).size());
-    for (const Wait& wait : waits_of(op)) add_wait({&op, wait});
-    ops_ += "]]";
+    Json row{number_of(op),
+             text(readable_label(trace_, op)),
+             text(trace_.names[op.name]),
+             index_of(op.stream),
+             text(process_label(trace_.processes[stream.process])),
+             text(stream_label(trace_, stream)),
+             text(labels_.at(explanation_.index().trial_of(op))),
+             op.ran.start.time_since_epoch().count(),
+             op.ran.length().count(),
+             explanation_.waits().of(op).size(),
+             array_of(waits_of(op), [&](const Wait& wait) { return wait_row({&op, wait}); })};
+    append(ops_, std::move(row));
   }
 
   void add_with_blockers(const Op& op, std::size_t budget) {
@@ -80,30 +83,19 @@ class TimelineData {
     }
   }
 
-  [[nodiscard]] std::string json(std::span<const Instance> marks) const {
-    std::ostringstream out;
-    const auto list = [&](const auto& items, const auto& write) {
-      out << '[';
-      for (const char* comma = ""; const auto& item : items) {
-        out << std::exchange(comma, ",");
-        write(item);
-      }
-      out << ']';
+  [[nodiscard]] Json json(std::span<const Instance> marks) && {
+    const auto nanos = [](Time time) { return time.time_since_epoch().count(); };
+    const auto mark_row = [&](const Instance& mark) {
+      return Json{number_of(*mark.op), name_of(mark.wait.cause), nanos(mark.wait.when.start),
+                  nanos(mark.wait.when.end)};
     };
-    const auto write_interval = [&](Interval when) {
-      out << when.start.time_since_epoch().count() << ',' << when.end.time_since_epoch().count();
-    };
-    out << R"({"ops":[)" << ops_ << R"(],"texts":)";
-    list(texts_, [&](const std::string* each) { out << JsonString{*each}; });
-    out << R"(,"marks":)";
-    list(marks, [&](const Instance& mark) {
-      out << '[' << number_of(*mark.op) << ',' << JsonString{name_of(mark.wait.cause)} << ',';
-      write_interval(mark.wait.when);
-      out << ']';
-    });
-    out << R"(,"leftOut":)";
-    list(left_out(), write_interval);
-    return out.str() + '}';
+    Json ends = Json::array();
+    for (const Interval stretch : left_out())
+      ends.insert(ends.end(), {nanos(stretch.start), nanos(stretch.end)});
+    return {{"ops", std::move(ops_)},
+            {"texts", std::move(texts_)},
+            {"marks", array_of(marks, mark_row)},
+            {"leftOut", ends}};
   }
 
  private:
@@ -120,32 +112,35 @@ class TimelineData {
     return waits;
   }
 
-  void add_wait(const Instance& instance) {
+  Json wait_row(const Instance& instance) {
     const Wait& wait = instance.wait;
     const bool has_root = chain_of(explanation_.waits(), instance).size() > 1;
-    fmt::format_to(std::back_inserter(ops_), "{}[{},{},{},{},{},{},{},{},{}]", ops_.back() == '[' ? "" : ",",
-                   text(name_of(wait.phase)), text(name_of(wait.cause)), text(name_of(wait.confidence)),
-                   (wait.when.start - instance.op->ran.start).count(), wait.when.length().count(),
-                   wait.blocker == nullptr ? "null" : std::to_string(number_of(*wait.blocker)),
-                   text(cause_phrase(explanation_.index(), instance)),
-                   text(has_root ? name_of(wait.root) : ""), text(explanation_.remedy({.worst = instance})));
+    return {text(name_of(wait.phase)),
+            text(name_of(wait.cause)),
+            text(name_of(wait.confidence)),
+            (wait.when.start - instance.op->ran.start).count(),
+            wait.when.length().count(),
+            wait.blocker == nullptr ? Json() : Json(number_of(*wait.blocker)),
+            text(cause_phrase(explanation_.index(), instance)),
+            text(has_root ? name_of(wait.root) : ""),
+            text(explanation_.remedy({.worst = instance}))};
   }
 
-  // Its place in the list of texts.
+  // Returns its place in the list of texts, which holds each text once.
   std::size_t text(std::string_view whole) {
     const auto [entry, is_new] = places_.try_emplace(short_name(whole, longest_text), texts_.size());
-    if (is_new) {
-      texts_.push_back(&entry->first);
-      // As the page will spell it.
-      const std::string shown = printable(entry->first);
-      bytes_ += std::accumulate(shown.begin(), shown.end(), std::size_t{3}, [](std::size_t sum, char each) {
-        return sum + (each == '<' ? 6 : (each == '"' || each == '\\' ? 2 : 1));
-      });
-    }
+    if (is_new) append(texts_, printable(entry->first));
     return entry->second;
   }
 
-  // The stretches in which ops start that the page lacks. The many that scattered blockers make are joined.
+  // Counts the value's bytes in the page, where a comma follows it and each "<" takes six.
+  void append(Json& array, Json value) {
+    const std::string written = value.dump();
+    bytes_ += written.size() + 1 + (5 * static_cast<std::size_t>(std::ranges::count(written, '<')));
+    array.push_back(std::move(value));
+  }
+
+  // The stretches of time whose ops the page lacks. Two are joined if only a few kept ops lie between them.
   [[nodiscard]] std::vector<Interval> left_out() const {
     constexpr std::size_t shortest_kept_run = 50;
     std::vector<Interval> stretches;
@@ -165,10 +160,10 @@ class TimelineData {
   const Trace& trace_;
   PointLabels labels_;
   std::vector<bool> kept_;  // by op
-  std::string ops_;
-  std::map<std::string, std::size_t> places_;
-  std::vector<const std::string*> texts_;
-  std::size_t bytes_ = 0;  // of the texts
+  Json ops_ = Json::array();
+  Json texts_ = Json::array();
+  std::map<std::string, std::size_t> places_;  // in texts_
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace
@@ -190,8 +185,9 @@ Section timeline_section(const Explanation& explanation, std::size_t bytes) {
     data.add_with_blockers(*op, bytes);
     if (data.bytes() >= bytes) break;
   }
-  section.widget = {"timeline", data.json(marks)};
-  if (const std::int64_t kept = data.size(); kept < std::ssize(ops)) {
+  const std::int64_t kept = data.size();
+  section.widget = {"timeline", std::move(data).json(marks).dump()};
+  if (kept < std::ssize(ops)) {
     section.paragraphs.push_back(fmt::format(
         "To keep this file small, the timeline holds {} of {}: {}, and their blockers. The other {} are left "
         "out, where it is hatched. The findings, tables and tails count them all, and export --perfetto or "

@@ -21,15 +21,6 @@ void append(std::vector<std::string>& paragraphs, const std::vector<std::string>
   paragraphs.insert(paragraphs.end(), more.begin(), more.end());
 }
 
-Section findings_section(const Explanation& explanation) {
-  const Report& report = *explanation.numbers().report;
-  Section section{.heading = "Findings"};
-  for (const FindingLines& finding : finding_lines(explanation))
-    section.paragraphs.push_back(joined(std::array{finding.sentence, finding.advice}, " "));
-  append(section.paragraphs, warnings_of(report));
-  return section;
-}
-
 Section causes_section(const Diagnosis& diagnosis) {
   Section section{.heading = "Waiting time by cause"};
   if (TextTable table = cause_table(diagnosis); !table.rows.empty()) {
@@ -52,9 +43,11 @@ Section figures_section(const Numbering& numbers) {
 
 std::vector<Section> sections_of(const Numbering& numbers, std::size_t bytes) {
   const Explanation explanation(numbers, {});
-  const Section tails = tails_section(explanation);
+  const Section tails = tails_section(*numbers.report);
   bytes -= std::min(bytes, tails.widget ? tails.widget->json.size() : 0);
-  return {findings_section(explanation),
+  return {{.heading = "Findings",
+           .statements = finding_lines(explanation),
+           .paragraphs = warnings_of(*numbers.report)},
           timeline_section(explanation, bytes),
           causes_section(explanation.diagnosis()),
           tails,
@@ -68,7 +61,7 @@ void write_trace_page(std::ostream& out, std::span<const Report> reports) {
   std::vector<Section> sections;
   for (const Numbering& numbers : number_reports(reports)) {
     for (Section& section : sections_of(numbers, bytes_for_pictures / reports.size())) {
-      if (section.paragraphs.empty() && section.tables.empty() && !section.widget) continue;
+      if (section.empty()) continue;
       if (reports.size() > 1) section.heading += ": " + numbers.report->path;
       sections.push_back(std::move(section));
     }

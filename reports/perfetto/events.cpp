@@ -6,24 +6,25 @@
 #include <set>
 
 #include "reports/explain/remedies.hpp"
-#include "reports/json/json_string.hpp"
+#include "reports/json/json_output.hpp"
 #include "reports/perfetto/layout.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 namespace perfetto {
 namespace {
 
-// Exact, which a double would not be.
-std::string microseconds(Nanos time) {
-  return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
-}
-
-// What runs on from one trace to the next.
+// These keep counting from one trace to the next.
 struct Counts {
   std::size_t events = 0;
   std::size_t ids = 1;  // of groups and tracks together, since Perfetto takes both for the system's ids
   std::size_t arrows = 0;
 };
+
+// Reuses the member's memory.
+void set_text(Json& object, const char* key, std::string_view text) {
+  object[key].get_ref<std::string&>() = text;
+}
 
 class EventWriter {
  public:
@@ -51,9 +52,9 @@ class EventWriter {
         const Bar* before = std::exchange(last_launch, &bar);
         if (before != nullptr && before->track == bar.track && before->when == bar.when) continue;
       }
-      begin("X", bar.track, bar.when.start) << R"(,"dur":)" << microseconds(bar.when.length());
+      args().clear();
       std::visit([this](const auto& subject) { describe(subject); }, bar.subject);
-      out_ << "}}";
+      write_event(event_, "X", bar.track, bar.when.start, bar.when.length());
     }
     for (const Op& op : trace_.ops) write_arrows(op);
   }
@@ -69,22 +70,37 @@ class EventWriter {
     return explanation_.numbers().of(trace_.ops.id_of(op));
   }
 
-  std::ostream& begin(std::string_view phase, std::size_t track, Time time) {
-    return out_ << (counts_.events++ == 0 ? "\n" : ",\n")
-                << fmt::format(R"({{"ph":"{}","pid":{},"tid":{},"ts":{})", phase,
-                               first_id_ + layout_.tracks[track].group,
-                               first_id_ + layout_.groups.size() + track, microseconds(time - zero_));
+  void write_event(Json& event, std::string_view phase, std::size_t track, Time time,
+                   std::optional<Nanos> length = {}) {
+    set_text(event, "ph", phase);
+    event["pid"] = first_id_ + layout_.tracks[track].group;
+    event["tid"] = first_id_ + layout_.groups.size() + track;
+    std::string text = event.dump();
+    text.pop_back();
+    // The format wants microseconds, in which a double loses nanoseconds as times grow, and Perfetto drops a
+    // bar that overlaps its neighbour at all. So the times alone are not written by the JSON library.
+    const auto add_time = [&](std::string_view key, Nanos value) {
+      fmt::format_to(std::back_inserter(text), ",\"{}\":{}.{:03}", key, value.count() / 1000,
+                     value.count() % 1000);
+    };
+    add_time("ts", time - zero_);
+    if (length) add_time("dur", *length);
+    out_ << (counts_.events++ == 0 ? "\n" : ",\n") << text << '}';
   }
 
-  // Leaves the arguments open.
-  std::ostream& title(std::string_view category, std::string_view name) {
-    return out_ << R"(,"cat":")" << category << R"(","name":)" << JsonString{name} << R"(,"args":{)";
+  Json& args() { return event_["args"]; }
+
+  // Returns the event's arguments.
+  Json& title(std::string_view category, std::string_view name) {
+    set_text(event_, "cat", category);
+    set_text(event_, "name", printable(name));
+    return args();
   }
 
   void write_names(std::string_view group_suffix) {
     const auto name = [&](std::string_view what, std::size_t track, const std::string& text) {
-      begin("M", track, zero_);
-      title("__metadata", what) << R"("name":)" << JsonString{text} << "}}";
+      title("__metadata", what)["name"] = printable(text);
+      write_event(event_, "M", track, zero_);
     };
     for (std::size_t track = 0; track < layout_.tracks.size(); ++track) {
       const std::size_t group = layout_.tracks[track].group;
@@ -97,46 +113,53 @@ class EventWriter {
   void describe(const Range* range) { title("range", trace_.names[range->name]); }
   void describe(const Call* call) { title("call", trace_.names[call->name]); }
   void describe(const Slice* slice) {
-    title("slice", trace_.processes[slice->process].name) << R"("context":)" << slice->context;
+    title("slice", trace_.processes[slice->process].name)["context"] = slice->context;
   }
   void describe(Launch launch) {
-    title("launch", launch.op->call ? trace_.names[*launch.op->call] : "launch")
-        << R"("op_id":)" << number_of(*launch.op);
+    title("launch", launch.op->call ? trace_.names[*launch.op->call] : "launch")["op_id"] =
+        number_of(*launch.op);
   }
   void describe(BlockOf block) {
-    title("block", readable_label(trace_, *block.op))
-        << R"("op_id":)" << number_of(*block.op) << R"(,"block":)" << block.index;
+    title("block", readable_label(trace_, *block.op))["op_id"] = number_of(*block.op);
+    args()["block"] = block.index;
   }
 
   void describe(const Op* op) {
-    title("op", label_of(trace_, *op)) << R"("op_id":)" << number_of(*op);
-    if (op->task) out_ << R"(,"name":)" << JsonString{trace_.names[op->name]};
-    if (op->job) out_ << R"(,"job":)" << explanation_.numbers().of(*op->job);
+    Json& args = title("op", label_of(trace_, *op));
+    args["op_id"] = number_of(*op);
+    if (op->task) args["name"] = printable(trace_.names[op->name]);
+    if (op->job) args["job"] = explanation_.numbers().of(*op->job);
     if (const auto point = explanation_.numbers().point_of(explanation_.index().trial_of(*op)))
-      out_ << R"(,"point":)" << *point;
-    if (op->bytes) out_ << R"(,"bytes":)" << *op->bytes;
+      args["point"] = *point;
+    if (op->bytes) args["bytes"] = *op->bytes;
     if (const Maybe<Nanos> executing = explanation_.index().timed_executing(*op))
-      out_ << R"(,"executing_ns":)" << executing->count();
+      args["executing_ns"] = executing->count();
   }
 
   void describe(const Instance& instance) {
     const Wait& wait = instance.wait;
-    title("wait", name_of(wait.cause))
-        << fmt::format(R"("op_id":{},"phase":"{}","duration_ns":{},"confidence":"{}","root_cause":"{}")",
-                       number_of(*instance.op), name_of(wait.phase), wait.when.length().count(),
-                       name_of(wait.confidence), name_of(wait.root))
-        << R"(,"why":)" << JsonString{cause_phrase(explanation_.index(), instance)};
-    if (wait.blocker != nullptr) out_ << R"(,"blocker_id":)" << number_of(*wait.blocker);
+    Json& args = title("wait", name_of(wait.cause));
+    args["op_id"] = number_of(*instance.op);
+    args["phase"] = name_of(wait.phase);
+    args["duration_ns"] = wait.when.length().count();
+    args["confidence"] = name_of(wait.confidence);
+    args["root_cause"] = name_of(wait.root);
+    args["why"] = printable(cause_phrase(explanation_.index(), instance));
+    if (wait.blocker != nullptr) args["blocker_id"] = number_of(*wait.blocker);
   }
 
   // Each end binds to the bar that is open on its track, and Perfetto drops an arrow that points back in
   // time.
   void arrow(std::string_view category, std::string_view name, std::size_t from, Time leaves, const Op& to) {
     if (leaves > to.ran.start && leaves >= to.ran.end) return;
-    const std::string rest =
-        fmt::format(R"(,"cat":"{}","name":"{}","id":{})", category, name, ++counts_.arrows);
-    begin("s", from, leaves) << rest << '}';
-    begin("f", tracks_of(to).op, std::max(leaves, to.ran.start)) << rest << R"(,"bp":"e"})";
+    ++counts_.arrows;
+    for (Json* end : {&arrow_start_, &arrow_end_}) {
+      set_text(*end, "cat", category);
+      set_text(*end, "name", name);
+      (*end)["id"] = counts_.arrows;
+    }
+    write_event(arrow_start_, "s", from, leaves);
+    write_event(arrow_end_, "f", tracks_of(to).op, std::max(leaves, to.ran.start));
   }
 
   void write_arrows(const Op& op) {
@@ -162,6 +185,10 @@ class EventWriter {
   std::size_t first_id_;
   std::vector<OpTracks> tracks_;  // by op
   Time zero_{};
+  // A trace may give millions of events, so these are filled in again for each.
+  Json event_{{"ph", ""}, {"cat", ""}, {"name", ""}, {"args", Json::object()}};
+  Json arrow_start_{{"ph", ""}, {"cat", ""}, {"name", ""}};
+  Json arrow_end_{{"ph", ""}, {"cat", ""}, {"name", ""}, {"bp", "e"}};
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "reports/document/wording.hpp"
-#include "reports/stream_label.hpp"
+#include "reports/labels.hpp"
 
 namespace gpuwait::perfetto {
 namespace {
@@ -89,8 +89,8 @@ std::string name_of(const Trace& trace, const Row& row) {
     case Area::task:
       return "thread of " + trace.tasks[static_cast<TaskId>(row.number)].name;
     case Area::stream: {
-      const std::string label = stream_label(trace, trace.streams[static_cast<StreamId>(row.number)]);
-      return (label.starts_with("stream") ? "" : "stream ") + label + (row.waits ? ": waits" : "");
+      const Stream& stream = trace.streams[static_cast<StreamId>(row.number)];
+      return (stream.number ? "" : "stream ") + stream_label(trace, stream) + (row.waits ? ": waits" : "");
     }
     case Area::turns:
       return "time slices";

@@ -13,18 +13,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from points import Points
-from ranking import ranked
 from tables import Block, Op, Tables
-
-
-def find_urgent(tables: Tables, recorded: set[int]) -> Op | None:
-    """Of the ops held by recorded blocks, the most urgent one that waited longest."""
-    held = [
-        (-op.priority, op.id in recorded, wait.at_head, op.id)
-        for op, wait in ranked(tables)
-        if wait.blocker in recorded and wait.phase == "queued" and wait.at_head > 0
-    ]
-    return tables.ops[max(held)[-1]] if held else None
 
 
 def lanes_of(blocks: Sequence[Block]) -> list[int]:
@@ -90,11 +79,11 @@ def on_the_gpu(tables: Tables, blocks: list[Block]) -> list[Block]:
     """Where processes take turns, the parts of each block that lie in its own."""
     turns = defaultdict(list)
     for turn in tables.slices:
-        turns[turn.scene, turn.device, turn.process].append(turn)
+        turns[turn.trial, turn.device, turn.process].append(turn)
     parts = []
     for block in blocks:
         op = tables.ops[block.op]
-        own = turns[op.scene, op.device, op.process]
+        own = turns[op.trial, op.device, op.process]
         parts += [
             block._replace(start=max(block.start, t.start), end=min(block.end, t.end))
             for t in own
@@ -116,10 +105,11 @@ def draw(tables: Tables) -> Figure | None:
     recorded = Counter(block.op for block in tables.blocks)
     if not recorded:
         return None
-    urgent = find_urgent(tables, set(recorded))
+    highlight = tables.highlight("blocks")
+    urgent = tables.ops[highlight.op] if highlight else None
     op = urgent or max(
         (tables.ops[each] for each in recorded),
-        key=lambda op: (not op.scene.alone, recorded[op.id]),
+        key=lambda op: (not op.trial.alone, recorded[op.id]),
     )
     name = style.brief(op.label, 30)
     if urgent:
@@ -131,14 +121,14 @@ def draw(tables: Tables) -> Figure | None:
         margin = (op.end - op.start) * 0.05
         window = style.Window(op.start - margin, op.end + margin, op.start)
         title, since = f"Blocks of {name} by SM", "start"
-    gpu = op.scene.trace, op.device
-    here = {o.id for o in tables.ops.values() if (o.scene.trace, o.device) == gpu}
+    gpu = op.trial.trace, op.device
+    here = {o.id for o in tables.ops.values() if (o.trial.trace, o.device) == gpu}
     blocks = [b for b in tables.blocks if b.op in here and window.shows(b.start, b.end)]
     blocks = [b for b in on_the_gpu(tables, blocks) if window.shows(b.start, b.end)]
     if not blocks:
         return None
 
-    figure = style.new_figure(title + Points(tables).at(op.scene), 4.6)
+    figure = style.new_figure(title + Points(tables).at(op.trial), 4.6)
     axes = figure.subplots()
     blocks.sort(key=lambda block: block.start)
     keys = draw_blocks(axes, window, blocks, labels_of(tables, blocks, urgent))

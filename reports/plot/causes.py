@@ -7,19 +7,22 @@ from collections import Counter, defaultdict
 import style
 from matplotlib.figure import Figure
 from points import Points
-from ranking import ranked
-from tables import Scene, Tables
+from tables import Row, Tables, Trial
 
 MOST_VICTIMS = 12
 
 
+def total_of(row: Row) -> tuple[int, str, int]:
+    return int(row["op_id"]), row["cause"], int(row["at_head_ns"])
+
+
 def draw(tables: Tables) -> Figure | None:
     totals: Counter[str] = Counter()
-    victims: dict[tuple[str, Scene], Counter[str]] = defaultdict(Counter)
-    for op, wait in ranked(tables):
-        if wait.at_head > 0:
-            totals[wait.cause] += wait.at_head
-            victims[op.label, op.scene][wait.cause] += wait.at_head
+    victims: dict[tuple[str, Trial], Counter[str]] = defaultdict(Counter)
+    for op_id, cause, time in tables.read("causes.csv", total_of):
+        if op := tables.ops.get(op_id):
+            totals[cause] += time
+            victims[op.label, op.trial][cause] += time
     if not totals:
         return None
     causes = [cause for cause, _ in totals.most_common()]
@@ -54,8 +57,8 @@ def draw(tables: Tables) -> Figure | None:
     below.set_yticks(range(len(worst)))
     below.set_yticklabels(
         [
-            style.plain(style.brief(name) + style.brief(points.at(scene), 60), 56)
-            for name, scene in worst
+            style.plain(style.brief(name) + style.brief(points.at(trial), 60), 56)
+            for name, trial in worst
         ]
     )
     below.set_xlim(0, ends[0] * 1.03)

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tables import BadInput, Tables
+from tables import FIGURE_FILES, BadInput, Tables
 
 BAD_INPUT = 2
 
@@ -57,11 +57,20 @@ def draw_all(tables: Tables, output: Path) -> None:
         "slices": (slices.draw, "no time slices were recorded"),
         "causes": (causes.draw, "there are no waits"),
     }
+    missing = [name for name in FIGURE_FILES if not (tables.folder / name).exists()]
+    if missing:
+        print(
+            f"{tables.folder} has no {', '.join(missing)}, so some figures are left out or show less. "
+            "For all of them, run `gpuwait export TRACE --csv DIR` again.",
+            file=sys.stderr,
+        )
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".plot-", dir=output) as drafts:
         for name, (draw, lack) in figures.items():
             figure = draw(tables)
             if figure is None:
+                if f"{name}.csv" in missing:
+                    lack = f"it needs {name}.csv"
                 old = output / f"{name}.png"
                 stale = f" {old} is from an earlier run." if old.exists() else ""
                 print(f"No {name} figure: {lack}.{stale}", file=sys.stderr)

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from tables import Scene, Tables
+from tables import Tables, Trial
 
 
 class Points:
     def __init__(self, tables: Tables) -> None:
         self.values = {
-            reading.scene: dict(reading.parameters)
+            reading.trial: dict(reading.parameters)
             for reading in tables.readings
-            if not reading.scene.alone
+            if not reading.trial.alone
         }
-        traces = {scene.trace for scene in self.values}
+        traces = {trial.trace for trial in self.values}
         names_differ = len({PurePath(trace).name for trace in traces}) == len(traces)
-        for scene, values in self.values.items():
+        for trial, values in self.values.items():
             values["trace"] = (
-                PurePath(scene.trace).name if names_differ else scene.trace
+                PurePath(trial.trace).name if names_differ else trial.trace
             )
         self.names = self.telling_apart([])
 
@@ -33,17 +33,17 @@ class Points:
         return kept[len(given) :]
 
     def combinations(self, names: Sequence[str]) -> int:
-        return len({self.label(scene, names) for scene in self.values})
+        return len({self.label(trial, names) for trial in self.values})
 
-    def label(self, scene: Scene, names: Sequence[str] | None = None) -> str:
-        values = self.values.get(scene, {})
+    def label(self, trial: Trial, names: Sequence[str] | None = None) -> str:
+        values = self.values.get(trial, {})
         return " ".join(
             values[name] if name in ("case", "trace") else f"{name}={values[name]}"
             for name in (self.names if names is None else names)
             if name in values
         )
 
-    def at(self, scene: Scene) -> str:
+    def at(self, trial: Trial) -> str:
         """For the end of a title."""
-        label = "on its own" if scene.alone else self.label(scene)
+        label = "on its own" if trial.alone else self.label(trial)
         return f" ({label})" if label else ""

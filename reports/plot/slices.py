@@ -30,22 +30,22 @@ def busiest_stretch(turns: list[Slice]) -> list[Slice]:
 def draw(tables: Tables) -> Figure | None:
     by_gpu = defaultdict(list)
     for turn in tables.slices:
-        by_gpu[turn.scene, turn.device].append(turn)
+        by_gpu[turn.trial, turn.device].append(turn)
     if not by_gpu:
         return None
-    scene, device = max(by_gpu, key=lambda key: len(by_gpu[key]))
-    turns = busiest_stretch(sorted(by_gpu[scene, device], key=lambda turn: turn.start))
+    trial, device = max(by_gpu, key=lambda key: len(by_gpu[key]))
+    turns = busiest_stretch(sorted(by_gpu[trial, device], key=lambda turn: turn.start))
     window = style.Window(turns[0].start, turns[-1].end, turns[0].start)
     processes = sorted({turn.process for turn in turns})
 
     shown, ran = defaultdict(list), defaultdict(list)
     for op in tables.ops.values():
-        if (op.scene.trace, op.device) == (scene.trace, device):
+        if (op.trial.trace, op.device) == (trial.trace, device):
             shown[op.process].append((op.start, op.end))
     for turn in turns:
         ran[turn.process].append((turn.start, turn.end))
 
-    title = f"Time slices on GPU {device}{Points(tables).at(scene)}"
+    title = f"Time slices on GPU {device}{Points(tables).at(trial)}"
     figure = style.new_figure(title, 1.9 + 0.7 * len(processes))
     above, below = figure.subplots(2, sharex=True)
     for axes, spans, heading in (

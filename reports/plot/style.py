@@ -17,8 +17,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter
-from tables import Op
+from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullFormatter
 
 # The web page is built with the same file.
 PALETTE = json.loads(Path(__file__).with_name("palette.json").read_text())
@@ -87,25 +86,14 @@ def some_of(shown: int, total: int, things: str) -> str:
     return f"; {shown} of {total:,} {things} are shown" if shown < total else ""
 
 
-def process_label(name: str) -> str:
-    return f"process {name}" if name.isdigit() else brief(name, 28)
-
-
-def stream_label(op: Op) -> str:
-    name = f"stream {op.stream_name}" if op.stream_name.isdigit() else op.stream_name
-    return brief(name, 24) + (f", priority {op.priority}" if op.priority else "")
+def format_time(nanoseconds: float) -> str:
+    return str(EngFormatter("s")(float(f"{nanoseconds / 1e9:.3g}")))
 
 
 def time_unit(nanoseconds: float) -> tuple[float, str]:
-    for size, name in (1e9, "s"), (1e6, "ms"), (1e3, "µs"):
-        if abs(nanoseconds) >= size * 0.9995:
-            return size, name
-    return 1, "ns"
-
-
-def format_time(nanoseconds: float) -> str:
-    size, name = time_unit(nanoseconds)
-    return f"{float(f'{nanoseconds / size:.3g}'):g} {name}"
+    """For an axis that reaches so far: its unit's size and name."""
+    power = 3 * min(int(math.log10(max(nanoseconds, 1))) // 3, 3)
+    return 10**power, EngFormatter.ENG_PREFIXES[power - 9] + "s"
 
 
 def new_figure(title: str, height: float, width: float = 10) -> Figure:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from points import Points
-from tables import Reading, Scene, Tables
+from tables import Reading, Tables, Trial
 
 MOST_TASKS = 4
 SIZES = {"": 1, "ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9}
@@ -22,13 +22,13 @@ INTERVALS = "bars are 95% intervals, dotted where a bound needs more samples"
 
 def readings_of(
     tables: Tables, metric: str, stat: str
-) -> dict[str, dict[Scene, Reading]]:
+) -> dict[str, dict[Trial, Reading]]:
     """By task, then by point."""
-    found: dict[str, dict[Scene, Reading]] = defaultdict(dict)
+    found: dict[str, dict[Trial, Reading]] = defaultdict(dict)
     for each in tables.readings:
         wanted = each.task and (each.metric, each.stat) == (metric, stat)
-        if wanted and not each.scene.alone and each.value > 0:
-            found[each.task].setdefault(each.scene, each)
+        if wanted and not each.trial.alone and each.value > 0:
+            found[each.task].setdefault(each.trial, each)
     return found
 
 
@@ -98,13 +98,13 @@ def draw_sweep(tables: Tables) -> Figure | None:
     swept = max(points.names, key=lambda name: points.combinations([name]))
     others = points.telling_apart([swept])
     value_of = {
-        scene: values.get(swept, "-") for scene, values in points.values.items()
+        trial: values.get(swept, "-") for trial, values in points.values.items()
     }
     values = list(dict.fromkeys(value_of.values()))
     ordered = all(quantity(value) is not None for value in values)
     if ordered:
         values.sort(key=lambda value: quantity(value) or 0)
-    lines = list(dict.fromkeys(points.label(scene, others) for scene in points.values))
+    lines = list(dict.fromkeys(points.label(trial, others) for trial in points.values))
     shown = lines[: style.MOST_SERIES]
     keys = keys_of(tables, lines)
 
@@ -128,9 +128,9 @@ def draw_sweep(tables: Tables) -> Figure | None:
             for index, line in enumerate(shown):
                 shift = (index - (len(shown) - 1) / 2) * min(0.07, 0.5 / len(shown))
                 path = {
-                    values.index(value_of[scene]) + shift: reading
-                    for scene, reading in readings[task].items()
-                    if points.label(scene, others) == line
+                    values.index(value_of[trial]) + shift: reading
+                    for trial, reading in readings[task].items()
+                    if points.label(trial, others) == line
                 }
                 if ordered:
                     xs, colour = sorted(path), style.series_colour(index)
@@ -168,8 +168,8 @@ def draw_throughput(tables: Tables) -> Figure | None:
     if not points.names or not tasks:
         return None
     urgent, beside = tasks[0], tasks[1:MOST_TASKS] or tasks
-    scenes = list(points.values)
-    keys = keys_of(tables, [points.label(scene) for scene in scenes])
+    trials = list(points.values)
+    keys = keys_of(tables, [points.label(trial) for trial in trials])
     height = max(3.6, style.legend_height(keys))
     title = f"Latency against throughput; {INTERVALS}"
     title += style.some_of(min(len(tasks), MOST_TASKS), len(tasks), "tasks")
@@ -179,10 +179,10 @@ def draw_throughput(tables: Tables) -> Figure | None:
         latencies = readings_of(tables, metric, "p99")[urgent]
         for task, axes in zip(beside, grid[:, column]):
             rates, heights = throughputs[task], []
-            for index, scene in enumerate(scenes[: style.MOST_SERIES]):
-                if scene in latencies and scene in rates:
+            for index, trial in enumerate(trials[: style.MOST_SERIES]):
+                if trial in latencies and trial in rates:
                     heights += draw_reading(
-                        axes, rates[scene].value, latencies[scene], index
+                        axes, rates[trial].value, latencies[trial], index
                     )
             name = f"{metric.replace('_', ' ')} of {style.brief(urgent, 24)}, p99"
             finish_panel(axes, heights, name)
@@ -192,5 +192,5 @@ def draw_throughput(tables: Tables) -> Figure | None:
             axes.set_xlim(0, 1.08 * max(each.value for each in rates.values()))
             axes.locator_params(axis="x", nbins=5)
             axes.ticklabel_format(axis="x", style="plain", useOffset=False)
-    style.legend(grid[0, -1], keys, len(scenes) - style.MOST_SERIES)
+    style.legend(grid[0, -1], keys, len(trials) - style.MOST_SERIES)
     return figure

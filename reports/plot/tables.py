@@ -13,13 +13,24 @@ from typing import NamedTuple, TypeVar
 Record = TypeVar("Record")
 Row = dict[str, str]
 
+FIRST_FILES = (
+    "ops.csv",
+    "jobs.csv",
+    "summary.csv",
+    "blocks.csv",
+    "slices.csv",
+    "waits.csv",
+)
+# Release 0.1.0 did not write these.
+FIGURE_FILES = "streams.csv", "tails.csv", "causes.csv", "highlights.csv"
+
 
 class BadInput(Exception):
     """Its message is for the user."""
 
 
-class Scene(NamedTuple):
-    """One point of one trace: what ran together, on one clock."""
+class Trial(NamedTuple):
+    """What ran together: one point of one trace, or a task's run alone."""
 
     trace: str
     point: str
@@ -28,7 +39,7 @@ class Scene(NamedTuple):
 
 class Op(NamedTuple):
     id: int
-    scene: Scene
+    trial: Trial
     process: str
     device: str
     stream: int
@@ -49,12 +60,8 @@ class Op(NamedTuple):
 
 class Job(NamedTuple):
     id: int | None  # None for a range
-    scene: Scene
-    process: str
-    task: str
     release: int
     start_latency: int | None
-    response: int | None
 
 
 class Wait(NamedTuple):
@@ -63,9 +70,17 @@ class Wait(NamedTuple):
     cause: str
     start: int
     end: int
-    at_head: int
+
+
+class Highlight(NamedTuple):
+    """A wait that a figure can be drawn around."""
+
+    figure: str
+    op: int
+    cause: str
+    start: int
+    length: int
     blocker: int | None
-    detail: str
 
 
 class Block(NamedTuple):
@@ -76,7 +91,7 @@ class Block(NamedTuple):
 
 
 class Slice(NamedTuple):
-    scene: Scene
+    trial: Trial
     device: str
     process: str
     start: int
@@ -84,7 +99,7 @@ class Slice(NamedTuple):
 
 
 class Reading(NamedTuple):
-    scene: Scene
+    trial: Trial
     task: str  # empty unless it is the figure of a whole task, with all its copies
     metric: str
     stat: str
@@ -104,14 +119,14 @@ def integer(cell: str) -> int | None:
     return int(cell) if cell else None
 
 
-def scene_of(row: Row) -> Scene:
-    return Scene(text(row["trace"]), row["point"], row["alone"] == "1")
+def trial_of(row: Row) -> Trial:
+    return Trial(text(row["trace"]), row["point"], row.get("alone") == "1")
 
 
 def op_of(row: Row) -> Op:
     return Op(
         id=int(row["op_id"]),
-        scene=scene_of(row),
+        trial=trial_of(row),
         process=text(row["process"]),
         device=row["device"],
         stream=int(row["stream"]),
@@ -130,12 +145,8 @@ def op_of(row: Row) -> Op:
 def job_of(row: Row) -> Job:
     return Job(
         id=integer(row["job"]),
-        scene=scene_of(row),
-        process=text(row["process"]),
-        task=text(row["task"]),
         release=int(row["release_ns"]),
         start_latency=integer(row["start_latency_ns"]),
-        response=integer(row["response_ns"]),
     )
 
 
@@ -147,9 +158,17 @@ def wait_of(row: Row) -> Wait:
         cause=sys.intern(row["cause"]),
         start=start,
         end=start + int(row["duration_ns"]),
-        at_head=int(row["at_head_ns"]),
+    )
+
+
+def highlight_of(row: Row) -> Highlight:
+    return Highlight(
+        figure=row["figure"],
+        op=int(row["op_id"]),
+        cause=row["cause"],
+        start=int(row["start_ns"]),
+        length=int(row["duration_ns"]),
         blocker=integer(row["blocker_id"]),
-        detail=sys.intern(row["detail"]),
     )
 
 
@@ -159,14 +178,14 @@ def block_of(row: Row) -> Block:
 
 def slice_of(row: Row) -> Slice:
     start, end = int(row["start_ns"]), int(row["end_ns"])
-    return Slice(scene_of(row), row["device"], text(row["process"]), start, end)
+    return Slice(trial_of(row), row["device"], text(row["process"]), start, end)
 
 
 def reading_of(row: Row) -> Reading:
     columns = list(row)
     parameters = columns[columns.index("trace") + 1 :]
     return Reading(
-        scene=scene_of(row),
+        trial=trial_of(row),
         task="" if row["step"] or row["copy"] else text(row["task"]),
         metric=row["metric"],
         stat=row["stat"],
@@ -183,8 +202,7 @@ class Tables:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        names = ("ops", "jobs", "summary", "blocks", "slices", "waits")
-        if not any((folder / f"{name}.csv").is_file() for name in names):
+        if not any((folder / name).is_file() for name in FIRST_FILES + FIGURE_FILES):
             raise BadInput(
                 f"{folder}: no CSV files of gpuwait are there; "
                 "write them with `gpuwait export TRACE --csv DIR`"
@@ -223,6 +241,20 @@ class Tables:
     def waits(self) -> list[Wait]:
         """Those of ops that ops.csv has, so that it may be cut down by hand."""
         return [wait for wait in self.read("waits.csv", wait_of) if wait.op in self.ops]
+
+    def highlight(self, figure: str) -> Highlight | None:
+        """The figure's first whose op is in ops.csv."""
+        rows = self.read("highlights.csv", highlight_of)
+        return next((r for r in rows if r.figure == figure and r.op in self.ops), None)
+
+    @cached_property
+    def stream_labels(self) -> dict[int, tuple[str, str]]:
+        """By stream: its process's label, and its own."""
+
+        def parse(row: Row) -> tuple[int, tuple[str, str]]:
+            return int(row["stream"]), (text(row["process_label"]), text(row["label"]))
+
+        return dict(self.read("streams.csv", parse))
 
     @cached_property
     def blocks(self) -> list[Block]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import style
 from matplotlib.axes import Axes
@@ -11,20 +11,40 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from points import Points
-from sweep import most_urgent_first
-from tables import Tables
+from tables import Row, Tables, Trial, text, trial_of
 
 MOST_ROWS = 6
 
 
-def draw_panel(axes: Axes, curves: dict[int, Sequence[int]], sample: str) -> None:
-    # Clock error can put a latency at or below zero, where a log axis has no place.
+class Corner(NamedTuple):
+    """A row of tails.csv: `rank` of a curve's `samples` reach this latency."""
+
+    trial: Trial
+    chart: tuple[str, str]  # its title, and whether a sample is a job or an op
+    curve: str
+    metric: str
+    latency: int
+    rank: int
+    samples: int
+
+
+def corner_of(row: Row) -> Corner:
+    chart = text(row["chart"]), row["sample"]
+    numbers = (int(row[name]) for name in ("latency_ns", "rank", "samples"))
+    return Corner(trial_of(row), chart, text(row["curve"]), row["metric"], *numbers)
+
+
+def draw_panel(
+    axes: Axes, curves: dict[int, list[Corner]], metric: str, sample: str
+) -> None:
     drawn: list[int] = []
-    for index, samples in curves.items():
-        longest = sorted((each for each in samples if each > 0), reverse=True)
-        if not longest:
+    for index, curve in curves.items():
+        # Clock error can put a latency at or below zero, where a log axis has no place.
+        corners = [each for each in curve if each.metric == metric and each.latency > 0]
+        if not corners:
             continue
-        shares = [rank / len(samples) for rank in range(1, len(longest) + 1)]
+        longest = [each.latency for each in corners]
+        shares = [each.rank / each.samples for each in corners]
         # The longest has a hollow marker, which shows where two curves coincide.
         axes.step(
             longest, shares, where="pre", markevery=[0], **style.series_line(index)
@@ -35,7 +55,8 @@ def draw_panel(axes: Axes, curves: dict[int, Sequence[int]], sample: str) -> Non
         return
     axes.set(xscale="log", yscale="log", ylabel=f"share of {sample}s at or above")
     style.log_time_axis(axes.xaxis, drawn)
-    axes.set_ylim(min(0.07, 0.6 / max(map(len, curves.values()))), 1.3)
+    most = max(curve[0].samples for curve in curves.values())
+    axes.set_ylim(min(0.07, 0.6 / most), 1.3)
     axes.yaxis.set_major_locator(LogLocator(numticks=12))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     axes.yaxis.set_minor_formatter(NullFormatter())
@@ -44,31 +65,18 @@ def draw_panel(axes: Axes, curves: dict[int, Sequence[int]], sample: str) -> Non
 
 def draw(tables: Tables) -> Figure | None:
     points = Points(tables)
-    # By row, then by curve: each sample's start latency and response.
-    rows: dict[str, dict[str, list[tuple[int, int]]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for job in tables.jobs:
-        if job.scene.alone or job.start_latency is None or job.response is None:
-            continue
-        rows[job.task][points.label(job.scene)].append(
-            (job.start_latency, job.response)
-        )
-    sample, since = ("job", "release") if rows else ("op", "launch")
-    for op in [] if rows else tables.ops.values():
-        if op.launch is not None and not op.scene.alone:
-            label = f"{points.label(op.scene)} {style.stream_label(op)}".strip()
-            rows[style.process_label(op.process)][label].append(
-                (op.start - op.launch, op.end - op.launch)
-            )
+    # By chart, which is a row of the figure, then by the curve's label.
+    rows: dict[tuple[str, str], dict[str, list[Corner]]] = defaultdict(dict)
+    for corner in tables.read("tails.csv", corner_of):
+        label = f"{points.label(corner.trial)} {style.brief(corner.curve)}".strip()
+        rows[corner.chart].setdefault(label, []).append(corner)
     if not rows:
         return None
 
     # A point has the same colour in every row.
     labels = list(dict.fromkeys(label for curves in rows.values() for label in curves))
-    place = {task: at for at, task in enumerate(most_urgent_first(tables))}
-    names = sorted(rows, key=lambda name: place.get(name, len(place)))[:MOST_ROWS]
-    whose = "tasks" if sample == "job" else "processes"
+    names = list(rows)[:MOST_ROWS]
+    whose = "tasks" if names[0][1] == "job" else "processes"
     title = "Latency tails" + style.some_of(len(names), len(rows), whose)
     kept = {name: list(rows[name])[: style.MOST_SERIES] for name in names}
     heights = [max(2.9, style.legend_height(kept[name])) for name in names]
@@ -77,24 +85,20 @@ def draw(tables: Tables) -> Figure | None:
     for name, panels in zip(names, grid):
         order = labels if len(labels) <= style.MOST_SERIES else kept[name]
         curves = {order.index(label): rows[name][label] for label in kept[name]}
-        for column, (metric, end) in enumerate(
-            [("start latency", "start"), ("response", "end")]
+        chart, sample = name
+        since = "release" if sample == "job" else "launch"
+        for axes, metric, end in zip(
+            panels, ("start_latency", "response"), ("start", "end")
         ):
-            axes = panels[column]
-            samples: dict[int, Sequence[int]] = {
-                index: [pair[column] for pair in pairs]
-                for index, pairs in curves.items()
-            }
-            draw_panel(axes, samples, sample)
-            axes.set_title(
-                style.plain(f"{style.brief(name, 28)}: {metric}"), loc="left"
-            )
+            draw_panel(axes, curves, metric, sample)
+            heading = f"{style.brief(chart, 28)}: {metric.replace('_', ' ')}"
+            axes.set_title(style.plain(heading), loc="left")
             axes.set_xlabel(f"time from {since} to {end}")
         keys = {
-            f"{order[index]} (n={len(pairs):,})".strip(): Line2D(
+            f"{order[index]} (n={curve[0].samples:,})".strip(): Line2D(
                 [], [], **style.series_line(index)
             )
-            for index, pairs in curves.items()
+            for index, curve in curves.items()
         }
         style.legend(panels[1], keys, len(rows[name]) - len(curves))
     return figure

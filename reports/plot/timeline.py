@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from points import Points
-from ranking import worst_wait
-from tables import Op, Scene, Tables, Wait
+from tables import Op, Tables, Trial, Wait
 
 MOST_ROWS = 16
 LETTERS_ACROSS = 90  # that surely fit the width of the axes
@@ -116,20 +115,19 @@ class View(NamedTuple):
     window: style.Window
     since: str
     ops: list[Op]  # the one that waited, then its blocker
-    scene: Scene
+    trial: Trial
 
 
 def choose_view(tables: Tables) -> View:
-    worst = worst_wait(tables)
-    if worst is None:
-        scene = next(iter(tables.ops.values())).scene
-        ops = [op for op in tables.ops.values() if op.scene == scene]
+    wait = tables.highlight("timeline")
+    if wait is None:
+        trial = next(iter(tables.ops.values())).trial
+        ops = [op for op in tables.ops.values() if op.trial == trial]
         first, last = min(op.start for op in ops), max(op.end for op in ops)
-        return View("Ops", style.Window(first, last, first), "the first op", [], scene)
-    victim, wait = worst
-    length = wait.end - wait.start
+        return View("Ops", style.Window(first, last, first), "the first op", [], trial)
+    victim, length = tables.ops[wait.op], wait.length
     margin = length * 0.4
-    window = style.Window(wait.start - margin, wait.end + margin, wait.start)
+    window = style.Window(wait.start - margin, wait.start + length + margin, wait.start)
     lead = "Nothing is held up. The longest" if wait.cause == "launch" else "The worst"
     title = f"{lead} wait: {style.brief(victim.label)}"
     title += f" for {style.format_time(length)}, {wait.cause}"
@@ -138,19 +136,20 @@ def choose_view(tables: Tables) -> View:
         ops.append(tables.ops[wait.blocker])
         title += f", behind {style.brief(ops[1].label)}"
     since = f"it began to wait, {wait.start / 1e9:.6f} s into the recording"
-    return View(title, window, since, ops, victim.scene)
+    return View(title, window, since, ops, victim.trial)
 
 
-def row_label(op: Op, several_gpus: bool) -> str:
+def row_label(tables: Tables, op: Op, several_gpus: bool) -> str:
     gpu = f", GPU {op.device}" if several_gpus else ""
-    lines = style.process_label(op.process) + gpu, style.stream_label(op)
+    process, stream = tables.stream_labels.get(op.stream, (op.process, op.stream_name))
+    lines = style.brief(process, 28) + gpu, style.brief(stream, 38)
     return "\n".join(map(style.plain, lines))
 
 
 def draw(tables: Tables) -> Figure | None:
     if not tables.ops:
         return None
-    title, window, since, marked, scene = choose_view(tables)
+    title, window, since, marked, trial = choose_view(tables)
     waits = defaultdict(list)
     for wait in tables.waits:
         if window.shows(wait.start, wait.end):
@@ -158,14 +157,14 @@ def draw(tables: Tables) -> Figure | None:
     streams = defaultdict(list)
     for op in tables.ops.values():
         in_view = op.id in waits or window.shows(op.start, op.end)
-        if op.scene.trace == scene.trace and (in_view or op in marked):
+        if op.trial.trace == trial.trace and (in_view or op in marked):
             streams[op.stream].append(op)
     wanted = {op.stream for op in marked}
     rows = sorted(streams, key=lambda stream: stream not in wanted)[:MOST_ROWS]
     rows.sort(key=lambda stream: (streams[stream][0].process, stream))
 
     height = max(2.8, 1.5 + 0.55 * len(rows))
-    figure = style.new_figure(title + Points(tables).at(scene), height, 11.5)
+    figure = style.new_figure(title + Points(tables).at(trial), height, 11.5)
     axes = figure.subplots()
     causes: set[str] = set()
     for row, stream in enumerate(rows):
@@ -178,7 +177,8 @@ def draw(tables: Tables) -> Figure | None:
     window.apply(axes, since)
     firsts = [streams[stream][0] for stream in rows]
     several_gpus = len({op.device for op in firsts}) > 1
-    axes.set_yticks(range(len(rows)), [row_label(op, several_gpus) for op in firsts])
+    labels = [row_label(tables, op, several_gpus) for op in firsts]
+    axes.set_yticks(range(len(rows)), labels)
     axes.set_ylim(max(len(rows), 1) - 0.4, -0.5)
     axes.grid(axis="x")
     note = style.some_of(len(rows), len(streams), "streams")

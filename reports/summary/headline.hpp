@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reports/format.hpp"
+#include "reports/report.hpp"
 
 namespace gpuwait {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "reports/document/table.hpp"
-#include "reports/numbering.hpp"
+#include "reports/report.hpp"
 
 namespace gpuwait {
 

@@ -3,7 +3,7 @@
 #include <iosfwd>
 #include <span>
 
-#include "reports/format.hpp"
+#include "reports/report.hpp"
 
 namespace gpuwait {
 

@@ -1,12 +1,8 @@
 #include "reports/summary/summary_report.hpp"
 
-#include <ostream>
-#include <string>
-
 #include "reports/csv/csv_files.hpp"
 #include "reports/summary/summary_json.hpp"
 #include "reports/summary/summary_text.hpp"
-#include "text/printable.hpp"
 
 namespace gpuwait {
 
@@ -14,8 +10,8 @@ void print_summaries(std::ostream& out, std::span<const Report> reports, Format 
   switch (format) {
     case Format::table:
       for (const Numbering& numbers : number_reports(reports)) {
-        if (numbers.report != reports.data()) out << '\n' << std::string(page_width, '=') << "\n\n";
-        print_summary_text(out, numbers, all_metrics);
+        if (numbers.report != reports.data()) print_divider(out);
+        print_sections(out, summary_sections(numbers, all_metrics));
       }
       break;
     case Format::json:

@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ostream>
 
 #include "reports/document/wording.hpp"
 #include "reports/summary/headline.hpp"
 #include "reports/summary/metric_tables.hpp"
 #include "reports/summary/time_slicing.hpp"
 #include "reports/warnings.hpp"
-#include "text/printable.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -21,17 +19,6 @@ std::string device_phrase(const Device& device) {
   const std::optional<double> drift = device.clock->drift_ppm;
   return fmt::format("{} (clock error ±{}, drift {})", device.name, format_time(device.clock->error),
                      drift ? fmt::format("{:.2f} ppm", *drift) : "too small to tell");
-}
-
-void print_tables(std::ostream& out, const Numbering& numbers, bool every_row) {
-  const std::vector<TextTable> tables = every_row ? full_tables(numbers) : main_tables(numbers);
-  if (tables.empty()) return;
-  for (const TextTable& table : tables) {
-    out << '\n';
-    print_table(out, table, Format::table);
-  }
-  out << '\n';
-  for (const std::string& line : table_key(*numbers.report)) out << line << '\n';
 }
 
 std::string verdict_line(const Trace& trace, const PointLabels& labels, const Verdict& verdict) {
@@ -50,11 +37,6 @@ std::string verdict_line(const Trace& trace, const PointLabels& labels, const Ve
   evidence.push_back(verdict.reason);
   return fmt::format("{}: {} {}{}: {}", outcome, measure_phrase(expectation.measure),
                      limits_phrase(expectation), point.empty() ? "" : " at " + point, joined(evidence, "; "));
-}
-
-void print_section(std::ostream& out, const std::vector<std::string>& paragraphs) {
-  if (!paragraphs.empty()) out << '\n';
-  for (const std::string& text : paragraphs) out << paragraph(text, 2);
 }
 
 }  // namespace
@@ -108,17 +90,20 @@ std::vector<std::string> verdict_lines(const Report& report) {
   return verdicts;
 }
 
-void print_summary_text(std::ostream& out, const Numbering& numbers, bool every_row) {
+std::vector<Section> summary_sections(const Numbering& numbers, bool every_row) {
   const Report& report = *numbers.report;
-  out << paragraph(headline_of(report)) << '\n';
-  for (const std::string& line : provenance_lines(report)) out << paragraph(line, 2);
-  print_section(out, warnings_of(report));
-  print_tables(out, numbers, every_row);
-  print_section(out, explain_time_slicing(report));
-  print_section(out, verdict_lines(report));
-
+  std::vector<Section> sections{{.paragraphs = {headline_of(report)}, .indent = {0, 0}},
+                                {.paragraphs = provenance_lines(report)},
+                                {.paragraphs = warnings_of(report)}};
+  const std::vector<TextTable> tables = every_row ? full_tables(numbers) : main_tables(numbers);
+  for (const TextTable& table : tables) sections.push_back({.tables = {table}});
+  if (!tables.empty()) sections.push_back({.paragraphs = table_key(report)});
+  sections.push_back({.paragraphs = explain_time_slicing(report)});
+  sections.push_back({.paragraphs = verdict_lines(report)});
   if (!report.summary().answers.empty())
-    out << '\n' << paragraph("Answer: " + joined(report.summary().answers, " "));
+    sections.push_back(
+        {.paragraphs = {"Answer: " + joined(report.summary().answers, " ")}, .indent = {0, 0}});
+  return sections;
 }
 
 }  // namespace gpuwait

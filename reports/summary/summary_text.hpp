@@ -1,18 +1,17 @@
 #pragma once
 
-#include <iosfwd>
 #include <string>
 #include <vector>
 
-#include "reports/numbering.hpp"
+#include "reports/document/document.hpp"
+#include "reports/report.hpp"
 
 namespace gpuwait {
 
 // One trace's report for people to read.
-void print_summary_text(std::ostream& out, const Numbering& numbers, bool every_row);
+std::vector<Section> summary_sections(const Numbering& numbers, bool every_row);
 
-// Its parts that the page shares: what was recorded, where and how; what the tables' signs mean; the
-// verdicts.
+// The parts of it that the web page shows too.
 std::vector<std::string> provenance_lines(const Report& report);
 std::vector<std::string> table_key(const Report& report);
 std::vector<std::string> verdict_lines(const Report& report);

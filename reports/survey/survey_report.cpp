@@ -8,10 +8,9 @@
 #include "analysis/survey/survey.hpp"
 #include "os/draft_file.hpp"
 #include "reports/csv/csv_writer.hpp"
+#include "reports/document/document.hpp"
 #include "reports/document/wording.hpp"
-#include "reports/html/page.hpp"
 #include "reports/json/json_output.hpp"
-#include "text/printable.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -44,16 +43,6 @@ std::string value_cell(const Fact& fact) {
   return fmt::format("{} {}", *fact.value, name_of(fact.unit));
 }
 
-// Two short columns, and a long one that wraps.
-void print_row(std::ostream& out, const std::string& name, const std::string& value,
-               const std::string& text) {
-  constexpr std::size_t name_width = 20;
-  constexpr std::size_t indent = name_width + 14;
-  const std::string cells = fmt::format("{:{}}{:{}}", name, name_width, value, indent - name_width);
-  // A word as wide as the cells stands in for them, since a paragraph does not keep runs of spaces.
-  out << cells << paragraph(std::string(indent - 1, '.') + ' ' + text, indent).substr(indent);
-}
-
 std::string headline_of(const DataSheet& sheet) {
   const auto count = [&](RuleVerdict verdict) {
     return std::ranges::count(sheet.rules, verdict, &RuleFinding::verdict);
@@ -64,28 +53,17 @@ std::string headline_of(const DataSheet& sheet) {
                      count(RuleVerdict::undecided));
 }
 
-void print_text(std::ostream& out, const DataSheet& sheet) {
-  out << paragraph(headline_of(sheet)) << '\n';
-  print_row(out, "fact", "value", "evidence");
-  for (const Fact& fact : sheet.facts) print_row(out, fact.name, value_cell(fact), fact.evidence);
-  out << '\n';
-  print_row(out, "rule", "verdict", "claim, and evidence");
-  for (const RuleFinding& rule : sheet.rules) {
-    print_row(out, rule.rule, std::string(name_of(rule.verdict)), rule.claim);
-    print_row(out, "", "", rule.evidence);
-  }
-}
-
-void print_html(std::ostream& out, const DataSheet& sheet) {
-  TextTable facts{.header = {"fact", "value", "evidence"}};
+// The headline, the facts and the rules. A terminal needs no headings over its two tables.
+std::vector<Section> sections_of(const DataSheet& sheet, bool with_headings) {
+  const std::vector<std::size_t> widths{20, 14};
+  TextTable facts{.header = {"fact", "value", "evidence"}, .fixed_widths = widths};
   for (const Fact& fact : sheet.facts) facts.rows.push_back({fact.name, value_cell(fact), fact.evidence});
-  TextTable rules{.header = {"rule", "verdict", "claim", "evidence"}};
+  TextTable rules{.header = {"rule", "verdict", "claim", "evidence"}, .fixed_widths = widths};
   for (const RuleFinding& rule : sheet.rules)
     rules.rows.push_back({rule.rule, std::string(name_of(rule.verdict)), rule.claim, rule.evidence});
-  write_page(out, "How the " + sheet.gpu + " schedules work",
-             {{.paragraphs = {headline_of(sheet)}},
-              {.heading = "Facts", .tables = {facts}},
-              {.heading = "Rules", .tables = {rules}}});
+  return {{.paragraphs = {headline_of(sheet)}, .indent = {0, 0}},
+          {.heading = with_headings ? "Facts" : "", .tables = {facts}},
+          {.heading = with_headings ? "Rules" : "", .tables = {rules}}};
 }
 
 void print_csv(std::ostream& out, const DataSheet& sheet) {
@@ -120,11 +98,10 @@ void print_csv(std::ostream& out, const DataSheet& sheet) {
 }
 
 Json json_of(const DataSheet& sheet) {
-  const auto number = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   Json facts = Json::array();
   for (const Fact& fact : sheet.facts) {
     facts.push_back({{"name", fact.name},
-                     {"value", number(fact.value)},
+                     {"value", or_null(fact.value)},
                      {"unit", name_of(fact.unit)},
                      {"evidence", fact.evidence}});
   }
@@ -132,8 +109,8 @@ Json json_of(const DataSheet& sheet) {
   for (const RuleFinding& rule : sheet.rules) {
     rules.push_back({{"name", rule.rule},
                      {"verdict", name_of(rule.verdict)},
-                     {"value", number(rule.test)},
-                     {"control", number(rule.control)},
+                     {"value", or_null(rule.test)},
+                     {"control", or_null(rule.control)},
                      {"claim", rule.claim},
                      {"evidence", rule.evidence}});
   }
@@ -148,7 +125,7 @@ Json json_of(const DataSheet& sheet) {
 
 void print_survey(std::ostream& out, std::span<const Report> experiments, Format format) {
   const DataSheet sheet = sheet_of(experiments);
-  if (format == Format::table) print_text(out, sheet);
+  if (format == Format::table) print_sections(out, sections_of(sheet, false));
   if (format == Format::csv) print_csv(out, sheet);
   if (format == Format::json) print_json(out, json_of(sheet));
 }
@@ -158,7 +135,9 @@ void write_survey_files(std::span<const Report> experiments, const std::filesyst
   const DraftFile csv(folder / "survey.csv");
   const DraftFile html(folder / "survey.html");
   csv.write([&](std::ostream& out) { print_csv(out, sheet); });
-  html.write([&](std::ostream& out) { print_html(out, sheet); });
+  html.write([&](std::ostream& out) {
+    write_page(out, "How the " + sheet.gpu + " schedules work", sections_of(sheet, true));
+  });
   csv.put_in_place();
   html.put_in_place();
 }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "reports/format.hpp"
+#include "reports/report.hpp"
 
 namespace gpuwait {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "reports/format.hpp"
+#include "reports/report.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace gpuwait {

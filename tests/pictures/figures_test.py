@@ -24,12 +24,11 @@ from program import (
 )
 
 sys.path.insert(0, str(SOURCE / "reports/plot"))
-blocks, causes, ranking, slices, style, sweep, tables, tails, timeline = map(
+blocks, causes, slices, style, sweep, tables, tails, timeline = map(
     import_module,
     (
         "blocks",
         "causes",
-        "ranking",
         "slices",
         "style",
         "sweep",
@@ -95,8 +94,8 @@ class Figures(ProgramTest):
 
     def counted_by_both(self, *arguments):
         totals = Counter()
-        for _, wait in ranking.ranked(self.tables_of(*arguments)):
-            totals[wait.cause] += wait.at_head
+        for row in rows_of(self.export("csv", *arguments) / "causes.csv"):
+            totals[row["cause"]] += int(row["at_head_ns"])
         told = self.explained(*arguments)["causes"]
         return +totals, +Counter({name: told[name]["at_head_ns"] for name in told})
 
@@ -109,6 +108,15 @@ class Figures(ProgramTest):
         drawn, told = self.counted_by_both(PYTORCH, "--range", "request")
         self.assertGreater(told["host_busy"], 0)
         self.assertEqual(drawn["host_busy"], told["host_busy"])
+
+    def test_deleting_ops_chooses_what_is_drawn(self):
+        data = self.tables_of(PRIORITY)
+        worst = data.ops[data.highlight("timeline").op]
+        data.ops = {key: op for key, op in data.ops.items() if op.trial != worst.trial}
+        for draw in timeline.draw, causes.draw:
+            words = "".join(text.get_text() for text, _ in labels_of(draw(data)))
+            self.assertIn("urgent", words)
+        self.assertNotEqual(data.ops[data.highlight("timeline").op].trial, worst.trial)
 
     def test_a_cause_has_its_length_and_its_colour(self):
         axes = causes.draw(self.tables_of(PLANTED["sm_full"])).axes[0]

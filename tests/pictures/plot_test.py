@@ -13,6 +13,7 @@ from program import ODD_NAME_SHOWN, PLANTED, PROGRAMS, SLICING, ProgramTest
 
 THIS_PYTHON = {"GPUWAIT_PYTHON": sys.executable}
 FIGURES = "tails", "sweep", "throughput", "timeline", "blocks", "slices", "causes"
+FIGURE_FILES = "streams", "tails", "causes", "highlights"
 
 
 def words_of(svg):
@@ -46,15 +47,27 @@ class Plot(ProgramTest):
                 self.assertNotIn("'=", words_of(out / f"{name}.svg"))
 
     def test_says_what_the_data_do_not_allow(self):
-        folder = self.only(self.export("csv", SLICING), "jobs")
+        folder = self.only(self.export("csv", SLICING), "tails")
         ending = self.plot(folder)
         self.assertEqual([path.name for path in folder.glob("*.png")], ["tails.png"])
         self.assertIn("No blocks figure: no blocks were recorded.\n", ending.stderr)
         (folder / "blocks.png").write_text("earlier")
         self.assertIn("blocks.png is from an earlier run", self.plot(folder).stderr)
 
+    def test_a_folder_of_release_0_1_0_gives_what_it_can(self):
+        folder = self.export("csv", PLANTED["sm_full"], SLICING)
+        for name in FIGURE_FILES:
+            (folder / f"{name}.csv").unlink()
+        ending = self.plot(folder)
+        drawn = {path.stem for path in folder.glob("*.png")}
+        self.assertEqual(drawn, set(FIGURES) - {"tails", "causes"})
+        self.assertIn("run `gpuwait export TRACE --csv DIR` again", ending.stderr)
+        self.assertIn("No causes figure: it needs causes.csv.", ending.stderr)
+
     def test_files_saved_by_a_spreadsheet_give_the_same_figures(self):
-        folder = self.only(self.export("csv", PLANTED["sm_full"]), "ops", "waits")
+        folder = self.only(
+            self.export("csv", PLANTED["sm_full"]), "ops", "waits", *FIGURE_FILES
+        )
         first = self.plot(folder, "-o", self.folder / "first").stdout.splitlines()
         for path in folder.iterdir():
             lines = path.read_bytes().splitlines()
@@ -65,7 +78,7 @@ class Plot(ProgramTest):
             self.assertTrue(filecmp.cmp(one, other, shallow=False), one)
 
     def test_a_damaged_file_is_named_and_earlier_figures_stay(self):
-        folder = self.only(self.export("csv", SLICING), "jobs", "slices")
+        folder = self.only(self.export("csv", SLICING), "tails", "slices")
         (folder / "tails.png").write_text("earlier")
         header, row = (folder / "slices.csv").read_text().splitlines()[:2]
         for text, words in (
@@ -93,14 +106,14 @@ class Plot(ProgramTest):
             self.refuse(advice, "plot", folder, environment=environment)
 
     def test_finds_the_python_that_has_matplotlib(self):
-        folder = self.only(self.export("csv", SLICING), "jobs")
+        folder = self.only(self.export("csv", SLICING), "tails")
         venv.create(self.folder / "bare")
         path = f"{self.folder}/bare/bin:{Path(sys.executable).parent}"
         self.succeed("plot", folder, environment={"PATH": path, "GPUWAIT_PYTHON": ""})
         self.assertIn("Latency tails", words_of(folder / "tails.svg"))
 
     def test_a_changed_copy_of_the_script_runs(self):
-        folder = self.only(self.export("csv", SLICING), "jobs")
+        folder = self.only(self.export("csv", SLICING), "tails")
         copy = shutil.copytree(PROGRAMS / "../share/gpuwait/plot", self.folder / "mine")
         tails = copy / "tails.py"
         tails.write_text(tails.read_text().replace("Latency tails", "My tails"))

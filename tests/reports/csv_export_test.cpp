@@ -164,15 +164,26 @@ TEST_F(CsvExport, SeveralTracesStayJoinable) {
 
 TEST_F(CsvExport, AnEmptyTraceGivesHeadersThatNoParameterMayRepeat) {
   write({Trace{}});
-  EXPECT_THAT(files(),
-              ElementsAre("blocks.csv", "jobs.csv", "ops.csv", "slices.csv", "summary.csv", "waits.csv"));
-  for (const std::string& file : files()) {
-    EXPECT_THAT(parse_csv(text_of(file.c_str())), ElementsAre(testing::Each(testing::Truly(is_csv_column))));
-  }
-  for (const char* name :
-       {"threads", "blocks", "streams", "size", "mode", "case", "tasks", "processes", "mps"}) {
+  EXPECT_THAT(files(), ElementsAre("blocks.csv", "causes.csv", "highlights.csv", "jobs.csv", "ops.csv",
+                                   "slices.csv", "streams.csv", "summary.csv", "tails.csv", "waits.csv"));
+  for (const char* file : {"blocks.csv", "jobs.csv", "ops.csv", "slices.csv", "summary.csv", "waits.csv"})
+    EXPECT_THAT(parse_csv(text_of(file)), ElementsAre(testing::Each(testing::Truly(is_csv_column))));
+  for (const char* name : {"threads", "blocks", "streams", "size", "mode", "case", "tasks", "processes",
+                           "mps", "label", "rank", "sample", "victim"}) {
     EXPECT_FALSE(is_csv_column(name)) << name;
   }
+}
+
+TEST_F(CsvExport, LabelsAStreamByItsNumberWhateverItsName) {
+  Trace trace = one_job();
+  Stream& stream = trace.streams[StreamId{}];
+  stream.name = "7";
+  stream.number = 7;
+  stream.priority = -5;
+  trace.processes[stream.process] = {.name = "12", .pid = 12};
+  write({trace});
+  EXPECT_THAT(read("streams.csv").at(0),
+              IsSupersetOf(CsvRecord{{"label", "stream 7, priority -5"}, {"process_label", "process 12"}}));
 }
 
 TEST_F(CsvExport, RefusesAFileAsItsFolder) {

@@ -11,6 +11,7 @@
 #include "tests/reports/csv_reader.hpp"
 #include "tests/support/example_traces.hpp"
 #include "tests/support/summary_of.hpp"
+#include "tests/support/trace_builder.hpp"
 #include "text/printable.hpp"
 
 namespace gpuwait::test {
@@ -52,6 +53,17 @@ TEST(SummaryReport, LeadsWithTheMostUrgentTaskAtItsWorstPoint) {
           "urgent waited 990 µs to start at p99 (95% interval 980 µs to 1.00 ms; 400 jobs), at its worst "
           "at block_time=1ms. priority-latency: How long does an urgent kernel wait behind a full GPU? "
           "Test GPU (clock error ±1.20 µs, drift 0.85 ppm), 2026-01-31T09:30:00Z, collector probes"));
+}
+
+TEST(SummaryReport, SaysWhenTimeSlicesAreEstimated) {
+  const auto second_starts_at = [](Nanos start) {
+    return words_of(TraceBuilder{}
+                        .kernel("a", in_process("a"), ran(0ms, 20ms))
+                        .kernel("b", in_process("b"), ran(start, start + 20ms)));
+  };
+  EXPECT_THAT(second_starts_at(10ms),
+              AllOf(HasSubstr("NOTE: Contexts took turns"), HasSubstr("are estimates")));
+  EXPECT_THAT(second_starts_at(30ms), Not(HasSubstr("estimates")));
 }
 
 TEST(SummaryReport, LeadsWithTheFirstAnswerAndEndsWithAll) {

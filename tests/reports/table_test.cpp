@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "reports/document/document.hpp"
 #include "reports/document/markup.hpp"
 #include "reports/document/sheet.hpp"
 #include "tests/reports/csv_reader.hpp"
@@ -90,6 +91,31 @@ TEST(Sheet, SplitsWhatIsTooWideAndDropsWhatSaysNothing) {
   EXPECT_THAT(tables[0].header, ElementsAre("key", "n", "a", "b"));
   EXPECT_THAT(tables[0].rows.at(1), ElementsAre("2", "6", "-", "y"));
   EXPECT_THAT(tables[1].rows, ElementsAre(ElementsAre("2", wide)));
+}
+
+TEST(Document, IsRenderedForTheTerminalAsMarkdownAndAsAPage) {
+  const std::vector<Section> sections{
+      {.heading = "Findings", .statements = {{"a<b waited.", "Try: less."}}, .indent = {0, 3}},
+      {},
+      {.paragraphs = {"Rules."}, .tables = {{{"rule", "claim", "evidence"}, {{"G1", "x", "y"}}, {6}}}}};
+  std::ostringstream terminal;
+  print_sections(terminal, sections);
+  EXPECT_EQ(terminal.str(),
+            "Findings\na<b waited.\n   Try: less.\n\nRules.\nrule  claim, and evidence\nG1    x\n      y\n");
+  std::ostringstream markdown;
+  write_markdown(markdown, sections);
+  EXPECT_EQ(markdown.str(),
+            "### Findings\n\na\\<b waited. Try: less.\n\nRules.\n\n"
+            "| rule | claim | evidence |\n|---|---|---|\n| G1 | x | y |\n\n");
+  std::ostringstream page;
+  write_page(page, "Title", sections);
+  EXPECT_THAT(page.str(), testing::HasSubstr("<h2>Findings</h2>\n<p>a&lt;b waited. Try: less.</p>"));
+}
+
+TEST(Table, SpellsOutDirectionOverridesButKeepsJoiners) {
+  EXPECT_EQ(printable("a\xe2\x80\xa8\u200d\xed\xa0\x80"), "a\\u2028\u200d\\xed\\xa0\\x80");
+  for (const char last : {'\xaa', '\xac', '\xae'})
+    EXPECT_THAT(printable(std::string("\xe2\x80") + last), testing::StartsWith("\\u202"));
 }
 
 TEST(Markdown, ANameNeverOpensAList) {

@@ -1,13 +1,31 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "reports/format.hpp"
+#include "analysis/analysis.hpp"
+#include "analysis/metrics/summary.hpp"
+#include "analysis/trace_index.hpp"
+#include "trace/trace.hpp"
 
 namespace gpuwait {
+
+// An analysed trace, and the file that it came from.
+struct Report {
+  Report(std::string name, Trace trace, std::vector<std::string> ranges = {})
+      : path(std::move(name)), analysis(std::make_shared<Analysis>(std::move(trace), std::move(ranges))) {}
+
+  [[nodiscard]] const Trace& trace() const { return analysis->trace(); }
+  [[nodiscard]] const Outline& outline() const { return analysis->outline(); }
+  [[nodiscard]] const Summary& summary() const { return analysis->summary(); }
+
+  std::string path;
+  std::shared_ptr<const Analysis> analysis;
+};
 
 // The numbers under which one trace's rows are written. They run on from those of the traces before it, so
 // that they stay unique in an output that holds several.

@@ -1,9 +1,11 @@
-#include "reports/html/page.hpp"
+#include "reports/document/document.hpp"
 
 #include <algorithm>
+#include <array>
 #include <ostream>
 
 #include "reports/document/markup.hpp"
+#include "reports/document/wording.hpp"
 #include "reports/html/assets.hpp"
 
 namespace gpuwait {
@@ -28,8 +30,8 @@ void write_table(std::ostream& out, const TextTable& table) {
   out << "</tbody></table></div>\n";
 }
 
-// Entities mean nothing in a script block, and "</script" or "<!--" would end or derail it. JSON has a "<"
-// only inside a string, where it can be spelled another way.
+// A script element cannot use HTML's escapes, and "</script" or "<!--" in it would change where it ends. So
+// each "<", which JSON has only inside strings, gets JSON's own escape.
 void write_widget(std::ostream& out, const Widget& widget) {
   out << R"(<div data-widget=")" << xml_text(widget.kind) << R"("><script type="application/json">)";
   for (const char each : widget.json) {
@@ -60,6 +62,8 @@ void write_page(std::ostream& out, const std::string& title, const std::vector<S
   for (const Section& section : sections) {
     out << "<section>\n";
     if (!section.heading.empty()) write_element(out, "h2", section.heading);
+    for (const auto& [sentence, advice] : section.statements)
+      write_element(out, "p", joined(std::array{sentence, advice}, " "));
     for (const std::string& text : section.paragraphs) write_element(out, "p", text);
     for (const TextTable& table : section.tables) write_table(out, table);
     if (section.widget) write_widget(out, *section.widget);
