@@ -1,15 +1,17 @@
 #pragma once
 
-// Each command prints its result to standard output, and throws what main() turns into an exit code.
-
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "analysis/metrics/verdict.hpp"
+#include "os/time.hpp"
 #include "reports/format.hpp"
+#include "reports/report.hpp"
 #include "scenarios/loader.hpp"
 
+// Each command prints its result to standard output, and throws what main() turns into an exit code.
 namespace gpuwait {
 
 struct RunArguments {
@@ -85,5 +87,13 @@ void export_command(const TraceArguments& traces, const ExportArguments& outputs
 [[noreturn]] void plot_command(const std::string& csv_folder, const std::optional<std::string>& output);
 void survey_command(const std::optional<std::string>& output, int device, Format format);
 void doctor_command(int device, Format format);
+
+// What several commands share.
+
+// To standard error, for output that has no place for them.
+void print_warnings(std::span<const Report> reports);
+
+// Throws an InputError that names the flag.
+Nanos time_option(const std::string& flag, const std::string& text);
 
 }  // namespace gpuwait

@@ -3,10 +3,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+
 #include <ostream>
 #include <utility>
 
-#include "scenarios/library.hpp"
+#include "scenarios/loader.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+
 #include <iostream>
 
 #include "cli/commands.hpp"
@@ -6,7 +7,7 @@
 #include "os/interruption.hpp"
 #include "scenarios/check/measure.hpp"
 #include "scenarios/run/mps.hpp"
-#include "scenarios/worker/cuda_backend.hpp"
+#include "scenarios/worker/serve.hpp"
 #include "text/error.hpp"
 #include "text/printable.hpp"
 #include "text/spelling.hpp"

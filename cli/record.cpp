@@ -4,7 +4,6 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/option_values.hpp"
 #include "collectors/record/recorder.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation.hpp"

@@ -112,8 +112,8 @@ ChildProcess::~ChildProcess() {
   reap(pid_);
 }
 
-bool ChildProcess::wait(Nanos patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+bool ChildProcess::wait(Nanos timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (!status_) {
     status_ = status_if_ended(pid_);
     if (status_) break;

@@ -53,7 +53,7 @@ class ChildProcess {
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   // Whether it has ended.
-  bool wait(Nanos patience);
+  bool wait(Nanos timeout);
   // "was killed by signal 9 (Killed)", once it has ended.
   [[nodiscard]] std::string fate() const;
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstring>
@@ -9,7 +10,6 @@
 #include <tuple>
 
 #include "os/host_clock.hpp"
-#include "os/temporary_files.hpp"
 
 namespace gpuwait {
 namespace {
@@ -42,6 +42,15 @@ void note(int signal) {
   }
 }
 
+// Several times as many as any command has at once.
+std::array<std::atomic<const char*>, 64> temporary_paths{};
+
+void replace_temporary(const char* old, const char* with) {
+  for (std::atomic<const char*>& slot : temporary_paths) {
+    if (const char* expected = old; slot.compare_exchange_strong(expected, with)) return;
+  }
+}
+
 }  // namespace
 
 Interrupted::Interrupted(int signal)
@@ -63,6 +72,16 @@ void defer_interruptions() {
 
 void check_interruption() {
   if (noted_signal != 0) throw Interrupted(noted_signal);
+}
+
+void remember_temporary(const char* path) { replace_temporary(nullptr, path); }
+
+void forget_temporary(const char* path) { replace_temporary(path, nullptr); }
+
+void remove_temporary_files() {
+  for (const std::atomic<const char*>& slot : temporary_paths) {
+    if (const char* path = slot) ::unlink(path);
+  }
 }
 
 }  // namespace gpuwait

@@ -25,4 +25,12 @@ void defer_interruptions();
 // Throws Interrupted if one of them has come.
 void check_interruption();
 
+// Notes a file to remove if a signal ends the program before its owner can.
+// Only the pointer is kept, so `path` must stay valid until forget_temporary().
+void remember_temporary(const char* path);
+void forget_temporary(const char* path);
+
+// Safe in a signal handler.
+void remove_temporary_files();
+
 }  // namespace gpuwait

@@ -10,7 +10,8 @@
 #include <system_error>
 #include <utility>
 
-#include "os/temporary_files.hpp"
+#include "os/descriptor.hpp"
+#include "os/interruption.hpp"
 
 namespace gpuwait {
 namespace {
@@ -32,10 +33,8 @@ mode_t permissions_for(const std::filesystem::path& destination) {
 
 // Makes a rename outlast a power cut, where the file system can.
 void sync_folder(const std::filesystem::path& folder) {
-  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  ::fsync(descriptor);
-  ::close(descriptor);
+  const Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (opened.get() >= 0) ::fsync(opened.get());
 }
 
 }  // namespace

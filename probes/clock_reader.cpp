@@ -5,7 +5,7 @@
 #include <future>
 
 #include "os/clock_map.hpp"
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 namespace {
@@ -13,12 +13,12 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr u64 exchange_count = 400;
-constexpr Nanos patience = 1500ms;
+constexpr Nanos timeout = 1500ms;
 
 std::vector<ClockExchange> exchange_pings(ClockMailbox& mailbox, const HostClock& clock) {
   std::vector<ClockExchange> exchanges;
   exchanges.reserve(exchange_count);
-  const Time deadline = clock.now() + patience;
+  const Time deadline = clock.now() + timeout;
   u64 answer = 0;
   for (u64 ping = 1; ping <= exchange_count; ++ping) {
     // A coarse timer can give the same reading twice, so the previous answer is cleared first.
@@ -46,7 +46,7 @@ TimerReading ClockReader::read() {
   // On a thread of its own, because under a debugger or CUDA_LAUNCH_BLOCKING the launch does not return.
   auto host_side = std::async(std::launch::async, exchange_pings, std::ref(*mailbox), clock_);
   u64 count = exchange_count;
-  auto lifetime = static_cast<u64>(patience.count());
+  auto lifetime = static_cast<u64>(timeout.count());
   std::array<void*, 3> arguments{static_cast<void*>(&mailbox), &count, &lifetime};
   check(cudaLaunchKernel(kernel_, {1, 1, 1}, {1, 1, 1}, arguments.data(), 0, cudaStreamLegacy),
         "launching the clock kernel");

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "os/host_clock.hpp"
-#include "probes/handles.hpp"
 #include "probes/kernel_library.hpp"
 #include "probes/records.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 

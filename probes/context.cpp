@@ -3,7 +3,7 @@
 #include <cudaTypedefs.h>
 #include <fmt/core.h>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 namespace {

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "probes/handles.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 namespace {

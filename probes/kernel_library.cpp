@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 
 asm(".pushsection .rodata\n"
     ".balign 64\n"

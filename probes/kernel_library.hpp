@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "probes/handles.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 

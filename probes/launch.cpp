@@ -1,6 +1,6 @@
 #include "probes/launch.hpp"
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 

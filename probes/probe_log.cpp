@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "os/time.hpp"
-#include "probes/handles.hpp"
 #include "probes/records.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 

@@ -4,10 +4,10 @@
 #include <span>
 
 #include "os/time.hpp"
-#include "probes/handles.hpp"
 #include "probes/kernel_library.hpp"
 #include "probes/launch.hpp"
 #include "probes/records.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "scenarios/load/document.hpp"
-#include "scenarios/load/question_loader.hpp"
+#include "scenarios/load/loaders.hpp"
 #include "text/error.hpp"
 #include "text/pattern.hpp"
 

@@ -7,12 +7,9 @@
 #include <cstring>
 #include <fstream>
 
-#include "scenarios/library.hpp"
 #include "scenarios/load/document.hpp"
-#include "scenarios/load/mix_loader.hpp"
-#include "scenarios/load/question_loader.hpp"
-#include "scenarios/plan/consistency.hpp"
-#include "scenarios/plan/deadlock.hpp"
+#include "scenarios/load/loaders.hpp"
+#include "scenarios/plan/plan.hpp"
 #include "text/error.hpp"
 
 namespace gpuwait {

@@ -1,12 +1,23 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
 #include "scenarios/scenario.hpp"
 
 namespace gpuwait {
+
+// A TOML file that is built into the program.
+struct BuiltIn {
+  std::string_view name;
+  std::string_view text;
+};
+
+std::span<const BuiltIn> library_scenarios();  // library/*.toml
+std::span<const BuiltIn> survey_scenarios();   // survey/*.toml
 
 // All that decides what a scenario is. Workers load the same scenario from it.
 struct ScenarioInput {

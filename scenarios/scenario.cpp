@@ -4,6 +4,15 @@
 
 namespace gpuwait {
 
+std::set<std::string> TaskSpec::recorded_events() const {
+  std::set<std::string> events;
+  for (const Step& step : steps) {
+    const auto* event = step.as<EventStep>();
+    if (event != nullptr && event->use == EventStep::Use::record) events.insert(event->event);
+  }
+  return events;
+}
+
 bool TaskSpec::records(const std::string& event) const {
   const EventStep record{.use = EventStep::Use::record, .event = event};
   return std::ranges::any_of(steps, [&](const Step& step) {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,7 @@ struct TaskSpec {
   std::vector<StreamSpec> streams;  // a graph is launched into the first
   std::vector<Step> steps;
 
+  [[nodiscard]] std::set<std::string> recorded_events() const;
   [[nodiscard]] bool records(const std::string& event) const;
   bool operator==(const TaskSpec&) const = default;
 };

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/gate/coverage.hpp"
-#include "analysis/gate/doubts.hpp"
 #include "analysis/gate/samples.hpp"
 #include "analysis/metrics/measures.hpp"
 #include "text/units.hpp"

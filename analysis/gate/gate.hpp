@@ -6,6 +6,7 @@
 
 #include "analysis/gate/blame.hpp"
 #include "analysis/gate/criteria.hpp"
+#include "analysis/gate/observation.hpp"
 #include "analysis/gate/sequential.hpp"
 
 namespace gpuwait {
@@ -38,5 +39,17 @@ Judgement judge_runs(const Demands& demands, RunSet checked, RunSet baseline, do
 // For `compare`: no budgets, and each check of a median lists the causes of that metric's mean, failed or
 // not.
 Judgement compare_runs(const Demands& demands, RunSet checked, RunSet baseline);
+
+// Parts of judge_runs(), in doubts.cpp.
+
+// Why no verdict may rest on these runs, as phrases that follow "the trace" or "the baseline".
+std::vector<std::string> doubts_about(RunSet run_set);
+
+// Sentences on how the baseline's GPU, driver, collector or scenario differs.
+std::vector<std::string> differences_between(RunSet checked, RunSet baseline);
+
+// Skipped kernels may hold only a small part of a run set's GPU time. Of those that hold more, the check of
+// the median duration becomes undecided, the heaviest first.
+void require_coverage(std::vector<Check>& checks, RunSet run_set);
 
 }  // namespace gpuwait

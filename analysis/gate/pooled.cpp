@@ -23,8 +23,6 @@ double variance_of(std::span<const double> values) {
   return squares / static_cast<double>(values.size() - 1);
 }
 
-double student(double freedom, double tail) { return deviations_for(tail, freedom); }
-
 // The method of batch means: how much more the means of consecutive batches vary than independence allows.
 template <class Score>
 double inflation_of(std::vector<double> values, const Score& score) {
@@ -101,14 +99,15 @@ double Pooled::nth_largest(std::int64_t place) const { return sorted_.at(count()
 
 Margins Pooled::margins(double tail, bool strict) const {
   // The inflation is itself an estimate from a few batches.
-  const double widening = variance_inflation_ == 1 ? 1
-                                                   : std::sqrt(variance_inflation_) *
-                                                         student(batches - 1, tail) / deviations_for(tail);
+  const double widening =
+      variance_inflation_ == 1
+          ? 1
+          : std::sqrt(variance_inflation_) * deviations_for(tail, batches - 1) / deviations_for(tail);
   const std::optional<std::int64_t> thousandths = thousandths_of(stat_);
   if (!thousandths) {
     if (count() < 2) return {};
     const auto size = static_cast<double>(count());
-    const double margin = widening * student(size - 1, tail) * std::sqrt(variance_of(sorted_) / size);
+    const double margin = widening * deviations_for(tail, size - 1) * std::sqrt(variance_of(sorted_) / size);
     return {margin, margin};
   }
   const Ranks ranks = ranks_of(count(), *thousandths, tail);

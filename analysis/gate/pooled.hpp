@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "analysis/stats/quantile_ranks.hpp"
 #include "analysis/stats/statistics.hpp"
 
 namespace gpuwait {

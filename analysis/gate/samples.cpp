@@ -190,15 +190,12 @@ Runs samples_of(RunSet run_set, const Criterion& criterion) {
   Runs runs;
   for (const Observation& run : run_set) {
     std::vector<Nanos>& samples = runs.emplace_back();
-    bool fair = true;
     for_each_sample(run, criterion, [&](const Sample& sample) { samples.push_back(sample.value); });
-    // The ops whose executing time is unknown are no fair draw, so the others do not stand for them.
-    if (std::get<MetricMeasure>(criterion.measure).metric == Metric::executing) {
-      Criterion all = criterion;
-      std::get<MetricMeasure>(all.measure).metric = Metric::duration;
-      fair = samples_of({&run, 1}, all).front().size() == samples.size();
-    }
-    if (!fair) samples.clear();
+    // If the executing time of some ops is unknown, the rest are a biased sample, and are dropped.
+    if (std::get<MetricMeasure>(criterion.measure).metric != Metric::executing) continue;
+    Criterion all = criterion;
+    std::get<MetricMeasure>(all.measure).metric = Metric::duration;
+    if (samples_of({&run, 1}, all).front().size() != samples.size()) samples.clear();
   }
   return runs;
 }

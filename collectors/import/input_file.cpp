@@ -11,7 +11,7 @@
 #include <system_error>
 
 #include "collectors/import/refusal.hpp"
-#include "os/temporary_files.hpp"
+#include "os/interruption.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait::importing {

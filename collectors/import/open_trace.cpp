@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <new>
+#include <set>
 #include <string_view>
 
 #include "collectors/import/imported_trace.hpp"
@@ -12,7 +13,11 @@
 #include "collectors/import/nsight/read.hpp"
 #include "collectors/import/pytorch/read.hpp"
 #include "collectors/import/refusal.hpp"
+#include "collectors/join/merge.hpp"
+#include "collectors/record/spool_folder.hpp"
 #include "text/error.hpp"
+#include "text/spelling.hpp"
+#include "text/units.hpp"
 #include "trace/invariants.hpp"
 #include "trace/store/file.hpp"
 #include "trace/store/schema.hpp"
@@ -62,17 +67,9 @@ bool has_report_extension(const fs::path& path) {
       command, shell_word(output), shell_word(report)));
 }
 
-// A field of an SQLite database's header, or as much of it as there is.
-std::uint64_t header_field(std::string_view head, std::size_t offset, std::size_t length) {
-  std::uint64_t value = 0;
-  for (const char byte : head.substr(std::min(offset, head.size()), length))
-    value = value << 8 | static_cast<unsigned char>(byte);
-  return value;
-}
-
 std::uint64_t stated_size(std::string_view head) {
-  const std::uint64_t page = header_field(head, 16, 2) == 1 ? 65536 : header_field(head, 16, 2);
-  return page * header_field(head, 28, 4);
+  const std::uint64_t page = file::header_field(head, 16, 2) == 1 ? 65536 : file::header_field(head, 16, 2);
+  return page * file::header_field(head, 28, 4);
 }
 
 // SQLite would fill a last page that is cut short with zeros.
@@ -84,7 +81,7 @@ void check_whole(std::string_view head, std::uint64_t size) {
 
 // `stored` is `path`, or its unzipped copy.
 Trace read_database(const fs::path& path, const fs::path& stored, std::string_view head) {
-  if (header_field(head, 68, 4) != file::application_id) {
+  if (file::header_field(head, 68, 4) != file::application_id) {
     check_whole(head, fs::file_size(stored));
     return imported_trace(read_nsight(stored));
   }
@@ -154,6 +151,50 @@ Trace open_trace(const fs::path& path) {
     throw refusal(error.code().message());
   } catch (const std::bad_alloc&) {
     throw refusal("there is not enough memory to read it; record a shorter stretch");
+  }
+}
+
+std::vector<NamedTrace> open_traces(std::span<const std::string> paths, Merge merge) {
+  struct Group {
+    std::string name;
+    std::vector<Trace> traces;
+  };
+  std::vector<Group> groups;
+  for (const std::string& path : paths) {
+    Trace trace = is_spool_folder(path) ? read_spool_folder(path).merge_all() : open_trace(path);
+    const auto is_simultaneous = [&](const Trace& other) { return ran_together(other, trace); };
+    auto group = std::ranges::find_if(groups, [&](const Group& each) {
+      return joins_timeline(trace, each.traces) &&
+             (merge == Merge::all || std::ranges::any_of(each.traces, is_simultaneous));
+    });
+    if (group == groups.end()) group = groups.insert(group, {.name = path});
+    group->traces.push_back(std::move(trace));
+  }
+  std::vector<NamedTrace> opened;
+  for (auto& [name, traces] : groups) {
+    if (const std::int64_t others = std::ssize(traces) - 1; others > 0)
+      name += fmt::format(" and {} other file{} of its host", format_count(others), others == 1 ? "" : "s");
+    opened.push_back({name, merged(std::move(traces))});
+  }
+  return opened;
+}
+
+void require_ranges(std::span<const std::string> ranges, std::span<const NamedTrace> traces) {
+  if (ranges.empty()) return;
+  std::set<std::string> present;
+  for (const auto& [file, trace] : traces) {
+    for (const Range& range : trace.ranges) present.insert(trace.names[range.name]);
+  }
+  for (const std::string& name : ranges) {
+    if (present.contains(name)) continue;
+    constexpr std::size_t most_offered = 20;
+    std::vector<std::string> offered(present.begin(), present.end());
+    std::ranges::stable_partition(
+        offered, [&](const std::string& other) { return other.starts_with(name.substr(0, 3)); });
+    offered.resize(std::min(offered.size(), most_offered));
+    throw InputError(
+        fmt::format("--range {}: no range has that name; {}", name,
+                    present.empty() ? "the trace has no NVTX ranges at all" : suggest(name, offered)));
   }
 }
 

@@ -1,22 +1,83 @@
 // The library that the CUDA driver loads into a recorded program. Nothing here may throw out, exit, or print.
 
+#include <cuda.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
+#include <bit>
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
 #include <thread>
+#include <vector>
 
 #include "collectors/cupti/collector.hpp"
 #include "collectors/cupti/library.hpp"
 #include "collectors/cupti/spool.hpp"
-#include "collectors/inject/driver.hpp"
 
 namespace gpuwait {
 namespace {
 
 using namespace std::chrono_literals;
+
+// Calls the driver that the recorded program has loaded. No call made here starts CUDA or makes a context.
+template <class Function, class... Arguments>
+bool ask(const char* name, Arguments... arguments) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  auto* function = driver == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(driver, name));
+  return function != nullptr && function(arguments...) == CUDA_SUCCESS;
+}
+
+std::optional<SpoolDevice> describe(int ordinal) {
+  SpoolDevice described{.ordinal = ordinal};
+  CUdevice device = 0;
+  CUuuid uuid{};
+  std::size_t memory = 0;
+  bool known = ask<decltype(cuDeviceGet)>("cuDeviceGet", &device, ordinal) &&
+               ask<decltype(cuDeviceGetUuid)>("cuDeviceGetUuid_v2", &uuid, device) &&
+               ask<decltype(cuDeviceTotalMem)>("cuDeviceTotalMem_v2", &memory, device) &&
+               ask<decltype(cuDriverGetVersion)>("cuDriverGetVersion", &described.cuda_version) &&
+               ask<decltype(cuDeviceGetName)>("cuDeviceGetName", described.name.data(), 255, device);
+  const auto get = [&](CUdevice_attribute attribute) {
+    int value = 0;
+    known = known && ask<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute", &value, attribute, device);
+    return value;
+  };
+  described.uuid = std::bit_cast<std::array<char, 16>>(uuid);
+  described.mps = get(CU_DEVICE_ATTRIBUTE_MPS_ENABLED) != 0;
+  described.limits = {.compute_major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                      .compute_minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+                      .sms = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                      .threads_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+                      .threads_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                      .blocks_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+                      .registers_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+                      .registers_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
+                      .shared_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+                      .shared_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                      .shared_per_block_opt_in = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+                      .shared_reserved_per_block = get(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
+                      .memory = static_cast<std::int64_t>(memory)};
+  return known ? std::optional(described) : std::nullopt;
+}
+
+// Absent until CUDA has started. It is the collector's test call.
+std::optional<int> count_devices() {
+  int count = 0;
+  return ask<decltype(cuDeviceGetCount)>(CuptiCollector::test_call, &count) ? std::optional(count)
+                                                                            : std::nullopt;
+}
+
+std::vector<SpoolDevice> describe_devices() {
+  std::vector<SpoolDevice> devices;
+  const int count = count_devices().value_or(0);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    if (const std::optional<SpoolDevice> device = describe(ordinal)) devices.push_back(*device);
+  }
+  return devices;
+}
 
 constexpr Nanos tick = 100ms;
 // For the work that was launched inside the window to end.
@@ -25,8 +86,7 @@ constexpr Nanos grace = 1s;
 constexpr int most_unanswered = 5;
 constexpr const char* clash =
     "it uses CUPTI itself, as torch.profiler and other profilers do, and only one user gets the records. Its "
-    "own "
-    "profile may be incomplete too. Run it with one of the two";
+    "own profile may be incomplete too. Run it with one of the two";
 
 // Threads that are started meanwhile, CUPTI's too, never take a signal that is meant for the program.
 class SignalsBlocked {
@@ -140,7 +200,8 @@ class Guest {
     end(std::move(chunk));
   }
 
-  // A later user of CUPTI takes the buffers over without a word. So make a traced call, and see if it comes.
+  // A later user of CUPTI silently takes the buffers over. To notice that, make a traced call and
+  // see whether its record arrives.
   SpoolChunk take(Activity (CuptiCollector::*flush)()) {
     SpoolChunk chunk;
     if (!described_) chunk.devices = describe_devices();

@@ -2,15 +2,132 @@
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <fstream>
+#include <map>
+#include <string>
+#include <vector>
 
+#include "collectors/cupti/spool.hpp"
 #include "collectors/cupti/wire.hpp"
+#include "collectors/join/cupti_translator.hpp"
 #include "collectors/join/join.hpp"
-#include "collectors/record/process_facts.hpp"
-#include "collectors/record/spool_check.hpp"
+#include "trace/invariants.hpp"
 #include "trace/total_time.hpp"
 
 namespace gpuwait {
+namespace {
+
+void check_flag(const void* object, std::size_t offset) {
+  wire::need(static_cast<const unsigned char*>(object)[offset] <= 1);
+}
+
+void check(const bool& flag) { check_flag(&flag, 0); }
+
+// An optional is its value, then a flag.
+template <class Value>
+void check(const std::optional<Value>& optional) {
+  static_assert(sizeof optional == sizeof(Value) + alignof(Value));
+  check_flag(&optional, sizeof(Value));
+  if constexpr (std::is_same_v<Value, bool>) {
+    if (optional) check(*optional);
+  }
+}
+
+// CUPTI's clock counts from 1970.
+void check(Nanos time) { wire::need(-time_limit / 4 <= time && time <= 2 * time_limit); }
+void check(Time time) { wire::need(Time{-time_limit / 4} <= time && time <= Time{time_limit / 4}); }
+
+void check_count(std::int64_t count) { wire::need(0 <= count && count <= std::int64_t{1} << 32); }
+
+void check_all(const auto&... members) { (check(members), ...); }
+
+// A chunk is read as it lay in memory, so a damaged one can hold what its types do not allow. Throws a
+// RunError for that, and for numbers with which arithmetic would overflow.
+void check_chunk(const SpoolChunk& chunk) {
+  const Activity& activity = chunk.activity;
+  check(chunk.last);
+  for (const SpoolDevice& device : chunk.devices) check(device.mps);
+  for (const GpuActivity& op : activity.ops)
+    check_all(op.start, op.end, op.pageable, op.shape.registers, op.shape.shared_memory, op.shape.carveout);
+  for (const CallActivity& call : activity.calls) check_all(call.start, call.end, call.failed);
+  for (const RangeActivity& range : activity.ranges) check_all(range.start, range.end);
+  for (const ClockReading& reading : activity.clock) check_all(reading.other, reading.host);
+  for (const LinkActivity& link : activity.links) check_all(link.stream, link.event);
+  for (const OverheadActivity& each : activity.overheads) check_all(each.thread, each.start, each.end);
+  for (const StreamActivity& stream : activity.streams) check(stream.kind);
+  check_count(activity.records_dropped);
+  check_count(activity.ops_without_times);
+}
+
+// What holds for the whole of one recorded process.
+struct ProcessFacts {
+  std::size_t chunks = 0;
+  std::size_t ops = 0;
+  std::size_t calls = 0;
+  std::vector<ClockReading> clock;
+  std::vector<SpoolDevice> described;
+  std::map<std::int64_t, Device> devices;  // by CUPTI's id
+  std::map<std::uint32_t, ContextActivity> contexts;
+  std::map<StreamKey, StreamActivity> streams;
+  std::string problem;
+  bool ended = false;
+
+  void add(const SpoolChunk& chunk) {
+    const Activity& activity = chunk.activity;
+    ++chunks;
+    ops += activity.ops.size();
+    calls += activity.calls.size();
+    clock.insert(clock.end(), activity.clock.begin(), activity.clock.end());
+    described.insert(described.end(), chunk.devices.begin(), chunk.devices.end());
+    for (const DeviceActivity& device : activity.devices) {
+      devices[device.device] = {.ordinal = static_cast<int>(device.device),
+                                .name = joining::name_in(activity, device.name),
+                                .uuid = uuid_text(device.uuid)};
+    }
+    for (const ContextActivity& context : activity.contexts) contexts[context.context] = context;
+    for (const StreamActivity& stream : activity.streams) streams[stream.key] = stream;
+    if (!chunk.problem.empty()) problem = chunk.problem;
+    ended = chunk.last;
+  }
+};
+
+// The driver's description is preferred to CUPTI's. It also says whether MPS is on, and has the driver's
+// version.
+Device device_of(const ProcessFacts& facts, std::int64_t number, Trace& trace) {
+  const auto listed = facts.devices.find(number);
+  Device row = listed == facts.devices.end() ? Device{.ordinal = static_cast<int>(number)} : listed->second;
+  for (const SpoolDevice& described : facts.described) {
+    const std::string uuid = uuid_text(described.uuid);
+    if (row.uuid.empty() ? row.ordinal != described.ordinal : row.uuid != uuid) continue;
+    row = {.ordinal = described.ordinal,
+           .name = std::string(described.name.begin(), std::ranges::find(described.name, '\0')),
+           .uuid = uuid,
+           .limits = described.limits};
+    trace.processes[ProcessId{}].mps = described.mps;
+    trace.provenance.versions["cuda_driver"] = cuda_version_text(described.cuda_version);
+  }
+  return row;
+}
+
+// Describes the process's streams and GPUs to the records. The facts must outlive the join.
+void describe_hardware(const ProcessFacts& facts, joining::Records& records,
+                       const joining::CuptiTranslator& translator) {
+  const joining::Pid pid = records.trace.processes[ProcessId{}].pid;
+  for (const auto& [id, context] : facts.contexts) {
+    records.streams[{pid, context.parent, context.default_stream}] = {0, StreamKind::legacy_default};
+  }
+  for (const auto& [key, made] : facts.streams) {
+    joining::StreamTraits& traits = records.streams[{pid, translator.root_of(key.context), key.stream}];
+    traits.priority = made.priority;
+    if (!traits.kind) traits.kind = made.kind;
+  }
+  records.find_gpu = [&facts, &records](joining::Pid /*pid*/, std::int64_t number) {
+    return joining::Gpu{.device = device_of(facts, number, records.trace)};
+  };
+}
+
+}  // namespace
 
 std::optional<SpoolHead> read_spool(const std::filesystem::path& file,
                                     const std::function<void(SpoolChunk&)>& visit) {
@@ -60,7 +177,7 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
   records.trace.ops.reserve(facts.ops);
   records.calls.reserve(facts.calls);
   joining::CuptiTranslator translator(records, {.name = name, .pid = head->pid}, facts.clock, facts.contexts);
-  facts.describe_hardware(records, translator);
+  describe_hardware(facts, records, translator);
   std::size_t chunks = 0;
   std::int64_t ops_read = 0;
   read_spool(file, [&](SpoolChunk& chunk) {

@@ -3,7 +3,7 @@
 #include <array>
 #include <deque>
 
-#include "os/draft_file.hpp"
+#include "os/output_files.hpp"
 #include "reports/csv/csv_files.hpp"
 #include "reports/csv/figure_files.hpp"
 #include "reports/explain/explanation.hpp"

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "analysis/survey/survey.hpp"
-#include "os/draft_file.hpp"
+#include "os/output_files.hpp"
 #include "reports/csv/csv_writer.hpp"
 #include "reports/document/document.hpp"
 #include "reports/document/wording.hpp"

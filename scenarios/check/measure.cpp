@@ -3,15 +3,20 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 
+#include "analysis/survey/survey.hpp"
+#include "collectors/import/open_trace.hpp"
 #include "os/interruption.hpp"
 #include "probes/device_query.hpp"
+#include "scenarios/loader.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"
 #include "text/error.hpp"
 #include "text/printable.hpp"
+#include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {
@@ -88,6 +93,84 @@ RunResult measure(const ScenarioInput& input, Scenario scenario, const Device& d
   result.trace.provenance.versions.merge(cuda_versions());
   result.trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
   return result;
+}
+
+bool survey_needs_cupti(const Scenario& experiment) {
+  // Copies have no probes, so only CUPTI sees them.
+  const auto is_copy = [](const Step& step) { return step.as<CopyStep>() != nullptr; };
+  for (const Mix& mix : experiment.mixes) {
+    for (const TaskSpec& task : mix.tasks) {
+      if (std::ranges::any_of(task.steps, is_copy)) return true;
+    }
+  }
+  return facts_need_cupti(experiment.source.name);
+}
+
+SurveyRuns run_survey(const Device& device, const std::filesystem::path& folder) {
+  SurveyRuns runs;
+  for (std::size_t done = 0; const BuiltIn& experiment : survey_scenarios()) {
+    const ScenarioInput input{.path = std::string(experiment.name), .text = std::string(experiment.text)};
+    const Scenario scenario = load_scenario(input);
+    const std::string& name = scenario.source.name;
+    const std::filesystem::path path = folder / (name + ".gpuwait");
+    const TraceOutput file(path);
+    std::cerr << fmt::format("survey: {} of {}: {}\n", ++done, survey_scenarios().size(), name);
+    RunResult result = measure(input, scenario, device, survey_needs_cupti(scenario), ShowProgress::no);
+    check_interruption();
+    if (result.failure) runs.failure = result.failure;
+    file.write(result.trace);
+    runs.reports.emplace_back(path, std::move(result.trace));
+  }
+  return runs;
+}
+
+GateRuns::GateRuns(const std::vector<std::string>& paths, const Demands& demands)
+    : ranges_(demands.ranges()) {
+  std::vector<NamedTrace> traces = open_traces(paths, Merge::simultaneous);
+  for (const NamedTrace& each : traces) {
+    const NamedTrace& first = *std::ranges::find_if(
+        traces, [&](const NamedTrace& other) { return other.trace.ops == each.trace.ops; });
+    if (&first != &each && !each.trace.ops.empty())
+      throw InputError(each.name + " is the same run as " + first.name +
+                       ", and would count twice; give it once");
+  }
+  for (NamedTrace& each : traces) add(std::move(each.trace));
+}
+
+void GateRuns::add(Trace trace) {
+  observations_.emplace_back(analyses_.emplace_back(std::move(trace), ranges_));
+}
+
+ScenarioJudgement judge_scenario(const RepeatedScenario& scenario, const Demands& demands, GateRuns& checked,
+                                 RunSet baseline) {
+  using Clock = std::chrono::steady_clock;
+  ScenarioJudgement judged;
+  const Clock::time_point start = Clock::now();
+  const auto add_run = [&] {
+    const std::int64_t runs = std::ssize(checked.runs());
+    if (judged.failure || (runs > 0 && (Clock::now() - start) * (runs + 1) / runs > scenario.max_time))
+      return false;
+    ScenarioInput input = scenario.input;
+    if (runs > 0) {
+      std::cerr << "Run " << runs + 1 << ", to be sure\n";
+      std::erase_if(input.overrides, [](const std::string& each) { return each.starts_with("seed="); });
+      input.overrides.push_back(fmt::format("seed={}", (scenario.seed + runs) % INT64_MAX));
+    }
+    RunResult result =
+        measure(input, load_scenario(input), scenario.device, scenario.cupti, ShowProgress::yes);
+    judged.failure = result.failure;
+    if (result.failure && result.trace.trials.empty()) {
+      if (runs == 0) std::rethrow_exception(result.failure);
+      return false;
+    }
+    checked.add(std::move(result.trace));
+    return true;
+  };
+  run_until_decided(add_run, [&](double alpha_share) {
+    judged.judgement = judge_runs(demands, checked.runs(), baseline, alpha_share);
+    return judged.judgement.standing;
+  });
+  return judged;
 }
 
 }  // namespace gpuwait

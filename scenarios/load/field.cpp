@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <ranges>
 
 #include "scenarios/scenario.hpp"
 #include "text/error.hpp"
@@ -25,12 +26,11 @@ std::string quoted(const toml::node& node) {
 
 const toml::node& parameter(const std::string& name, const Bindings& bindings, const Field& asker) {
   if (const auto found = bindings.find(name); found != bindings.end()) return *found->second;
-  std::vector<std::string> names;
-  names.reserve(bindings.size());
-  for (const auto& entry : bindings) names.push_back(entry.first);
-  const std::optional<std::string> meant = near_miss(name, names);
-  asker.fail(fmt::format("refers to a parameter \"{}\" that has no value here; {}", name,
-                         meant ? suggest(name, names) : "give it one under [params], or write $$ for a $"));
+  const auto keys = std::views::keys(bindings);
+  const std::vector<std::string> names(keys.begin(), keys.end());
+  asker.fail(fmt::format(
+      "refers to a parameter \"{}\" that has no value here; {}", name,
+      near_miss(name, names) ? suggest(name, names) : "give it one under [params], or write $$ for a $"));
 }
 
 // Digits that came as text, as from --set. A double would round those above 2^53.
@@ -252,14 +252,12 @@ bool same_value(const toml::node& a, const toml::node& b) {
 }
 
 bool matches(const Field& selector, const Bindings& point) {
-  bool all = true;
-  for (const Field& wanted : selector.section().fields()) {
+  return std::ranges::all_of(selector.section().fields(), [&](const Field& wanted) {
     const auto value = point.find(wanted.key());
     if (value == point.end()) return false;
     const auto is_it = [&](const Field& one) { return same_value(one.node(), *value->second); };
-    all = all && (is_it(wanted) || std::ranges::any_of(wanted.list(), is_it));
-  }
-  return all;
+    return is_it(wanted) || std::ranges::any_of(wanted.list(), is_it);
+  });
 }
 
 }  // namespace gpuwait

@@ -1,5 +1,3 @@
-#include "scenarios/load/kernel_loader.hpp"
-
 #include <fmt/core.h>
 
 #include <bit>
@@ -8,6 +6,7 @@
 #include <numeric>
 
 #include "probes/work_queue.hpp"
+#include "scenarios/load/loaders.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace gpuwait {

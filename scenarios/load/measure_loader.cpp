@@ -1,10 +1,9 @@
-#include "scenarios/load/measure_loader.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
+#include "scenarios/load/loaders.hpp"
 #include "scenarios/plan/plan.hpp"
 
 namespace gpuwait {

@@ -1,10 +1,10 @@
-#include "scenarios/load/mix_loader.hpp"
-
 #include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <set>
+
+#include "scenarios/load/loaders.hpp"
 
 namespace gpuwait {
 namespace {

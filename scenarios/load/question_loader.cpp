@@ -1,10 +1,8 @@
-#include "scenarios/load/question_loader.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "scenarios/load/measure_loader.hpp"
+#include "scenarios/load/loaders.hpp"
 
 namespace gpuwait {
 namespace {

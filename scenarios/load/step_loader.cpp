@@ -1,10 +1,8 @@
-#include "scenarios/load/step_loader.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "scenarios/load/kernel_loader.hpp"
+#include "scenarios/load/loaders.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "reports/csv/columns.hpp"
-#include "scenarios/load/size_limits.hpp"
+#include "scenarios/load/document.hpp"
 #include "scenarios/scenario.hpp"
 #include "text/error.hpp"
 

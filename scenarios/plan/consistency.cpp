@@ -1,10 +1,8 @@
-#include "scenarios/plan/consistency.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "scenarios/plan/deadlock.hpp"
+#include "scenarios/plan/plan.hpp"
 #include "text/error.hpp"
 #include "text/spelling.hpp"
 
@@ -39,7 +37,7 @@ bool can_be_captured(const Step& step, const std::set<std::string>& own_events) 
 }
 
 void check_graph(const TaskSpec& task) {
-  const std::set<std::string> own_events = events_of(task);
+  const std::set<std::string> own_events = task.recorded_events();
   for (const Step& step : task.steps) {
     if (can_be_captured(step, own_events)) continue;
     refuse(step.place,

@@ -1,10 +1,9 @@
-#include "scenarios/plan/deadlock.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
+#include "scenarios/plan/plan.hpp"
 #include "text/error.hpp"
 #include "text/spelling.hpp"
 
@@ -27,7 +26,7 @@ void check_recorder(const Step& step, const std::string& event, const Tasks& tas
           step, fmt::format("would never end: task \"{}\" records it only inside its graph", other->name));
     }
     recorders += other->records(event) ? other->copies : 0;
-    std::ranges::copy(events_of(*other), std::back_inserter(recorded));
+    std::ranges::copy(other->recorded_events(), std::back_inserter(recorded));
   }
   if (recorders > 1)
     refuse_deadlock(step, "is ambiguous: several tasks or copies record that event; let only one");
@@ -41,7 +40,7 @@ void check_recorder(const Step& step, const std::string& event, const Tasks& tas
 // Walks one task's job as far as the other tasks' records allow.
 class Walker {
  public:
-  explicit Walker(const TaskSpec& task) : task_(&task), own_(events_of(task)) {}
+  explicit Walker(const TaskSpec& task) : task_(&task), own_(task.recorded_events()) {}
 
   [[nodiscard]] const Step* stuck_at() const {
     return next_ < task_->steps.size() ? &task_->steps[next_] : nullptr;
@@ -146,15 +145,6 @@ void check_persistent_kernel(const Tasks& tasks) {
 }
 
 }  // namespace
-
-std::set<std::string> events_of(const TaskSpec& task) {
-  std::set<std::string> events;
-  for (const Step& step : task.steps) {
-    const auto* event = step.as<EventStep>();
-    if (event != nullptr && event->use == EventStep::Use::record) events.insert(event->event);
-  }
-  return events;
-}
 
 void check_for_deadlock(const Mix& mix) {
   for (const ProcessSpec& process : mix.processes) {

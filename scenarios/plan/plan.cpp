@@ -6,8 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "probes/cuda_error.hpp"
-#include "scenarios/plan/deadlock.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 namespace {
@@ -56,7 +55,7 @@ Mix alone(const Mix& mix, std::size_t task) {
   single.processes.front().copies = 1;
   single.tasks.front().copies = 1;
   std::vector<Step>& steps = single.tasks.front().steps;
-  const std::set<std::string> own = events_of(original);
+  const std::set<std::string> own = original.recorded_events();
   std::erase_if(steps, [&](const Step& step) {
     return step.as<EventStep>() != nullptr && !own.contains(step.as<EventStep>()->event);
   });
@@ -133,7 +132,7 @@ Nanos timeout_of(const Mix& mix) {
   Seconds all{};
   Nanos latest_release{};  // a step may wait for an event of a job that is not due yet
   for (const TaskSpec& task : mix.tasks) {
-    if (!events_of(task).empty())
+    if (!task.recorded_events().empty())
       latest_release = std::max(latest_release, task.release.time + task.release.jitter);
     for (const Step& step : task.steps) {
       all += generous_time(step) * task.in_flight * task.copies * mix.process_of(task).copies;

@@ -1,14 +1,39 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "scenarios/plan/shape.hpp"
+#include "probes/launch.hpp"
 #include "scenarios/scenario.hpp"
+#include "scenarios/step.hpp"
+#include "trace/device.hpp"
 
 namespace gpuwait {
+
+// What a kernel's code takes. A user's kernel shows it only once it is loaded.
+struct KernelNeeds {
+  int registers = 0;
+  int static_shared = 0;
+};
+
+struct FittedKernel {
+  LaunchShape shape;
+  std::int64_t wave = 1;  // how many of its blocks the SMs hold at once
+};
+
+// Turns a kernel step's sizes into numbers for `sms` SMs of this GPU. Throws an InputError for a launch that
+// could never start, and Unsupported for a feature that the GPU lacks.
+FittedKernel fit_kernel(const Step& step, const KernelNeeds& needs, const Device& device, int sms);
+
+// Throws an InputError if parts of a mix that are each valid cannot go together.
+void check_consistency(const Mix& mix);
+
+// Throws an InputError that names the step, if the mix's events, locks or syncs could never all be served.
+// What depends on timing is left to the watchdog.
+void check_for_deadlock(const Mix& mix);
 
 // "name" if there is one copy, else "name#0", "name#1", ...
 std::string copy_name(const std::string& name, int copy, int copies);

@@ -1,12 +1,11 @@
-#include "scenarios/plan/shape.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/device/occupancy.hpp"
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
+#include "scenarios/plan/plan.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "scenarios/plan/plan.hpp"
-#include "scenarios/run/op_assembler.hpp"
+#include "scenarios/run/pass_records.hpp"
 
 namespace gpuwait {
 namespace {
@@ -34,9 +34,9 @@ Nanos span_of(Release release, const TaskLog& log, const Interval& window) {
   const auto last = std::find_if(first, jobs.end(), [](const JobLog& job) { return !job.measured; }) - 1;
   const Time from = first == jobs.begin() ? first->release : (first - 1)->seen;
   const bool behind = last != jobs.begin() && (last - 1)->seen > window.end;
-  const bool flat_out =
+  const bool is_saturated =
       release == Release::back_to_back || !log.paced.never_launched.empty() || log.paced.log_full;
-  if (flat_out) return last->seen - from;
+  if (is_saturated) return last->seen - from;
   if (release == Release::rounds || !behind) return window.length();
   return std::max(window.length(), last->seen - std::max(from, window.start));
 }
@@ -48,6 +48,10 @@ std::string stream_name(const StreamSpec& stream, const TaskSpec& task, const st
 }
 
 }  // namespace
+
+void add_note(Trace& trace, const std::string& sentence) {
+  if (std::ranges::count(trace.provenance.notes, sentence) == 0) trace.provenance.notes.push_back(sentence);
+}
 
 Assembler::Assembler(Trace& trace) : trace_(trace) {
   for (const char* name : {counter::jobs_never_launched, counter::task_logs_full, counter::ops_missing,
@@ -72,11 +76,6 @@ TrialId Assembler::add_together(PointId point, const Mix& mix, const TrialLog& l
     trace_.tasks[thread.id].alone = find_alone(alone(mix, thread.spec));
   }
   return static_cast<TrialId>(trace_.trials.size() - 1);
-}
-
-void Assembler::note(const std::string& sentence) {
-  std::vector<std::string>& notes = trace_.provenance.notes;
-  if (std::ranges::find(notes, sentence) == notes.end()) notes.push_back(sentence);
 }
 
 void Assembler::add_clock(const PassLog& pass) {
@@ -141,13 +140,15 @@ std::vector<std::optional<JobId>> Assembler::add_jobs(TaskId task, const TaskLog
   row.span += span_of(row.release, log, window);
   if (trace_.trials[row.trial].alone) return ids;
   if (std::ranges::none_of(log.paced.jobs, &JobLog::measured) && log.paced.never_launched.empty()) {
-    note(
+    add_note(
+        trace_,
         fmt::format("At some point {} released no job in the measured time: its period is longer than the "
                     "duration, or a warm-up job was held up throughout.",
                     row.name));
   } else if (log.paced.outlasted && (pass.processes.size() > 1 || pass.processes.front().tasks.size() > 1)) {
     row.outlasted = true;
-    note(
+    add_note(
+        trace_,
         fmt::format("At some point a job of {} was still unfinished when the other tasks had to stop, so its "
                     "longest latencies are lower bounds.",
                     row.name));
@@ -165,7 +166,7 @@ std::vector<Assembler::Thread> Assembler::add_trial(const Trial& trial, const Mi
     const ClockMap gpu_clock({pass.before.reading, pass.after.reading});
     auto thread = threads.begin();
     for (const ProcessLog& process : pass.processes) {
-      for (const std::string& sentence : process.notes) note(sentence);
+      for (const std::string& sentence : process.notes) add_note(trace_, sentence);
       std::vector<ThreadPass> passes;
       for (const TaskLog& task : process.tasks) {
         passes.push_back({.spec = mix.tasks.at(task.task),
@@ -176,7 +177,7 @@ std::vector<Assembler::Thread> Assembler::add_trial(const Trial& trial, const Mi
                           .gpu_clock = gpu_clock});
         ++thread;
       }
-      OpAssembler(trace_, process.activity, passes).run();
+      add_pass(trace_, process.activity, passes);
     }
   }
   return threads;

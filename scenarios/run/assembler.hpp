@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "probes/clock_reader.hpp"
-#include "scenarios/run/logs.hpp"
+#include "scenarios/run/protocol.hpp"
 #include "scenarios/scenario.hpp"
 #include "trace/trace.hpp"
 
@@ -48,11 +49,18 @@ class Assembler {
   std::vector<std::optional<JobId>> add_jobs(TaskId task, const TaskLog& log, const PassLog& pass,
                                              const Interval& window);
   void add_clock(const PassLog& pass);
-  void note(const std::string& sentence);
 
   Trace& trace_;
   std::vector<Alone> alone_;
   std::vector<ClockReading> readings_;
 };
+
+// Does nothing if the trace has that note already.
+void add_note(Trace& trace, const std::string& sentence);
+
+// Makes a recorded command a task of `together`, and of `alone` if it was measured by itself too. Only what
+// it did around those trials' windows is kept. Needs no GPU.
+void add_command(Trace& trace, const CommandSpec& spec, Trace recorded, TrialId together,
+                 std::optional<TrialId> alone);
 
 }  // namespace gpuwait

@@ -9,10 +9,10 @@
 namespace gpuwait {
 namespace {
 
-bool wait_for(int descriptor, short event, Nanos patience) {
+bool wait_for(int descriptor, short event, Nanos timeout) {
   pollfd wanted{.fd = descriptor, .events = event};
   // To poll, a negative time means for ever.
-  const auto limit = std::chrono::ceil<std::chrono::milliseconds>(std::max(patience, Nanos::zero()));
+  const auto limit = std::chrono::ceil<std::chrono::milliseconds>(std::max(timeout, Nanos::zero()));
   return poll(&wanted, 1, static_cast<int>(limit.count())) > 0;
 }
 
@@ -34,7 +34,7 @@ void Channel::send_bytes(std::string& bytes) const {
   }
 }
 
-std::optional<std::string> Channel::receive_bytes(Nanos patience) {
+std::optional<std::string> Channel::receive_bytes(Nanos timeout) {
   for (;;) {
     std::size_t size = sizeof size;
     if (incoming_.size() >= sizeof size) {
@@ -42,7 +42,7 @@ std::optional<std::string> Channel::receive_bytes(Nanos patience) {
       wire::need(size >= sizeof size);
       if (incoming_.size() == size) return std::exchange(incoming_, {});
     }
-    if (ended_ || !wait_for(socket_.get(), POLLIN, patience)) return std::nullopt;
+    if (ended_ || !wait_for(socket_.get(), POLLIN, timeout)) return std::nullopt;
     const std::size_t had = incoming_.size();
     incoming_.resize(std::min(size, had + (std::size_t{1} << 18U)));
     const ssize_t got = recv(socket_.get(), incoming_.data() + had, incoming_.size() - had, 0);
@@ -51,7 +51,7 @@ std::optional<std::string> Channel::receive_bytes(Nanos patience) {
   }
 }
 
-bool Channel::hung_up(Nanos patience) const { return wait_for(socket_.get(), POLLRDHUP, patience); }
+bool Channel::hung_up(Nanos timeout) const { return wait_for(socket_.get(), POLLRDHUP, timeout); }
 
 void Channel::hang_up() const { shutdown(socket_.get(), SHUT_RDWR); }
 

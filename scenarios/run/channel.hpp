@@ -29,8 +29,8 @@ class Channel {
 
   // Absent if no whole message came in time, or if the other end is gone.
   template <class Message>
-  std::optional<Message> receive(Nanos patience) {
-    const std::optional<std::string> bytes = receive_bytes(patience);
+  std::optional<Message> receive(Nanos timeout) {
+    const std::optional<std::string> bytes = receive_bytes(timeout);
     if (!bytes) return std::nullopt;
     std::string_view rest = std::string_view(*bytes).substr(sizeof(std::size_t));
     Message message;
@@ -42,12 +42,12 @@ class Channel {
   // Whether receive() has come to the end of what the other side sent.
   [[nodiscard]] bool ended() const { return ended_; }
   // Reads nothing, so any thread may ask.
-  [[nodiscard]] bool hung_up(Nanos patience) const;
+  [[nodiscard]] bool hung_up(Nanos timeout) const;
   void hang_up() const;
 
  private:
   void send_bytes(std::string& bytes) const;
-  std::optional<std::string> receive_bytes(Nanos patience);
+  std::optional<std::string> receive_bytes(Nanos timeout);
 
   Descriptor socket_;
   std::string incoming_;

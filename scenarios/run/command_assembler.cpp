@@ -1,18 +1,13 @@
-#include "scenarios/run/command_assembler.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "analysis/metrics/range_jobs.hpp"
 #include "collectors/join/merge.hpp"
+#include "scenarios/run/assembler.hpp"
 
 namespace gpuwait {
 namespace {
-
-void note(Trace& trace, const std::string& sentence) {
-  if (std::ranges::count(trace.provenance.notes, sentence) == 0) trace.provenance.notes.push_back(sentence);
-}
 
 // Each of the recording's ops gets its task and its job, as ids of `trace`.
 TaskId claim(Trace& trace, Task task, const RangeJobs& found, Trace& recorded) {
@@ -58,17 +53,18 @@ void keep_claimed(Trace& recorded) {
 void add_command(Trace& trace, const CommandSpec& spec, Trace recorded, TrialId together,
                  std::optional<TrialId> alone) {
   if (recorded.provenance.partial || recorded.processes.empty()) {
-    note(trace, fmt::format("Some of the work of {} is missing: {}.", spec.name,
-                            recorded.provenance.partial.value_or("none was recorded")));
+    add_note(trace, fmt::format("Some of the work of {} is missing: {}.", spec.name,
+                                recorded.provenance.partial.value_or("none was recorded")));
   }
   recorded.provenance.partial.reset();
   if (recorded.processes.empty()) recorded.processes.add({.name = spec.name});
 
   const RangeJobs found = spec.range.empty() ? RangeJobs{} : jobs_of_range(recorded, spec.range);
   if (found.closes_early) {
-    note(trace, fmt::format("The range of {} closes before its GPU work ends, so its completion is only the "
-                            "range's length; read its response.",
-                            spec.name));
+    add_note(trace,
+             fmt::format("The range of {} closes before its GPU work ends, so its completion is only the "
+                         "range's length; read its response.",
+                         spec.name));
   }
   Task task{.process = static_cast<ProcessId>(trace.processes.size()),
             .name = spec.name,

@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanos start_patience = 5min;
+constexpr Nanos start_timeout = 5min;
 
 ChildProcess start(const CommandSpec& spec, std::map<std::string, std::string> environment,
                    const SpoolFolder& spool) {
@@ -85,7 +85,7 @@ void RunningCommands::wait(Nanos length) {
 }
 
 void RunningCommands::wait_until_ready() {
-  const Time deadline = clock_.now() + start_patience;
+  const Time deadline = clock_.now() + start_timeout;
   Nanos settle{};
   for (const Running& each : running_) {
     const std::string& range = each.spec->range;
@@ -94,7 +94,7 @@ void RunningCommands::wait_until_ready() {
       throw RunError(
           fmt::format("{}: its command {} in {}", each.spec->place,
                       each.spool.has_ops() ? "closed no NVTX range \"" + range + '"' : "did no GPU work",
-                      format_time(start_patience)));
+                      format_time(start_timeout)));
     }
     settle = std::max(settle, each.spec->settle);
   }

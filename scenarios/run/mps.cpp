@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 #include "scenarios/run/protocol.hpp"
 
 namespace gpuwait {

@@ -1,14 +1,84 @@
 #pragma once
 
-// The runner asks, and a worker answers each request once. During a pass it also sends heartbeats.
-
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
 #include <variant>
+#include <vector>
 
+#include "collectors/cupti/activity.hpp"
 #include "probes/clock_reader.hpp"
+#include "probes/records.hpp"
 #include "scenarios/loader.hpp"
-#include "scenarios/run/logs.hpp"
+#include "trace/op.hpp"
 
 namespace gpuwait {
+
+// What a worker hands back from one pass. Host times are on the trace's clock; the probes' records and
+// CUPTI's are still on their own clocks.
+
+struct JobLog {
+  Time release;
+  Time seen;
+  Nanos cpu_time{};
+  bool measured = false;
+};
+
+struct PacedJobs {
+  std::vector<JobLog> jobs;  // all that were launched
+  std::vector<Time> never_launched;
+  bool log_full = false;
+  bool outlasted = false;  // a measured job ended after the other tasks had to stop
+
+  static auto fields(auto& self) {
+    return std::tie(self.jobs, self.never_launched, self.log_full, self.outlasted);
+  }
+};
+
+struct StepLog {
+  std::optional<u32> probe;  // its place among a job's OpRecords
+  u32 first_block = 0;       // and among a job's BlockRecords
+  Shape shape;
+};
+
+struct JobBlocks {
+  u32 job = 0;
+  std::vector<BlockRecord> blocks;
+
+  static auto fields(auto& self) { return std::tie(self.job, self.blocks); }
+};
+
+struct TaskLog {
+  std::uint32_t task = 0;  // in the mix
+  std::uint32_t copy = 0;  // in its process
+  std::uint32_t thread = 0;
+  std::uint32_t context = 0;
+  std::vector<int> priorities;  // in force, for each of the task's streams
+  std::vector<StepLog> steps;
+  PacedJobs paced;
+  std::vector<Interval> calls;  // job by job: one for each step, or one for a graph
+  std::vector<OpRecord> probes;
+  std::vector<GapRecord> gaps;
+  std::uint32_t gaps_dropped = 0;
+  std::vector<JobBlocks> blocks;
+
+  static auto fields(auto& self) {
+    return std::tie(self.task, self.copy, self.thread, self.context, self.priorities, self.steps, self.paced,
+                    self.calls, self.probes, self.gaps, self.gaps_dropped, self.blocks);
+  }
+};
+
+struct ProcessLog {
+  std::int64_t pid = 0;
+  std::vector<TaskLog> tasks;
+  std::vector<std::string> notes;
+  Activity activity;  // has no clock readings if CUPTI was off
+
+  static auto fields(auto& self) { return std::tie(self.pid, self.tasks, self.notes, self.activity); }
+};
+
+// The runner asks, and a worker answers each request once. During a pass it also sends heartbeats.
 
 // The descriptors that a child of the runner starts with.
 inline constexpr int channel_descriptor = 3;

@@ -4,10 +4,9 @@
 
 #include <algorithm>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/assembler.hpp"
-#include "scenarios/run/command_assembler.hpp"
 #include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/run/task_barrier.hpp"
@@ -18,22 +17,22 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanos set_up_patience = 120s;
-constexpr Nanos running_patience = 10s;
+constexpr Nanos set_up_timeout = 120s;
+constexpr Nanos running_timeout = 10s;
 // The time that every thread is given to wake up before a pass starts.
 constexpr Nanos head_start = 5ms;
 
 // A worker, and the copy of a mix's process that it stands for.
-struct Seat {
+struct Assignment {
   std::size_t process = 0;
   int copy = 0;
   Worker* worker = nullptr;
 };
 
-std::vector<Worker*> workers_of(const std::vector<Seat>& seats) {
+std::vector<Worker*> workers_of(const std::vector<Assignment>& assignments) {
   std::vector<Worker*> workers;
-  for (const Seat& seat : seats) {
-    if (seat.worker != nullptr) workers.push_back(seat.worker);
+  for (const Assignment& assigned : assignments) {
+    if (assigned.worker != nullptr) workers.push_back(assigned.worker);
   }
   return workers;
 }
@@ -71,11 +70,11 @@ class Runner {
 
   // Nothing reaches the trace until all of the point has been measured.
   void measure_point(const Mix& mix, std::size_t point) {
-    const std::vector<Seat> seats = seat_workers(mix);
+    const std::vector<Assignment> assignments = assign_workers(mix);
     RunningCommands commands(mix.commands, command_environment(), clock_, [this] { report(); });
     commands.wait_until_ready();
     progress_.doing = "measuring";
-    const TrialLog together = measure(mix, {.point = point}, seats);
+    const TrialLog together = measure(mix, {.point = point}, assignments);
     commands.check();
     // Only a single command is measured alone. Of several, each would have to be started again.
     std::optional<Interval> command_alone;
@@ -93,10 +92,10 @@ class Runner {
       Mix single = alone(mix, task);
       if (assembler_.has_alone(single)) continue;
       progress_.doing = mix.tasks[task].name + " alone";
-      const Seat& seat = *std::ranges::find_if(seats, [&](const Seat& each) {
+      const Assignment& assigned = *std::ranges::find_if(assignments, [&](const Assignment& each) {
         return mix.processes[each.process].name == mix.tasks[task].process;
       });
-      TrialLog log = measure(single, {.point = point, .alone = task}, {{.worker = seat.worker}});
+      TrialLog log = measure(single, {.point = point, .alone = task}, {{.worker = assigned.worker}});
       alone_trials.emplace_back(std::move(single), std::move(log));
     }
     for (const auto& [single, log] : alone_trials)
@@ -118,9 +117,9 @@ class Runner {
   }
 
   // Workers are kept from point to point where they can be, because each takes half a second to start.
-  std::vector<Seat> seat_workers(const Mix& mix) {
+  std::vector<Assignment> assign_workers(const Mix& mix) {
     std::vector<Worker*> spare = workers_.all();
-    std::vector<Seat> seats;
+    std::vector<Assignment> assignments;
     std::vector<ProcessSetup> setups;
     const bool mps = mix.processes.front().setup.mps;
     if (mps != daemon_.has_value()) {
@@ -134,36 +133,37 @@ class Runner {
       if (daemon_) setup.environment.merge(std::map(daemon_->client_environment()));
       for (int copy = 0; copy < mix.processes[process].copies; ++copy) {
         const auto fit = std::ranges::find(spare, setup, &Worker::setup);
-        seats.push_back({.process = process, .copy = copy, .worker = fit == spare.end() ? nullptr : *fit});
+        assignments.push_back(
+            {.process = process, .copy = copy, .worker = fit == spare.end() ? nullptr : *fit});
         if (fit != spare.end()) spare.erase(fit);
       }
     }
-    workers_.keep_only(workers_of(seats));
+    workers_.keep_only(workers_of(assignments));
 
     std::vector<Worker*> started;
-    for (Seat& seat : seats) {
-      const ProcessSpec& process = mix.processes[seat.process];
-      if (seat.worker == nullptr) {
-        seat.worker = started.emplace_back(&workers_.start(setups[seat.process]));
-        seat.worker->channel.send(Request(Hello{.scenario = input_,
-                                                .device = mps ? 0 : options_.device.ordinal,
-                                                .cupti = options_.cupti,
-                                                .wait = process.setup.wait,
-                                                .mps = mps,
-                                                .clock_origin = clock_.origin()}));
+    for (Assignment& assigned : assignments) {
+      const ProcessSpec& process = mix.processes[assigned.process];
+      if (assigned.worker == nullptr) {
+        assigned.worker = started.emplace_back(&workers_.start(setups[assigned.process]));
+        assigned.worker->channel.send(Request(Hello{.scenario = input_,
+                                                    .device = mps ? 0 : options_.device.ordinal,
+                                                    .cupti = options_.cupti,
+                                                    .wait = process.setup.wait,
+                                                    .mps = mps,
+                                                    .clock_origin = clock_.origin()}));
       }
-      seat.worker->name = copy_name(process.name, seat.copy, process.copies);
+      assigned.worker->name = copy_name(process.name, assigned.copy, process.copies);
     }
-    for (const Greeting& greeting : workers_.answers<Greeting>(started, set_up_patience)) {
+    for (const Greeting& greeting : workers_.answers<Greeting>(started, set_up_timeout)) {
       if (options_.cupti) trace_.provenance.versions["cupti"] = greeting.cupti_version;
     }
-    return seats;
+    return assignments;
   }
 
   template <class Answer>
-  std::vector<Answer> ask(const std::vector<Worker*>& workers, const Request& request, Nanos patience) {
+  std::vector<Answer> ask(const std::vector<Worker*>& workers, const Request& request, Nanos timeout) {
     for (Worker* worker : workers) worker->channel.send(request);
-    return workers_.answers<Answer>(workers, patience);
+    return workers_.answers<Answer>(workers, timeout);
   }
 
   [[nodiscard]] double share_done(const Timing& pass) const {
@@ -172,21 +172,21 @@ class Runner {
     return std::clamp(elapsed / (pass.warmup + pass.duration), 0.0, 1.0);
   }
 
-  TrialLog measure(const Mix& mix, Prepare order, const std::vector<Seat>& seats) {
-    const std::vector<Worker*> workers = workers_of(seats);
+  TrialLog measure(const Mix& mix, Prepare order, const std::vector<Assignment>& assignments) {
+    const std::vector<Worker*> workers = workers_of(assignments);
     const std::vector<Timing> passes = passes_of(mix);
     // The timer is the GPU's, so one process reads it for all.
     const auto read_clock = [&] {
-      return ask<TimerReading>({workers.front()}, ReadClock{}, set_up_patience).front();
+      return ask<TimerReading>({workers.front()}, ReadClock{}, set_up_timeout).front();
     };
     TrialLog trial;
     for (order.pass = 0; order.pass < passes.size(); ++order.pass) {
-      for (const Seat& seat : seats) {
-        order.process = seat.process;
-        order.copy = seat.copy;
-        seat.worker->channel.send(Request(order));
+      for (const Assignment& assigned : assignments) {
+        order.process = assigned.process;
+        order.copy = assigned.copy;
+        assigned.worker->channel.send(Request(order));
       }
-      workers_.answers<Done>(workers, set_up_patience);
+      workers_.answers<Done>(workers, set_up_timeout);
 
       PassLog& pass = trial.emplace_back(PassLog{.timing = passes[order.pass], .before = read_clock()});
       pass.start = clock_.now() + head_start;
@@ -197,10 +197,10 @@ class Runner {
                  static_cast<double>(passes.size());
         };
       }
-      ask<Done>(workers, Run{}, running_patience);
+      ask<Done>(workers, Run{}, running_timeout);
       running_ = {};
       pass.after = read_clock();
-      pass.processes = ask<ProcessLog>(workers, Collect{}, set_up_patience);
+      pass.processes = ask<ProcessLog>(workers, Collect{}, set_up_timeout);
     }
     return trial;
   }

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -61,7 +61,7 @@ void Workers::keep_only(std::span<Worker* const> kept) {
   std::erase_if(workers_, leaves);
 }
 
-std::vector<Reply> Workers::replies(std::span<Worker* const> asked, Nanos patience) {
+std::vector<Reply> Workers::replies(std::span<Worker* const> asked, Nanos timeout) {
   std::vector<Reply> replies(asked.size());
   std::map<Worker*, Nanos> silent_for;
   for (Worker* worker : asked) silent_for[worker] = {};
@@ -81,8 +81,8 @@ std::vector<Reply> Workers::replies(std::span<Worker* const> asked, Nanos patien
       const auto owing = silent_for.find(worker.get());
       if (owing == silent_for.end()) continue;
       owing->second = reply ? Nanos{} : owing->second + waited;
-      if (owing->second > patience) {
-        throw RunError(fmt::format("{} has not answered for {}", who(*worker), format_time(patience)));
+      if (owing->second > timeout) {
+        throw RunError(fmt::format("{} has not answered for {}", who(*worker), format_time(timeout)));
       }
       if (!reply || std::holds_alternative<Alive>(*reply)) continue;
       replies[std::ranges::find(asked, worker.get()) - asked.begin()] = std::move(*reply);

@@ -38,11 +38,11 @@ class Workers {
   void keep_only(std::span<Worker* const> kept);
 
   // One answer from each of `asked`. Throws as soon as any worker fails or dies, asked or not, or if one that
-  // owes an answer is silent for longer than `patience`.
+  // owes an answer is silent for longer than `timeout`.
   template <class Answer>
-  std::vector<Answer> answers(std::span<Worker* const> asked, Nanos patience) {
+  std::vector<Answer> answers(std::span<Worker* const> asked, Nanos timeout) {
     std::vector<Answer> answers;
-    for (Reply& reply : replies(asked, patience)) {
+    for (Reply& reply : replies(asked, timeout)) {
       wire::need(std::holds_alternative<Answer>(reply));
       answers.push_back(std::get<Answer>(std::move(reply)));
     }
@@ -50,7 +50,7 @@ class Workers {
   }
 
  private:
-  std::vector<Reply> replies(std::span<Worker* const> asked, Nanos patience);
+  std::vector<Reply> replies(std::span<Worker* const> asked, Nanos timeout);
 
   Command command_;
   std::function<void()> meanwhile_;

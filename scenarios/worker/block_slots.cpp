@@ -33,7 +33,7 @@ std::optional<u32> BlockSlots::slot_of(std::size_t job) const {
   return slot_of_job_[job];
 }
 
-std::vector<std::size_t> telling_jobs(const TaskLog& log, std::size_t worst) {
+std::vector<std::size_t> jobs_to_keep(const TaskLog& log, std::size_t worst) {
   const std::vector<JobLog>& jobs = log.paced.jobs;
   if (log.probes.empty()) return {};
   // The two clocks differ by a near constant, which does not change the order.

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "scenarios/run/logs.hpp"
+#include "scenarios/run/protocol.hpp"
 
 namespace gpuwait {
 
@@ -32,7 +32,7 @@ class BlockSlots {
 
 // The measured jobs whose blocks are most worth keeping, best first: the worst by start latency and by
 // response in turn, then the first.
-std::vector<std::size_t> telling_jobs(const TaskLog& log, std::size_t worst);
+std::vector<std::size_t> jobs_to_keep(const TaskLog& log, std::size_t worst);
 
 // The first job of the log that was unfinished during `time`.
 std::optional<std::size_t> job_during(const TaskLog& log, const Interval& time);

@@ -1,10 +1,9 @@
-#include "scenarios/worker/cuda_backend.hpp"
-
 #include "collectors/cupti/collector.hpp"
 #include "collectors/cupti/library.hpp"
-#include "probes/cuda_error.hpp"
 #include "probes/device_query.hpp"
+#include "probes/runtime.hpp"
 #include "scenarios/worker/pass.hpp"
+#include "scenarios/worker/serve.hpp"
 
 namespace gpuwait {
 namespace {

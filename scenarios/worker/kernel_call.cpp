@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 

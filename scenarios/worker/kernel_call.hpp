@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "probes/probe_log.hpp"
-#include "scenarios/plan/shape.hpp"
-#include "scenarios/run/logs.hpp"
+#include "scenarios/plan/plan.hpp"
+#include "scenarios/run/protocol.hpp"
 #include "scenarios/worker/process_resources.hpp"
 
 namespace gpuwait {

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "scenarios/plan/schedule.hpp"
-#include "scenarios/run/logs.hpp"
+#include "scenarios/run/protocol.hpp"
 #include "scenarios/run/task_barrier.hpp"
 
 namespace gpuwait {

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "text/units.hpp"
 
@@ -83,13 +83,14 @@ void Pass::set_up(std::uint64_t seed) {
                               static_cast<std::uint32_t>(order_.pass));
       Thread& thread = threads_.emplace_back();
       std::future<void> ready = thread.ready.get_future();
-      thread.done = std::async(std::launch::async, &Pass::live, this, std::ref(thread), setting, schedule);
+      thread.done =
+          std::async(std::launch::async, &Pass::run_thread, this, std::ref(thread), setting, schedule);
       ready.get();
     }
   }
 }
 
-void Pass::live(Thread& thread, const CudaTask::Setting& setting, const Schedule& schedule) {
+void Pass::run_thread(Thread& thread, const CudaTask::Setting& setting, const Schedule& schedule) {
   const TaskSpec& task = resources_.mix().tasks[setting.task];
   std::optional<Pacer> pacer;
   try {
@@ -172,18 +173,18 @@ void Pass::stop() {
 }
 
 ProcessLog Pass::collect() {
-  std::vector<std::vector<std::size_t>> telling;
+  std::vector<std::vector<std::size_t>> to_keep;
   std::vector<Interval> worst_times;
   for (Thread& thread : threads_) {
     thread.task->context().make_current();
     thread.task->download_probes();
-    telling.push_back(telling_jobs(thread.task->log(), worst_jobs_kept));
-    if (telling.back().empty()) continue;
-    const JobLog& worst = thread.task->log().paced.jobs[telling.back().front()];
+    to_keep.push_back(jobs_to_keep(thread.task->log(), worst_jobs_kept));
+    if (to_keep.back().empty()) continue;
+    const JobLog& worst = thread.task->log().paced.jobs[to_keep.back().front()];
     worst_times.push_back({worst.release, worst.seen});
   }
   ProcessLog log{.pid = getpid(), .notes = resources_.notes()};
-  for (auto jobs = telling.begin(); Thread & thread : threads_) {
+  for (auto jobs = to_keep.begin(); Thread & thread : threads_) {
     // A task keeps the blocks of its own two worst jobs first, then of those that ran during others' worst.
     for (const Interval& time : std::span(worst_times).first(std::min<std::size_t>(worst_times.size(), 4))) {
       const std::optional<std::size_t> beside = job_during(thread.task->log(), time);

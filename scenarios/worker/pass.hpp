@@ -34,7 +34,7 @@ class Pass {
     std::future<void> done;
   };
 
-  void live(Thread& thread, const CudaTask::Setting& setting, const Schedule& schedule);
+  void run_thread(Thread& thread, const CudaTask::Setting& setting, const Schedule& schedule);
   [[nodiscard]] bool all_done(Nanos patience);
   void stop();
 

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/channel.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "scenarios/run/protocol.hpp"
 #include "scenarios/run/task_barrier.hpp"
@@ -23,5 +24,7 @@ class Backend {
 
 // The main function of a worker. It exits within a second after the runner closes the connection or dies.
 [[noreturn]] void serve(Backend& backend);
+
+std::unique_ptr<Backend> make_cuda_backend();
 
 }  // namespace gpuwait

@@ -4,7 +4,7 @@
 #include <limits>
 #include <thread>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 
 namespace gpuwait {
 namespace {

@@ -1,8 +1,7 @@
 #include <gmock/gmock.h>
-
 #include <nlohmann/json.hpp>
 
-#include "scenarios/library.hpp"
+#include "scenarios/loader.hpp"
 #include "tests/cli/program.hpp"
 #include "tests/reports/csv_reader.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "scenarios/library.hpp"
+#include "scenarios/loader.hpp"
 #include "tests/cli/program.hpp"
 
 namespace gpuwait::test {

@@ -1,11 +1,10 @@
 #include <gmock/gmock.h>
-
 #include <nlohmann/json.hpp>
+
 #include <sstream>
 
 #include "reports/survey/survey_report.hpp"
-#include "scenarios/check/survey_runs.hpp"
-#include "scenarios/library.hpp"
+#include "scenarios/check/measure.hpp"
 #include "scenarios/loader.hpp"
 #include "trace/store/file.hpp"
 

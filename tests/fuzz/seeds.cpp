@@ -2,7 +2,7 @@
 
 #include "collectors/import/open_trace.hpp"
 #include "collectors/record/spool_folder.hpp"
-#include "scenarios/library.hpp"
+#include "scenarios/loader.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/scratch_folder.hpp"
 #include "trace/store/file.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "scenarios/library.hpp"
+#include "scenarios/loader.hpp"
 #include "tests/gpu/gpu_test.hpp"
 
 namespace gpuwait {

@@ -1,7 +1,6 @@
-#include "os/draft_file.hpp"
-
 #include <gtest/gtest.h>
 
+#include "os/output_files.hpp"
 #include "tests/support/scratch_folder.hpp"
 
 namespace gpuwait {

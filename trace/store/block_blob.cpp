@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "trace/store/delta.hpp"
+#include "trace/store/tables.hpp"
 #include "trace/store/varint.hpp"
 
 namespace gpuwait::file {

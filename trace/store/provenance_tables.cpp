@@ -1,7 +1,6 @@
 #include <bit>
 
 #include "trace/invariants.hpp"
-#include "trace/store/question_json.hpp"
 #include "trace/store/row_reader.hpp"
 #include "trace/store/row_writer.hpp"
 #include "trace/store/tables.hpp"

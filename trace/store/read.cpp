@@ -19,36 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-// The first 100 bytes of an SQLite database.
-class Header {
- public:
-  explicit Header(const fs::path& path) {
-    std::ifstream stream(path, std::ios::binary);
-    if (!stream)
-      throw InputError(fmt::format("{}: {}", path.string(), std::generic_category().message(errno)));
-    stream.read(bytes_.data(), size);
-  }
-
-  static constexpr std::streamsize size = 100;
-
-  [[nodiscard]] bool is_sqlite() const {
-    return std::string_view(bytes_.data(), bytes_.size()).starts_with("SQLite format 3\0"sv);
-  }
-  [[nodiscard]] std::uint64_t application_id() const { return big_endian(68, 4); }
-  [[nodiscard]] std::uint64_t user_version() const { return big_endian(60, 4); }
-  [[nodiscard]] std::uint64_t database_size() const { return big_endian(16, 2) * big_endian(28, 4); }
-
- private:
-  [[nodiscard]] std::uint64_t big_endian(std::size_t offset, std::size_t length) const {
-    std::uint64_t value = 0;
-    for (std::size_t i = 0; i < length; ++i)
-      value = value << 8 | static_cast<unsigned char>(bytes_.at(offset + i));
-    return value;
-  }
-
-  std::array<char, size> bytes_{};
-};
-
 // Before SQLite sees the file: it would wait on a pipe, take an empty file for a database, and fill a last
 // page that is cut short with zeros.
 void identify(const fs::path& path) {
@@ -64,30 +34,36 @@ void identify(const fs::path& path) {
   const std::uintmax_t size = fs::file_size(path, error);
   if (error) throw refusal(error.message());
   if (size == 0) throw refusal("the file is empty");
-  const Header header(path);
-  if (!header.is_sqlite()) throw refusal("this is not a .gpuwait file; `gpuwait run` writes one");
-  if (size < Header::size || size < header.database_size()) {
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) throw refusal(std::generic_category().message(errno));
+  std::string header(100, '\0');
+  stream.read(header.data(), std::ssize(header));
+  if (!header.starts_with("SQLite format 3\0"sv))
+    throw refusal("this is not a .gpuwait file; `gpuwait run` writes one");
+  const std::uint64_t page_size = file::header_field(header, 16, 2);
+  const std::uint64_t pages = file::header_field(header, 28, 4);
+  const std::uint64_t version = file::header_field(header, 60, 4);
+  const std::uint64_t application_id = file::header_field(header, 68, 4);
+  if (size < header.size() || size < page_size * pages) {
     throw refusal(fmt::format("the file is truncated after {} bytes; copy or record it again", size));
   }
-  if (header.application_id() != file::application_id) {
+  if (application_id != file::application_id) {
     throw refusal("this is an SQLite database, but not a .gpuwait file; `gpuwait run` writes one");
   }
-  if (header.user_version() > file::format_version) {
+  if (version > file::format_version) {
     throw refusal(
         fmt::format("the file has format version {} and this gpuwait reads up to {}; use a newer gpuwait",
-                    header.user_version(), file::format_version));
+                    version, file::format_version));
   }
-  if (header.user_version() == 0) throw Defect("it has no format version");
+  if (version == 0) throw Defect("it has no format version");
 }
 
 Trace read_tables(const fs::path& path) {
   SQLite::Database database = file::open_untrusted(path);
   Trace trace;
   file::read_provenance(database, trace);
-  file::read_hardware(database, trace);
-  file::read_jobs(database, trace);
-  file::read_ops(database, trace);
-  file::read_host(database, trace);
+  file::read_plain_tables(database, trace);
+  file::read_packed_tables(database, trace);
   check_invariants(trace);
   if (file::version_of(database) == 1) file::migrate_version_1(trace);
   return trace;

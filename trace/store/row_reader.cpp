@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "trace/invariants.hpp"
-#include "trace/store/schema.hpp"
 
 namespace gpuwait::file {
 namespace {

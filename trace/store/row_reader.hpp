@@ -16,6 +16,7 @@
 #include "os/time.hpp"
 #include "trace/id.hpp"
 #include "trace/maybe.hpp"
+#include "trace/store/schema.hpp"
 #include "trace/store/untrusted_database.hpp"
 
 namespace gpuwait::file {
@@ -32,14 +33,8 @@ class RowReader {
 
   // The next columns, one to a field. An Interval takes two.
   template <class... Fields>
-  void read(Fields&... fields) {
+  void read(Fields&&... fields) {
     (take(fields), ...);
-  }
-
-  // A column that was added in format `version`. With an older file the field is left as it is.
-  template <class Field>
-  void read_since(int version, Field& field) {
-    if (version_ >= version) take(field);
   }
 
   // Takes the `id` column, which must count from 0, and adds a row to be filled in.
@@ -72,6 +67,10 @@ class RowReader {
     convert(select_.getColumn(++column_), field);
   }
   void take(Interval& interval) { read(interval.start, interval.end); }
+  template <class Field>
+  void take(SinceVersion<Field>& column) {
+    if (version_ >= column.version) take(column.field);
+  }
 
   template <std::integral Integer>
   void convert(const SQLite::Column& cell, Integer& field) const {

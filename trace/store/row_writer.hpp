@@ -12,6 +12,7 @@
 
 #include "os/time.hpp"
 #include "trace/maybe.hpp"
+#include "trace/store/schema.hpp"
 
 namespace gpuwait::file {
 
@@ -67,6 +68,10 @@ class RowWriter {
   template <class Value>
   void put(const Maybe<Value>& value) {
     put(value.optional());
+  }
+  template <class Value>
+  void put(const SinceVersion<Value>& column) {
+    put(column.field);
   }
 
   SQLite::Statement insert_;

@@ -3,6 +3,8 @@
 #include <SQLiteCpp/Statement.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace gpuwait::file {
 namespace {
 
@@ -100,6 +102,13 @@ void create_schema(SQLite::Database& database) {
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format_version));
   database.exec(tables);
   database.exec(views);
+}
+
+std::uint64_t header_field(std::string_view head, std::size_t offset, std::size_t length) {
+  std::uint64_t value = 0;
+  for (const char byte : head.substr(std::min(offset, head.size()), length))
+    value = value << 8 | static_cast<unsigned char>(byte);
+  return value;
 }
 
 int version_of(const SQLite::Database& database) {

@@ -26,10 +26,8 @@ void fill(const PendingFile& pending, const Trace& trace) {
   database.exec("PRAGMA page_size = 2048; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
   file::create_schema(database);
   file::write_provenance(database, trace);
-  file::write_hardware(database, trace);
-  file::write_jobs(database, trace);
-  file::write_ops(database, trace);
-  file::write_host(database, trace);
+  file::write_plain_tables(database, trace);
+  file::write_packed_tables(database, trace);
   database.exec("COMMIT");
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "scenarios/library.hpp"
+#include "scenarios/loader.hpp"
 #include "tests/scenarios/load/scenario_text.hpp"
 #include "tests/support/scratch_folder.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "analysis/metrics/summary.hpp"
 #include "scenarios/loader.hpp"
-#include "scenarios/run/command_assembler.hpp"
+#include "scenarios/run/assembler.hpp"
 #include "scenarios/run/commands.hpp"
 #include "tests/support/scratch_folder.hpp"
 #include "tests/support/summary_of.hpp"

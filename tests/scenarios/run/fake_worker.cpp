@@ -9,7 +9,7 @@
 #include <future>
 #include <thread>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/worker/pacer.hpp"

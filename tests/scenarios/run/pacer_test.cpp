@@ -298,12 +298,12 @@ TaskLog log_of(const std::vector<std::pair<u64, u64>>& jobs) {
 
 TEST(TellingJobs, AreTheWorstByStartAndByEndAndThenTheFirstMeasured) {
   const TaskLog log = log_of({{900, 990}, {1, 10}, {50, 60}, {2, 500}, {40, 70}});
-  EXPECT_EQ(telling_jobs(log, 2), (std::vector<std::size_t>{2, 3, 4, 4, 1}));
+  EXPECT_EQ(jobs_to_keep(log, 2), (std::vector<std::size_t>{2, 3, 4, 4, 1}));
 }
 
 TEST(TellingJobs, AreNoneWithoutAMeasuredJob) {
-  EXPECT_TRUE(telling_jobs(log_of({}), 3).empty());
-  EXPECT_TRUE(telling_jobs(log_of({{1, 2}}), 3).empty());
+  EXPECT_TRUE(jobs_to_keep(log_of({}), 3).empty());
+  EXPECT_TRUE(jobs_to_keep(log_of({{1, 2}}), 3).empty());
 }
 
 TEST(JobDuring, IsTheFirstThatWasUnfinishedThen) {

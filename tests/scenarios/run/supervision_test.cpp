@@ -8,7 +8,7 @@
 #include <set>
 #include <thread>
 
-#include "probes/cuda_error.hpp"
+#include "probes/runtime.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/run/runner.hpp"
 #include "scenarios/run/workers.hpp"

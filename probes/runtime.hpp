@@ -1,15 +1,30 @@
 #pragma once
 
-// Move-only owners of CUDA's handles. The makers throw; destruction never does.
-
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <type_traits>
+
+#include "text/error.hpp"
 
 namespace gpuwait {
 
+// This GPU or driver lacks something that a point needs. The point is skipped, and the run goes on.
+class Unsupported : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+[[noreturn]] void throw_cuda_error(cudaError_t status, std::string_view doing);
+
+// `doing` completes "while ...".
+inline void check(cudaError_t status, std::string_view doing) {
+  if (status != cudaSuccess) throw_cuda_error(status, doing);
+}
+
+// Move-only owners of CUDA's handles. The functions that make them throw; destruction never does.
 template <auto Destroy>
 struct Destroyer {
   void operator()(auto* handle) const { Destroy(handle); }

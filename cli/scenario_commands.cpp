@@ -1,15 +1,20 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/traces.hpp"
 #include "os/output_files.hpp"
+#include "reports/document/table.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation.hpp"
 #include "reports/summary/summary_report.hpp"
+#include "reports/survey/survey_report.hpp"
+#include "scenarios/check/machine_check.hpp"
 #include "scenarios/check/measure.hpp"
 #include "scenarios/check/plan_table.hpp"
+#include "scenarios/loader.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "text/error.hpp"
 #include "text/printable.hpp"
@@ -28,6 +33,24 @@ std::optional<Device> device_if_any(int ordinal) {
 }
 
 }  // namespace
+
+void list_command(Format format) {
+  TextTable table{.header = {"name", "question"}};
+  for (const BuiltIn& scenario : library_scenarios()) {
+    const std::string name(scenario.name);
+    table.rows.push_back({name, load_scenario(find_scenario(name)).question.text});
+  }
+  print_table(std::cout, table, format);
+}
+
+void show_command(const std::string& name) {
+  const std::string text = find_scenario(name).text;
+  std::cout << printable_lines(text);
+  if (text.find("[[answer]]") != std::string::npos) {
+    std::cout << "\n# The [[answer]] sentences describe the mix as it stands. If you change it, reword or "
+                 "remove them.\n";
+  }
+}
 
 void dry_run_command(const RunArguments& arguments) {
   Scenario scenario = load_scenario(arguments.input());
@@ -71,6 +94,30 @@ void run_command(const RunArguments& arguments) {
     std::cout << '\n' << paragraph("Top finding: " + Explanation({.report = reports.data()}, {}).headline());
   }
   if (result.failure) std::rethrow_exception(result.failure);
+}
+
+void survey_command(const std::optional<std::string>& output, int device, Format format) {
+  const Device opened = open_device(device);
+  const std::filesystem::path folder = output.value_or(new_output_name("survey", ""));
+  make_folder(folder);
+
+  const auto [reports, failure] = run_survey(opened, folder);
+  print_warnings(reports);
+  print_survey(std::cout, reports, format);
+  write_survey_files(reports, folder);
+  std::cerr << "Wrote survey.csv, survey.html and their traces in " << printable(folder.string()) << '\n';
+  if (failure) std::rethrow_exception(failure);
+}
+
+void doctor_command(int device, Format format) {
+  constexpr std::array status_names{"ok", "warning", "problem"};
+  const std::vector<MachineFinding> findings = check_machine(device);
+  TextTable table{.header = {"check", "status", "finding"}};
+  for (const auto& [check, status, text] : findings)
+    table.rows.push_back({check, status_names.at(index_of(status)), text});
+  print_table(std::cout, table, format);
+  if (std::ranges::count(findings, MachineFinding::Status::problem, &MachineFinding::status) > 0)
+    throw RunError("gpuwait cannot measure on this machine. It can still read traces.");
 }
 
 }  // namespace gpuwait

@@ -2,7 +2,6 @@
 #include <tuple>
 
 #include "trace/store/block_blob.hpp"
-#include "trace/store/delta.hpp"
 #include "trace/store/row_reader.hpp"
 #include "trace/store/row_writer.hpp"
 #include "trace/store/tables.hpp"
@@ -103,8 +102,7 @@ void read_packed_ops(const SQLite::Database& database, Trace& trace) {
   for (RowReader row(database, "sites"); row.next();) {
     Op& op = row.added_to(sites).shared;
     row.read(op.kind, op.name, op.stream, op.task, op.step, op.shape, op.thread, op.channel, op.bytes,
-             op.call, op.pageable, op.in_graph);
-    row.read_since(2, op.direction);
+             op.call, op.pageable, op.in_graph, SinceVersion{2, op.direction});
   }
 
   const auto jobs = static_cast<std::int64_t>(trace.jobs.size());
@@ -132,54 +130,48 @@ void read_packed_ops(const SQLite::Database& database, Trace& trace) {
   }
 }
 
+void write_packed_jobs(const SQLite::Database& database, const Trace& trace) {
+  RowWriter jobs(database, "packed_jobs");
+  Time last_release;
+  for (const Job& job : trace.jobs) {
+    const auto completion = job.seen ? std::optional(*job.seen - job.release) : std::nullopt;
+    jobs.add(job.task, job.release - last_release, completion, job.cpu_time, job.whole);
+    last_release = job.release;
+  }
+}
+
+void read_packed_jobs(const SQLite::Database& database, Trace& trace) {
+  Time last_release;
+  for (RowReader row(database, "packed_jobs"); row.next();) {
+    row.expect_position(trace.jobs.size());
+    Job job;
+    Nanos release_delta{};
+    std::optional<Nanos> completion;
+    row.read(job.task, release_delta, completion, job.cpu_time, job.whole);
+    job.release = last_release = after(last_release, release_delta);
+    if (completion) job.seen = after(job.release, *completion);
+    trace.jobs.add(job);
+  }
+}
+
 }  // namespace
 
-void write_ops(const SQLite::Database& database, const Trace& trace) {
-  RowWriter names(database, "names");
-  for (const std::string& name : trace.names) names.add(trace.names.id_of(name), name);
-
-  RowWriter shapes(database, "shapes");
-  for (const Shape& shape : trace.shapes) {
-    shapes.add(trace.shapes.id_of(shape), shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0],
-               shape.block[1], shape.block[2], shape.registers, shape.shared_memory, shape.carveout);
-  }
-
+void write_packed_tables(const SQLite::Database& database, const Trace& trace) {
+  write_packed_jobs(database, trace);
   write_packed_ops(database, trace);
-
-  RowWriter gaps(database, "gaps");
-  for (const Gap& gap : trace.gaps) gaps.add(gap.op, gap.off);
-
   RowWriter blocks(database, "packed_blocks");
   for (const OpBlocks& list : trace.blocks)
     blocks.add(list.op, pack_blocks(list.blocks, trace.ops[list.op].ran));
-
-  RowWriter turns(database, "turns");
-  for (const Turn& turn : trace.turns) turns.add(turn.device, turn.process, turn.context, turn.held);
 }
 
-void read_ops(const SQLite::Database& database, Trace& trace) {
-  for (RowReader row(database, "names"); row.next();) row.read(row.added_to(trace.names));
-  for (RowReader row(database, "shapes"); row.next();) {
-    Shape& shape = row.added_to(trace.shapes);
-    row.read(shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0], shape.block[1], shape.block[2],
-             shape.registers, shape.shared_memory, shape.carveout);
-  }
-
+void read_packed_tables(const SQLite::Database& database, Trace& trace) {
+  read_packed_jobs(database, trace);  // first, because an op's times count from its job's release
   read_packed_ops(database, trace);
-
-  for (RowReader row(database, "gaps"); row.next();) {
-    Gap& gap = trace.gaps.emplace_back();
-    row.read(gap.op, gap.off);
-  }
   for (RowReader row(database, "packed_blocks"); row.next();) {
     const Op& op = row.named_in(trace.ops);
     std::vector<std::uint8_t> blob;
     row.read(blob);
     trace.blocks.push_back({trace.ops.id_of(op), unpack_blocks(blob, op.ran)});
-  }
-  for (RowReader row(database, "turns"); row.next();) {
-    Turn& turn = trace.turns.emplace_back();
-    row.read(turn.device, turn.process, turn.context, turn.held);
   }
 }
 

@@ -1,12 +1,25 @@
-#include "probes/handles.hpp"
+#include "probes/runtime.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "probes/cuda_error.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
+
+void throw_cuda_error(cudaError_t status, std::string_view doing) {
+  const std::string message =
+      fmt::format("{} while {} ({})", cudaGetErrorString(status), doing, cudaGetErrorName(status));
+  if (status == cudaErrorNotSupported || status == cudaErrorMemoryAllocation ||
+      status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorInvalidClusterSize) {
+    // These leave the context usable, but would be reported again by the next call that asks.
+    cudaGetLastError();
+    throw Unsupported(message);
+  }
+  throw RunError(message);
+}
 
 OwnedEvent make_event(bool blocking_sync) {
   cudaEvent_t event = nullptr;

@@ -1,16 +1,69 @@
-#include <algorithm>
+#include <fmt/core.h>
 
-#include "cli/gate.hpp"
-#include "cli/option_values.hpp"
+#include <algorithm>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "cli/commands.hpp"
 #include "os/output_files.hpp"
-#include "scenarios/check/gate_runs.hpp"
+#include "reports/gate/gate_report.hpp"
+#include "scenarios/budget_loader.hpp"
 #include "scenarios/check/measure.hpp"
-#include "scenarios/library.hpp"
+#include "scenarios/load/quantity.hpp"
+#include "scenarios/loader.hpp"
 #include "text/error.hpp"
+#include "text/pattern.hpp"
+#include "text/printable.hpp"
 #include "trace/store/file.hpp"
 
 namespace gpuwait {
 namespace {
+
+// Each word is a percentage or a time, and replaces that part of the default.
+Tolerance tolerance_option(const std::vector<std::string>& words) {
+  Tolerance tolerance;
+  for (const std::string& word : words) {
+    const std::optional<Quantity> quantity = parse_quantity(word);
+    if (!quantity || quantity->number < 0 || (quantity->unit != "%" && !in_nanoseconds(*quantity)))
+      throw InputError("--tolerance " + word + ": write a percentage or a time, such as 20% or 10us");
+    if (quantity->unit == "%") {
+      tolerance.share = quantity->number / 100;
+    } else {
+      tolerance.time = time_option("--tolerance", word);
+    }
+  }
+  if (tolerance.share == 0 && tolerance.time == Nanos{})
+    throw InputError(
+        "--tolerance: with none at all, nothing could pass; give a percentage or a time above zero");
+  return tolerance;
+}
+
+Demands demands_of(const GateArguments& arguments) {
+  Demands demands{.tolerance = tolerance_option(arguments.tolerance), .tasks = arguments.tasks};
+  for (const std::string& path : arguments.budgets)
+    std::ranges::move(load_budgets(path), std::back_inserter(demands.budgets));
+  for (const std::string& text : arguments.kernels) {
+    std::ignore = Pattern(text, "--kernel");
+    demands.selectors.push_back({Selector::Kind::pattern, text});
+  }
+  for (const std::string& name : arguments.ranges) demands.selectors.push_back({Selector::Kind::range, name});
+  return demands;
+}
+
+void print_gate_report(const GateReport& report, const std::vector<Section>& sections,
+                       const GateArguments& arguments) {
+  if (arguments.format == "markdown") {
+    write_markdown(std::cout, sections);
+  } else if (arguments.format == "json") {
+    write_gate_json(std::cout, report);
+  } else if (arguments.format == "table") {
+    print_sections(std::cout, sections);
+  } else {
+    write_gate_csv(std::cout, report);
+    for (const std::string& caution : sections.front().paragraphs) std::cerr << paragraph(caution, 2);
+  }
+}
 
 // A word that names no file may be a misspelt built-in scenario, which the scenario's loader can tell.
 bool is_scenario(const std::string& subject) {
@@ -82,6 +135,17 @@ void refuse_stray_options(const RunArguments& run, const GateArguments& argument
 
 }  // namespace
 
+Nanos time_option(const std::string& flag, const std::string& text) {
+  const std::optional<Quantity> quantity = parse_quantity(text);
+  const std::optional<double> nanoseconds = quantity ? in_nanoseconds(*quantity) : std::nullopt;
+  if (quantity && quantity->number == 0) return {};
+  if (!nanoseconds || *nanoseconds < 0 || *nanoseconds > 1e17) {
+    throw InputError(
+        fmt::format("{} {}: write a time with its unit, such as 30s, 500ms or 2min", flag, text));
+  }
+  return Nanos(static_cast<Nanos::rep>(*nanoseconds));
+}
+
 Outcome check_command(const RunArguments& run, const GateArguments& arguments) {
   const bool of_scenario = std::ranges::any_of(arguments.subjects, is_scenario);
   refuse_stray_options(run, arguments, of_scenario);
@@ -109,6 +173,23 @@ Outcome check_command(const RunArguments& run, const GateArguments& arguments) {
   files.write();
   if (failure) std::rethrow_exception(failure);
   return report.judgement.standing.outcome;
+}
+
+void compare_command(const GateArguments& arguments) {
+  const Demands demands = demands_of(arguments);
+  GateReport report{.traces = arguments.subjects, .baselines = arguments.baselines};
+  std::vector<Section> sections;
+  OutputFiles files({arguments.baselines.front(), arguments.subjects.front()});
+  files.add("--html", arguments.html,
+            [&](std::ostream& out) { write_page(out, "gpuwait compare", sections); });
+  files.add("--markdown", arguments.markdown, [&](std::ostream& out) { write_markdown(out, sections); });
+
+  const GateRuns baseline(arguments.baselines, demands);
+  const GateRuns checked(arguments.subjects, demands);
+  report.judgement = compare_runs(demands, checked.runs(), baseline.runs());
+  sections = comparison_sections(report);
+  print_gate_report(report, sections, arguments);
+  files.write();
 }
 
 }  // namespace gpuwait
