@@ -1,10 +1,9 @@
-#include "reports/gate/check_wording.hpp"
-
 #include <fmt/core.h>
 
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/remedies.hpp"
+#include "reports/gate/gate_report.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {

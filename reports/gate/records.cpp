@@ -6,7 +6,6 @@
 #include "reports/csv/csv_writer.hpp"
 #include "reports/document/markup.hpp"
 #include "reports/document/wording.hpp"
-#include "reports/gate/check_wording.hpp"
 #include "reports/gate/gate_report.hpp"
 #include "reports/json/reading_json.hpp"
 

@@ -8,7 +8,6 @@
 
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
-#include "reports/gate/check_wording.hpp"
 #include "reports/gate/gate_report.hpp"
 #include "text/units.hpp"
 

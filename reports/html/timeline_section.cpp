@@ -6,7 +6,7 @@
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/remedies.hpp"
-#include "reports/html/sections.hpp"
+#include "reports/html/trace_page.hpp"
 #include "reports/json/json_output.hpp"
 #include "reports/labels.hpp"
 #include "text/printable.hpp"

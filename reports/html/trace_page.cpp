@@ -1,18 +1,55 @@
 #include "reports/html/trace_page.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation_text.hpp"
-#include "reports/html/sections.hpp"
+#include "reports/json/json_output.hpp"
 #include "reports/summary/headline.hpp"
 #include "reports/summary/metric_tables.hpp"
 #include "reports/summary/summary_text.hpp"
 #include "reports/summary/time_slicing.hpp"
+#include "reports/tails.hpp"
 #include "reports/warnings.hpp"
+#include "text/printable.hpp"
 
 namespace gpuwait {
 namespace {
+
+// tails.js reads its widget. It has none if the trace holds no latency.
+Section tails_section(const Report& report) {
+  constexpr std::size_t most_charts = 6;
+  constexpr std::size_t most_curves = 18;
+  constexpr std::int64_t steps = 60;
+  std::vector<TailChart> charts = tail_charts(report);
+  Section section{.heading = "Latency tails"};
+  if (charts.empty()) return section;
+
+  std::int64_t left_out = 0;
+  for (const TailChart& chart : charts) left_out += std::ssize(chart.curves);
+  charts.resize(std::min(charts.size(), most_charts));
+  Json json = Json::array();
+  for (TailChart& chart : charts) {
+    chart.curves.resize(std::min(chart.curves.size(), most_curves));
+    left_out -= std::ssize(chart.curves);
+    const Json curves = array_of(chart.curves, [](const TailCurve& curve) {
+      return Json{{"label", printable(curve.label)},
+                  {"start_latency", tail_points(curve.start_latency, steps)},
+                  {"response", tail_points(curve.response, steps)}};
+    });
+    json.push_back(
+        {{"title", printable(short_name(chart.title))}, {"sample", chart.sample}, {"curves", curves}});
+  }
+  section.widget = {"tails", json.dump()};
+  if (left_out > 0) {
+    section.paragraphs.push_back(
+        fmt::format("Left out: {}. The CSV files hold every sample.", counted(left_out, "more curve")));
+  }
+  return section;
+}
 
 // The rest of 10 MB is for the words, the tables and the script.
 constexpr std::size_t bytes_for_pictures = 8'000'000;
@@ -56,6 +93,8 @@ std::vector<Section> sections_of(const Numbering& numbers, std::size_t bytes) {
 }
 
 }  // namespace
+
+// tails.js reads its widget.
 
 void write_trace_page(std::ostream& out, std::span<const Report> reports) {
   std::vector<Section> sections;
