@@ -5,7 +5,6 @@
 #include <future>
 
 #include "os/clock_map.hpp"
-#include "probes/runtime.hpp"
 
 namespace gpuwait {
 namespace {

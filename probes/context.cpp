@@ -3,8 +3,6 @@
 #include <cudaTypedefs.h>
 #include <fmt/core.h>
 
-#include "probes/runtime.hpp"
-
 namespace gpuwait {
 namespace {
 

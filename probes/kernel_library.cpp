@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "probes/runtime.hpp"
-
 asm(".pushsection .rodata\n"
     ".balign 64\n"
     "gpuwait_kernel_image: .incbin \"" GPUWAIT_KERNEL_IMAGE

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "probes/runtime.hpp"
-
 namespace gpuwait {
 namespace {
 

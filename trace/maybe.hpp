@@ -1,7 +1,6 @@
 #pragma once
 
 #include <compare>
-#include <concepts>
 #include <limits>
 #include <optional>
 #include <type_traits>

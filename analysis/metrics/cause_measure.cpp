@@ -1,7 +1,5 @@
 #include "analysis/metrics/cause_measure.hpp"
 
-#include <algorithm>
-
 namespace gpuwait {
 namespace {
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include "analysis/analysis.hpp"
 #include "analysis/metrics/job_times.hpp"
 #include "analysis/metrics/summary_row.hpp"
-#include "trace/trace.hpp"
 
 namespace gpuwait {
 

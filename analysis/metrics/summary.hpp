@@ -13,7 +13,6 @@
 #include "analysis/metrics/range_latency.hpp"
 #include "analysis/metrics/summary_row.hpp"
 #include "analysis/metrics/verdict.hpp"
-#include "trace/trace.hpp"
 
 namespace gpuwait {
 

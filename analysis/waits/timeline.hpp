@@ -4,7 +4,6 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "analysis/analysis.hpp"
 #include "analysis/device/residency.hpp"

@@ -4,7 +4,6 @@
 // memory. Any other struct lists its members in `static auto fields(auto& self)`.
 
 #include <cstring>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>

@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "collectors/cupti/spool.hpp"
 #include "collectors/cupti/wire.hpp"
 #include "collectors/join/cupti_translator.hpp"
 #include "collectors/join/join.hpp"

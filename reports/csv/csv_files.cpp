@@ -8,7 +8,6 @@
 #include "analysis/trace_index.hpp"
 #include "reports/csv/columns.hpp"
 #include "reports/csv/csv_writer.hpp"
-#include "reports/report.hpp"
 
 namespace gpuwait {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "reports/document/wording.hpp"
 #include "reports/json/reading_json.hpp"
-#include "reports/report.hpp"
 #include "reports/summary/headline.hpp"
 #include "reports/summary/time_slicing.hpp"
 #include "reports/warnings.hpp"

@@ -10,7 +10,6 @@
 #include "collectors/import/open_trace.hpp"
 #include "os/interruption.hpp"
 #include "probes/device_query.hpp"
-#include "scenarios/loader.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/commands.hpp"
 #include "scenarios/run/mps.hpp"

@@ -1,7 +1,6 @@
 #include "scenarios/run/mps.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 

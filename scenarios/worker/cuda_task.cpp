@@ -5,9 +5,7 @@
 
 #include <algorithm>
 
-#include "probes/probe_log.hpp"
 #include "probes/runtime.hpp"
-#include "scenarios/worker/task_steps.hpp"
 
 namespace gpuwait {
 namespace {

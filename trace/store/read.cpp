@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <array>
 #include <cerrno>
 #include <fstream>
 #include <string_view>

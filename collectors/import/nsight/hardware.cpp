@@ -1,6 +1,5 @@
 #include "collectors/import/nsight/hardware.hpp"
 
-#include <algorithm>
 #include <cctype>
 
 #include "collectors/import/device_limits.hpp"
