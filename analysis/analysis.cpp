@@ -5,8 +5,9 @@
 
 #include "analysis/device/estimated_slices.hpp"
 #include "analysis/graph/build.hpp"
-#include "analysis/metrics/range_jobs.hpp"
+#include "analysis/jobs/range_jobs.hpp"
 #include "analysis/metrics/summary.hpp"
+#include "analysis/path/bottlenecks.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "analysis/waits/waits.hpp"
 
@@ -17,6 +18,11 @@ struct Analysis::Parts {
   std::optional<ProcessIndex> processes;
   std::optional<Graph> graph;
   std::map<std::string, RangeJobs> range_jobs;
+  std::optional<ThreadGroups> thread_groups;
+  std::optional<HostSpans> host_spans;
+  std::map<const DeviceWork*, GpuActivities> activities;
+  std::optional<JobSets> jobs;
+  std::optional<std::vector<PathProfile>> paths;
   std::optional<Waits> waits;
   std::optional<Diagnosis> diagnosis;
   std::optional<Outline> outline;
@@ -49,9 +55,31 @@ const Graph& Analysis::graph() const {
   return *parts_->graph;
 }
 
+const ThreadGroups& Analysis::thread_groups() const {
+  return parts_->thread_groups ? *parts_->thread_groups : parts_->thread_groups.emplace(graph());
+}
+
+const HostSpans& Analysis::host_spans() const {
+  return parts_->host_spans ? *parts_->host_spans : parts_->host_spans.emplace(trace_);
+}
+
+const GpuActivities& Analysis::activities_of(const DeviceWork& work) const {
+  return parts_->activities.try_emplace(&work, trace_, work.ops).first->second;
+}
+
+const JobSets& Analysis::jobs() const { return parts_->jobs ? *parts_->jobs : parts_->jobs.emplace(*this); }
+
+const std::vector<PathProfile>& Analysis::paths() const {
+  if (!parts_->paths) {
+    parts_->paths.emplace();
+    for (const JobSet& set : jobs()) parts_->paths->push_back(profile_paths(*this, set));
+  }
+  return *parts_->paths;
+}
+
 const RangeJobs& Analysis::jobs_of(const std::string& range) const {
   const auto [found, is_new] = parts_->range_jobs.try_emplace(range);
-  if (is_new) found->second = jobs_of_range(trace_, range);
+  if (is_new) found->second = jobs_of_ranges(trace_, ranges_named(trace_, range), thread_groups());
   return found->second;
 }
 

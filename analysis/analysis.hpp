@@ -9,12 +9,18 @@
 
 namespace gpuwait {
 
+class GpuActivities;
 class Graph;
+class HostSpans;
+class JobSets;
 class ProcessIndex;
+class ThreadGroups;
 class TraceIndex;
 class Waits;
 struct Diagnosis;
+struct DeviceWork;
 struct Outline;
+struct PathProfile;
 struct RangeJobs;
 struct Summary;
 
@@ -35,7 +41,13 @@ class Analysis {
   [[nodiscard]] const TraceIndex& index() const;
   [[nodiscard]] const ProcessIndex& processes() const;
   [[nodiscard]] const Graph& graph() const;
+  [[nodiscard]] const ThreadGroups& thread_groups() const;
+  [[nodiscard]] const HostSpans& host_spans() const;
+  [[nodiscard]] const GpuActivities& activities_of(const DeviceWork& work) const;
   [[nodiscard]] const RangeJobs& jobs_of(const std::string& range) const;
+  [[nodiscard]] const JobSets& jobs() const;
+  // One for each job set.
+  [[nodiscard]] const std::vector<PathProfile>& paths() const;
   [[nodiscard]] const Waits& waits() const;
   // The ranking of every op's waits.
   [[nodiscard]] const Diagnosis& diagnosis() const;

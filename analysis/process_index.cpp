@@ -17,6 +17,11 @@ std::vector<Item> last_few(std::span<const Item> sorted, Time time, const auto& 
 
 }  // namespace
 
+void sort_by_launch(std::vector<const Op*>& ops) {
+  const auto when = [](const Op* op) { return std::pair(outstanding_from(*op), op->ran.start); };
+  if (!std::ranges::is_sorted(ops, {}, when)) std::ranges::stable_sort(ops, {}, when);
+}
+
 void sort_by_end(std::vector<const Op*>& ops) { std::ranges::stable_sort(ops, {}, end_of); }
 
 void sort_by_start(std::vector<const Call*>& calls) {
@@ -64,15 +69,19 @@ void ProcessIndex::list_ops(const TraceIndex& index) {
   }
 }
 
+std::span<const Call* const> ProcessIndex::calls_of(ProcessId process, std::optional<std::uint32_t> thread,
+                                                    Interval when) const {
+  const auto& threads = processes_[index_of(process)].calls_by_thread;
+  const auto calls = threads.find(thread);
+  if (calls == threads.end()) return {};
+  const auto first = std::ranges::lower_bound(calls->second, when.start, {}, start_of);
+  return {first, std::ranges::lower_bound(first, calls->second.end(), when.end, {}, start_of)};
+}
+
 std::vector<const Call*> ProcessIndex::calls_in(const Op& op, Interval when) const {
   std::vector<const Call*> found;
   for (const std::optional<std::uint32_t> thread : {op.thread.optional(), std::optional<std::uint32_t>()}) {
-    const auto calls = process_of(op).calls_by_thread.find(thread);
-    if (calls == process_of(op).calls_by_thread.end()) continue;
-    for (auto call = std::ranges::lower_bound(calls->second, when.start, {}, start_of);
-         call != calls->second.end() && (*call)->ran.start < when.end; ++call) {
-      found.push_back(*call);
-    }
+    for (const Call* call : calls_of(stream_of(op).process, thread, when)) found.push_back(call);
     if (!thread) break;
   }
   if (std::ssize(found) > few) {

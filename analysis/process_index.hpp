@@ -12,7 +12,8 @@ namespace gpuwait {
 inline constexpr auto start_of = [](const auto* item) { return item->ran.start; };
 inline constexpr auto end_of = [](const auto* item) { return item->ran.end; };
 
-// Both are stable.
+// All are stable.
+void sort_by_launch(std::vector<const Op*>& ops);
 void sort_by_end(std::vector<const Op*>& ops);
 void sort_by_start(std::vector<const Call*>& calls);
 
@@ -25,6 +26,9 @@ class ProcessIndex {
   ProcessIndex& operator=(const ProcessIndex&) = delete;
   ~ProcessIndex() = default;
 
+  // The calls of a thread that began in `when`, but for records of events and streams' waits for them.
+  [[nodiscard]] std::span<const Call* const> calls_of(ProcessId process, std::optional<std::uint32_t> thread,
+                                                      Interval when) const;
   // The longest few calls of its thread, or of no known thread, that began in `when`.
   [[nodiscard]] std::vector<const Call*> calls_in(const Op& op, Interval when) const;
   // The last few calls of its process to end by then, the latest first.

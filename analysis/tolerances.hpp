@@ -12,6 +12,8 @@ inline constexpr Nanos jitter = std::chrono::microseconds(5);
 inline constexpr Nanos ordinary_start = std::chrono::microseconds(30);
 // A launch call that nothing holds up returns within this, on a busy host too.
 inline constexpr Nanos ordinary_call = std::chrono::microseconds(100);
+// Host work that takes this long between two launches is not the ordinary cost of launching.
+inline constexpr Nanos long_host_work = std::chrono::milliseconds(1);
 // Well over a switch between two contexts.
 inline constexpr Nanos longest_switch = std::chrono::microseconds(500);
 

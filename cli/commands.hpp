@@ -54,6 +54,7 @@ struct ExplainArguments {
   std::optional<std::string> kernel;
   std::optional<std::string> task;
   std::size_t top = 5;
+  bool all = false;
 };
 
 // Of check and compare.

@@ -64,7 +64,9 @@ void add_traces(CLI::App& command, Arguments& given) {
       .add_option("TRACE", given.traces.paths,
                   ".gpuwait files, Nsight Systems SQLite exports or PyTorch profiler JSON")
       ->required();
-  command.add_option("--range", given.traces.ranges, "Take each NVTX range of this name as a job")
+  command
+      .add_option("--range", given.traces.ranges,
+                  "Take each range of this name as a job (default: gpuwait finds the jobs)")
       ->allow_extra_args(false);
 }
 
@@ -124,13 +126,17 @@ void add_trace_commands(CLI::App& app, Arguments& given) {
   add_format(summary, given);
   summary.callback([&] { summary_command(given.traces, given.format, given.all_metrics); });
 
-  CLI::App& explain = add_command(app, "explain", "Say who waited, for what, and what to do about it",
-                                  "explain mine.gpuwait --kernel 'gemm|softmax'");
+  CLI::App& explain =
+      add_command(app, "explain", "Say where a step's or request's time went, and what is worth mending",
+                  "explain mine.gpuwait --kernel 'gemm|softmax'");
   add_traces(explain, given);
   explain.add_option("--kernel", given.explain.kernel, "Only ops whose name holds this regular expression");
   explain.add_option("--task", given.explain.task, "Only a scenario's task, or task.step");
-  explain.add_option("--top", given.explain.top, "How many findings and single waits to show (default: 5)")
+  explain
+      .add_option("--top", given.explain.top,
+                  "How many bottlenecks, findings and single waits to show (default: 5)")
       ->check(CLI::Range(1, 1'000'000));
+  explain.add_flag("--all", given.explain.all, "Also show why single ops waited, in tables by cause");
   add_format(explain, given);
   explain.callback([&] { explain_command(given.traces, given.explain, given.format); });
 

@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "collectors/record/recorder.hpp"
+#include "reports/answer/answer.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation.hpp"
 #include "reports/warnings.hpp"
@@ -40,10 +41,14 @@ void write_and_explain(Trace recorded, const std::string& path) {
     say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
                     counted(std::ssize(trace.processes), "process"), path));
   });
-  std::vector<std::string> lines = warnings_of(report);
-  if (has_ops) lines.push_back(Explanation({.report = &report}, {}).headline());
+  const std::vector<const PathProfile*> profiles = profiles_of(report);
+  std::vector<Section> answer;
+  if (!profiles.empty()) answer = answer_sections(report, profiles, default_top, screen_lines - 2);
   written.get();
-  for (const std::string& line : lines) say(line);
+  // Its warnings are gpuwait's own messages, among the program's.
+  if (!answer.empty()) answer.pop_back();
+  for (const std::string& line : warnings_of(report)) say(line);
+  print_sections(std::cerr, answer);
 }
 
 }  // namespace

@@ -91,7 +91,8 @@ void run_command(const RunArguments& arguments) {
   if (arguments.format == Format::csv) print_warnings(reports);
   print_summaries(std::cout, reports, arguments.format, arguments.all_metrics);
   if (arguments.format == Format::table && !reports.front().trace().ops.empty()) {
-    std::cout << '\n' << paragraph("Top finding: " + Explanation({.report = reports.data()}, {}).headline());
+    std::cout << '\n'
+              << paragraph("Top finding: " + Explanation({.report = reports.data()}, {}).top_finding());
   }
   if (result.failure) std::rethrow_exception(result.failure);
 }

@@ -48,7 +48,10 @@ void summary_command(const TraceArguments& traces, Format format, bool all_metri
 }
 
 void explain_command(const TraceArguments& traces, const ExplainArguments& arguments, Format format) {
-  Selection selection{.task = arguments.task, .in_ranges = !traces.ranges.empty(), .top = arguments.top};
+  Selection selection{.task = arguments.task,
+                      .in_ranges = !traces.ranges.empty(),
+                      .top = arguments.top,
+                      .with_tables = arguments.all};
   if (arguments.kernel) selection.name = Pattern(*arguments.kernel, "--kernel");
   const std::vector<Report> reports = open_reports(traces);
   if (format == Format::csv) print_warnings(reports);

@@ -40,10 +40,16 @@ function(gpuwait_sources target)
   endforeach()
 endfunction()
 
-# gpuwait_optimize(TARGET FLAG) replaces the level of an optimized build, for code whose speed matters less than
+# gpuwait_optimize(TARGET FLAG [FOLDER...]) replaces the level of an optimized build, for code whose speed matters less than
 # the time that it takes to compile.
 function(gpuwait_optimize target flag)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${flag}>)
+  if(NOT ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${flag}>)
+  endif()
+  foreach(folder ${ARGN})
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${folder}_cxx.cxx
+                                PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${flag}>)
+  endforeach()
 endfunction()
 
 # The standard library's headers take longer to parse than most of our files, so they are parsed once. A
@@ -88,6 +94,9 @@ function(gpuwait_tests name)
   add_executable(${name}_tests)
   gpuwait_sources(${name}_tests ${files} ${arg_SOURCES})
   gpuwait_test_code(${name}_tests)
+  if(arg_LABEL STREQUAL host)
+    add_dependencies(host_tests ${name}_tests)
+  endif()
   target_link_libraries(${name}_tests PRIVATE gpuwait_options ${arg_LINK} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX ${name}.
                        PROPERTIES LABELS ${arg_LABEL} RUN_SERIAL ${serial} TIMEOUT 300

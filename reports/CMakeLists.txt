@@ -1,5 +1,5 @@
 gpuwait_layer(reports
-  SOURCES . csv document explain gate html perfetto summary survey
+  SOURCES . answer csv document explain gate html perfetto summary survey
   PUBLIC gpuwait_analysis
   PRIVATE nlohmann_json::nlohmann_json)
 gpuwait_optimize(gpuwait_reports -Og)

@@ -58,7 +58,7 @@ inline std::vector<Numbering> number_reports(std::span<const Report> reports) {
     numberings.push_back(next);
     next.first_point += std::ssize(report.trace().points);
     next.first_stream += std::ssize(report.trace().streams);
-    next.first_job += std::ssize(report.trace().jobs);
+    next.first_job += static_cast<std::int64_t>(report.analysis->jobs().count_jobs());
     next.first_op += std::ssize(report.trace().ops);
   }
   return numberings;

@@ -37,6 +37,7 @@ std::vector<TailChart> charts_of_jobs(const Report& report) {
   }
   std::ranges::stable_sort(charts, {}, &TailChart::priority);
   for (const RangeLatency& range : report.summary().ranges) {
+    if (range.detected) continue;
     TailChart& chart = charts.emplace_back(TailChart{range.name});
     for (const RangeSample& job : range.jobs) {
       named(chart.curves, &TailCurve::label, trace.processes[job.process].name)

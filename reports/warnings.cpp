@@ -83,7 +83,7 @@ void add_sharing(Warnings& warnings, const Outline& outline, const PointLabels& 
   }
 }
 
-void add_ranges(Warnings& warnings, const Outline& outline) {
+void add_ranges(Warnings& warnings, const Outline& outline, Notes notes) {
   for (const RangeLatency& range : outline.ranges) {
     if (range.overlapping > 0) {
       warnings.push_back(
@@ -91,11 +91,11 @@ void add_ranges(Warnings& warnings, const Outline& outline) {
                       "They have only a completion.",
                       counted(range.overlapping, "range"), range.name));
     }
+    if (range.detected || notes == Notes::left_out) continue;
     if (range.ops_of_other_threads > 0) {
-      warnings.push_back(
-          fmt::format("NOTE: while {} was open, other threads launched {}, which count in none of its jobs. "
-                      "PyTorch runs backward passes on such threads.",
-                      range.name, counted(range.ops_of_other_threads, "op")));
+      warnings.push_back(fmt::format(
+          "NOTE: while {} was open, unrelated threads launched {}, which count in none of its jobs.",
+          range.name, counted(range.ops_of_other_threads, "op")));
     }
     if (range.closes_early) {
       warnings.push_back(fmt::format(
@@ -120,7 +120,7 @@ void add_estimates(Warnings& warnings, const SliceEstimates& estimates) {
 
 }  // namespace
 
-std::vector<std::string> warnings_of(const Report& report) {
+std::vector<std::string> warnings_of(const Report& report, Notes notes) {
   const Trace& trace = report.trace();
   const PointLabels labels(trace);
   Warnings warnings;
@@ -128,14 +128,17 @@ std::vector<std::string> warnings_of(const Report& report) {
   add_skipped(warnings, trace, labels);
   add_overloads(warnings, report, labels);
   add_sharing(warnings, report.outline(), labels);
-  add_ranges(warnings, report.outline());
+  add_ranges(warnings, report.outline(), notes);
   for (const auto& [name, count] : trace.counters) {
     if (count != 0)
       warnings.push_back(
           fmt::format("WARNING: {} = {}: {}.", name, format_count(count), describe_counter(name)));
   }
-  for (const std::string& note : trace.provenance.notes) warnings.push_back("NOTE: " + note);
   add_estimates(warnings, report.analysis->index().estimates());
+  // A scenario's notes are about its run, and a program's about its source.
+  if (notes == Notes::left_out && trace.trials.empty()) return warnings;
+  for (const std::string& note : trace.provenance.notes) warnings.push_back("NOTE: " + note);
+
   return warnings;
 }
 

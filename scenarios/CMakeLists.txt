@@ -18,6 +18,7 @@ gpuwait_layer(scenarios
           ${CMAKE_CURRENT_BINARY_DIR}/library_scenarios.cpp ${CMAKE_CURRENT_BINARY_DIR}/survey_scenarios.cpp
   PUBLIC gpuwait_analysis gpuwait_probes gpuwait_collectors
   PRIVATE tomlplusplus::tomlplusplus)
+gpuwait_optimize(gpuwait_scenarios -Og scenarios load plan run)
 
 # What run, check, survey and doctor do with scenarios. It lies above the importers and the reports.
 gpuwait_layer(checks SOURCES check PUBLIC gpuwait_scenarios gpuwait_import gpuwait_reports)

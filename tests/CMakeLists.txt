@@ -1,5 +1,9 @@
 include(GoogleTest)
 
+# All that the tests with the label `host` need.
+add_custom_target(host_tests)
+add_dependencies(host_tests gpuwait)
+
 gpuwait_precompile(gpuwait_test_headers <gmock/gmock.h> <gtest/gtest.h>)
 gpuwait_optimize(gpuwait_test_headers -O0)
 target_link_libraries(gpuwait_test_headers PRIVATE GTest::gmock)

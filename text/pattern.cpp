@@ -53,7 +53,7 @@ std::string read_escape(std::string_view& rest) {
 
 // Reads a *, +, ? or {m,n}. Returns an empty string if none comes next.
 std::string read_repeat(std::string_view& rest) {
-  if (rest.find_first_of("*+?") == 0) return take(rest);
+  if (rest.substr(0, 1).find_first_of("*+?") == 0) return take(rest);
   if (!rest.starts_with('{')) return "";
   static const RE2 counts(R"(^(\{(?:0*(\d+))?(?:(,)(?:0*(\d+))?)?\}))", RE2::Latin1);
   std::string whole;

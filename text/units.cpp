@@ -51,6 +51,8 @@ std::string format_value(double value, Unit unit) {
       return scaled(value, {"ns", "µs", "ms", "s"});
     case Unit::bytes_per_second:
       return scaled(value, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
+    case Unit::bytes:
+      return scaled(value, {"B", "kB", "MB", "GB", "TB"});
     case Unit::jobs_per_second:
       return three_digits(value) + " jobs/s";
     case Unit::ratio:

@@ -6,7 +6,7 @@
 
 namespace gpuwait {
 
-enum class Unit : std::uint8_t { nanoseconds, ratio, jobs_per_second, bytes_per_second };
+enum class Unit : std::uint8_t { nanoseconds, ratio, jobs_per_second, bytes_per_second, bytes };
 
 // Quantities for people to read, to three significant digits.
 std::string format_time(std::chrono::nanoseconds time);  // "977 µs", "1.00 ms"

@@ -8,7 +8,7 @@
 
 namespace gpuwait {
 
-// What held an op. Files and reports hold these by name. docs/explain.md defines them.
+// What held an op. Files and reports hold these by name. docs/waits.md defines them.
 enum class Cause : std::uint8_t {
   launch,
   stream_order,

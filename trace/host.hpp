@@ -54,4 +54,18 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
+// The numbers are stored in files: add to them, never renumber.
+enum class FrameKind : std::uint8_t { framework_op = 0, python = 1, system_call = 2 };
+
+// A function that a host thread was inside of. Frames tell where in a program time went, and are never jobs.
+struct Frame {
+  FrameKind kind = FrameKind::framework_op;
+  NameId name{};  // such as "aten::item", "train.py:41 main" or "nanosleep"
+  ProcessId process{};
+  Maybe<std::uint32_t> thread;
+  Interval ran;
+
+  bool operator==(const Frame&) const = default;
+};
+
 }  // namespace gpuwait

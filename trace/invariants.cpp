@@ -169,6 +169,12 @@ void check_host(const Trace& trace) {
     check.exists("event record", call.record, trace.calls);
     check.interval("run", call.ran);
   });
+  each("frame", trace.frames, [&](const Frame& frame, const RowCheck& check) {
+    check.known("kind", frame.kind, FrameKind::system_call);
+    check.exists("name", frame.name, trace.names);
+    check.exists("process", frame.process, trace.processes);
+    check.interval("stretch", frame.ran);
+  });
   each("range", trace.ranges, [&](const Range& range, const RowCheck& check) {
     check.exists("name", range.name, trace.names);
     check.exists("process", range.process, trace.processes);

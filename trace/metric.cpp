@@ -30,6 +30,15 @@ constexpr auto metrics = std::to_array<MetricInfo>({
     {Metric::clock_disagreement, "clock_disagreement", Unit::nanoseconds, Scope::device, true},
     {Metric::wait, "wait", Unit::nanoseconds, Scope::step, true},
     {Metric::wait_share, "wait_share", Unit::ratio, Scope::step, false},
+    {Metric::job_time, "job_time", Unit::nanoseconds, Scope::report, true},
+    {Metric::span, "span", Unit::nanoseconds, Scope::report, false},
+    {Metric::compute, "compute", Unit::nanoseconds, Scope::report, false},
+    {Metric::exposed_communication, "exposed_communication", Unit::nanoseconds, Scope::report, false},
+    {Metric::exposed_copy, "exposed_copy", Unit::nanoseconds, Scope::report, false},
+    {Metric::idle, "idle", Unit::nanoseconds, Scope::report, false},
+    {Metric::total_time, "total_time", Unit::nanoseconds, Scope::report, false},
+    {Metric::time_share, "time_share", Unit::ratio, Scope::report, false},
+    {Metric::bytes, "bytes", Unit::bytes, Scope::report, false},
 });
 static_assert(std::ranges::is_sorted(metrics, {}, &MetricInfo::metric) &&
               index_of(metrics.back().metric) + 1 == metrics.size());
@@ -38,7 +47,7 @@ constexpr std::array stats{Stat::min, Stat::mean,  Stat::p50, Stat::p90,
                            Stat::p99, Stat::p99_9, Stat::max, Stat::value};
 constexpr auto stat_names =
     std::to_array<std::string_view>({"min", "mean", "p50", "p90", "p99", "p99.9", "max", "value"});
-constexpr auto unit_names = std::to_array<std::string_view>({"ns", "ratio", "jobs/s", "bytes/s"});
+constexpr auto unit_names = std::to_array<std::string_view>({"ns", "ratio", "jobs/s", "bytes/s", "bytes"});
 
 }  // namespace
 

@@ -32,6 +32,15 @@ enum class Metric : std::uint8_t {
   clock_disagreement,
   wait,  // these two need a cause, and are no rows of the summary
   wait_share,
+  job_time,
+  span,
+  compute,
+  exposed_communication,
+  exposed_copy,
+  idle,
+  total_time,
+  time_share,
+  bytes,
 };
 
 enum class Stat : std::uint8_t { min, mean, p50, p90, p99, p99_9, max, value };
@@ -42,6 +51,7 @@ enum class Scope : std::uint8_t {
   step,     // a task's, or a named step's
   process,  // a process's, or all processes' together
   device,   // all tasks' together
+  report,   // only in reports: no expectation or budget can name it
 };
 
 struct MetricInfo {

@@ -85,6 +85,7 @@ struct Trace {
 
   Table<CallId, Call> calls;
   std::vector<Range> ranges;
+  std::vector<Frame> frames;
 
   bool operator==(const Trace&) const = default;
 };

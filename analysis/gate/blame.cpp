@@ -10,7 +10,7 @@ namespace {
 
 struct Charge {
   double time = 0;
-  const TraceIndex* index = nullptr;
+  const Analysis* analysis = nullptr;
   Instance longest;
 };
 // By cause, then by blocker.
@@ -57,8 +57,8 @@ void charge_sample(Charges& charges, const Observation& run, const Sample& sampl
       Charge& charge =
           charges[name_of(held.wait.cause)][blocker == nullptr ? "" : label_of(run.trace(), *blocker)];
       charge.time += static_cast<double>(time.count());
-      if (charge.index == nullptr || held.wait.when.length() > charge.longest.wait.when.length())
-        charge = {charge.time, &run.index(), held};
+      if (charge.analysis == nullptr || held.wait.when.length() > charge.longest.wait.when.length())
+        charge = {charge.time, &run.analysis(), held};
     }
   }
   charges[uncovered][""].time += static_cast<double>((span.length() - charged).count());
@@ -100,7 +100,8 @@ std::vector<CausePart> blame(const Criterion& criterion, RunSet checked, RunSet 
       const double growth = charge.time - before[cause][blocker].time;
       if (most && growth <= *most) continue;
       most = growth;
-      std::tie(part.blocker, part.index, part.example) = std::tie(blocker, charge.index, charge.longest);
+      std::tie(part.blocker, part.analysis, part.example) =
+          std::tie(blocker, charge.analysis, charge.longest);
     }
     if (part.before > 0 || part.after > 0) parts.push_back(part);
   }

@@ -21,7 +21,7 @@ struct CausePart {
   double after = 0;
   std::string blocker;  // the one whose time grew most; empty if there is none
   // A wait behind that blocker, if the checked runs have one.
-  const TraceIndex* index = nullptr;
+  const Analysis* analysis = nullptr;
   Instance example;
 
   [[nodiscard]] double growth() const { return after - before; }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/jobs/range_jobs.hpp"
 #include "analysis/metrics/job_times.hpp"
 #include "analysis/metrics/measures.hpp"
-#include "analysis/metrics/range_jobs.hpp"
 #include "text/pattern.hpp"
 
 namespace gpuwait {
@@ -157,7 +157,9 @@ void sample_range(Sampler& sampler, const Observation& run, const std::string& n
 
 bool is_sampled(const Criterion& criterion) {
   const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
-  if (measure == nullptr || !info(measure->metric).distribution) return false;
+  if (measure == nullptr || !info(measure->metric).distribution ||
+      info(measure->metric).scope == Scope::report)
+    return false;
   // A task's calls and waits include those of steps that leave no op.
   return criterion.selector ||
          (measure->subject && measure->metric != Metric::call_time && measure->metric != Metric::wait);
@@ -201,12 +203,12 @@ Runs samples_of(RunSet run_set, const Criterion& criterion) {
 }
 
 bool is_lower_bound(const Observation& run, const Criterion& criterion) {
-  const bool overloaded = std::ranges::any_of(tasks_of(run, criterion), [&](TaskId task) {
+  const bool is_overloaded = std::ranges::any_of(tasks_of(run, criterion), [&](TaskId task) {
     return std::ranges::count(run.summary().overloads, task, &Overload::task) > 0 ||
            run.trace().tasks[task].outlasted;
   });
   return is_lower_bound(
-      SummaryRow{{.overloaded = overloaded}, std::get<MetricMeasure>(criterion.measure).metric});
+      SummaryRow{{.overloaded = is_overloaded}, std::get<MetricMeasure>(criterion.measure).metric});
 }
 
 }  // namespace gpuwait

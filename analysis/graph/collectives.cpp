@@ -1,15 +1,11 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/frameworks.hpp"
 #include "analysis/graph/build.hpp"
 
 namespace gpuwait {
 namespace {
-
-// NCCL's kernels are known by their symbols. Sends and receives pair up, and do not involve every rank.
-bool involves_every_rank(std::string_view symbol) {
-  return symbol.starts_with("nccl") && symbol.find("SendRecv") == std::string_view::npos;
-}
 
 // The last part to start gets an edge from every other, and gives one to each.
 void link_parts(Graph& graph, const std::vector<const Op*>& parts) {
@@ -31,7 +27,8 @@ void add_collective_edges(Graph& graph, const TraceIndex& index) {
   std::map<std::string_view, std::map<std::pair<ProcessId, DeviceId>, std::vector<const Op*>>> by_name;
   for (const Op* op : index.by_start()) {
     const Stream& stream = trace.streams[op->stream];
-    if (op->kind == OpKind::kernel && involves_every_rank(trace.names[op->name]))
+    if (op->kind == OpKind::kernel && is_collective(trace.names[op->name]) &&
+        !is_send_or_receive(trace.names[op->name]))
       by_name[trace.names[op->name]][{stream.process, stream.device}].push_back(op);
   }
   for (const auto& [name, ranks] : by_name) {

@@ -14,7 +14,10 @@ class Frontier {
   void add(const Op* op) {
     if (op == nullptr) return;
     auto rival = std::ranges::find(ops_, op->stream, &Op::stream);
-    if (rival == ops_.end() && ops_.size() < most_streams) return ops_.push_back(op);
+    if (rival == ops_.end() && ops_.size() < most_streams) {
+      ops_.push_back(op);
+      return;
+    }
     if (rival == ops_.end())
       rival = std::ranges::min_element(ops_, {}, [](const Op* each) { return each->ran.end; });
     if (op->ran.end > (*rival)->ran.end) *rival = op;

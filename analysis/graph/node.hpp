@@ -35,8 +35,8 @@ inline const Call* call_at(const Trace& trace, NodeId node) {
 
 inline Interval interval_of(const Trace& trace, NodeId node) {
   if (const Op* op = op_at(trace, node)) return op->ran;
-  const Op* launched = op_launched_at(trace, node);
-  return launched != nullptr ? *launched->launch : call_at(trace, node)->ran;
+  if (const Op* launched = op_launched_at(trace, node)) return *launched->launch;
+  return trace.calls[static_cast<CallId>(index_of(node) - 2 * trace.ops.size())].ran;
 }
 
 }  // namespace gpuwait

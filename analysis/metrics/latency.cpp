@@ -233,6 +233,25 @@ void append_copy_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, Ta
   append_rates(rows, owner, index, one);
 }
 
+// `all` is the summed duration of every op on their device.
+void append_totals(std::vector<SummaryRow>& rows, const RowOwner& owner, std::span<const Op* const> ops,
+                   Nanos all) {
+  std::chrono::duration<double, std::nano> total{};
+  double bytes = 0;
+  for (const Op* op : ops) {
+    total += op->ran.length();
+    bytes += static_cast<double>(op->bytes.value_or(0));
+  }
+  const auto add = [&](Metric metric, double value) {
+    rows.push_back({owner, metric, Stat::value, {value}, std::ssize(ops)});
+  };
+  add(Metric::total_time, total.count());
+  if (all > Nanos{}) add(Metric::time_share, total / all);
+  if (!std::ranges::all_of(ops, [](const Op* op) { return op->kind == OpKind::copy && op->bytes; })) return;
+  add(Metric::bytes, bytes);
+  if (total > Nanos{}) add(Metric::bandwidth, bytes / std::chrono::duration<double>(total).count());
+}
+
 }  // namespace
 
 void append_task_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, TrialId trial,
@@ -265,10 +284,14 @@ void append_kernel_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, 
   std::map<std::string_view, std::vector<const Op*>> by_name;
   for (const Op* op : work.ops) by_name[index.trace().names[op->name]].push_back(op);
 
+  Nanos all{};
+  for (const Op* op : work.ops) all += op->ran.length();
   for (const auto& [name, ops] : by_name) {
+    const RowOwner owner{.device = work.device, .kernel = std::string(name)};
     Samples samples;
     samples.add_launches(index, ops);
-    samples.move_to(rows, {.device = work.device, .kernel = std::string(name)});
+    samples.move_to(rows, owner);
+    append_totals(rows, owner, ops, all);
   }
 }
 

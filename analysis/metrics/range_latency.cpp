@@ -2,19 +2,18 @@
 
 #include <set>
 
-#include "analysis/metrics/range_jobs.hpp"
-
 namespace gpuwait {
 
-RangeLatency measure_range(const Analysis& analysis, const std::string& name) {
-  const RangeJobs& found = analysis.jobs_of(name);
-  RangeLatency range{
-      .name = name, .ops_of_other_threads = found.ops_of_other_threads, .closes_early = found.closes_early};
-  for (const RangeJob& each : found.jobs) {
-    const Interval open = each.range->open;
-    JobTimes times = times_of({.release = open.start, .seen = open.end, .whole = each.whole}, each.ops);
-    if (range.closes_early) times.completion.reset();
-    range.jobs.push_back({each.range->process, open.start, times});
+RangeLatency measure_range(const JobSet& set) {
+  RangeLatency range{.name = set.name,
+                     .detected = set.detected,
+                     .ops_of_other_threads = set.ops_of_other_threads,
+                     .closes_early = set.closes_early};
+  const bool has_range = set.source == JobSet::Source::range || set.source == JobSet::Source::profiler_steps;
+  for (const TimedJob& each : set.jobs) {
+    JobTimes times = times_of({.release = each.release, .seen = each.close, .whole = each.whole}, each.ops);
+    if (range.closes_early || !has_range) times.completion.reset();
+    range.jobs.push_back({each.id, each.thread.process, each.release, times});
     range.overlapping += each.whole ? 0 : 1;
   }
   return range;

@@ -3,13 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "analysis/analysis.hpp"
+#include "analysis/jobs/job_set.hpp"
 #include "analysis/metrics/job_times.hpp"
 #include "analysis/metrics/summary_row.hpp"
 
 namespace gpuwait {
 
 struct RangeSample {
+  JobId id{};
   ProcessId process{};
   Time release;
   JobTimes times;
@@ -17,9 +18,10 @@ struct RangeSample {
   bool operator==(const RangeSample&) const = default;
 };
 
-// The openings of one range, each taken as a job.
+// The openings of one range, or the jobs that were found without one.
 struct RangeLatency {
   std::string name;
+  bool detected = false;
   std::vector<RangeSample> jobs;
   std::int64_t overlapping = 0;           // jobs without GPU times, because their ops cannot be told apart
   std::int64_t ops_of_other_threads = 0;  // launched meanwhile, and counted in no job
@@ -28,7 +30,7 @@ struct RangeLatency {
   bool operator==(const RangeLatency&) const = default;
 };
 
-RangeLatency measure_range(const Analysis& analysis, const std::string& name);
+RangeLatency measure_range(const JobSet& set);
 
 // For all processes together and, if there are several, for each.
 void append_range_rows(std::vector<SummaryRow>& rows, const RangeLatency& range);

@@ -22,8 +22,8 @@ std::string format_share(double share) {
 }  // namespace
 
 Reading reading_of(const SummaryRow& row) {
-  return {row.estimate, info(row.metric).unit, row.samples, row.metric == Metric::gpu_share,
-          is_lower_bound(row)};
+  return {row.estimate, info(row.metric).unit, row.samples,
+          row.metric == Metric::gpu_share || row.metric == Metric::time_share, is_lower_bound(row)};
 }
 
 std::string format_measured(double value, const Measure& measure) {

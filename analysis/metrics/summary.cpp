@@ -7,6 +7,7 @@
 #include "analysis/device/sharing.hpp"
 #include "analysis/metrics/latency.hpp"
 #include "analysis/metrics/measures.hpp"
+#include "analysis/metrics/time_rows.hpp"
 #include "analysis/trace_index.hpp"
 
 namespace gpuwait {
@@ -23,10 +24,12 @@ std::vector<Nanos> clock_disagreements(const TraceIndex& index, const DeviceWork
   return samples;
 }
 
-void add_device_rows(Summary& summary, const TraceIndex& index, const DeviceWork& work,
+void add_device_rows(Summary& summary, const Analysis& analysis, const DeviceWork& work,
                      std::span<const Nanos> costs) {
+  const TraceIndex& index = analysis.index();
   std::vector<SummaryRow>& rows = summary.rows;
   const RowOwner device{.trial = work.trial, .device = work.device};
+  append_gpu_time_rows(rows, analysis, work);
   const Sharing sharing = measure_sharing(index, work, costs);
   if (sharing.concurrency)
     rows.push_back({device, Metric::concurrency, Stat::value, {*sharing.concurrency}, sharing.ops});
@@ -89,12 +92,9 @@ Outline outline_of(const Analysis& analysis) {
     }
   }
 
-  for (const std::string& name : analysis.ranges()) {
-    if (std::ranges::count(outline.ranges, name, &RangeLatency::name) > 0) continue;
-    RangeLatency range = measure_range(analysis, name);
-    if (!range.jobs.empty()) outline.ranges.push_back(std::move(range));
+  for (const JobSet& set : analysis.jobs()) {
+    if (!set.trial) outline.ranges.push_back(measure_range(set));
   }
-
   for (const DeviceWork& work : index.device_work()) {
     if (std::optional<Slicing> slicing = find_slices(index, work))
       outline.slicings.push_back(std::move(*slicing));
@@ -109,17 +109,24 @@ Summary summarize(const Analysis& analysis) {
   const TraceIndex& index = analysis.index();
   Summary summary{analysis.outline()};
   for (const RangeLatency& range : summary.ranges) append_range_rows(summary.rows, range);
+  const auto add_job_times = [&](std::optional<TrialId> trial) {
+    for (const JobSet& set : analysis.jobs()) {
+      if (set.trial == trial) insert_job_time_rows(summary.rows, analysis, set);
+    }
+  };
+  add_job_times(std::nullopt);
   const std::vector<Nanos> costs = launch_costs(index);
   auto work = index.device_work().begin();
   for (; work != index.device_work().end() && !work->trial; ++work) {
     append_kernel_rows(summary.rows, index, *work);
-    add_device_rows(summary, index, *work, costs);
+    add_device_rows(summary, analysis, *work, costs);
   }
   for (const Trial& trial : trace.trials) {
     const TrialId id = trace.trials.id_of(trial);
     append_task_rows(summary.rows, index, id, summary.overloads);
+    add_job_times(id);
     for (; work != index.device_work().end() && work->trial == id; ++work)
-      add_device_rows(summary, index, *work, costs);
+      add_device_rows(summary, analysis, *work, costs);
   }
   answer_question(summary, analysis);
   return summary;

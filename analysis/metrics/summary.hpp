@@ -21,7 +21,7 @@ struct Outline {
   std::vector<Slicing> slicings;
   std::vector<Overload> overloads;
   std::vector<Interference> interference;
-  std::vector<RangeLatency> ranges;  // those asked for that the trace has
+  std::vector<RangeLatency> ranges;  // those asked for that the trace has, or else the detected jobs
 
   bool operator==(const Outline&) const = default;
 };

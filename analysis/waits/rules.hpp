@@ -1,6 +1,6 @@
 #pragma once
 
-// One rule for each cause, in causes/. docs/explain.md says in which order they are tried.
+// One rule for each cause, in causes/. docs/waits.md says in which order they are tried.
 
 #include <optional>
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "analysis/metrics/range_jobs.hpp"
+#include "analysis/jobs/range_jobs.hpp"
 #include "analysis/tolerances.hpp"
 #include "analysis/waits/phases.hpp"
 

@@ -129,7 +129,9 @@ void fill_in_sole_pid(Records& records) {
   for (const CallRecord& call : records.calls) pids.insert(call.pid.optional());
   pids.erase(std::nullopt);
   if (pids.empty()) {
-    for (const SpanRecord& span : records.spans) pids.insert(span.pid);
+    for (const SpanRecord& span : records.spans) {
+      if (!span.frame) pids.insert(span.pid);
+    }
     pids.erase(std::nullopt);
   }
   if (pids.size() != 1) return;
@@ -171,7 +173,9 @@ Time earliest(const Records& records) {
   Time first = Time::max();
   for (const Op& op : records.trace.ops) first = std::min(first, op.ran.start);
   for (const CallRecord& call : records.calls) first = std::min(first, call.ran.start);
-  for (const SpanRecord& span : records.spans) first = std::min(first, span.ran.start);
+  for (const SpanRecord& span : records.spans) {
+    if (!span.frame) first = std::min(first, span.ran.start);
+  }
   return first;
 }
 

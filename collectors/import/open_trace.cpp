@@ -8,6 +8,7 @@
 #include <set>
 #include <string_view>
 
+#include "analysis/jobs/range_jobs.hpp"
 #include "collectors/import/imported_trace.hpp"
 #include "collectors/import/input_file.hpp"
 #include "collectors/import/nsight/read.hpp"
@@ -186,7 +187,8 @@ void require_ranges(std::span<const std::string> ranges, std::span<const NamedTr
     for (const Range& range : trace.ranges) present.insert(trace.names[range.name]);
   }
   for (const std::string& name : ranges) {
-    if (present.contains(name)) continue;
+    const auto has_it = [&](const NamedTrace& each) { return !ranges_named(each.trace, name).empty(); };
+    if (std::ranges::any_of(traces, has_it)) continue;
     constexpr std::size_t most_offered = 20;
     std::vector<std::string> offered(present.begin(), present.end());
     std::ranges::stable_partition(

@@ -163,7 +163,10 @@ class Joiner {
 
   void add_spans() {
     for (const SpanRecord& span : records_.spans) {
-      if (!span.overhead) {
+      if (span.frame) {
+        if (ids_.has_process(span.pid))
+          trace_.frames.push_back({*span.frame, span.name, ids_.process(span.pid), span.thread, span.ran});
+      } else if (!span.overhead) {
         trace_.ranges.push_back({span.name, ids_.process(span.pid), span.thread, span.ran});
       } else if (ids_.has_process(span.pid)) {  // Nsight also reports on shells and launchers
         trace_.calls.add({*span.overhead, span.name, ids_.process(span.pid), span.thread, span.ran});

@@ -180,6 +180,12 @@ void append(Trace& into, const Trace& from) {
     if (call.record) call.record = after(calls, *call.record);
     into.calls.add(call);
   }
+  for (Frame frame : from.frames) {
+    name(frame.name);
+    process(frame.process);
+    move(frame.ran);
+    into.frames.push_back(frame);
+  }
   for (Range range : from.ranges) {
     name(range.name);
     process(range.process);

@@ -59,13 +59,14 @@ struct SyncRecord {
   Maybe<std::uint32_t> record_stream;
 };
 
-// A range, or an overhead.
+// A range, an overhead or a frame.
 struct SpanRecord {
   NameId name{};
   Pid pid;
   std::optional<std::uint32_t> thread;
   Interval ran;
   std::optional<CallKind> overhead;
+  std::optional<FrameKind> frame;
 };
 
 struct SwitchRecord {

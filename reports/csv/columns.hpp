@@ -54,6 +54,8 @@ inline constexpr auto slices = std::to_array<std::string_view>(
 inline constexpr auto waits = std::to_array<std::string_view>(
     {"op_id", "op_name", "process", "stream", "phase", "cause", "start_ns", "duration_ns", "blocker_id",
      "blocker_name", "root_cause", "root_name", "confidence", "detail", "trace", "at_head_ns"});
+// Columns that came later. A parameter could already have such a name, and still can.
+inline constexpr auto later_waits = std::to_array<std::string_view>({"reason"});
 
 }  // namespace columns
 

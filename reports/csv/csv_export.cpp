@@ -6,6 +6,7 @@
 #include "os/output_files.hpp"
 #include "reports/csv/csv_files.hpp"
 #include "reports/csv/figure_files.hpp"
+#include "reports/csv/path_files.hpp"
 #include "reports/explain/explanation.hpp"
 
 namespace gpuwait {
@@ -22,6 +23,8 @@ constexpr auto csv_files = std::to_array<CsvFile>({{"ops.csv", write_ops_csv},
                                                    {"blocks.csv", write_blocks_csv},
                                                    {"slices.csv", write_slices_csv},
                                                    {"waits.csv", write_waits_csv},
+                                                   {"path.csv", write_path_csv},
+                                                   {"bottlenecks.csv", write_bottlenecks_csv},
                                                    {"streams.csv", write_streams_csv},
                                                    {"tails.csv", write_tails_csv},
                                                    {"causes.csv", write_causes_csv},

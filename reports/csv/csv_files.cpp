@@ -62,7 +62,8 @@ std::string_view name_of(OpKind kind) {
   return names.at(index_of(kind));
 }
 
-void write_op(CsvWriter& csv, const Numbering& numbers, const TraceIndex& index, const Op& op) {
+void write_op(CsvWriter& csv, const Numbering& numbers, const TraceIndex& index, const Op& op,
+              Maybe<JobId> job) {
   const Trace& trace = index.trace();
   const Stream& stream = trace.streams[op.stream];
   const Process& process = trace.processes[stream.process];
@@ -77,7 +78,7 @@ void write_op(CsvWriter& csv, const Numbering& numbers, const TraceIndex& index,
       .text(name_of(op.kind))
       .text(trace.names[op.name])
       .text(if_known(task, [&](TaskId id) -> std::string_view { return trace.tasks[id].name; }))
-      .integer(if_known(op.job, [&](JobId id) { return numbers.of(id); }))
+      .integer(if_known(job, [&](JobId id) { return numbers.of(id); }))
       .time(if_known(op.launch, [](const Interval& call) { return call.start; }))
       .time(op.ran.start)
       .time(op.ran.end)
@@ -99,15 +100,15 @@ void write_op(CsvWriter& csv, const Numbering& numbers, const TraceIndex& index,
       }));
 }
 
-// A range's job has no trial and no number.
-void write_job(CsvWriter& csv, const Numbering& numbers, const Task& task, std::optional<JobId> job,
-               Time release, const JobTimes& times) {
+// A range's job has no trial.
+void write_job(CsvWriter& csv, const Numbering& numbers, const Task& task, JobId job, Time release,
+               const JobTimes& times) {
   const Trace& trace = numbers.report->trace();
-  const std::optional<TrialId> trial = job ? std::optional(task.trial) : std::nullopt;
+  const std::optional<TrialId> trial = trace.jobs.has(job) ? std::optional(task.trial) : std::nullopt;
   csv.integer(numbers.point_of(trial))
       .integer(numbers.is_alone(trial))
       .text(task.name)
-      .integer(if_known(job, [&](JobId id) { return numbers.of(id); }))
+      .integer(numbers.of(job))
       .time(release)
       .time(times.start)
       .time(times.end)
@@ -123,7 +124,7 @@ void write_job(CsvWriter& csv, const Numbering& numbers, const Task& task, std::
 }
 
 void write_quantity(CsvWriter& csv, std::optional<double> value, Unit unit) {
-  if (value && unit == Unit::nanoseconds) {
+  if (value && (unit == Unit::nanoseconds || unit == Unit::bytes)) {
     csv.integer(std::llround(*value));
   } else {
     csv.real(value);
@@ -163,8 +164,16 @@ void write_ops_csv(std::ostream& out, std::span<const Report> reports) {
   write_header(csv, columns::ops);
   for (const Numbering& numbers : number_reports(reports)) {
     const TraceIndex& index = numbers.report->analysis->index();
+    // Of several ranges that hold an op, the last that was named.
+    std::vector<Maybe<JobId>> jobs(index.trace().ops.size());
+    for (const JobSet& set : numbers.report->analysis->jobs()) {
+      for (const TimedJob& job : set.jobs) {
+        for (const Op* op : job.whole ? job.ops : std::span<const Op* const>())
+          jobs[index_of(index.trace().ops.id_of(*op))] = job.id;
+      }
+    }
     for (const Op& op : index.trace().ops) {
-      write_op(csv, numbers, index, op);
+      write_op(csv, numbers, index, op, op.job ? op.job : jobs[index_of(index.trace().ops.id_of(op))]);
       csv.end_row();
     }
   }
@@ -185,8 +194,7 @@ void write_jobs_csv(std::ostream& out, std::span<const Report> reports) {
     }
     for (const RangeLatency& range : numbers.report->summary().ranges) {
       for (const RangeSample& job : range.jobs) {
-        write_job(csv, numbers, {.process = job.process, .name = range.name}, std::nullopt, job.release,
-                  job.times);
+        write_job(csv, numbers, {.process = job.process, .name = range.name}, job.id, job.release, job.times);
         parameters.write_values(csv, trace, std::nullopt);
         csv.end_row();
       }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <ostream>
+#include <sstream>
 #include <utility>
 
 #include "reports/document/markup.hpp"
@@ -26,6 +27,12 @@ void print_sections(std::ostream& out, const std::vector<Section>& sections) {
     for (const std::string& text : section.paragraphs) print(text, section.indent.first);
     for (const TextTable& table : section.tables) print_table(out, table, Format::table);
   }
+}
+
+std::size_t count_lines(const std::vector<Section>& sections) {
+  std::ostringstream out;
+  print_sections(out, sections);
+  return static_cast<std::size_t>(std::ranges::count(out.view(), '\n'));
 }
 
 void print_divider(std::ostream& out) { out << '\n' << std::string(page_width, '=') << "\n\n"; }

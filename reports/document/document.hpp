@@ -45,6 +45,8 @@ struct Section {
 
 // For a terminal: wrapped to the page's width, with a blank line between sections.
 void print_sections(std::ostream& out, const std::vector<Section>& sections);
+// How many lines that prints.
+std::size_t count_lines(const std::vector<Section>& sections);
 // The line between the reports of two traces.
 void print_divider(std::ostream& out);
 

@@ -1,46 +1,131 @@
 #include "reports/document/short_name.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cctype>
+#include <map>
+#include <optional>
 
 namespace gpuwait {
 namespace {
+
+// Telling names apart compares each with every other.
+constexpr std::size_t most_alike = 64;
 
 bool is_word_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
-std::string without_scopes(std::string_view name) {
-  constexpr std::string_view anonymous = "(anonymous namespace)::";
-  std::string kept;
-  int depth = 0;
-  while (!name.empty()) {
-    if (name.starts_with(anonymous)) {
-      name.remove_prefix(anonymous.size());
-    } else if (name.starts_with("::") && !kept.empty() && is_word_letter(kept.back())) {
-      while (!kept.empty() && is_word_letter(kept.back())) kept.pop_back();
-      name.remove_prefix(2);
-    } else if (name.front() == '(' && depth == 0 && !kept.empty()) {
-      break;  // the parameters
-    } else {
-      depth += static_cast<int>(name.front() == '<') - static_cast<int>(name.front() == '>');
-      kept += name.front();
-      name.remove_prefix(1);
-    }
+// Where the brackets that `text` ends in were opened. Parentheses hide the < and > of expressions inside
+// them.
+std::size_t opening_of_last(std::string_view text) {
+  int round = 0;
+  int angle = 0;
+  for (std::size_t at = text.size(); at-- > 0;) {
+    round += static_cast<int>(text[at] == ')') - static_cast<int>(text[at] == '(');
+    if (round == 0) angle += static_cast<int>(text[at] == '>') - static_cast<int>(text[at] == '<');
+    if (round == 0 && angle == 0) return at;
   }
-  return kept;
+  return text.size();
+}
+
+// The words of a name, without those that only qualify the next, such as namespaces.
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  while (!text.empty()) {
+    const auto length =
+        static_cast<std::size_t>(std::ranges::find_if_not(text, is_word_letter) - text.begin());
+    if (length > 0 && !text.substr(length).starts_with("::")) words.push_back(text.substr(0, length));
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return words;
+}
+
+// Words that many kernels' template arguments have, and that tell none from another.
+bool is_filler(std::string_view word) {
+  constexpr auto fillers = std::to_array<std::string_view>({"anonymous",
+                                                            "namespace",
+                                                            "lambda",
+                                                            "operator",
+                                                            "const",
+                                                            "array",
+                                                            "Array",
+                                                            "char",
+                                                            "int",
+                                                            "unsigned",
+                                                            "long",
+                                                            "bool",
+                                                            "true",
+                                                            "false",
+                                                            "void",
+                                                            "TensorIteratorBase",
+                                                            "TensorIterator",
+                                                            "gpu_kernel_impl",
+                                                            "gpu_kernel_impl_nocast",
+                                                            "TrivialOffsetCalculator",
+                                                            "OffsetCalculator",
+                                                            "ReduceOp",
+                                                            "func_wrapper_t"});
+  return std::isdigit(static_cast<unsigned char>(word.front())) != 0 || std::ranges::count(fillers, word) > 0;
+}
+
+// "name<words>" for "result scope::name<arguments>(parameters)". Any other text comes back as it is.
+std::string function_in(std::string_view text) {
+  std::string_view name = text;
+  if (name.ends_with(')')) name = name.substr(0, opening_of_last(name));
+  const std::string_view arguments = name.ends_with('>') ? name.substr(opening_of_last(name)) : "";
+  name.remove_suffix(arguments.size());
+  if (name.size() == text.size() || name.empty() || !is_word_letter(name.back())) return std::string(text);
+  std::string kept(words_of(name).back());
+  std::vector<std::string_view> seen;
+  for (const std::string_view word : words_of(arguments)) {
+    if (seen.size() == 8 || is_filler(word) || std::ranges::count(seen, word) > 0) continue;
+    kept.append(seen.empty() ? "<" : ", ").append(seen.emplace_back(word));
+  }
+  return seen.empty() ? kept : kept + '>';
+}
+
+bool is_inside_character(std::string_view text, std::size_t at) {
+  return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80;
 }
 
 }  // namespace
 
 std::string short_name(std::string_view name, std::size_t longest) {
   if (name.size() <= longest) return std::string(name);
-  if (name.starts_with("void ")) name.remove_prefix(5);
-  std::string kept = without_scopes(name);
+  std::string kept = function_in(name);
   if (kept.size() <= longest) return kept;
-  std::size_t end = longest - 1;
-  while (end > 0 && (static_cast<unsigned char>(kept[end]) & 0xC0U) == 0x80) --end;  // not inside a character
-  kept.resize(end);
-  return kept + "…";
+  // A template's first arguments say most. Other names, of library kernels or of files, differ at their ends.
+  std::size_t tail = kept.size() - (kept.ends_with('>') ? 0 : longest / 2);
+  if (const std::size_t folder = kept.find('/', kept.size() - longest + 1); folder != std::string::npos)
+    return "…" + kept.substr(folder);
+  std::size_t head = longest - 1 - (kept.size() - tail);
+  while (head > 0 && is_inside_character(kept, head)) --head;
+  while (is_inside_character(kept, tail)) ++tail;
+  return kept.substr(0, head) + "…" + kept.substr(tail);
+}
+
+std::vector<std::string> distinct_short_names(std::span<const std::string> names, std::size_t longest) {
+  std::vector<std::string> kept;
+  std::map<std::string, std::vector<std::size_t>> alike;
+  for (const std::string& name : names)
+    alike[kept.emplace_back(short_name(name, longest))].push_back(kept.size());
+  for (const auto& [text, numbers] : alike) {
+    if (numbers.size() > most_alike) continue;
+    for (const std::size_t number : numbers) {
+      // The first word in which it differs from the name that is most like it.
+      const std::vector<std::string_view> own = words_of(names[number - 1]);
+      std::optional<std::size_t> differs;
+      for (const std::size_t other : numbers) {
+        if (names[other - 1] == names[number - 1]) continue;
+        const std::vector<std::string_view> theirs = words_of(names[other - 1]);
+        differs =
+            std::max<std::size_t>(differs.value_or(0), std::ranges::mismatch(own, theirs).in1 - own.begin());
+      }
+      if (differs && *differs < own.size()) kept[number - 1] += " [" + short_name(own[*differs], 24) + ']';
+    }
+  }
+  return kept;
 }
 
 }  // namespace gpuwait

@@ -5,6 +5,7 @@
 #include <deque>
 #include <ostream>
 
+#include "reports/answer/answer.hpp"
 #include "reports/csv/columns.hpp"
 #include "reports/csv/csv_writer.hpp"
 #include "reports/document/short_name.hpp"
@@ -13,6 +14,7 @@
 #include "reports/explain/explanation_text.hpp"
 #include "reports/explain/remedies.hpp"
 #include "text/error.hpp"
+#include "text/printable.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -50,6 +52,7 @@ void write_rows(CsvWriter& csv, const Explanation& explanation) {
           .text(wait.detail)
           .text(numbers.report->path)
           .nanos(wait.at_head)
+          .text(name_of(reason_of(*numbers.report->analysis, op, wait)))
           .end_row();
     }
   }
@@ -57,7 +60,29 @@ void write_rows(CsvWriter& csv, const Explanation& explanation) {
 
 void write_header(CsvWriter& csv) {
   for (const std::string_view column : columns::waits) csv.text(column);
+  for (const std::string_view column : columns::later_waits) csv.text(column);
   csv.end_row();
+}
+
+// Several traces share the screen.
+void print_as_text(std::ostream& out, const std::deque<Explanation>& explanations) {
+  const Explanation& first = explanations.front();
+  const bool is_short = !first.selection().with_tables && !first.profiles().empty();
+  const std::size_t lines = (screen_lines - 2) / explanations.size();
+  for (const Explanation& explanation : explanations) {
+    if (!is_short && &explanation != &first) print_divider(out);
+    if (!is_short || explanations.size() == 1) {
+      print_sections(out, explanation_sections(explanation, screen_lines - 2));
+    } else if (lines < 10 && !explanation.profiles().empty()) {
+      out << paragraph(explanation.numbers().report->path + ": " +
+                           brief_sentence(*explanation.numbers().report, *explanation.profiles().front()),
+                       2);
+    } else {
+      out << (&explanation == &first ? "" : "\n") << paragraph(explanation.numbers().report->path + ':');
+      print_sections(out, explanation_sections(explanation, std::max<std::size_t>(lines, 3) - 2));
+    }
+  }
+  if (is_short) out << "\nMore: --top 10, --all, or gpuwait export with --html FILE or --csv DIR.\n";
 }
 
 }  // namespace
@@ -65,9 +90,14 @@ void write_header(CsvWriter& csv) {
 Explanation::Explanation(const Numbering& numbering, const Selection& selection)
     : numbers_(numbering),
       selection_(selection),
-      names_(selected_names(numbering.report->trace(), selection)) {
-  if (selection.name || selection.task || selection.in_ranges || selection.top != default_top)
-    of_selection_ = diagnose(index(), waits(), [this](const Op& op) { return selects(op); }, selection.top);
+      names_(selected_names(numbering.report->trace(), selection)) {}
+
+const Diagnosis& Explanation::diagnosis() const {
+  if (!selection_.name && !selection_.task && !selection_.in_ranges && selection_.top == default_top)
+    return numbers_.report->analysis->diagnosis();
+  if (!of_selection_)
+    of_selection_ = diagnose(index(), waits(), [this](const Op& op) { return selects(op); }, selection_.top);
+  return *of_selection_;
 }
 
 bool Explanation::selects(const Op& op) const {
@@ -112,10 +142,19 @@ std::string Explanation::remedy(const Finding& finding) const {
   const Instance root = chain_of(waits(), finding.worst).back();
   const bool is_deeper = root.wait.cause != Cause::stream_order && root.wait.cause != Cause::unknown &&
                          root.wait.cause != Cause::launch;
-  return remedy_for(trace(), is_deeper ? root : finding.worst);
+  return remedy_for(*numbers_.report->analysis, is_deeper ? root : finding.worst);
+}
+
+std::vector<const PathProfile*> Explanation::profiles() const {
+  return selection_.name ? std::vector<const PathProfile*>() : profiles_of(*numbers_.report, selection_.task);
 }
 
 std::string Explanation::headline() const {
+  const std::vector<const PathProfile*> jobs = profiles();
+  return jobs.empty() ? top_finding() : answer_headline(*numbers_.report, *jobs.front());
+}
+
+std::string Explanation::top_finding() const {
   if (diagnosis().findings.empty()) {
     return diagnosis().slow.empty()
                ? fmt::format("Of {}, nothing is held up.", counted(diagnosis().ops, "op"))
@@ -129,24 +168,23 @@ std::string Explanation::headline() const {
 void print_explanations(std::ostream& out, std::span<const Report> reports, const Selection& selection,
                         Format format) {
   std::deque<Explanation> explanations;
-  std::int64_t ops = 0;
-  for (const Numbering& numbers : number_reports(reports))
-    ops += explanations.emplace_back(numbers, selection).diagnosis().ops;
-  if (ops == 0) throw InputError("no measured op is selected; `gpuwait summary` lists the tasks and kernels");
+  for (const Numbering& numbers : number_reports(reports)) explanations.emplace_back(numbers, selection);
+  const auto has_ops = [](const Explanation& each) {
+    return !each.profiles().empty() || each.diagnosis().ops > 0;
+  };
+  if (std::ranges::none_of(explanations, has_ops))
+    throw InputError("no measured op is selected; `gpuwait summary` lists the tasks and kernels");
   if (format == Format::json) {
     print_explanations_json(out, explanations);
     return;
   }
-  CsvWriter csv(out);
-  if (format == Format::csv) write_header(csv);
-  for (const Explanation& explanation : explanations) {
-    if (format == Format::csv) {
-      write_rows(csv, explanation);
-      continue;
-    }
-    if (&explanation != &explanations.front()) print_divider(out);
-    print_sections(out, explanation_sections(explanation));
+  if (format == Format::table) {
+    print_as_text(out, explanations);
+    return;
   }
+  CsvWriter csv(out);
+  write_header(csv);
+  for (const Explanation& explanation : explanations) write_rows(csv, explanation);
 }
 
 void write_waits_csv(std::ostream& out, std::span<const Report> reports) {

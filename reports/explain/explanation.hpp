@@ -18,6 +18,7 @@ struct Selection {
   std::optional<std::string> task;  // "task" or "task.step"
   bool in_ranges = false;           // only the work of the ranges that the summary took as jobs
   std::size_t top = default_top;
+  bool with_tables = false;  // the report goes on to every op's waits
 };
 
 // A trace's waits, and what they come to for the selected ops. The report must outlive it.
@@ -32,9 +33,10 @@ class Explanation {
   [[nodiscard]] const Trace& trace() const { return numbers_.report->trace(); }
   [[nodiscard]] const TraceIndex& index() const { return numbers_.report->analysis->index(); }
   [[nodiscard]] const Waits& waits() const { return numbers_.report->analysis->waits(); }
-  [[nodiscard]] const Diagnosis& diagnosis() const {
-    return of_selection_ ? *of_selection_ : numbers_.report->analysis->diagnosis();
-  }
+  [[nodiscard]] const Selection& selection() const { return selection_; }
+  [[nodiscard]] const Diagnosis& diagnosis() const;
+  // Those of the selected jobs, the one with most to gain first. None where the question is about single ops.
+  [[nodiscard]] std::vector<const PathProfile*> profiles() const;
   [[nodiscard]] bool selects(const Op& op) const;
 
   // Who waited, how long, for what and behind whom.
@@ -43,13 +45,15 @@ class Explanation {
   // For the cause at the end of the chain, where there is one. Empty if the evidence suggests nothing.
   [[nodiscard]] std::string remedy(const Finding& finding) const;
   // The top finding with its remedy, or that nothing is held up.
+  [[nodiscard]] std::string top_finding() const;
+  // How long a job takes and its first bottleneck; without jobs, the top finding.
   [[nodiscard]] std::string headline() const;
 
  private:
   Numbering numbers_;
   Selection selection_;
-  std::vector<bool> names_;                // by NameId: selected
-  std::optional<Diagnosis> of_selection_;  // absent if every op is selected
+  std::vector<bool> names_;                        // by NameId: selected
+  mutable std::optional<Diagnosis> of_selection_;  // absent if every op is selected
 };
 
 // As a report, as JSON, or as waits.csv.

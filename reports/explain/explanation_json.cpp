@@ -1,5 +1,6 @@
 #include "reports/explain/explanation_json.hpp"
 
+#include "reports/answer/bottleneck_wording.hpp"
 #include "reports/json/json_output.hpp"
 #include "reports/warnings.hpp"
 
@@ -29,6 +30,27 @@ Json wait_json(const Explanation& explanation, const Instance& instance) {
           {"detail", unless_empty(wait.detail)}};
 }
 
+Json bottleneck_json(const Numbering& numbers, const PathProfile& profile, std::size_t order) {
+  const Report& report = *numbers.report;
+  const JobSet& set = *profile.set;
+  const Bottleneck& each = profile.bottlenecks[order];
+  return {{"point", or_null(numbers.point_of(set.trial))},
+          {"task", unless_empty(set.trial ? set.name : "")},
+          {"range", unless_empty(set.trial ? "" : set.name)},
+          {"trace", report.path},
+          {"order", order + 1},
+          {"reason", name_of(each.reason)},
+          {"cause", unless_empty(each.cause ? name_of(*each.cause) : "")},
+          {"where", unless_empty(place_text(report.trace(), each.place, true))},
+          {"rank", nullptr},
+          {"time_ns", each.time.count()},
+          {"gain_ns", each.gain.count()},
+          {"job_time_ns", profile.job_time.count()},
+          {"jobs", profile.jobs},
+          {"jobs_affected", each.jobs},
+          {"remedy", unless_empty(remedy_of(report, each))}};
+}
+
 Json explanation_json(const Explanation& explanation) {
   const Trace& trace = explanation.trace();
   const Numbering& numbers = explanation.numbers();
@@ -37,6 +59,11 @@ Json explanation_json(const Explanation& explanation) {
             {"headline", explanation.headline()},
             {"ops", diagnosis.ops},
             {"warnings", warnings_of(*numbers.report)}};
+  json["bottlenecks"] = Json::array();
+  for (const PathProfile* profile : explanation.profiles()) {
+    for (std::size_t order = 0; order < profile->bottlenecks.size(); ++order)
+      json["bottlenecks"].push_back(bottleneck_json(numbers, *profile, order));
+  }
   json["findings"] = array_of(diagnosis.findings, [&](const Finding& finding) {
     return Json{{"point", or_null(numbers.point_of(finding.trial))},
                 {"victim", finding.victim},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "reports/answer/answer.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/remedies.hpp"
 #include "reports/warnings.hpp"
@@ -63,7 +64,7 @@ Section host_gaps_section(const std::vector<Finding>& gaps) {
 std::vector<Statement> finding_lines(const Explanation& explanation) {
   const Diagnosis& diagnosis = explanation.diagnosis();
   std::vector<Statement> lines;
-  if (diagnosis.findings.empty() && diagnosis.slow.empty()) lines.push_back({explanation.headline()});
+  if (diagnosis.findings.empty() && diagnosis.slow.empty()) lines.push_back({explanation.top_finding()});
   for (const Finding& finding : diagnosis.findings) {
     const std::string remedy = explanation.remedy(finding);
     std::string advice = "Try: " + remedy + '.';
@@ -104,7 +105,7 @@ std::string unexplained_line(const Diagnosis& diagnosis) {
                      format_time(diagnosis.queued_at_head));
 }
 
-std::vector<Section> explanation_sections(const Explanation& explanation) {
+std::vector<Section> wait_sections(const Explanation& explanation) {
   const Report& report = *explanation.numbers().report;
   const Diagnosis& diagnosis = explanation.diagnosis();
   if (diagnosis.ops == 0)
@@ -119,6 +120,28 @@ std::vector<Section> explanation_sections(const Explanation& explanation) {
   }
   sections.push_back(worst_section(explanation));
   sections.push_back(host_gaps_section(diagnosis.host_gaps));
+  return sections;
+}
+
+std::vector<Section> explanation_sections(const Explanation& explanation, std::size_t lines) {
+  const Selection& selection = explanation.selection();
+  const std::vector<const PathProfile*> profiles = explanation.profiles();
+  if (profiles.empty()) return wait_sections(explanation);
+  // Whoever asks for more gets it, however long it is.
+  if (selection.with_tables || selection.top > default_top) lines = 40 * selection.top;
+  std::vector<Section> sections =
+      answer_sections(*explanation.numbers().report, profiles, selection.top, lines);
+  // All of a trace as one job hides a wait that does not delay its end, and that wait may be the question.
+  const bool is_one_job =
+      profiles.front()->set->source == JobSet::Source::whole_trace || profiles.front()->jobs == 1;
+  if (!selection.with_tables && is_one_job && is_healthy(*profiles.front())) {
+    const std::vector<Finding>& findings = explanation.diagnosis().findings;
+    if (!findings.empty() && findings.front().worst.wait.blocker != nullptr)
+      sections.insert(sections.begin() + 2, {.paragraphs = {"Within it, " + explanation.top_finding()}});
+  }
+  if (!selection.with_tables) return sections;
+  sections.back() = {.heading = "Why single ops waited:"};  // in place of the warnings, which come with them
+  std::ranges::move(wait_sections(explanation), std::back_inserter(sections));
   return sections;
 }
 

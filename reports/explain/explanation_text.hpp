@@ -8,8 +8,10 @@
 
 namespace gpuwait {
 
-// What `gpuwait explain` prints. The web page shows the parts that follow too.
-std::vector<Section> explanation_sections(const Explanation& explanation);
+// What `gpuwait explain` prints: the answer, in at most so many lines unless the selection asks for more.
+std::vector<Section> explanation_sections(const Explanation& explanation, std::size_t lines);
+// Why single ops waited. The web page shows the parts that follow too.
+std::vector<Section> wait_sections(const Explanation& explanation);
 
 // Never empty: it may say that nothing is held up. No advice is given twice.
 std::vector<Statement> finding_lines(const Explanation& explanation);

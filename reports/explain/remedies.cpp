@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/device/residency.hpp"
+#include "analysis/jobs/thread_groups.hpp"
 #include "reports/document/short_name.hpp"
 #include "text/units.hpp"
 
@@ -27,6 +28,16 @@ bool is_across_processes(const Trace& trace, const Instance& instance) {
 bool is_in_sync_call(const Trace& trace, const Wait& wait) {
   const Call* call = call_at(trace, wait.host_blocker.value());
   return call != nullptr && is_sync(call->kind);
+}
+
+// A program's thread, with those that it hands over to, mostly launches work that builds on its earlier work.
+bool may_need_blocker(const Analysis& analysis, const Instance& instance) {
+  const Op* blocker = instance.wait.blocker;
+  if (blocker == nullptr || instance.op->task) return false;
+  const auto group_of = [&](const Op& op) {
+    return analysis.thread_groups().group_of(thread_of(analysis.trace(), op));
+  };
+  return !blocker->launch || group_of(*blocker) == group_of(*instance.op);
 }
 
 std::string with_scenario(std::string_view advice, std::string_view scenario) {
@@ -104,16 +115,23 @@ std::string cause_phrase(const TraceIndex& index, const Instance& instance) {
   return op == nullptr ? std::string(wait.detail) : fmt::format("behind {}; {}", blocker, wait.detail);
 }
 
-std::string remedy_for(const Trace& trace, const Instance& instance) {
+std::string remedy_for(const Analysis& analysis, const Instance& instance) {
+  const Trace& trace = analysis.trace();
   const Wait& wait = instance.wait;
   switch (wait.cause) {
     case Cause::stream_order:
-      return with_scenario("a stream of its own", "shared-stream");
+      return may_need_blocker(analysis, instance)
+                 ? ""
+                 : with_scenario("a stream of its own, if it needs nothing of that work", "shared-stream");
     case Cause::event_wait:
       return "recording the event sooner, or waiting for it later, if the work does not need all that comes "
              "before it";
     case Cause::default_stream:
-      return with_scenario("non-blocking streams, or a per-thread default stream", "default-stream");
+      if (wait.confidence == Confidence::inferred && may_need_blocker(analysis, instance)) return "";
+      return with_scenario(
+          "non-blocking streams, or a per-thread default stream, with an event wherever one needs another's "
+          "result",
+          "default-stream");
     case Cause::channel:
       return with_scenario("CUDA_DEVICE_MAX_CONNECTIONS=32, or fewer streams with a backlog", "channels");
     case Cause::sm_full:

@@ -10,7 +10,7 @@ namespace gpuwait {
 std::string cause_phrase(const TraceIndex& index, const Instance& instance);
 
 // What to try, with the built-in scenario that shows it. Empty if the evidence suggests nothing.
-std::string remedy_for(const Trace& trace, const Instance& instance);
+std::string remedy_for(const Analysis& analysis, const Instance& instance);
 
 // A task and its step, or a name short enough to read.
 std::string readable_label(const Trace& trace, const Op& op);

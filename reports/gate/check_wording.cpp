@@ -17,7 +17,7 @@ std::string time_text(double nanoseconds) { return format_value(nanoseconds, Uni
 std::string part_phrase(const CausePart& part) {
   if (part.cause == own_work) return "its own work on the GPU";
   if (part.cause == uncovered) return "time in which none of its ops was due or running";
-  return cause_phrase(*part.index, part.example);
+  return cause_phrase(part.analysis->index(), part.example);
 }
 
 }  // namespace
@@ -78,8 +78,8 @@ std::vector<std::string> blame_sentences(const Check& check) {
             : fmt::format("{} grew by {}, to {}: {}.", part.cause, time_text(part.growth()),
                           time_text(part.after), part_phrase(part)));
   }
-  if (sentences.empty() || check.causes.front().index == nullptr) return sentences;
-  const std::string remedy = remedy_for(check.causes.front().index->trace(), check.causes.front().example);
+  if (sentences.empty() || check.causes.front().analysis == nullptr) return sentences;
+  const std::string remedy = remedy_for(*check.causes.front().analysis, check.causes.front().example);
   if (!remedy.empty()) sentences.push_back("Try: " + remedy + '.');
   return sentences;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/answer/answer.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation_text.hpp"
@@ -82,7 +83,17 @@ std::vector<Section> sections_of(const Numbering& numbers, std::size_t bytes) {
   const Explanation explanation(numbers, {});
   const Section tails = tails_section(*numbers.report);
   bytes -= std::min(bytes, tails.widget ? tails.widget->json.size() : 0);
-  return {{.heading = "Findings",
+  Section answer{.heading = "Answer"};
+  if (const std::vector<const PathProfile*> profiles = explanation.profiles(); !profiles.empty()) {
+    std::vector<Section> parts = answer_sections(*numbers.report, profiles, default_top, screen_lines);
+    parts.pop_back();  // the warnings stand with the findings
+    for (const Section& part : parts) {
+      answer.statements.insert(answer.statements.end(), part.statements.begin(), part.statements.end());
+      for (const std::string& text : part.paragraphs) answer.statements.push_back({text});
+    }
+  }
+  return {answer,
+          {.heading = "Findings",
            .statements = finding_lines(explanation),
            .paragraphs = warnings_of(*numbers.report)},
           timeline_section(explanation, bytes),

@@ -8,6 +8,7 @@
 #include <map>
 #include <tuple>
 
+#include "reports/answer/answer.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 
@@ -85,6 +86,10 @@ std::string sentence(const Report& report, const Lead& lead, const SummaryRow& r
 
 std::string headline_of(const Report& report) {
   if (!report.summary().answers.empty()) return report.summary().answers.front();
+  for (const JobSet& set : report.analysis->jobs()) {
+    if (set.trial) continue;
+    if (std::string text = job_time_sentence(report, set); !text.empty()) return text;
+  }
   std::array leads{waited_to_start, took_to_complete};
   if (report.trace().trials.empty()) leads = {waited_at_head, lasted};
   if (!report.summary().ranges.empty()) leads = {responded, took_to_complete};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -59,12 +60,12 @@ class TableMaker {
       if (row.owner.range && (owners.empty() || owners.back() != row.owner)) owners.push_back(row.owner);
     }
     add({keys(owners),
-         {percentiles(owners, Metric::start_latency), percentiles(owners, Metric::response),
-          percentiles(owners, Metric::completion)}});
+         {percentiles(owners, Metric::job_time), percentiles(owners, Metric::start_latency),
+          percentiles(owners, Metric::response), percentiles(owners, Metric::completion)}});
   }
 
   void add_kernels() {
-    const Owners owners = busiest_kernels();
+    const Owners owners = busiest_kernels(most_kernels, false);
     add({keys(owners),
          {percentiles(owners, Metric::head_latency), percentiles(owners, Metric::launch_latency),
           percentiles(owners, Metric::duration)}});
@@ -80,7 +81,10 @@ class TableMaker {
       if (owners.empty() || owners.back() != owner) owners.push_back(owner);
     }
     add({keys(owners),
-         {{values(owners, Metric::concurrency, Stat::value),
+         {{values(owners, Metric::span, Stat::value), values(owners, Metric::compute, Stat::value),
+           values(owners, Metric::exposed_communication, Stat::value),
+           values(owners, Metric::exposed_copy, Stat::value), values(owners, Metric::idle, Stat::value)},
+          {values(owners, Metric::concurrency, Stat::value),
            counts(owners, Metric::serialization, "contests", Stat::value),
            values(owners, Metric::serialization, Stat::value)},
           {counts(owners, Metric::slice_length, "turns"), values(owners, Metric::slice_length, Stat::p50)},
@@ -96,6 +100,40 @@ class TableMaker {
          {{values(processes, Metric::gpu_share, Stat::value),
            counts(processes, Metric::slice_length, "turns"),
            values(processes, Metric::slice_length, Stat::p50)}}});
+  }
+
+  void add_kernel_totals() {
+    const Owners owners = busiest_kernels(most_kernels / 2, true);
+    add_first({keys(owners),
+               {{counts(owners, Metric::duration, "ops"), values(owners, Metric::total_time, Stat::value),
+                 values(owners, Metric::time_share, Stat::value), values(owners, Metric::bytes, Stat::value),
+                 values(owners, Metric::bandwidth, Stat::value)}}});
+  }
+
+  // The rows that have the first metric, with as many of the metrics as fit the page.
+  void add_metrics(std::span<const Metric> metrics, bool of_steps) {
+    Owners owners = tasks_and_steps();
+    if (info(metrics.front()).scope >= Scope::process) {
+      owners.clear();
+      for (const SummaryRow& row : summary_->rows) {
+        if (row.metric == metrics.front() && (owners.empty() || owners.back() != row.owner))
+          owners.push_back(row.owner);
+      }
+    }
+    const auto stat_of = [](Metric metric) { return info(metric).distribution ? Stat::p50 : Stat::value; };
+    owners = only(owners, [&](const RowOwner& owner) {
+      return !numbers_->is_alone(owner.trial) && (of_steps || !owner.step) &&
+             find_row(*summary_, owner, metrics.front(), stat_of(metrics.front())) != nullptr;
+    });
+    Sheet sheet{keys(owners)};
+    for (const Metric metric : metrics) {
+      if (!info(metric).distribution) {
+        sheet.groups.push_back({values(owners, metric, Stat::value)});
+      } else {
+        sheet.groups.push_back(percentiles(owners, metric));
+      }
+    }
+    add_first(sheet);
   }
 
   void add_every_row() {
@@ -116,6 +154,11 @@ class TableMaker {
  private:
   void add(const Sheet& sheet) {
     for (TextTable& table : fit_to_page(sheet)) tables_.push_back(std::move(table));
+  }
+
+  void add_first(const Sheet& sheet) {
+    if (std::vector<TextTable> tables = fit_to_page(sheet); !tables.empty())
+      tables_.push_back(std::move(tables.front()));
   }
 
   void add_stretched(const Owners& owners) {
@@ -158,7 +201,7 @@ class TableMaker {
     return owners;
   }
 
-  [[nodiscard]] Owners busiest_kernels() {
+  [[nodiscard]] Owners busiest_kernels(std::size_t most, bool with_all_copies) {
     std::vector<const SummaryRow*> means;
     for (const SummaryRow& row : summary_->rows) {
       if (row.owner.kernel && row.metric == Metric::duration && row.stat == Stat::mean) means.push_back(&row);
@@ -166,13 +209,16 @@ class TableMaker {
     std::ranges::stable_sort(means, std::greater{}, [](const SummaryRow* row) {
       return row->estimate.value * static_cast<double>(row->samples);
     });
-    if (means.size() > most_kernels) {
-      kernel_header_ =
-          fmt::format("kernel (the busiest {} of {})", most_kernels, format_count(std::ssize(means)));
-      means.resize(most_kernels);
+    if (means.size() > most)
+      kernel_header_ = fmt::format("kernel (the busiest {} of {})", most, format_count(std::ssize(means)));
+    std::set<std::string_view> copies;
+    for (const SummaryRow& row : summary_->rows) {
+      if (with_all_copies && row.metric == Metric::bytes) copies.insert(*row.owner.kernel);
     }
     Owners owners;
-    for (const SummaryRow* row : means) owners.push_back(row->owner);
+    for (const SummaryRow* row : means) {
+      if (owners.size() < most || copies.contains(*row->owner.kernel)) owners.push_back(row->owner);
+    }
     return owners;
   }
 
@@ -208,12 +254,13 @@ class TableMaker {
       const std::optional<std::int64_t> point = numbers_->point_of(owner.trial);
       columns[0].cells.push_back(task_label(owner));
       columns[1].cells.push_back(owner.range.value_or(""));
-      columns[2].cells.push_back(short_name(owner.kernel.value_or(""), longest_kernel_name));
+      columns[2].cells.push_back(owner.kernel.value_or(""));
       columns[3].cells.push_back(owner.process && !owner.task ? trace_->processes[*owner.process].name : "");
       columns[4].cells.push_back(show_device ? std::to_string(trace_->devices[*owner.device].ordinal) : "");
       columns[5].cells.push_back(by_number_ && point ? std::to_string(*point) : "");
       if (owner.trial) points.push_back(trace_->trials[*owner.trial].point);
     }
+    columns[2].cells = distinct_short_names(columns[2].cells, longest_kernel_name);
     if (!by_number_) {
       for (SheetColumn& column : parameter_columns(points)) columns.push_back(std::move(column));
     }
@@ -248,6 +295,9 @@ class TableMaker {
   [[nodiscard]] ColumnGroup percentiles(const Owners& owners, Metric metric) const {
     std::string unit = !owners.empty() && owners.front().kernel ? "ops" : "jobs";
     if (metric == Metric::call_time) unit = "calls";
+    if (info(metric).scope == Scope::process || info(metric).scope == Scope::device) unit = "samples";
+    if (metric == Metric::duration || metric == Metric::executing || metric == Metric::head_latency)
+      unit = "ops";
     return {counts(owners, metric, unit), values(owners, metric, Stat::p50),
             values(owners, metric, Stat::p99)};
   }
@@ -262,6 +312,36 @@ class TableMaker {
 };
 
 }  // namespace
+
+std::vector<TextTable> lead_table(const Numbering& numbers) {
+  const Trace& trace = numbers.report->trace();
+  TableMaker maker(numbers);
+  if (trace.trials.empty()) {
+    maker.add_kernel_totals();
+    return maker.take();
+  }
+  std::vector<Metric> metrics;
+  bool of_steps = false;
+  const auto add = [&](Metric metric) {
+    const bool is_alike = metrics.empty() || (info(metric).scope >= Scope::process) ==
+                                                 (info(metrics.front()).scope >= Scope::process);
+    const auto has_it = [&](const SummaryRow& row) { return row.metric == metric; };
+    if (is_alike && std::ranges::count(metrics, metric) == 0 &&
+        std::ranges::any_of(numbers.report->summary().rows, has_it))
+      metrics.push_back(metric);
+  };
+  for (const Figure& figure : trace.question.figures) {
+    const auto* measure = std::get_if<MetricMeasure>(&figure.measure);
+    if (measure == nullptr) continue;
+    add(measure->metric);
+    of_steps = of_steps || (measure->subject && measure->subject->step);
+  }
+  for (const Metric metric : {Metric::start_latency, Metric::response, Metric::completion}) {
+    if (metrics.size() < 2) add(metric);
+  }
+  if (!metrics.empty()) maker.add_metrics(metrics, of_steps);
+  return maker.take();
+}
 
 std::vector<TextTable> main_tables(const Numbering& numbers) {
   TableMaker maker(numbers);

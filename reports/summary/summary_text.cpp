@@ -92,17 +92,35 @@ std::vector<std::string> verdict_lines(const Report& report) {
 
 std::vector<Section> summary_sections(const Numbering& numbers, bool every_row) {
   const Report& report = *numbers.report;
-  std::vector<Section> sections{{.paragraphs = {headline_of(report)}, .indent = {0, 0}},
-                                {.paragraphs = provenance_lines(report)},
-                                {.paragraphs = warnings_of(report)}};
-  const std::vector<TextTable> tables = every_row ? full_tables(numbers) : main_tables(numbers);
+  const std::vector<std::string>& answers = report.summary().answers;
+  std::vector<Section> sections{
+      {.paragraphs = {answers.empty() ? headline_of(report) : joined(answers, " ")}, .indent = {0, 0}},
+      {.paragraphs = provenance_lines(report)},
+      {.paragraphs = warnings_of(report, every_row ? Notes::included : Notes::left_out)}};
+  std::vector<TextTable> tables = every_row ? main_tables(numbers) : lead_table(numbers);
+  if (every_row) std::ranges::move(full_tables(numbers), std::back_inserter(tables));
   for (const TextTable& table : tables) sections.push_back({.tables = {table}});
-  if (!tables.empty()) sections.push_back({.paragraphs = table_key(report)});
-  sections.push_back({.paragraphs = explain_time_slicing(report)});
-  sections.push_back({.paragraphs = verdict_lines(report)});
-  if (!report.summary().answers.empty())
-    sections.push_back(
-        {.paragraphs = {"Answer: " + joined(report.summary().answers, " ")}, .indent = {0, 0}});
+  if (every_row) {
+    if (!tables.empty()) sections.push_back({.paragraphs = table_key(report)});
+    sections.push_back({.paragraphs = explain_time_slicing(report)});
+    sections.push_back({.paragraphs = verdict_lines(report)});
+    return sections;
+  }
+  std::vector<std::string> closing =
+      tables.empty() || report.trace().trials.empty() ? std::vector<std::string>() : table_key(report);
+  std::int64_t passed = 0;
+  for (const Verdict& verdict : report.summary().verdicts) {
+    if (verdict.outcome == Outcome::pass && report.summary().verdicts.size() > 2) {
+      ++passed;
+    } else {
+      closing.push_back(verdict_line(report.trace(), PointLabels(report.trace()), verdict));
+    }
+  }
+  if (passed > 0)
+    closing.push_back(fmt::format("PASS: {} of {}.", format_count(passed),
+                                  counted(std::ssize(report.summary().verdicts), "expectation")));
+  closing.emplace_back("More: --all for every figure, and gpuwait explain for what is worth mending.");
+  sections.push_back({.paragraphs = closing});
   return sections;
 }
 

@@ -79,6 +79,7 @@ std::string load_process(const Field& field, const std::vector<const Mix*>& mixe
 Metric load_metric(const Field& field) {
   std::vector<std::string> names;
   for (const MetricInfo& metric : all_metrics()) {
+    if (metric.scope == Scope::report) continue;
     if (field.is_word(plain_word(metric.name))) return metric.metric;
     names.emplace_back(metric.name);
   }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/metrics/range_jobs.hpp"
+#include "analysis/analysis.hpp"
+#include "analysis/jobs/range_jobs.hpp"
 #include "collectors/join/merge.hpp"
 #include "scenarios/run/assembler.hpp"
 
@@ -59,7 +60,9 @@ void add_command(Trace& trace, const CommandSpec& spec, Trace recorded, TrialId 
   recorded.provenance.partial.reset();
   if (recorded.processes.empty()) recorded.processes.add({.name = spec.name});
 
-  const RangeJobs found = spec.range.empty() ? RangeJobs{} : jobs_of_range(recorded, spec.range);
+  const RangeJobs found = spec.range.empty() ? RangeJobs{}
+                                             : jobs_of_ranges(recorded, ranges_named(recorded, spec.range),
+                                                              Analysis(recorded).thread_groups());
   if (found.closes_early) {
     add_note(trace,
              fmt::format("The range of {} closes before its GPU work ends, so its completion is only the "

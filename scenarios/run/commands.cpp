@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "analysis/metrics/range_jobs.hpp"
+#include "analysis/jobs/range_jobs.hpp"
 #include "os/descriptor.hpp"
 #include "text/units.hpp"
 
@@ -58,7 +58,7 @@ RunningCommands::Running::~Running() {
 bool RunningCommands::Running::has_worked() const {
   if (!spool.has_ops()) return false;
   return spec->range.empty() ||
-         !jobs_of_range(read_spool_folder(spool.path()).merge_all(), spec->range).jobs.empty();
+         !ranges_named(read_spool_folder(spool.path()).merge_all(), spec->range).empty();
 }
 
 RunningCommands::RunningCommands(const std::vector<CommandSpec>& specs,

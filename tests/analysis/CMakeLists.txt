@@ -3,3 +3,4 @@ gpuwait_tests(analysis
 target_compile_definitions(analysis_tests PRIVATE GPUWAIT_SOURCE="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(simulation)
+add_subdirectory(path)

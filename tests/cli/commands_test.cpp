@@ -103,7 +103,8 @@ TEST(Export, WritesTheSummaryThatSummaryPrints) {
   EXPECT_EQ(result_of({"export", recording, "--csv", folder.path()}), "");
   EXPECT_THAT(folder.entries(),
               UnorderedElementsAre("ops.csv", "jobs.csv", "summary.csv", "blocks.csv", "slices.csv",
-                                   "waits.csv", "streams.csv", "tails.csv", "causes.csv", "highlights.csv"));
+                                   "waits.csv", "streams.csv", "tails.csv", "causes.csv", "highlights.csv",
+                                   "path.csv", "bottlenecks.csv"));
   EXPECT_EQ(bytes_of(folder / "summary.csv"), result_of({"summary", recording, "--format", "csv"}));
 }
 

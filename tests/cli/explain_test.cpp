@@ -119,11 +119,14 @@ TEST(Explain, GivesRealProgramsTheSameCausesWithoutLinks) {
 }
 
 TEST(Explain, LeadsWithWhoWaitedBehindWhomAndARemedy) {
-  const std::string report = run_gpuwait({"explain", kept_recording("causes/sm_full")}).out;
-  EXPECT_THAT(report, AllOf(testing::StartsWith("1. app.victim waited 95"), HasSubstr("blocks of hog"),
-                            HasSubstr("full-gpu"), HasSubstr("Unexplained: 0.0%")));
-  EXPECT_THAT(run_gpuwait({"explain", kept_recording("causes/sm_full"), "--task", "hog"}).out,
-              HasSubstr("nothing is held up"));
+  const std::string trace = kept_recording("causes/sm_full");
+  EXPECT_THAT(run_gpuwait({"explain", trace}).out,
+              AllOf(testing::StartsWith("app at case=planted free_sms=0 takes 9.60 ms"),
+                    HasSubstr("blocks of hog"), HasSubstr("full-gpu"), Not(HasSubstr("Unexplained"))));
+  EXPECT_THAT(run_gpuwait({"explain", trace, "--all"}).out,
+              AllOf(HasSubstr("1. app.victim waited 95"), HasSubstr("Unexplained: 0.0%")));
+  EXPECT_THAT(run_gpuwait({"explain", trace, "--task", "hog"}).out, HasSubstr("It is healthy"));
+  EXPECT_THAT(run_gpuwait({"explain", trace, "--task", "hog", "--all"}).out, HasSubstr("nothing is held up"));
 }
 
 TEST(Explain, AdvisesOnTheRootAndNeverPriorityForACopyOrAnotherProcess) {

@@ -123,7 +123,7 @@ TEST_F(Faults, WithNoRoomForTheTraceTheRecordsAreKept) {
       cat out && "$1" explain gpuwait-spool-*)");
   EXPECT_TRUE(ending.exited(0)) << ending;
   EXPECT_THAT(ending.err, testing::HasSubstr("the records are kept"));
-  EXPECT_THAT(ending.out, testing::AllOf(testing::StartsWith("earlier\n"), testing::HasSubstr("100 ops"),
+  EXPECT_THAT(ending.out, testing::AllOf(testing::StartsWith("earlier\n"), testing::HasSubstr("100 of them"),
                                          testing::HasSubstr("PARTIAL: records were lost")));
 }
 

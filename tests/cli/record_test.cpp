@@ -113,7 +113,7 @@ TEST_F(Record, TheTraceSaysIfItIsLight) {
   EXPECT_THAT(run_gpuwait(words).err, AllOf(HasSubstr("wrote 1 op"), testing::Not(HasSubstr("--light"))));
   words.insert(words.begin() + 1, "--light");
   ASSERT_TRUE(run_gpuwait(words).exited(0));
-  EXPECT_THAT(run_gpuwait({"explain", folder / "out"}).out, HasSubstr("Recorded with --light"));
+  EXPECT_THAT(run_gpuwait({"explain", "--all", folder / "out"}).out, HasSubstr("Recorded with --light"));
   EXPECT_THAT(run_gpuwait({"summary", folder / "out"}).out, HasSubstr("record-light"));
   *(words.end() - 2) = "true";
   EXPECT_THAT(run_gpuwait(words).err,
@@ -128,7 +128,7 @@ TEST_F(Record, WarnsARankWhoseFileOthersWouldReplace) {
 TEST_F(Record, TheFolderOfAKilledRecorderOpens) {
   run_gpuwait(shell(R"("$0"; kill -KILL $PPID; sleep 60)"));
   ASSERT_EQ(folder.entries().size(), 1);
-  EXPECT_THAT(run_gpuwait({"summary", folder / folder.entries()[0]}).out, HasSubstr("step waited 10.0 µs"));
+  EXPECT_THAT(run_gpuwait({"summary", folder / folder.entries()[0]}).out, HasSubstr("request takes 40.0 µs"));
 }
 
 TEST(Injection, ExportsOnlyItsEntryPointsAndNeedsNoLibraryOfOurs) {

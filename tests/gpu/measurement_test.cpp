@@ -23,7 +23,7 @@ TEST_F(Measuring, HighPriorityWaitsForABlockAndEqualPriorityForTheKernel) {
 }
 
 TEST_F(Measuring, ProcessesTakeTurnsAndExecuteOnlyWhatWasAsked) {
-  const Measured seen = run("time-slicing", {"--set", "rounds=3"});
+  const Measured seen = run("time-slicing", {"--set", "rounds=3", "--all"});
   EXPECT_NEAR(seen.figure("executed"), 100'000, 1000);
   EXPECT_NEAR(seen.figure("executed_5"), 100'000, 1000);
   EXPECT_GT(seen.figure("shown"), 190'000);

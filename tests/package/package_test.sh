@@ -53,7 +53,7 @@ recording=$root/share/gpuwait/recordings/priority-latency.gpuwait
 [[ $(gpuwait run priority-latency --dry-run) == *urgent* ]]
 [[ $(gpuwait run "$root/share/gpuwait/examples/victim.toml" --dry-run) == *"Nothing was run"* ]]
 [[ $(gpuwait record -o mine.gpuwait -- printenv CUDA_INJECTION64_PATH) == "$root/lib/gpuwait/libgpuwait_inject.so" ]]
-[[ $(gpuwait explain "$recording") == *"urgent waited"* ]]
+[[ $(gpuwait explain "$recording") == *"urgent waits behind batch"* ]]
 gpuwait export "$recording" --csv out
 gpuwait plot out -o figures
 [[ -n $(find figures -name '*.png' -size +1k) ]]

@@ -66,18 +66,18 @@ TEST(SummaryReport, SaysWhenTimeSlicesAreEstimated) {
   EXPECT_THAT(second_starts_at(30ms), Not(HasSubstr("estimates")));
 }
 
-TEST(SummaryReport, LeadsWithTheFirstAnswerAndEndsWithAll) {
+TEST(SummaryReport, LeadsWithTheWholeAnswer) {
   Trace trace = priority_sweep();
   trace.question.figures = {{"wait", urgent(Stat::p50), PointId{1}}};
   trace.question.answers = {{{}, "It waits {wait}."}, {{}, "That is half a block."}};
-  EXPECT_THAT(printed({trace}), AllOf(StartsWith("It waits 500 µs.\n\n"),
-                                      EndsWith("\nAnswer: It waits 500 µs. That is half a block.\n")));
+  EXPECT_THAT(printed({trace}), StartsWith("It waits 500 µs. That is half a block.\n\n"));
 }
 
 TEST(SummaryReport, ShowsEachPercentileWithItsCountAndInterval) {
   const std::string words = words_of(priority_sweep());
   EXPECT_THAT(words, HasSubstr("urgent 1ms 400 500 µs [450, 552] 990 µs [980 µs, 1.00 ms]"));
-  EXPECT_THAT(words, HasSubstr("urgent (alone) 100us 50 5.00 µs [5.00, 5.00] 5.00 µs [5.00, ?]"));
+  EXPECT_THAT(words_of(priority_sweep(), true),
+              HasSubstr("urgent (alone) 100us 50 5.00 µs [5.00, 5.00] 5.00 µs [5.00, ?]"));
   EXPECT_THAT(words, Not(HasSubstr("threads")));
 }
 
@@ -95,7 +95,7 @@ TEST(SummaryReport, ShowsNamedSteps) {
                           .job(0us, 99us)
                           .kernel("k", as_step("work"), launched(0us), ran(7us, 9us))
                           .host_step("free", 10us, 90us);
-  EXPECT_THAT(words_of(trace),
+  EXPECT_THAT(words_of(trace, true),
               AllOf(HasSubstr("t.work 1 7.00 µs [?, ?]"), HasSubstr("t.free 1 80.0 µs [?, ?]")));
 }
 
@@ -118,7 +118,7 @@ TEST(SummaryReport, SaysWhatIsDoubtfulBeforeTheTables) {
   trace.jobs.add({.task = TaskId{4}, .release = at(3900ms)});
   const std::string words = words_of(trace);
   EXPECT_THAT(
-      words.substr(0, words.find("launch_latency")),
+      words.substr(0, words.find("start_latency p50")),
       AllOf(StartsWith("urgent waited at least 990 µs"),
             HasSubstr("PARTIAL: interrupted. 1 of 4 points was not reached."),
             HasSubstr("SKIPPED: block_time=1s: too long."),
@@ -134,7 +134,7 @@ TEST(SummaryReport, ASoundRunHasNoWarningsAndNoTalkOfTimeSlicing) {
 }
 
 TEST(SummaryReport, ExplainsTimeSlicingWithItsFigures) {
-  EXPECT_THAT(words_of(two_processes_taking_turns()),
+  EXPECT_THAT(words_of(two_processes_taking_turns(), true),
               AllOf(HasSubstr("their turns never overlapped"), HasSubstr("shows the kernels as overlapping"),
                     HasSubstr("2 processes took turns of 2.00 ms"), HasSubstr("each switch cost 150 µs"),
                     HasSubstr("executed for 20.0 ms, but a profiler shows 40.7 ms: 2.04 times as long"),
@@ -157,17 +157,18 @@ TEST(SummaryReport, WarnsOfAnotherUserOfTheGpu) {
 TEST(SummaryReport, GivesEachVerdict) {
   Trace trace = priority_sweep();
   trace.question.expectations = {{urgent(Stat::p50), {PointId{0}, PointId{1}}, std::nullopt, 150e3}};
-  EXPECT_THAT(words_of(trace), EndsWith("PASS: urgent start_latency p50 at most 150 µs at block_time=100us: "
-                                        "measured 50.0 µs [45.0, 55.2] in 400 samples "
-                                        "FAIL: urgent start_latency p50 at most 150 µs at block_time=1ms: "
-                                        "measured 500 µs [450, 552] in 400 samples"));
+  EXPECT_THAT(words_of(trace, true),
+              EndsWith("PASS: urgent start_latency p50 at most 150 µs at block_time=100us: "
+                       "measured 50.0 µs [45.0, 55.2] in 400 samples "
+                       "FAIL: urgent start_latency p50 at most 150 µs at block_time=1ms: "
+                       "measured 500 µs [450, 552] in 400 samples"));
 }
 
 TEST(SummaryReport, FallsBackToWhatTheTraceHas) {
   EXPECT_THAT(words_of(TraceBuilder{}.trial(0us, 1ms).task("t").job(0us, 30us)),
               StartsWith("t took 30.0 µs to complete"));
   EXPECT_THAT(words_of(TraceBuilder{}.kernel("gemm", launched(0us), ran(7us, 9us))),
-              StartsWith("gemm waited 7.00 µs at the head of its stream"));
+              StartsWith("No step repeats, so all the GPU work is one job, which takes 2.00 µs"));
   EXPECT_THAT(words_of(Trace{}), StartsWith("Nothing was measured"));
 }
 

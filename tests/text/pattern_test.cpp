@@ -13,28 +13,10 @@ bool finds(const std::string& pattern, const std::string& name) { return Pattern
 
 // The C library is the reference for what a POSIX pattern means.
 TEST(Pattern, MatchesWhatTheCLibraryMatches) {
-  const std::vector<std::string> names{"",
-                                       "a",
-                                       "b",
-                                       "aa",
-                                       "aaaa",
-                                       "ab",
-                                       "abab",
-                                       "a b",
-                                       "a\vb",
-                                       "a\nb",
-                                       "a\\b",
-                                       "a]",
-                                       "a-b",
-                                       "a)",
-                                       "a.b",
-                                       "w",
-                                       "n",
-                                       "a{2}",
-                                       "x[3]",
-                                       "^",
-                                       "a_1",
+  const std::vector<std::string> names{"", "a", "b", "aa", "aaaa", "ab", "abab", "a b", "a\vb", "a\nb",
+                                       "a\\b", "a]", "a-b", "a)", "a.b", "w", "n", "a{2}", "x[3]", "^", "a_1",
                                        "µ",
+                                       // NOLINTNEXTLINE(bugprone-suspicious-missing-comma)
                                        "a\xff"
                                        "b",
                                        "void gemm<float, 4>(int*)"};

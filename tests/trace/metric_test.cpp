@@ -17,6 +17,8 @@ TEST(Metrics, AreFoundByTheirOwnNames) {
 
 TEST(Metrics, AreDistributionsExactlyWhenTheyAreTimes) {
   for (const MetricInfo& each : all_metrics()) {
+    if (each.scope == Scope::report)
+      continue;  // some of those are a total for a device, and samples for a job
     EXPECT_EQ(each.distribution, each.unit == Unit::nanoseconds) << each.name;
   }
 }

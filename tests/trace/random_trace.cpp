@@ -45,7 +45,7 @@ class Dice {
   }
 
   template <class Range>
-  typename Range::value_type one_of(const Range& range) {
+  Range::value_type one_of(const Range& range) {
     return range[number<std::size_t>(0, range.size() - 1)];
   }
   template <class Enum>
@@ -201,6 +201,10 @@ void add_host(Dice& dice, Trace& trace) {
   });
   trace.ranges = dice.list(0, 3, [&] {
     return Range{dice.id(trace.names), dice.id(trace.processes), dice.maybe(number()), dice.interval()};
+  });
+  trace.frames = dice.list(0, 3, [&] {
+    return Frame{static_cast<FrameKind>(number() % 3), dice.id(trace.names), dice.id(trace.processes),
+                 dice.maybe(number()), dice.interval()};
   });
   trace.turns = dice.list(0, 3, [&] {
     return Turn{dice.id(trace.devices), dice.id(trace.processes), number(), dice.interval()};

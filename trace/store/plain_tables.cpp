@@ -1,5 +1,6 @@
 #include "trace/store/row_reader.hpp"
 #include "trace/store/row_writer.hpp"
+#include "trace/store/schema.hpp"
 #include "trace/store/tables.hpp"
 
 namespace gpuwait::file {
@@ -54,6 +55,10 @@ void for_each_plain_table(const auto& store, auto& trace) {
   });
   store.listed("ranges", trace.ranges, [](auto columns, auto& range) {
     columns(range.name, range.process, range.thread, range.open);
+  });
+  if (version_of(store.database) < 2) return;
+  store.listed("frames", trace.frames, [](auto columns, auto& frame) {
+    columns(frame.kind, frame.name, frame.process, frame.thread, frame.ran);
   });
 }
 

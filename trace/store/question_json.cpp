@@ -38,7 +38,7 @@ Enum decode_name(const Json& object, const char* key, std::optional<Enum> (*name
 }  // namespace
 
 // nlohmann/json finds these by their arguments, so they are in the namespace of the types.
-
+// NOLINTBEGIN(misc-use-internal-linkage)
 template <class Record>
 void from_json(const Json& json, std::vector<Record>& list) {
   for (const Json& element : json.get_ref<const Json::array_t&>()) element.get_to(list.emplace_back());
@@ -82,6 +82,7 @@ void from_json(const Json& json, Measure& measure) {
   json.at("alone").get_to(metric.alone);
   if (json.contains("cause")) metric.cause = decode_name(json, "cause", cause_named);
 }
+// NOLINTEND(misc-use-internal-linkage)
 
 // The members' names are the keys in the file, so renaming one changes the format.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, name, measure, point)

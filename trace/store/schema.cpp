@@ -64,6 +64,8 @@ CREATE TABLE turns(device_id INTEGER NOT NULL, process_id INTEGER NOT NULL, cont
 CREATE TABLE calls(id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, name_id INTEGER NOT NULL,
   process_id INTEGER NOT NULL, thread INTEGER, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
   stream_id INTEGER, record_call_id INTEGER);
+CREATE TABLE frames(kind INTEGER NOT NULL, name_id INTEGER NOT NULL, process_id INTEGER NOT NULL, thread INTEGER,
+  start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
 CREATE TABLE ranges(name_id INTEGER NOT NULL, process_id INTEGER NOT NULL, thread INTEGER,
   start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
 )";

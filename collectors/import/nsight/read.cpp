@@ -70,6 +70,7 @@ class Reader {
     read_syncs();
     read_overheads();
     read_ranges();
+    read_system_calls();
     read_switches();
   }
 
@@ -205,10 +206,12 @@ class Reader {
     }
   }
 
-  void add_span(const Rows& rows, std::string_view name, std::optional<CallKind> overhead) {
+  void add_span(const Rows& rows, std::string_view name, std::optional<CallKind> overhead,
+                std::optional<FrameKind> frame = {}) {
     const std::optional<Interval> ran = interval_of(rows);
     const Number thread = rows.number("globalTid");
-    if (ran) records_.spans.push_back({names_(name), pid_in(thread), thread_in(thread), *ran, overhead});
+    if (ran)
+      records_.spans.push_back({names_(name), pid_in(thread), thread_in(thread), *ran, overhead, frame});
   }
 
   // By name: the numbers of overheadType differ between the two tables.
@@ -233,6 +236,11 @@ class Reader {
       const std::string_view registered = string(rows.number("textId"));
       add_span(rows, registered.empty() ? rows.text("text") : registered, std::nullopt);
     }
+  }
+
+  void read_system_calls() {
+    Rows rows(database_, "OSRT_API", {"start", "end", "globalTid", "nameId"});
+    while (rows.next()) add_span(rows, string(rows.number("nameId")), std::nullopt, FrameKind::system_call);
   }
 
   void read_switches() {

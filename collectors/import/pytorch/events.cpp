@@ -21,6 +21,7 @@ static_assert(Content::padding >= simdjson::SIMDJSON_PADDING);
 Category category_of(std::string_view name) {
   using enum Category;
   if (name == "cpu_op" || name == "Operator") return cpu_op;
+  if (name == "python_function") return python;
   if (name == "cuda_runtime" || name == "cuda_driver" || name == "Runtime") return call;
   if (name == "kernel" || name == "Kernel") return kernel;
   if (name == "gpu_memcpy" || name == "Memcpy") return copy;
@@ -108,20 +109,24 @@ void read_arguments(json::value& object, Arguments& arguments) {
   });
 }
 
-bool is_wanted(const Event& event) {
-  return event.category != Category::other && event.category != Category::cpu_op;
-}
+bool is_wanted(const Event& event) { return event.category != Category::other; }
 
 void read_event(json::object object, Event& event) {
   each_member(object, [&](std::string_view key, json::value& value) {
     if (key == "ph") event.phase = text_of(value);
-    if (key == "cat") event.category = category_of(text_of(value));
+    if (key == "cat") {
+      const std::string_view category = text_of(value);
+      event.category = category_of(category);
+      event.is_old_operator = category == "Operator";
+    }
     if (key == "name") event.name = text_of(value);
     if (key == "pid") event.pid = number_of(value);
     if (key == "tid") event.tid = number_of(value);
     if (key == "ts") event.start = digits_of(value);
     if (key == "dur") event.duration = digits_of(value);
-    if (key == "args") read_arguments(value, event.arguments);
+    // Most events are frames, of which the arguments are the larger part and are not needed.
+    if (key == "args" && event.category != Category::cpu_op && event.category != Category::python)
+      read_arguments(value, event.arguments);
     // Flow arrows are half of a file's events, and their category comes late.
     if (event.phase == "s" || event.phase == "f") event.category = Category::other;
     return is_wanted(event);

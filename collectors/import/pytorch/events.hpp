@@ -16,6 +16,7 @@ enum class Category : std::uint8_t {
   none,  // as for the rows that name processes
   other,
   cpu_op,
+  python,
   kernel,
   copy,
   memset,
@@ -46,6 +47,7 @@ struct Arguments {
 // Its texts last until parse_events returns.
 struct Event {
   Category category = Category::none;
+  bool is_old_operator = false;  // a cpu_op of a file that has no category for ranges
   std::string_view phase;
   std::string_view name;
   std::string_view start;  // microseconds, as written
@@ -65,7 +67,7 @@ struct Preamble {
   std::map<std::int64_t, Device> devices;
 };
 
-// Calls `visit` for each event but those of the categories `other` and `cpu_op`. Content::padding readable
+// Calls `visit` for each event but those of the category `other`. Content::padding readable
 // bytes must follow the text. Throws Defect if it is not JSON.
 Preamble parse_events(std::string_view text, const std::function<void(const Event&)>& visit);
 

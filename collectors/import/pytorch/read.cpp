@@ -32,6 +32,24 @@ std::optional<bool> is_pageable(std::string_view name) {
   return contains(name, "->") && !contains(name, "Unknown") ? std::optional(false) : std::nullopt;
 }
 
+// "train.py(41): main" is "train.py:41 main", and a method of any one object is that of its class.
+std::string frame_name(std::string_view name) {
+  if (const std::size_t address = name.find(" object at 0x"); address != std::string_view::npos)
+    return std::string(name.substr(0, address)) + '>';
+  const std::size_t close = name.find("): ");
+  const std::size_t open = name.rfind('(', close);
+  if (close == std::string_view::npos || open == std::string_view::npos) return std::string(name);
+  return fmt::format("{}:{} {}", name.substr(0, open), name.substr(open + 1, close - open - 1),
+                     name.substr(close + 3));
+}
+
+// Until 2022 PyTorch wrote its own ranges, such as ProfilerStep#3, and the user's as operators. Its real
+// operators have a namespace or are a backward function.
+bool is_range(std::string_view name, bool is_old_operator) {
+  if (contains(name, "::")) return false;
+  return contains(name, "#") || (is_old_operator && !contains(name, "Backward"));
+}
+
 class Reader {
  public:
   explicit Reader(Records& records)
@@ -57,6 +75,10 @@ class Reader {
       case Category::overhead:
       case Category::annotation:
         add_span(event);
+        break;
+      case Category::cpu_op:
+      case Category::python:
+        add_frame(event);
         break;
       case Category::window:
         if (const auto start = parse_microseconds(event.start)) window_start_ = Time{*start};
@@ -183,6 +205,20 @@ class Reader {
     records_.spans.push_back({names_(event.name), pid, pid ? thread_of(event) : std::nullopt, *ran, kind});
   }
 
+  // A frame that is damaged costs only a place in the report, so it is left out.
+  void add_frame(const Event& event) {
+    const std::optional<Nanos> start = parse_microseconds(event.start);
+    const std::optional<Nanos> duration = parse_microseconds(event.duration);
+    if (!start || !duration || *duration < Nanos{} || *start + *duration > time_limit) return;
+    const bool is_python = event.category == Category::python;
+    const auto [entry, is_new] = frame_names_.try_emplace(event.name);
+    if (is_new) entry->second = names_(is_python ? frame_name(event.name) : std::string(event.name));
+    std::optional kind = is_python ? FrameKind::python : FrameKind::framework_op;
+    if (!is_python && is_range(event.name, event.is_old_operator)) kind.reset();
+    records_.spans.push_back(
+        {entry->second, event.pid, thread_of(event), {Time{*start}, Time{*start + *duration}}, {}, kind});
+  }
+
   // CUPTI's zero for a time that it could not take lies days or decades before the recording.
   void drop_ops_at_zero() {
     if (window_start_.value_or(records_.calls.empty() ? Time{} : records_.calls.front().ran.start) <
@@ -215,6 +251,7 @@ class Reader {
   Interner<NameId, std::string> names_;
   Interner<ShapeId, Shape> shapes_;
   std::unordered_map<std::string_view, NameId> kernel_names_;  // its keys dangle once parsing is over
+  std::unordered_map<std::string_view, NameId> frame_names_;   // likewise
   std::optional<Time> window_start_;
   std::optional<std::string> damage_;
 };

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "analysis/reason.hpp"
+#include "trace/trace.hpp"
+
+// All that gpuwait knows of frameworks and libraries: what their symbols, ranges and modules mean, and how a
+// remedy is put in their terms.
+namespace gpuwait {
+
+enum class Framework : std::uint8_t { cuda, pytorch, jax, cupy };
+
+Framework framework_of(const Trace& trace);
+
+// By a kernel's symbol. Sends and receives count too.
+bool is_collective(std::string_view symbol);
+// Those pair up, and do not involve every rank.
+bool is_send_or_receive(std::string_view symbol);
+
+// The ranges that a profiler puts around each step, whatever their number.
+inline constexpr std::string_view profiler_step = "ProfilerStep";
+// One that a library opens around its own work, and that is therefore no job.
+bool is_library_range(std::string_view name);
+
+// `input` or `compile`, if a range or frame of this name means that.
+std::optional<Reason> reason_of_span(std::string_view name);
+
+// Whose code a Python frame is in, from the least telling to the most.
+enum class Author : std::uint8_t { runtime, library, user };
+Author author_of(std::string_view frame);
+
+// What to try. Empty for `compute`, `contention` and `unknown`. No remedy changes what a program computes,
+// or else it says on what condition it does not.
+std::string_view remedy_in(Framework framework, Reason reason);
+// How work is given a higher priority.
+std::string_view priority_in(Framework framework);
+
+}  // namespace gpuwait

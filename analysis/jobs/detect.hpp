@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/analysis.hpp"
+
+// Finds a program's jobs where no range is named. docs/explain.md gives the rules.
+namespace gpuwait {
+
+struct RangeFamily {
+  std::string name;
+  std::vector<const Range*> ranges;  // empty if none stands for the jobs
+};
+
+RangeFamily detect_job_ranges(const Analysis& analysis);
+
+// One pass through a loop that has no ranges.
+struct Iteration {
+  Interval on_host;
+  std::vector<const Op*> ops;
+};
+
+// `ops` are one thread's, or one group's, in the order of their launch. Empty unless they repeat.
+std::vector<Iteration> find_iterations(const Analysis& analysis, std::span<const Op* const> ops);
+
+}  // namespace gpuwait

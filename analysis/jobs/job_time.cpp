@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <map>
+
+#include "analysis/frameworks.hpp"
+#include "analysis/jobs/job_set.hpp"
+#include "analysis/path/host_spans.hpp"
+
+namespace gpuwait {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Leading jobs are start-up if the first and the last of them take far longer than any that comes after.
+void mark_start_up(const std::vector<TimedJob*>& jobs) {
+  const std::size_t most = std::min(std::max<std::size_t>(jobs.size() / 10, 3), jobs.size() / 2);
+  Nanos longest_after{};
+  for (std::size_t count = jobs.size() - 1; count > 0; --count) {
+    longest_after = std::max(longest_after, jobs[count]->job_time());
+    const Nanos least = std::min(jobs.front()->job_time(), jobs[count - 1]->job_time());
+    if (count > most || least < 2 * longest_after || least < longest_after + 1ms) continue;
+    for (std::size_t i = 0; i < count; ++i) jobs[i]->is_start_up = true;
+    return;
+  }
+}
+
+void time_job(TimedJob& job, TimedJob* previous, const Analysis& analysis) {
+  job.time = {job.release, std::max(job.release, job.close)};
+  for (const Op* op : job.ops) job.time.end = std::max(job.time.end, op->ran.end);
+  if (previous == nullptr) return;
+  const Time before = previous->time.end;
+  job.time = {std::max(job.time.start, before), std::max(job.time.end, before)};
+  for (const Mark& mark : analysis.host_spans().marks_in(job.thread, {before, job.time.start})) {
+    if (mark.reason == Reason::input)
+      job.input.push_back({std::max(mark.when.start, before), std::min(mark.when.end, job.time.start)});
+  }
+  const Trace& trace = analysis.trace();
+  const bool scheduled =
+      trace.jobs.has(job.id) && trace.tasks[trace.jobs[job.id].task].release != Release::back_to_back;
+  const Nanos pause = job.time.end - before - job.job_time();
+  if (job.release <= before || (!scheduled && pause <= job.job_time() / 20)) job.follows = before;
+  previous->is_followed = job.follows && !scheduled;
+}
+
+// When the job's own kernels executed. A kernel that is off the GPU during another context's turn does not.
+Nanos own_compute_of(const TimedJob& job, const Analysis& analysis) {
+  std::vector<Interval> executing;
+  for (const Op* op : job.ops) {
+    if (runs_on_sms(*op) && !is_collective(analysis.trace().names[op->name]))
+      analysis.index().append_without_gaps(*op, op->ran, executing);
+  }
+  return TimeSet(std::move(executing)).length_in(job.time);
+}
+
+}  // namespace
+
+Nanos TimedJob::job_time() const {
+  Nanos sum = time.length();
+  for (const Interval& wait : input) sum += wait.length();
+  return sum;
+}
+
+void time_jobs(JobSet& set, const Analysis& analysis) {
+  const Trace& trace = analysis.trace();
+  // Without CUPTI a task's thread is unknown, but each task has its own.
+  std::map<std::pair<ThreadKey, std::optional<TaskId>>, std::vector<TimedJob*>> by_thread;
+  for (TimedJob& job : set.jobs) {
+    if (!job.whole) continue;
+    std::vector<TimedJob*>& jobs =
+        by_thread[{job.thread, set.trial ? std::optional(trace.jobs[job.id].task) : std::nullopt}];
+    time_job(job, jobs.empty() ? nullptr : jobs.back(), analysis);
+    jobs.push_back(&job);
+  }
+  std::optional<Time> first;
+  for (const auto& [thread, jobs] : by_thread) {
+    if (!set.trial) mark_start_up(jobs);
+    const TimedJob* previous = nullptr;
+    for (const TimedJob* job : jobs) {
+      if (!job->counts()) continue;
+      if (previous != nullptr) set.between += job->time.end - previous->time.end - job->job_time();
+      first = std::min(first.value_or(Time::max()), job->time.start);
+      previous = job;
+    }
+  }
+  if (first && !set.trial) set.start_up = std::max(first->time_since_epoch(), Nanos{});
+}
+
+GpuTime gpu_time_of(const TimedJob& job, const Analysis& analysis) {
+  std::map<const DeviceWork*, Nanos> used;
+  for (const Op* op : job.ops) used[analysis.index().work_of(*op)] += op->ran.length();
+  used.erase(nullptr);
+  if (used.empty()) return {.idle = job.job_time()};
+  const GpuActivities& gpu = analysis.activities_of(
+      *std::ranges::max_element(used, {}, [](const auto& each) { return each.second; })->first);
+  GpuTime time = gpu.during(job.time);
+  for (const Interval& wait : job.input) time += gpu.during(wait);
+  return time;
+}
+
+JobTotals totals_of(const JobSet& set, const Analysis& analysis) {
+  JobTotals totals;
+  for (const TimedJob& job : set.jobs) {
+    if (!job.counts()) continue;
+    const GpuTime gpu = gpu_time_of(job, analysis);
+    ++totals.jobs;
+    totals.job_time += job.job_time();
+    totals.gpu += gpu;
+    totals.own_compute += std::min(gpu.compute, own_compute_of(job, analysis));
+  }
+  return totals;
+}
+
+}  // namespace gpuwait

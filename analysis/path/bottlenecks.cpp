@@ -1,0 +1,204 @@
+#include "analysis/path/bottlenecks.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/path/job_graph.hpp"
+
+namespace gpuwait {
+namespace {
+
+// A gain of less than one part in this many is not shown.
+constexpr int least_gain_part = 50;
+// Each costs a replay of the job.
+constexpr std::size_t most_places_replayed = 8;
+
+using BottleneckKey = std::pair<Reason, Place>;
+
+// What is known of one bottleneck after some jobs.
+struct Pool {
+  struct AtPlace {
+    Nanos time{};
+    Segment longest;
+  };
+
+  Nanos time{};
+  std::int64_t stretches = 0;
+  std::map<Place, AtPlace> places;
+  std::map<std::optional<Cause>, Nanos> causes;
+  std::vector<std::pair<std::size_t, Nanos>> gains;  // by the job's number among those that count
+
+  void add(const Segment& segment, const Place& place) {
+    const Nanos length = segment.when.length();
+    time += length;
+    ++stretches;
+    // Of contention, only what could go away says whom to blame.
+    if (segment.reason == Reason::contention && segment.stays) return;
+    if (segment.reason == Reason::contention) causes[segment.cause] += length;
+    AtPlace& here = places[place];
+    here.time += length;
+    if (length > here.longest.when.length()) here.longest = segment;
+  }
+};
+
+// A faster host would also run further ahead, and so hide other waits behind the GPU's work. That is left to
+// their own reasons: launches gain only the time in which they left the GPU without work.
+Nanos idle_while_launching(const TimedJob& job, std::span<const Segment> path) {
+  std::vector<Interval> running;
+  running.reserve(job.ops.size());
+  for (const Op* op : job.ops) running.push_back(op->ran);
+  const TimeSet busy(std::move(running));
+  Nanos idle{};
+  for (const Segment& segment : path) {
+    if (segment.reason == Reason::launch_bound) idle += segment.when.length() - busy.length_in(segment.when);
+  }
+  return idle;
+}
+
+class PathPools {
+ public:
+  explicit PathPools(const Analysis& analysis) : analysis_(analysis) {}
+
+  void add(const TimedJob& job, const JobGraph& graph) {
+    std::map<BottleneckKey, Nanos> on_path;
+    const std::vector<Segment> path = path_of(job, graph);
+    for (const Segment& segment : path) {
+      if (segment.reason == Reason::compute) {
+        compute_ += segment.when.length();
+        continue;
+      }
+      const Place place = place_of(analysis_, job.thread, segment);
+      const BottleneckKey key(segment.reason, segment.reason == Reason::host_code ? place : Place{});
+      pools_[key].add(segment, place);
+      on_path[key] += segment.when.length();
+    }
+    keep_largest_places(on_path);
+    // Without a bottleneck, the host can begin a job sooner or later than it did, counted from the last one's
+    // end.
+    std::map<BottleneckKey, Nanos> head_starts = std::exchange(head_starts_[job.thread], {});
+    if (!job.follows) head_starts.clear();
+    for (const auto& [key, head_start] : head_starts) on_path.try_emplace(key);
+    for (const auto& [key, time] : on_path) {
+      Nanos gain = gain_of(job, graph, key, head_starts[key]);
+      if (key.first == Reason::launch_bound) gain = std::min(gain, idle_while_launching(job, path));
+      pools_[key].gains.emplace_back(job_times_.size(), gain);
+    }
+    job_times_.push_back(job.job_time());
+  }
+
+  void finish(PathProfile& profile) const {
+    profile.compute = compute_ / profile.jobs;
+    const std::vector<bool> all(job_times_.size(), true);
+    for (const auto& [key, pool] : pools_) {
+      const Bottleneck each = bottleneck_of(key.first, pool, all);
+      if (each.gain > Nanos{} && each.gain >= profile.job_time / least_gain_part)
+        profile.bottlenecks.push_back(each);
+    }
+    std::ranges::stable_sort(profile.bottlenecks, std::greater{}, &Bottleneck::gain);
+
+    std::vector<Nanos> sorted = job_times_;
+    std::ranges::sort(sorted);
+    const std::size_t last = sorted.size() - 1;
+    const Nanos median = sorted[last / 2];
+    profile.typical = group_between(sorted[last / 4], sorted[last * 3 / 4]);
+    profile.slowest =
+        group_between(std::max({sorted[last - last / 20], median + median / 2 + Nanos(1), sorted[last] / 10}),
+                      sorted[last]);
+  }
+
+ private:
+  static void keep_largest_places(std::map<BottleneckKey, Nanos>& on_path) {
+    std::vector<Nanos> times;
+    for (const auto& [key, time] : on_path) {
+      if (key.first == Reason::host_code) times.push_back(time);
+    }
+    if (times.size() <= most_places_replayed) return;
+    std::ranges::sort(times);
+    const Nanos least = times[times.size() - most_places_replayed];
+    std::size_t kept = 0;
+    std::erase_if(on_path, [&](const auto& each) {
+      return each.first.first == Reason::host_code &&
+             (each.second < least || ++kept > 2 * most_places_replayed);
+    });
+  }
+
+  Nanos gain_of(const TimedJob& job, const JobGraph& graph, const BottleneckKey& key, Nanos head_start) {
+    const auto is_gone = [&](const Segment& segment) {
+      return key.first != Reason::host_code || place_of(analysis_, job.thread, segment) == key.second;
+    };
+    if (key.first == Reason::sync) head_start += graph.waited_before();
+    const JobGraph::Advance advance = graph.replay(key.first, is_gone, head_start);
+    if (advance.close != advance.end && head_starts_[job.thread].size() < 3 * most_places_replayed)
+      head_starts_[job.thread][key] = advance.close - advance.end;
+    const Time start = job.follows ? std::max(*job.follows, job.release - head_start) : job.release;
+    Nanos gain = advance.end - (job.time.start - start);
+    if (key.first == Reason::input) gain += job.job_time() - job.time.length();
+    return std::min(gain, job.job_time());
+  }
+
+  [[nodiscard]] Bottleneck bottleneck_of(Reason reason, const Pool& pool,
+                                         const std::vector<bool>& chosen) const {
+    Bottleneck found{
+        .reason = reason, .time = pool.time / std::ssize(job_times_), .stretches = pool.stretches};
+    for (const auto& [job, gain] : pool.gains) {
+      if (chosen[job]) found.gain += gain;
+    }
+    found.gain =
+        pool.places.empty() ? Nanos{} : std::max(found.gain, Nanos{}) / std::ranges::count(chosen, true);
+    for (const auto& [job, gain] : pool.gains) found.jobs += gain > found.gain / 2 ? 1 : 0;
+    Nanos most{};
+    for (const auto& [place, here] : pool.places) {
+      if (here.time > most)
+        std::tie(most, found.place, found.longest) = std::tie(here.time, place, here.longest);
+    }
+    most = {};
+    for (const auto& [cause, time] : pool.causes) {
+      if (time > most) std::tie(most, found.cause) = std::tie(time, cause);
+    }
+    return found;
+  }
+
+  [[nodiscard]] JobGroup group_between(Nanos shortest, Nanos longest) const {
+    JobGroup group;
+    std::vector<bool> chosen;
+    for (const Nanos time : job_times_) {
+      if (chosen.push_back(shortest <= time && time <= longest); !chosen.back()) continue;
+      ++group.jobs;
+      group.job_time += time;
+    }
+    if (group.jobs == 0) return group;
+    group.job_time /= group.jobs;
+    Nanos most = group.job_time / least_gain_part;
+    for (const auto& [key, pool] : pools_) {
+      const Bottleneck each = bottleneck_of(key.first, pool, chosen);
+      if (each.gain > most) std::tie(most, group.bottleneck) = std::tie(each.gain, each);
+    }
+    return group;
+  }
+
+  const Analysis& analysis_;
+  std::map<BottleneckKey, Pool> pools_;
+  std::map<ThreadKey, std::map<BottleneckKey, Nanos>> head_starts_;
+  std::vector<Nanos> job_times_;
+  Nanos compute_{};
+};
+
+}  // namespace
+
+PathProfile profile_paths(const Analysis& analysis, const JobSet& set) {
+  PathProfile profile{.set = &set};
+  PathPools pools(analysis);
+  for_each_job_graph(analysis, set, [&](const TimedJob& job, const JobGraph& graph) {
+    if (!job.counts()) return;
+    pools.add(job, graph);
+    ++profile.jobs;
+    profile.ops += std::ssize(job.ops);
+    profile.job_time += job.job_time();
+  });
+  if (profile.jobs == 0) return profile;
+  profile.job_time /= profile.jobs;
+  pools.finish(profile);
+  return profile;
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/jobs/job_set.hpp"
+#include "analysis/path/segment.hpp"
+
+namespace gpuwait {
+
+// The segments of one reason on the paths of a set's jobs; for `host_code`, those of one place. Times are
+// means over the jobs that count.
+struct Bottleneck {
+  Reason reason = Reason::unknown;
+  std::optional<Cause> cause;  // the largest, for contention
+  Place place;                 // the largest
+  Nanos time{};
+  Nanos gain{};                // how much shorter a job is when the graph is replayed without them
+  std::int64_t jobs = 0;       // in which it gains over half of that
+  std::int64_t stretches = 0;  // in all jobs
+  Segment longest;             // at that place
+};
+
+// The jobs at one end of the distribution, and what they would gain most by.
+struct JobGroup {
+  std::int64_t jobs = 0;
+  Nanos job_time{};                      // their mean
+  std::optional<Bottleneck> bottleneck;  // with its gain in those jobs
+};
+
+// Where the time of a set's jobs went. Start-up is left out.
+struct PathProfile {
+  const JobSet* set = nullptr;
+  std::int64_t jobs = 0;
+  Nanos job_time{};  // the mean
+  Nanos compute{};   // the mean of their paths' time in kernels
+  std::int64_t ops = 0;
+  std::vector<Bottleneck> bottlenecks;  // that gain 2% or more, the greatest gain first
+  JobGroup typical;                     // the middle half
+  JobGroup slowest;                     // the slowest twentieth, of those that stand out
+};
+
+PathProfile profile_paths(const Analysis& analysis, const JobSet& set);
+
+}  // namespace gpuwait

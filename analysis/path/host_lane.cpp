@@ -1,0 +1,225 @@
+#include "analysis/path/host_lane.hpp"
+
+#include <algorithm>
+
+#include "analysis/process_index.hpp"
+#include "analysis/tolerances.hpp"
+
+namespace gpuwait {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Below this, no stretch between two calls stands out from a launch-bound program's.
+constexpr Nanos least_long_work = 150us;
+// Work this long that ends in loading a module has most likely compiled it.
+constexpr Nanos least_compilation = 5ms;
+
+}  // namespace
+
+HostLane::HostLane(const Analysis& analysis, const TimedJob& job, JobGraph& graph, JobOps& ops,
+                   std::optional<Stall> stall)
+    : analysis_(&analysis),
+      job_(&job),
+      graph_(&graph),
+      ops_(&ops),
+      stall_(stall),
+      long_work_(std::clamp(job.job_time() / 20, least_long_work, long_host_work)),
+      thread_(job.thread),
+      now_(graph.time_of(JobGraph::host_start)) {}
+
+// Calls of threads that take turns can overlap a little, so a segment gets only what is not yet taken.
+void HostLane::take(Segment segment) {
+  segment.when.start = now_;
+  if (segment.when.length() <= Nanos{}) return;
+  now_ = segment.when.end;
+  since_moment_.push_back(segment);
+}
+
+// The same, but for the parts whose reason the trace states.
+void HostLane::take_marked(Segment segment, ThreadKey marked_for) {
+  const Time end = segment.when.end;
+  for (const Mark& mark : analysis_->host_spans().marks_in(marked_for, {now_, end})) {
+    segment.when.end = mark.when.start;
+    take(segment);
+    take({.when = {now_, std::min(mark.when.end, end)},
+          .reason = mark.reason,
+          .op = segment.op,
+          .call = segment.call,
+          .thread = thread_.number});
+  }
+  segment.when.end = end;
+  take(segment);
+}
+
+JobGraph::MomentId HostLane::reach() {
+  moment_ = graph_->add(now_, {moment_}, since_moment_);
+  since_moment_.clear();
+  return moment_;
+}
+
+// The thread stood still until the op ended, or until the end of `wait` if that is sooner.
+void HostLane::wait_for(const Op& op, const Segment& wait) {
+  const Time until = std::min(op.ran.end, wait.when.end);
+  const Maybe<JobGraph::MomentId> end = ops_->end_of(op);
+  const Time origin = graph_->time_of(JobGraph::origin);
+  if (until <= now_) return;
+  if (!wait.stays) stall_ = {{.reason = wait.reason, .call = wait.call}, until - now_};
+  if (!end && until > origin) {
+    take({{now_, until}, Reason::contention, Cause::host_sync, ops_->is_related(op), nullptr, &op});
+    return;
+  }
+  const JobGraph::MomentId before = reach();
+  moment_ = graph_->add(
+      until, {end.value_or(JobGraph::origin), wait.stays ? std::nullopt : std::optional(wait.reason)}, {});
+  graph_->add_bound({before});
+  now_ = until;
+}
+
+void HostLane::add_plain_work(Interval when, const Op* next) {
+  Segment work{.when = when, .reason = Reason::launch_bound, .op = next, .thread = thread_.number};
+  const bool is_long = when.length() >= long_work_;
+  if (stall_ && (!is_long || when.length() <= stall_->waited)) {
+    std::tie(work.reason, work.call, work.stays) = std::tuple(stall_->idle.reason, stall_->idle.call, true);
+  } else if (is_long) {
+    const bool has_calls = analysis_->trace().provenance.evidence.contains(evidence::blocking_calls);
+    work.reason = has_calls ? Reason::host_code : Reason::unknown;
+  }
+  take(work);
+}
+
+void HostLane::add_own_work(Time until, const Op* next, bool may_poll) {
+  for (const Mark& mark : analysis_->host_spans().marks_in(thread_, {now_, until})) {
+    const Segment marked{.when = {now_, std::min(mark.when.end, until)},
+                         .reason = mark.reason,
+                         .op = next,
+                         .thread = thread_.number};
+    if (mark.reason != Reason::compile || mark.when.start - now_ < least_compilation ||
+        mark.when.length() > mark.when.start - now_)
+      add_plain_work({now_, mark.when.start}, next);
+    take(marked);
+  }
+  // A thread that goes on just as the job's last op ends was waiting for it, in a way that left no record.
+  const Op* last = ops_->last();
+  const Nanos waited = last == nullptr ? Nanos{} : last->ran.end - now_;
+  if (may_poll && waited >= least_long_work && last->ran.end <= until &&
+      until - last->ran.end <= std::min<Nanos>(waited / 10, 300us))
+    wait_for(*last, {.when = {now_, until}, .reason = Reason::sync});
+  add_plain_work({now_, until}, next);
+}
+
+// The part of a blocking call in which it waited, and the part after that.
+void HostLane::add_return(NodeId node, Interval call, Reason reason, bool is_needed) {
+  const Trace& trace = analysis_->trace();
+  const Graph& graph = analysis_->graph();
+  Segment rest{.when = call, .reason = reason, .stays = is_needed, .call = node};
+  if (const Edge* last = graph.last_edge(node, EdgeKind::call_return)) {
+    wait_for(*op_at(trace, last->from), rest);
+    reach();
+    for (const Edge edge : graph.edges_into(node)) {
+      const Op* op = edge.kind == EdgeKind::call_return ? op_at(trace, edge.from) : nullptr;
+      if (op != nullptr && ops_->end_of(*op))
+        graph_->add_bound({*ops_->end_of(*op), is_needed ? std::nullopt : std::optional(reason)});
+    }
+  }
+  // A sync has nothing of its own to do that takes this long.
+  if (reason == Reason::sync && call.end - now_ > std::max(long_work_, longest_switch))
+    std::tie(rest.reason, rest.stays) = std::pair(Reason::unknown, false);
+  take_marked(rest, thread_);
+}
+
+void HostLane::add_call(const Call& call, bool is_needed) {
+  thread_.number = call.thread;
+  add_own_work(call.ran.start, nullptr, false);
+  const bool syncs = is_sync(call.kind);
+  add_return(node_of(analysis_->trace(), call), call.ran, syncs ? Reason::sync : Reason::allocation,
+             syncs && is_needed);
+}
+
+// A launch call that took longer than an ordinary one, and does not wait for its own copy.
+void HostLane::add_slow_launch(const Op& op) {
+  const Trace& trace = analysis_->trace();
+  const Interval call = *op.launch;
+  Segment rest{.when = call, .reason = Reason::unknown, .op = &op, .call = launch_node_of(trace, op)};
+  const std::vector<const Call*> inside = analysis_->processes().calls_in(op, call);
+  const auto holds = [&](CallKind kind) { return std::ranges::count(inside, kind, &Call::kind) > 0; };
+  const Backlog& backlog = analysis_->graph().backlog();
+  const bool may_load = op.kind == OpKind::kernel && backlog.is_first_of_its_name(op) &&
+                        call.length() > 10 * ordinary_call &&
+                        !trace.provenance.evidence.contains(evidence::overheads);
+  if (holds(CallKind::module_load) || may_load) {
+    rest.reason = Reason::compile;
+  } else if (op.in_graph || op.kind == OpKind::graph || holds(CallKind::queue_full) || backlog.is_deep(op)) {
+    // A full queue takes the launch when some op has ended.
+    const std::vector<const Op*> ended = analysis_->processes().ended_by(op, call.end);
+    const bool is_full = holds(CallKind::queue_full) || (backlog.is_deep(op) && !op.in_graph);
+    if (is_full && !ended.empty()) wait_for(*ended.front(), {.when = call, .stays = true});
+    rest.reason = Reason::launch_bound;
+  }
+  // PyTorch's files do not say on which thread an overhead was.
+  const ThreadKey any{thread_.process};
+  take_marked(rest, analysis_->host_spans().marks_in(any, call).empty() ? thread_ : any);
+}
+
+void HostLane::add_launch(std::span<const Op* const> ops) {
+  const Op& op = *ops.front();
+  const Interval call = *op.launch;
+  const NodeId node = launch_node_of(analysis_->trace(), op);
+  const Op* last = ops_->last();
+  const bool is_fetched = op.direction == CopyDirection::to_host && last != nullptr &&
+                          op.thread != last->thread && last->ran.end <= call.start;
+  const Time asked = now_;
+  if (is_fetched) {
+    // Another thread downloads a result when it is ready, and the thread that asked for it waits for both.
+    const Segment wait{.when = {now_, call.start},
+                       .reason = Reason::sync,
+                       .stays = copy_is_needed_,
+                       .op = &op,
+                       .call = node};
+    wait_for(*last, wait);
+    take_marked(wait, thread_);
+  }
+  thread_.number = op.thread;
+  add_own_work(call.start, &op, true);
+  const JobGraph::MomentId launch = reach();
+  for (const Op* each : ops) ops_->add(*each, launch, stall_ ? &stall_->idle : nullptr);
+  stall_.reset();
+
+  const bool blocks = analysis_->graph().last_edge(node, EdgeKind::call_return) != nullptr;
+  // An upload need not wait if its memory is pinned, but a download's result is needed all the same.
+  const bool uploads = is_pageable_transfer(op) && op.direction != CopyDirection::to_host;
+  if (blocks && (uploads || op.direction == CopyDirection::to_host || call.length() > ordinary_start)) {
+    add_return(node, call, uploads ? Reason::pageable : Reason::sync, !uploads && copy_is_needed_);
+  } else if (is_pageable_transfer(op)) {
+    take({.when = call, .reason = Reason::pageable, .op = &op, .call = node});
+  } else if (call.length() > ordinary_call) {
+    add_slow_launch(op);
+  } else {
+    take_marked({.when = call, .reason = Reason::launch_bound, .op = &op, .call = node}, thread_);
+  }
+  if (is_fetched && !copy_is_needed_) stall_ = {{.reason = Reason::sync, .call = node}, now_ - asked};
+}
+
+void HostLane::add_unlaunched(const Op& op) {
+  ops_->add(op, moment_ == JobGraph::host_start ? Maybe<JobGraph::MomentId>() : moment_, nullptr);
+}
+
+JobGraph::MomentId HostLane::close(bool is_waiting) {
+  thread_ = job_->thread;
+  // A range that closes just after the job's last op was waiting for it.
+  const Op* last = ops_->last();
+  if (last != nullptr && last->ran.end > now_ && last->ran.end <= job_->close &&
+      (is_waiting || job_->close - last->ran.end <=
+                         std::clamp<Nanos>((last->ran.end - now_) / 2, ordinary_call, longest_switch))) {
+    Segment rest{
+        .when = {now_, job_->close}, .reason = Reason::sync, .stays = true, .thread = thread_.number};
+    wait_for(*last, rest);
+    if (job_->close - now_ > longest_switch)
+      std::tie(rest.reason, rest.stays) = std::pair(Reason::unknown, false);
+    take(rest);
+  }
+  add_own_work(job_->close, nullptr, false);
+  return reach();
+}
+
+}  // namespace gpuwait

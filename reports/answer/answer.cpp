@@ -1,0 +1,224 @@
+#include "reports/answer/answer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/frameworks.hpp"
+#include "reports/answer/bottleneck_wording.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
+#include "reports/warnings.hpp"
+#include "text/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+// A program with no greater gain than one part in this many is called healthy.
+constexpr int healthy_part = 10;
+
+std::string title_of(const Report& report, const JobSet& set) {
+  return short_name(set.name) + PointLabels(report.trace()).at(set.trial);
+}
+
+std::string how_long(const Report& report, const JobSet& set, const JobTotals& totals) {
+  const std::string mean = format_time(totals.job_time / totals.jobs);
+  const std::string count = format_count(totals.jobs);
+  if (set.source == JobSet::Source::whole_trace) {
+    return totals.jobs == 1
+               ? fmt::format("No step repeats, so all the GPU work is one job, which takes {}.", mean)
+               : fmt::format("No step repeats, so each of {} processes is one job; they take {} on average.",
+                             count, mean);
+  }
+  if (set.source == JobSet::Source::period)
+    return fmt::format("An iteration takes {} ({} of them, found by their repeating kernels).", mean, count);
+  const bool is_guess = set.detected && set.source == JobSet::Source::range;
+  return fmt::format("{} takes {} ({}{}).", title_of(report, set), mean,
+                     totals.jobs == 1 ? "once" : count + " of them",
+                     is_guess ? "; this range holds most launches" : "");
+}
+
+std::string what_the_gpu_does(const JobTotals& totals) {
+  const GpuTime& gpu = totals.gpu;
+  const Nanos others = gpu.compute - totals.own_compute;
+  const bool is_shared = others > gpu.span() / 50;
+  std::string text = fmt::format("The GPU computes {}for {} of that", is_shared ? "its kernels " : "",
+                                 percentage(is_shared ? totals.own_compute : gpu.compute, gpu.span()));
+  if (is_shared) text += ", does other work for " + percentage(others, gpu.span());
+  if (gpu.exposed_communication > gpu.span() / 20)
+    text += ", only communicates for " + percentage(gpu.exposed_communication, gpu.span());
+  if (gpu.exposed_copy > gpu.span() / 20)
+    text += ", only copies for " + percentage(gpu.exposed_copy, gpu.span());
+  return text + ", and is idle for " + percentage(gpu.idle, gpu.span()) + '.';
+}
+
+std::string where_compute_goes(const Trace& trace, const JobSet& set) {
+  std::map<NameId, Nanos> by_name;
+  Nanos all{};
+  for (const TimedJob& job : set.jobs) {
+    for (const Op* op : job.counts() ? job.ops : std::span<const Op* const>()) {
+      if (!runs_on_sms(*op)) continue;
+      by_name[op->name] += op->ran.length();
+      all += op->ran.length();
+    }
+  }
+  std::vector<std::string> parts;
+  for (; parts.size() < 3 && !by_name.empty() && all > Nanos{};) {
+    const auto most = std::ranges::max_element(by_name, {}, [](const auto& each) { return each.second; });
+    parts.push_back(
+        fmt::format("{} ({})", short_name(trace.names[most->first]), percentage(most->second, all)));
+    by_name.erase(most);
+  }
+  return parts.empty() ? "" : "Its kernels' time goes to " + joined(parts, ", ") + '.';
+}
+
+std::string health_sentence(const PathProfile& profile) {
+  if (profile.compute < profile.job_time / 2) return "No one fix would shorten it by as much as 10%.";
+  if (profile.bottlenecks.empty()) return "It is healthy: no wait costs it as much as 2%.";
+  const Bottleneck& first = profile.bottlenecks.front();
+  return fmt::format("It is healthy: the most to gain is {} ({}), from {}.",
+                     percentage(first.gain, profile.job_time), format_time(first.gain),
+                     name_of(first.reason));
+}
+
+// Only if the slowest jobs have another trouble than a typical one.
+std::string slowest_sentence(const Report& report, const PathProfile& profile) {
+  const std::optional<Bottleneck>& slow = profile.slowest.bottleneck;
+  const std::optional<Bottleneck>& usual = profile.typical.bottleneck;
+  if (!slow || slow->gain < profile.slowest.job_time / healthy_part) return "";
+  if (usual && usual->reason == slow->reason && !is_healthy(profile) &&
+      usual->gain >= profile.typical.job_time / healthy_part)
+    return "";
+  const bool usual_is_healthy = !usual || usual->gain < profile.typical.job_time / healthy_part;
+  const std::string place = place_text(report.trace(), slow->place);
+  const bool is_one = profile.slowest.jobs == 1;
+  return fmt::format("The slowest {} {}, {} of it for {}{}. A typical one takes {}, and {}.",
+                     is_one ? "takes" : format_count(profile.slowest.jobs) + " take",
+                     format_time(profile.slowest.job_time), format_time(slow->gain), name_of(slow->reason),
+                     place.empty() ? "" : " in " + place, format_time(profile.typical.job_time),
+                     usual_is_healthy ? "is healthy"
+                                      : fmt::format("loses most to {} ({})", name_of(usual->reason),
+                                                    format_time(usual->gain)));
+}
+
+std::string set_apart_sentence(const PathProfile& profile) {
+  const JobSet& set = *profile.set;
+  const std::int64_t first_jobs = std::ranges::count_if(set.jobs, &TimedJob::is_start_up);
+  std::vector<std::string> parts;
+  if (set.source != JobSet::Source::whole_trace && (set.detected || set.jobs.size() > 1) &&
+      (first_jobs > 0 || set.start_up > profile.job_time)) {
+    parts.push_back(format_time(set.start_up) + " of start-up" +
+                    (first_jobs > 0
+                         ? ", with the first " + (first_jobs == 1 ? std::string(job_noun(set))
+                                                                  : counted(first_jobs, job_noun(set)))
+                         : ""));
+  }
+  if (!set.trial && set.between > profile.job_time * profile.jobs / healthy_part)
+    parts.push_back(fmt::format(
+        "{} between one {} and the next{}",
+        format_time(set.between / std::max<std::int64_t>(profile.jobs - 1, 1)), job_noun(set),
+        set.ops_between >= profile.jobs - 1
+            ? ", in which its thread uses the GPU too; a range around the whole loop body would explain that"
+            : ""));
+  return parts.empty() ? "" : "Set apart: " + joined(parts, "; ") + '.';
+}
+
+// The parts of an answer that give way when it is too long, the least important first.
+struct Optional {
+  std::vector<std::string> other_sets;
+  std::vector<std::string> remarks;
+  std::vector<Statement> bottlenecks;
+  std::vector<std::string> warnings;
+
+  bool shorten() {
+    const auto drop = [](auto& list, std::size_t kept) {
+      const bool has_more = list.size() > kept;
+      if (has_more) list.pop_back();
+      return has_more;
+    };
+    return drop(other_sets, 4) || drop(bottlenecks, 3) || drop(warnings, 2) || drop(other_sets, 0) ||
+           drop(bottlenecks, 2) || drop(remarks, 0) || drop(bottlenecks, 1) || drop(warnings, 1);
+  }
+};
+
+}  // namespace
+
+bool is_healthy(const PathProfile& profile) {
+  return profile.bottlenecks.empty() || profile.bottlenecks.front().gain < profile.job_time / healthy_part;
+}
+
+std::vector<const PathProfile*> profiles_of(const Report& report, const std::optional<std::string>& task) {
+  std::vector<const PathProfile*> profiles;
+  for (const PathProfile& profile : report.analysis->paths()) {
+    if (profile.jobs > 0 && (!task || (profile.set->trial && profile.set->name == task)))
+      profiles.push_back(&profile);
+  }
+  // A gain counts by its size and by its share, so that neither a long job's trifle nor a tiny job leads.
+  std::ranges::stable_sort(profiles, std::greater{}, [](const PathProfile* profile) {
+    const auto gain =
+        static_cast<double>(is_healthy(*profile) ? 0 : profile->bottlenecks.front().gain.count());
+    return gain * gain / static_cast<double>(std::max<Nanos::rep>(profile->job_time.count(), 1));
+  });
+  return profiles;
+}
+
+std::string job_time_sentence(const Report& report, const JobSet& set) {
+  const JobTotals totals = totals_of(set, *report.analysis);
+  return totals.jobs == 0 ? "" : how_long(report, set, totals) + ' ' + what_the_gpu_does(totals);
+}
+
+std::string brief_sentence(const Report& report, const PathProfile& profile) {
+  const std::string takes =
+      fmt::format("{} takes {}", title_of(report, *profile.set), format_time(profile.job_time));
+  if (is_healthy(profile)) return takes + ", with little to gain.";
+  const Bottleneck& first = profile.bottlenecks.front();
+  return fmt::format("{}, {} of it for {}{}.", takes, format_time(first.gain), name_of(first.reason),
+                     first.cause ? fmt::format(" ({})", name_of(*first.cause)) : "");
+}
+
+std::string answer_headline(const Report& report, const PathProfile& profile) {
+  const std::string lead = job_time_sentence(report, *profile.set) + ' ';
+  if (is_healthy(profile)) return lead + health_sentence(profile);
+  const Statement first = statement_of(report, profile, profile.bottlenecks.front());
+  return lead + first.sentence + ' ' + first.advice;
+}
+
+std::vector<Section> answer_sections(const Report& report, std::span<const PathProfile* const> profiles,
+                                     std::size_t top, std::size_t lines) {
+  const PathProfile& profile = *profiles.front();
+  Optional parts{.warnings = warnings_of(report, Notes::left_out)};
+  if (is_healthy(profile))
+    parts.bottlenecks.push_back({health_sentence(profile), where_compute_goes(report.trace(), *profile.set)});
+  for (std::size_t i = 0; !is_healthy(profile) && i < std::min(top, profile.bottlenecks.size()); ++i) {
+    Statement& statement =
+        parts.bottlenecks.emplace_back(statement_of(report, profile, profile.bottlenecks[i]));
+    statement.sentence = fmt::format("{}. {}", i + 1, statement.sentence);
+  }
+  parts.remarks = {
+      slowest_sentence(report, profile), set_apart_sentence(profile),
+      is_healthy(profile) ? "" : missing_evidence(report.trace(), *profile.set, profile.bottlenecks.front())};
+  if (profile.jobs == 1 && std::ranges::count(profile.bottlenecks, Reason::compile, &Bottleneck::reason) > 0)
+    parts.remarks.emplace_back(
+        "This one job loads code, so some of its time may be start-up that a later job would not have.");
+  std::erase(parts.remarks, "");
+  for (const PathProfile* other : profiles.subspan(1)) {
+    if (parts.other_sets.size() < lines) parts.other_sets.push_back(brief_sentence(report, *other));
+  }
+
+  const std::string lead = job_time_sentence(report, *profile.set);
+  while (true) {
+    std::vector<std::string> others = parts.other_sets;
+    if (const std::int64_t more = std::ssize(profiles) - 1 - std::ssize(others); more > 0)
+      others.push_back(fmt::format("{} more {} in bottlenecks.csv; --task chooses one task.",
+                                   format_count(more), more == 1 ? "is" : "are"));
+    std::vector<Section> sections{{.paragraphs = {lead}, .indent = {0, 0}},
+                                  {.statements = parts.bottlenecks, .indent = {0, 3}},
+                                  {.paragraphs = others},
+                                  {.paragraphs = parts.remarks},
+                                  {.paragraphs = parts.warnings}};
+    if (count_lines(sections) <= lines || !parts.shorten()) return sections;
+  }
+}
+
+}  // namespace gpuwait

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/path/bottlenecks.hpp"
+#include "reports/document/document.hpp"
+#include "reports/report.hpp"
+
+namespace gpuwait {
+
+// "step", "iteration" or "job".
+std::string_view job_noun(const JobSet& set);
+
+// "33%".
+std::string percentage(Nanos part, Nanos whole);
+
+// "aten::item (train.py:52 main)", "cudaFree (step)", or empty. With `whole` no name is shortened.
+std::string place_text(const Trace& trace, const Place& place, bool whole = false);
+
+// What to do about it, in the terms of the trace's framework. Empty if the evidence suggests nothing.
+std::string remedy_of(const Report& report, const Bottleneck& bottleneck);
+
+// Its gain, its reason and its place; then its remedy, and how long a job would take.
+Statement statement_of(const Report& report, const PathProfile& profile, const Bottleneck& bottleneck);
+
+// What another recording could show that would change what is said of this bottleneck. Mostly empty.
+std::string missing_evidence(const Trace& trace, const JobSet& set, const Bottleneck& bottleneck);
+
+}  // namespace gpuwait

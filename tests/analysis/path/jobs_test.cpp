@@ -1,0 +1,129 @@
+#include <gmock/gmock.h>
+
+#include "tests/analysis/path/loop.hpp"
+
+namespace gpuwait::test {
+namespace {
+
+// As "name jobs ops-of-the-last".
+std::string jobs_in(const Trace& trace, const std::vector<std::string>& ranges = {}) {
+  const Analysis analysis(trace, ranges);
+  const JobSet& set = *analysis.jobs().begin();
+  return set.name + ' ' + std::to_string(set.jobs.size()) + ' ' + std::to_string(set.jobs.back().ops.size());
+}
+
+TEST(Jobs, AreTheOutermostRepeatingRange) {
+  const Loop loop = repeat(5, [](Loop& step, int /*number*/) {
+    step.open("step").open("forward").kernel("a", 1ms).close().kernel("b", 1ms).sync().close();
+  });
+  EXPECT_EQ(jobs_in(loop), "step 5 2");
+}
+
+TEST(Jobs, PoolNumberedRangesWhichANameThatMatchesNothingSelectsToo) {
+  const Loop loop = repeat(4, [](Loop& step, int number) {
+    step.open("batch_" + std::to_string(number)).kernel("a", 1ms).sync().close();
+  });
+  EXPECT_EQ(jobs_in(loop), "batch 4 1");
+  EXPECT_EQ(jobs_in(loop, {"batch"}), "batch 4 1");
+  EXPECT_EQ(jobs_in(loop, {"batch_2"}), "batch_2 1 1");
+}
+
+TEST(Jobs, AreAProfilersStepEvenIfThereIsOne) {
+  Loop loop;
+  loop.open("ProfilerStep#7");
+  for (int i = 0; i < 3; ++i) loop.open("layer").kernel("a", 1ms).close();
+  EXPECT_EQ(jobs_in(loop.close()), "ProfilerStep 1 3");
+}
+
+TEST(Jobs, AreNeverALibrarysRanges) {
+  const Loop loop = repeat(
+      6, [](Loop& step, int /*number*/) { step.open("cub::DeviceReduce").kernel("a", 1ms).close().sync(); });
+  EXPECT_EQ(jobs_in(loop), "(loop) 6 1");
+}
+
+TEST(Jobs, AreTheOuterOfARangeNestedInItself) {
+  EXPECT_EQ(jobs_in(Loop().open("f").kernel("a", 1ms).open("f").kernel("b", 1ms).close().close(), {"f"}),
+            "f 1 2");
+}
+
+TEST(Jobs, AreThePassesOfALoopAndNotTheirLayers) {
+  const auto pass = [](Loop& loop, int /*number*/) {
+    loop.kernel("embed", 10us);
+    for (int layer = 0; layer < 40; ++layer) loop.kernel("attend", 10us).kernel("mlp", 10us);
+    loop.kernel("head", 10us).sync();
+  };
+  EXPECT_EQ(jobs_in(repeat(5, pass)), "(loop) 5 82");
+  EXPECT_EQ(jobs_in(repeat(1, pass)), "(trace) 1 82");
+}
+
+TEST(Jobs, HoldTheBackwardPassButNotAnUnrelatedThreadsWork) {
+  const auto with_second_thread_on = [](const std::string& stream) {
+    return jobs_in(repeat(3, [&](Loop& step, int /*number*/) {
+      step.open("step")
+          .kernel("forward", 1ms)
+          .kernel("other", 1ms, 2, stream)
+          .kernel("update", 1ms)
+          .sync()
+          .close();
+    }));
+  };
+  EXPECT_EQ(with_second_thread_on("main"), "step 3 3");
+  EXPECT_EQ(with_second_thread_on("its own"), "step 3 2");
+}
+
+TEST(Jobs, AreTheWholeLoopWhereARangeIsOnlyAPhaseOfIt) {
+  const Loop loop = repeat(6, [](Loop& step, int /*number*/) {
+    step.kernel("forward", 1ms).open("backward").kernel("a", 1ms).kernel("b", 1ms).close().sync().work(5ms);
+  });
+  EXPECT_EQ(jobs_in(loop), "(loop) 6 3");
+}
+
+TEST(Jobs, ThatWaitBehindABatchThreadInTheirStreamHaveContention) {
+  const Analysis analysis(repeat(6, [](Loop& step, int /*number*/) {
+    step.kernel("batch", 9ms, 2).work(100us).open("request").kernel("a", 100us).sync().close();
+  }));
+  EXPECT_EQ(analysis.paths().at(0).bottlenecks.at(0).cause, Cause::stream_order);
+}
+
+TEST(JobTime, AddsUpToWallTimeWhereTheHostRunsAhead) {
+  const Analysis analysis(
+      repeat(10, [](Loop& step, int /*number*/) { step.open("step").kernel("a", 999us).close(); }));
+  EXPECT_EQ(totals_of(*analysis.jobs().begin(), analysis).job_time, 5us + 10 * 999us + 9 * 1us);
+}
+
+TEST(JobTime, HasTheInputBeforeAJobButNotASleep) {
+  const auto second_job = [](const std::string& between_jobs) {
+    const Analysis analysis(repeat(2, [&](Loop& step, int /*number*/) {
+      step.open(between_jobs).work(3ms).close().open("step").kernel("a", 993us).sync().close();
+    }));
+    return analysis.jobs().begin()->jobs.at(1).job_time();
+  };
+  EXPECT_EQ(second_job("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"), 4ms);
+  EXPECT_EQ(second_job("sleep"), 1ms);
+}
+
+TEST(StartUp, IsLeadingJobsWhoseExcessNeverRecurs) {
+  const auto first_is_start_up = [](int every) {
+    const Analysis analysis(repeat(20, [&](Loop& step, int number) {
+      step.open("step").work(number % every == 0 ? 50ms : 0ms).kernel("a", 1ms).sync().close();
+    }));
+    return analysis.jobs().begin()->jobs.front().is_start_up;
+  };
+  EXPECT_TRUE(first_is_start_up(100));
+  EXPECT_FALSE(first_is_start_up(10));
+}
+
+TEST(GpuTime, GivesEachMomentToComputeThenCommunicationThenCopies) {
+  const Analysis analysis(TraceBuilder{}
+                              .kernel("gemm", ran(0us, 100us))
+                              .kernel("ncclAllReduce", on_stream("b"), ran(50us, 130us))
+                              .copy("copy to device", on_stream("c"), ran(90us, 137us))
+                              .kernel("gemm", ran(200us, 210us)));
+  const GpuActivities& gpu = analysis.activities_of(analysis.index().device_work().front());
+  const GpuTime time = gpu.during(gpu.extent());
+  EXPECT_EQ(std::tuple(time.compute, time.exposed_communication, time.exposed_copy, time.idle),
+            std::tuple(110us, 30us, 7us, 63us));
+}
+
+}  // namespace
+}  // namespace gpuwait::test
