@@ -197,7 +197,9 @@ void HostLane::add_launch(std::span<const Op* const> ops) {
   } else {
     take_marked({.when = call, .reason = Reason::launch_bound, .op = &op, .call = node}, thread_);
   }
-  if (is_fetched && !copy_is_needed_) stall_ = {{.reason = Reason::sync, .call = node}, now_ - asked};
+  // The thread that asked wakes up some time after the copy, and leaves no record of when.
+  if (is_fetched && !copy_is_needed_)
+    stall_ = {{.reason = Reason::sync, .call = node}, now_ - asked + long_host_work};
 }
 
 void HostLane::add_unlaunched(const Op& op) {
