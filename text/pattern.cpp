@@ -3,15 +3,23 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <cstdlib>
+#include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include <regex.h>
 #include "text/error.hpp"
 
 // RE2's syntax differs from that of POSIX and GNU in details, so a pattern is rewritten before RE2 reads it.
 // Whatever is malformed stays so, for RE2 to report.
 namespace gpuwait {
 namespace {
+
+// RE2 has no back-references. This stands in for one while RE2 checks the rest of the pattern.
+constexpr std::string_view back_reference = "(?s:.)";
+constexpr std::size_t longest_written_out = 1 << 20;
 
 // Removes and returns the first characters of `rest`.
 std::string take(std::string_view& rest, std::size_t count = 1) {
@@ -46,44 +54,49 @@ std::string read_escape(std::string_view& rest) {
   if (letter == "s") return "[[:space:]]";
   if (letter == "S") return "[^[:space:]]";
   if (letter.empty() || letter.find_first_of("bBdDwW") == 0) return '\\' + letter;
-  // A back-reference. RE2 would take \12 for an octal number, so the group keeps the digits apart.
-  if (letter.find_first_of("123456789") == 0) return "(?:\\" + letter + ')';
+  if (letter.find_first_of("123456789") == 0) return std::string(back_reference);
   return RE2::QuoteMeta(letter);
 }
 
-// Reads a *, +, ? or {m,n}. Returns an empty string if none comes next.
-std::string read_repeat(std::string_view& rest) {
-  if (rest.substr(0, 1).find_first_of("*+?") == 0) return take(rest);
-  if (!rest.starts_with('{')) return "";
-  static const RE2 counts(R"(^(\{(?:0*(\d+))?(?:(,)(?:0*(\d+))?)?\}))", RE2::Latin1);
+// Reads a *, +, ? or {m,n}, and applies it to the operand. Absent if none comes next. Counts are written out,
+// because RE2 takes none over 1,000, and the result stops growing once it is too long.
+std::optional<std::string> read_repeat(std::string_view& rest, const std::string& operand) {
+  // In POSIX, a+? means (a+)?.
+  const std::string group = operand.empty() ? "" : "(?:" + operand + ')';
+  if (rest.substr(0, 1).find_first_of("*+?") == 0) return group + take(rest);
+  static const RE2 counts(R"(^(\{(\d*)(,?)(\d*)\}))", RE2::Latin1);
   std::string whole;
   std::string least;
   std::string comma;
   std::string most;
   if (rest.starts_with("{}") ||
       !RE2::PartialMatch({rest.data(), rest.size()}, counts, &whole, &least, &comma, &most))
-    return "";
+    return std::nullopt;
   rest.remove_prefix(whole.size());
-  return '{' + (least.empty() ? "0" : least) + comma + most + '}';
+  const std::size_t needed = std::strtoul(least.c_str(), nullptr, 10);
+  const std::size_t allowed = most.empty() ? needed : std::strtoul(most.c_str(), nullptr, 10);
+  if (operand.empty() || allowed < needed) return group + whole;
+  std::string copies = "(?:)";
+  for (std::size_t i = 0; i < allowed && copies.size() <= longest_written_out; ++i)
+    copies += i < needed ? group : group + '?';
+  return comma.empty() || !most.empty() ? copies : copies + group + '*';
 }
 
 std::string in_re2_syntax(std::string_view rest) {
   std::string result;
   std::vector<std::size_t> open_groups;  // where each starts in the result
   std::size_t operand = 0;               // where the part starts that a repeat would apply to
-  for (bool repeated = false; !rest.empty();) {
-    const std::string repeat = read_repeat(rest);
-    // In POSIX, a+? means (a+)?.
-    if (repeated && !repeat.empty()) result.insert(operand, "(?:") += ')';
-    result += repeat;
-    repeated = !repeat.empty();
-    if (repeated) continue;
-
+  while (!rest.empty() && result.size() <= longest_written_out) {
+    if (const std::optional<std::string> repeated = read_repeat(rest, result.substr(operand))) {
+      result.replace(operand, std::string::npos, *repeated);
+      continue;
+    }
     operand = result.size();
     const std::string letter = take(rest);
     if (letter == "(") {
       open_groups.push_back(operand);
       result += "(?:";
+      operand = result.size();
     } else if (letter == ")" && !open_groups.empty()) {
       operand = open_groups.back();
       open_groups.pop_back();
@@ -94,26 +107,10 @@ std::string in_re2_syntax(std::string_view rest) {
       result += read_escape(rest);
     } else {
       result += letter.find_first_of(".^$|") == 0 ? letter : RE2::QuoteMeta(letter);
+      if (letter == "|") operand = result.size();
     }
   }
   return result;
-}
-
-std::string problem_of(const RE2& expression) {
-  switch (expression.error_code()) {
-    case RE2::ErrorBadEscape:
-      return "back-references such as \\1 are not supported; write the text out again";
-    case RE2::ErrorRepeatSize:
-      return "repeats may count up to 1,000, nested ones multiplied, with the lower count first; "
-             "use * for a repeat, or a part of the name";
-    case RE2::ErrorPatternTooLarge:
-      return "this regular expression is too large; use * for a repeat, or a part of the name";
-    default:
-      // After its colon, RE2's message quotes the rewritten pattern.
-      return fmt::format(
-          "this is no regular expression ({}); put \\ before a bracket that is part of the name",
-          expression.error().substr(0, expression.error().find(':')));
-  }
 }
 
 }  // namespace
@@ -122,12 +119,38 @@ Pattern::Pattern(std::string text, const std::string& place) : text_(std::move(t
   RE2::Options options(RE2::Latin1);  // matches bytes, since a name need not be UTF-8
   options.set_dot_nl(true);
   options.set_log_errors(false);
-  compiled_ = std::make_shared<const RE2>(in_re2_syntax(text_), options);
-  if (!compiled_->ok()) refuse(fmt::format("{} {:.100}", place, text_), problem_of(*compiled_));
+  const std::string rewritten = in_re2_syntax(text_);
+  const std::string named = fmt::format("{} {:.100}", place, text_);
+  const auto compiled =
+      std::make_shared<const RE2>(rewritten.size() > longest_written_out ? "" : rewritten, options);
+  const bool refers_back = rewritten.find(back_reference) != std::string::npos;
+  if (rewritten.size() > longest_written_out || compiled->error_code() == RE2::ErrorPatternTooLarge ||
+      (refers_back && compiled->ProgramSize() > 32'000))
+    refuse(named, "with its repeats written out this is too long; use * for a repeat, or a part of the name");
+  // After its colon, RE2's message quotes the rewritten pattern.
+  if (!compiled->ok()) {
+    refuse(named,
+           fmt::format("this is no regular expression ({}); put \\ before a bracket that is part of the name",
+                       compiled->error().substr(0, compiled->error().find(':'))));
+  }
+  matches_ = [compiled](const std::string& name) { return RE2::PartialMatch(name, *compiled); };
+  if (!refers_back) return;
+
+  // Release 0.1.0 took back-references, so such a pattern still goes to the C library.
+  regex_t posix{};
+  if (text_.find("\\d") != std::string::npos || regcomp(&posix, text_.c_str(), REG_EXTENDED | REG_NOSUB) != 0)
+    refuse(named, "a back-reference needs its group before it, and [0-9] in place of \\d");
+  const std::shared_ptr<regex_t> owned(new regex_t(posix), [](regex_t* each) {
+    regfree(each);
+    delete each;
+  });
+  matches_ = [owned](const std::string& name) {
+    return regexec(owned.get(), name.c_str(), 0, nullptr, 0) == 0;
+  };
 }
 
 bool Pattern::operator()(const std::string& name) const {
-  return name.find(text_) != std::string::npos || RE2::PartialMatch(name, *compiled_);
+  return name.find(text_) != std::string::npos || matches_(name);
 }
 
 }  // namespace gpuwait

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <string>
-
-namespace re2 {
-class RE2;
-}
 
 namespace gpuwait {
 
 // Searches a kernel's name for a POSIX extended regular expression, in which \d is a digit. The pattern's
-// literal text matches too, because C++ names are full of brackets. A search takes time linear in the name.
+// literal text matches too, because C++ names are full of brackets. A search takes time linear in the name,
+// unless the pattern has a back-reference.
 class Pattern {
  public:
   // Throws an InputError that begins with `place` if the text is no such expression.
@@ -20,7 +17,7 @@ class Pattern {
 
  private:
   std::string text_;
-  std::shared_ptr<const re2::RE2> compiled_;
+  std::function<bool(const std::string&)> matches_;
 };
 
 }  // namespace gpuwait

@@ -124,8 +124,8 @@ TEST_F(Limits, TextWrittenOut) {
 
 TEST_F(Limits, RegularExpression) {
   for (const char* pattern : {"a{999}{999}{999}", "((a{1,999}[)]){,999}){999,}"})
-    EXPECT_THAT(refusal_of({"explain", file, "--kernel", pattern}), HasSubstr("up to 1,000"));
-  EXPECT_THAT(refusal_of({"explain", file, "--kernel", copies(2000, ".{{1000}}")}), HasSubstr("too large"));
+    EXPECT_THAT(refusal_of({"explain", file, "--kernel", pattern}), HasSubstr("too long"));
+  EXPECT_THAT(refusal_of({"explain", file, "--kernel", copies(2000, ".{{1000}}")}), HasSubstr("too long"));
   EXPECT_THAT(refusal_of({"explain", file, "--kernel", std::string(100'000, '(')}), HasSubstr("missing )"));
 }
 

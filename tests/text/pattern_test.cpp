@@ -58,14 +58,24 @@ TEST(Pattern, KnowsDigits) {
   EXPECT_FALSE(finds(R"(\D)", "90"));
 }
 
+TEST(Pattern, TakesBackReferencesAndLongRepeatsAsTheFirstReleaseDid) {
+  EXPECT_TRUE(finds(R"(_([0-9]+)x\1_)", "gemm_128x128_tn"));
+  EXPECT_FALSE(finds(R"(_([0-9]+)x\1_)", "gemm_128x64_tn"));
+  EXPECT_TRUE(finds("^a{1500}$", std::string(1500, 'a')));
+  EXPECT_FALSE(finds("^a{1500}$", std::string(1499, 'a')));
+  EXPECT_TRUE(finds("^(a{50}){40,50}$", std::string(2050, 'a')));
+  EXPECT_TRUE(finds("gemm.{0,4000}half", "gemm<half>"));
+}
+
 TEST(Pattern, TakesLinearTime) {
   EXPECT_FALSE(finds("a" + std::string(40, '+') + "b", std::string(1'000'000, 'a')));
 }
 
 TEST(Pattern, SaysWhyItRefuses) {
-  for (const auto& [pattern, words] : {std::pair{R"((a)\1)", "back-references"},
-                                       {R"((a)\12)", "back-references"},
-                                       {"a{1001}", "up to 1,000"},
+  for (const auto& [pattern, words] : {std::pair{R"((a)\2)", "needs its group"},
+                                       {R"((\d)\1)", "[0-9]"},
+                                       {"a{999}{999}{999}", "too long"},
+                                       {"a{3,2}", "no regular expression"},
                                        {"a(", "--kernel a(: this is no regular expression (missing ))"},
                                        {"[a", "missing ]"},
                                        {"[[.", "missing ]"},
