@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/device/estimated_slices.hpp"
+#include "analysis/device/throttling.hpp"
 #include "analysis/graph/build.hpp"
 #include "analysis/jobs/range_jobs.hpp"
 #include "analysis/metrics/summary.hpp"
@@ -20,6 +21,7 @@ struct Analysis::Parts {
   std::map<std::string, RangeJobs> range_jobs;
   std::optional<ThreadGroups> thread_groups;
   std::optional<HostSpans> host_spans;
+  std::optional<Throttling> throttling;
   std::map<const DeviceWork*, GpuActivities> activities;
   std::optional<JobSets> jobs;
   std::optional<std::vector<PathProfile>> paths;
@@ -63,8 +65,12 @@ const HostSpans& Analysis::host_spans() const {
   return parts_->host_spans ? *parts_->host_spans : parts_->host_spans.emplace(trace_);
 }
 
+const Throttling& Analysis::throttling() const {
+  return parts_->throttling ? *parts_->throttling : parts_->throttling.emplace(index());
+}
+
 const GpuActivities& Analysis::activities_of(const DeviceWork& work) const {
-  return parts_->activities.try_emplace(&work, trace_, work.ops).first->second;
+  return parts_->activities.try_emplace(&work, trace_, work.ops, work.migrations).first->second;
 }
 
 const JobSets& Analysis::jobs() const { return parts_->jobs ? *parts_->jobs : parts_->jobs.emplace(*this); }

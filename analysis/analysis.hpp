@@ -15,6 +15,7 @@ class HostSpans;
 class JobSets;
 class ProcessIndex;
 class ThreadGroups;
+class Throttling;
 class TraceIndex;
 class Waits;
 struct Diagnosis;
@@ -43,6 +44,7 @@ class Analysis {
   [[nodiscard]] const Graph& graph() const;
   [[nodiscard]] const ThreadGroups& thread_groups() const;
   [[nodiscard]] const HostSpans& host_spans() const;
+  [[nodiscard]] const Throttling& throttling() const;
   [[nodiscard]] const GpuActivities& activities_of(const DeviceWork& work) const;
   [[nodiscard]] const RangeJobs& jobs_of(const std::string& range) const;
   [[nodiscard]] const JobSets& jobs() const;

@@ -36,6 +36,13 @@ constexpr auto remedies = std::to_array<Remedy>({
      "pinned memory: DataLoader(pin_memory=True), or a tensor made once with pin_memory=True",
      "keeping arrays on the GPU: jax.device_put() once, in place of a NumPy array in each call",
      "pinned memory (cupyx.empty_pinned), allocated once, or keeping the array on the GPU"},
+    {Reason::page_fault,
+     "cudaMemPrefetchAsync before the kernel, or device memory with explicit copies; and not touching the "
+     "pages from the host in between. Moving them in bulk still takes some time",
+     {},
+     "XLA's own device memory, without TF_FORCE_UNIFIED_MEMORY, if the data fits",
+     "CuPy's default allocator in place of malloc_managed, if the data fits, or "
+     "cupy.cuda.runtime.memPrefetchAsync before the kernel"},
     {Reason::launch_bound, "a CUDA graph, or fewer and larger kernels",
      "CUDA graphs (torch.compile(mode=\"reduce-overhead\") or torch.cuda.graph), or a larger batch",
      "one jax.jit around the whole step, with lax.scan for its loops, or a larger batch",

@@ -33,6 +33,8 @@ ProcessIndex::ProcessIndex(const TraceIndex& index)
   list_ops(index);
   for (const Call& call : trace_->calls) {
     OfProcess& process = processes_[index_of(call.process)];
+    if (call.kind == CallKind::module_load) process.loads.push_back(&call);
+    if (call.kind == CallKind::host_function_run) process.times_host_functions = true;
     if (call.kind == CallKind::event_record) {
       process.event_records.push_back(call.ran.start);
     } else if (call.kind != CallKind::stream_wait) {
@@ -42,6 +44,7 @@ ProcessIndex::ProcessIndex(const TraceIndex& index)
   }
   for (OfProcess& process : processes_) {
     std::ranges::sort(process.event_records);
+    sort_by_start(process.loads);
     std::ranges::stable_sort(process.calls_by_end, {}, [](const Call* call) {
       return std::tuple(call->ran.end, call->ran.start, call->kind);
     });
@@ -94,6 +97,12 @@ std::vector<const Call*> ProcessIndex::calls_in(const Op& op, Interval when) con
 std::vector<const Call*> ProcessIndex::calls_ended_by(const Op& op, Time time) const {
   return last_few(std::span(process_of(op).calls_by_end), time, end_of);
 }
+const Call* ProcessIndex::last_load(const Op& op, Time time) const {
+  const std::vector<const Call*>& loads = process_of(op).loads;
+  const auto after = std::ranges::upper_bound(loads, time, {}, start_of);
+  return after == loads.begin() ? nullptr : after[-1];
+}
+
 const Op* ProcessIndex::last_ended_anywhere(const Op& op, Time time) const {
   const Op* last = nullptr;
   for (const auto& [device, ops] : process_of(op).devices) {

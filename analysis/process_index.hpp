@@ -33,6 +33,10 @@ class ProcessIndex {
   [[nodiscard]] std::vector<const Call*> calls_in(const Op& op, Interval when) const;
   // The last few calls of its process to end by then, the latest first.
   [[nodiscard]] std::vector<const Call*> calls_ended_by(const Op& op, Time time) const;
+  // Of its process's loads of code, the last to begin by then. Null if there is none.
+  [[nodiscard]] const Call* last_load(const Op& op, Time time) const;
+  // Whether the trace says when its process's host functions ran.
+  [[nodiscard]] bool times_host_functions(const Op& op) const { return process_of(op).times_host_functions; }
   // Whether its process recorded an event in `when`. Absent if the trace has none of its records.
   [[nodiscard]] std::optional<bool> recorded_event_in(const Op& op, Interval when) const;
 
@@ -55,6 +59,8 @@ class ProcessIndex {
     std::vector<const Call*> calls_by_end;
     std::map<std::optional<std::uint32_t>, std::vector<const Call*>> calls_by_thread;  // by start
     std::vector<Time> event_records;
+    std::vector<const Call*> loads;  // by start
+    bool times_host_functions = false;
   };
 
   void list_ops(const TraceIndex& index);

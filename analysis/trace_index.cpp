@@ -13,7 +13,7 @@ std::vector<const Op*> sorted_by_start(const Trace& trace) {
   std::vector<std::pair<Time, const Op*>> keyed;
   keyed.reserve(trace.ops.size());
   for (const Op& op : trace.ops) {
-    if (op.direction != CopyDirection::on_host) keyed.emplace_back(op.ran.start, &op);
+    if (op.direction != CopyDirection::on_host && !op.is_migration) keyed.emplace_back(op.ran.start, &op);
   }
   const auto is_before = [](const auto& left, const auto& right) {
     if (left.first != right.first) return left.first < right.first;
@@ -70,6 +70,7 @@ TraceIndex::TraceIndex(const Trace& trace)
   }
   std::ranges::sort(windows_, {}, &Window::interval);
   group_by_device();
+  list_migrations();
 }
 
 void TraceIndex::adopt(SliceEstimates estimates) {
@@ -109,6 +110,15 @@ void TraceIndex::group_by_device() {
     mark_uninterrupted(work);
     device_work_.push_back(std::move(work));
   }
+}
+
+void TraceIndex::list_migrations() {
+  for (const Op& op : trace_->ops) {
+    if (const DeviceWork* work = op.is_migration ? work_of(op) : nullptr)
+      device_work_[work - device_work_.data()].migrations.push_back(&op);
+  }
+  for (DeviceWork& work : device_work_)
+    std::ranges::stable_sort(work.migrations, {}, [](const Op* op) { return op->ran.end; });
 }
 
 void TraceIndex::mark_uninterrupted(const DeviceWork& work) {
@@ -163,7 +173,9 @@ std::optional<Nanos> TraceIndex::executing(const Op& op) const {
 std::optional<Nanos> TraceIndex::head_latency(const Op& op) const {
   if (!op.launch) return std::nullopt;
   const Maybe<OpId> before = predecessors_[number_of(op)];
-  return op.ran.start - std::max(op.launch->start, before ? trace_->ops[*before].ran.end : Time::min());
+  // A dependent launch starts before the op ahead of it ends, and so never waits at the head.
+  const Time freed = before ? std::min(trace_->ops[*before].ran.end, op.ran.start) : Time::min();
+  return op.ran.start - std::max(op.launch->start, freed);
 }
 
 void TraceIndex::append_without_gaps(const Op& op, Interval during, std::vector<Interval>& stretches) const {

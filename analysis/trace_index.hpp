@@ -25,8 +25,9 @@ struct DeviceWork {
   std::optional<TrialId> trial;
   DeviceId device{};
   TimeSet windows;
-  std::span<const Op* const> ops;  // warm-up and cool-down included
-  bool whole = true;               // false if some job's work is missing from the trace
+  std::span<const Op* const> ops;     // warm-up and cool-down included
+  bool whole = true;                  // false if some job's work is missing from the trace
+  std::vector<const Op*> migrations;  // of managed pages, by their end; they are not among `ops`
 };
 
 // What is inferred about time slicing where a trace does not record it.
@@ -57,6 +58,7 @@ class TraceIndex {
 
   // Null for an op that lies outside every trial.
   [[nodiscard]] const DeviceWork* work_of(const Op& op) const;
+  // Without the copies that no stream orders: those on the host, and migrations.
   [[nodiscard]] std::span<const Op* const> by_start() const { return by_start_; }
 
   [[nodiscard]] std::span<const TaskId> tasks_of(TrialId trial) const { return tasks_[index_of(trial)]; }
@@ -119,6 +121,7 @@ class TraceIndex {
   [[nodiscard]] std::size_t number_of(const Op& op) const { return index_of(trace_->ops.id_of(op)); }
   void list_gaps();
   void group_by_device();
+  void list_migrations();
   void mark_uninterrupted(const DeviceWork& work);
 
   const Trace* trace_;

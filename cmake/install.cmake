@@ -48,5 +48,5 @@ install_licence(cuda ${CUDAToolkit_BIN_DIR}/../EULA.txt /usr/share/doc/cuda-cupt
 # Optional, because scripts/quickstart builds the program alone. It needs no library that the program does not.
 if(GPUWAIT_TESTS)
   set_target_properties(gpu_tests PROPERTIES INSTALL_RPATH $ORIGIN/${GPUWAIT_LIBRARIES_FROM_PROGRAMS})
-  install(TARGETS gpu_tests busy in_cuda unruly OPTIONAL COMPONENT tests)
+  install(TARGETS gpu_tests busy holds in_cuda unruly OPTIONAL COMPONENT tests)
 endif()

@@ -9,6 +9,7 @@
 #include <deque>
 #include <fstream>
 #include <iostream>
+#include <string_view>
 #include <system_error>
 
 #include "text/error.hpp"
@@ -32,6 +33,24 @@ fs::path resolved(const fs::path& path) {
   return error ? path : target;
 }
 
+// What the file is, if it is one that people give to gpuwait. Empty for anything else, and for our own
+// reports.
+std::string_view kind_of_input(const fs::path& path) {
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return "";
+  std::string head(4096, '\0');
+  head.resize(std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount());
+  if (head.empty()) return "";
+  const fs::path extension = resolved(path).extension();
+  if (extension == ".toml") return "a scenario or a budget";
+  const std::size_t first = head.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  const bool is_json = first != std::string::npos && (head[first] == '{' || head[first] == '[');
+  // No report has a zero byte, and every binary or compressed trace does.
+  const bool is_trace = extension == ".gpuwait" || head.find('\0') != std::string::npos ||
+                        head.starts_with("\x1F\x8B") || head.starts_with("NVIDIA Tegra Profiler Report") ||
+                        (is_json && !head.starts_with(perfetto_start));
+  return is_trace ? "a trace, or may be one" : "";
+}
+
 }  // namespace
 
 void make_folder(const fs::path& folder) {
@@ -42,6 +61,12 @@ void make_folder(const fs::path& folder) {
 
 DraftFile::DraftFile(const fs::path& destination) try
     : destination_(destination), draft_(fs::absolute(destination)) {
+  if (const std::string_view kind = kind_of_input(destination); !kind.empty()) {
+    throw InputError(
+        fmt::format("{} is {}, and a report will not replace it; give the report a name of its own, or "
+                    "remove that file first",
+                    destination.string(), kind));
+  }
 } catch (const std::system_error& error) {
   refuse_to_write(destination, error.code());
 }

@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "os/pending_file.hpp"
@@ -15,9 +16,13 @@ namespace gpuwait {
 // With its parents, if need be.
 void make_folder(const std::filesystem::path& folder);
 
+// How the one report that is JSON begins, by which it is told from a trace.
+inline constexpr std::string_view perfetto_start = R"({"displayTimeUnit":"ns","traceEvents":[)";
+
 // A file written under another name, where only its owner can read it, and removed unless it is put in place.
 class DraftFile {
  public:
+  // Throws an InputError if a trace, a scenario or a budget is there.
   explicit DraftFile(const std::filesystem::path& destination);
 
   void write(const std::function<void(std::ostream&)>& write_to) const;

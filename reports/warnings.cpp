@@ -130,7 +130,8 @@ std::vector<std::string> warnings_of(const Report& report, Notes notes) {
   add_sharing(warnings, report.outline(), labels);
   add_ranges(warnings, report.outline(), notes);
   for (const auto& [name, count] : trace.counters) {
-    if (count != 0)
+    // Copies of no bytes and the edges of a window leave these. What was really lost is in kernels_lost.
+    if (count != 0 && name != counter::launches_without_op)
       warnings.push_back(
           fmt::format("WARNING: {} = {}: {}.", name, format_count(count), describe_counter(name)));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -39,48 +40,66 @@ constexpr bool begins_capture(std::string_view name) {
 }
 constexpr bool ends_capture(std::string_view name) { return verb_of_call(name) == "StreamEndCapture"; }
 
-// Absent for launches, and for calls that neither wait for the GPU nor order its work.
+constexpr bool is_cooperative_launch(std::string_view name) {
+  return verb_of_call(name).starts_with("LaunchCooperative");
+}
+// Of the calls that record or wait for an event, those that do so for every stream of a context.
+constexpr bool is_for_whole_context(std::string_view name) {
+  return verb_of_call(name).ends_with("CtxRecordEvent") || verb_of_call(name).ends_with("CtxWaitEvent");
+}
+
+// Absent for launches, and for calls that neither take long nor order the GPU's work. Calls that only load a
+// kernel lazily, such as cudaFuncGetAttributes, are made too often to trace; their loads have records of
+// their own.
 inline std::optional<CallKind> kind_of_call(std::string_view name) {
   using enum CallKind;
-  static constexpr auto kinds = std::to_array<std::pair<std::string_view, CallKind>>({
-      {"StreamSynchronize", stream_sync},
-      {"EventSynchronize", event_sync},
-      {"DeviceSynchronize", device_sync},
-      {"ThreadSynchronize", device_sync},
-      {"CtxSynchronize", device_sync},
-      {"EventRecord", event_record},
-      {"EventRecordWithFlags", event_record},
-      {"StreamWaitEvent", stream_wait},
-      {"ModuleLoad", module_load},
-      {"ModuleLoadData", module_load},
-      {"ModuleLoadDataEx", module_load},
-      {"ModuleLoadFatBinary", module_load},
-      {"LibraryLoadData", module_load},
-      {"LibraryLoadFromFile", module_load},
-      {"Malloc", allocation},
-      {"MallocHost", allocation},
-      {"MallocManaged", allocation},
-      {"MallocPitch", allocation},
-      {"HostAlloc", allocation},
-      {"MemAlloc", allocation},
-      {"MemAllocHost", allocation},
-      {"MemAllocManaged", allocation},
-      {"MemAllocPitch", allocation},
-      {"MemHostAlloc", allocation},
-      {"HostRegister", memory},
-      {"HostUnregister", memory},
-      {"Free", memory},
-      {"FreeHost", memory},
-      {"FreeArray", memory},
-      {"MemHostRegister", memory},
-      {"MemHostUnregister", memory},
-      {"MemFree", memory},
-      {"MemFreeHost", memory},
-      {"MemUnmap", memory},
+  // Each verb stands between spaces.
+  static constexpr auto kinds = std::to_array<std::pair<CallKind, std::string_view>>({
+      {stream_sync, " StreamSynchronize "},
+      {event_sync, " EventSynchronize "},
+      {device_sync, " DeviceSynchronize ThreadSynchronize CtxSynchronize ExecutionCtxSynchronize "},
+      {poll, " EventQuery StreamQuery "},
+      {event_record,
+       " EventRecord EventRecordWithFlags CtxRecordEvent GreenCtxRecordEvent ExecutionCtxRecordEvent "},
+      {stream_wait, " StreamWaitEvent CtxWaitEvent GreenCtxWaitEvent ExecutionCtxWaitEvent "},
+      {host_function, " LaunchHostFunc StreamAddCallback "},
+      {memory_wait, " StreamWaitValue32 StreamWaitValue64 StreamBatchMemOp WaitExternalSemaphoresAsync "},
+      {prefetch, " MemPrefetchAsync MemPrefetchBatchAsync MemDiscardAndPrefetchBatchAsync "},
+      {module_load,
+       " ModuleLoad ModuleLoadData ModuleLoadDataEx ModuleLoadFatBinary LibraryLoadData LibraryLoadFromFile"
+       " FuncLoad LinkCreate LinkAddData LinkAddFile LinkComplete "},
+      {graph_build,
+       " GraphInstantiate GraphInstantiateWithFlags GraphInstantiateWithParams GraphUpload GraphExecUpdate"
+       " GraphClone GraphExecDestroy "},
+      {allocation,
+       " Malloc MallocHost MallocPitch Malloc3D MallocArray Malloc3DArray MallocMipmappedArray HostAlloc"
+       " MemAlloc MemAllocHost MemAllocPitch MemHostAlloc ArrayCreate Array3DCreate MipmappedArrayCreate"
+       " MemCreate MemMap MemMapArrayAsync MemSetAccess MemAddressReserve MemAdvise"
+       " MemExportToShareableHandle MemImportFromShareableHandle IpcGetMemHandle IpcOpenMemHandle"
+       " ImportExternalMemory ExternalMemoryGetMappedBuffer ExternalMemoryGetMappedMipmappedArray"
+       " MulticastCreate MulticastAddDevice MulticastBindMem MulticastBindAddr"
+       " MemPoolCreate MemPoolSetAccess MemPoolImportFromShareableHandle MemPoolImportPointer"
+       " GraphicsMapResources GraphicsUnmapResources "},
+      {managed_allocation, " MallocManaged MemAllocManaged "},
+      {pool, " MallocAsync MallocFromPoolAsync FreeAsync MemAllocAsync MemAllocFromPoolAsync MemFreeAsync "},
+      {memory,
+       " Free FreeHost FreeArray FreeMipmappedArray HostRegister HostUnregister MemFree MemFreeHost"
+       " MemHostRegister MemHostUnregister ArrayDestroy MipmappedArrayDestroy MemUnmap MemRelease"
+       " MemAddressFree IpcCloseMemHandle DestroyExternalMemory MulticastUnbind MemPoolTrimTo MemPoolDestroy"
+       " DeviceGraphMemTrim "},
+      {setup,
+       " CtxCreate CtxDestroy DevicePrimaryCtxRetain DevicePrimaryCtxRelease DevicePrimaryCtxReset InitDevice"
+       " DeviceReset ThreadExit GreenCtxCreate GreenCtxDestroy ExecutionCtxDestroy CtxSetLimit DeviceSetLimit"
+       " CtxSetCacheConfig DeviceSetCacheConfig CtxResetPersistingL2Cache CtxEnablePeerAccess"
+       " CtxDisablePeerAccess DeviceEnablePeerAccess DeviceDisablePeerAccess StreamCreate"
+       " StreamCreateWithFlags StreamCreateWithPriority StreamDestroy GreenCtxStreamCreate"
+       " ExecutionCtxStreamCreate IpcGetEventHandle IpcOpenEventHandle ImportExternalSemaphore ModuleUnload"
+       " LibraryUnload MemGetInfo GetDeviceProperties FlushGPUDirectRDMAWrites "
+       "DeviceFlushGPUDirectRDMAWrites "},
   });
-  const std::string_view verb = verb_of_call(name);
-  for (const auto& [known, kind] : kinds) {
-    if (known == verb) return kind;
+  const std::string verb = ' ' + std::string(verb_of_call(name)) + ' ';
+  for (const auto& [kind, verbs] : kinds) {
+    if (verb.find(' ', 1) == verb.size() - 1 && verbs.find(verb) != std::string_view::npos) return kind;
   }
   return std::nullopt;
 }

@@ -28,12 +28,17 @@ enum class Cause : std::uint8_t {
   host_busy,
   profiler,
   unknown,
+  host_function,
+  memory_wait,
+  page_fault,
+  throttled,
 };
 
 inline constexpr auto cause_names = std::to_array<std::string_view>(
-    {"launch", "stream_order", "event_wait", "default_stream", "channel", "sm_full", "dispatch_order",
-     "outranked", "carveout", "kernel_limit", "copy_engine", "module_load", "launch_queue", "time_slice",
-     "host_sync", "host_busy", "profiler", "unknown"});
+    {"launch",         "stream_order", "event_wait", "default_stream", "channel",     "sm_full",
+     "dispatch_order", "outranked",    "carveout",   "kernel_limit",   "copy_engine", "module_load",
+     "launch_queue",   "time_slice",   "host_sync",  "host_busy",      "profiler",    "unknown",
+     "host_function",  "memory_wait",  "page_fault", "throttled"});
 
 constexpr std::string_view name_of(Cause cause) { return cause_names.at(static_cast<std::size_t>(cause)); }
 

@@ -24,6 +24,13 @@ std::string_view describe_counter(std::string_view name) {
       {counter::launches_without_op, "launch calls whose op is not in the trace"},
       {counter::kernels_lost,
        "kernels that are not in the trace, though others launched before and after them are"},
+      {counter::gpus_matched_by_number,
+       "GPUs that are taken to be shared only because several processes give them the same number. If those "
+       "had different CUDA_VISIBLE_DEVICES, the waits between them are not real; open each file by itself"},
+      {counter::gpus_told_apart,
+       "GPUs that have the same number in their processes, and are taken to be different because their "
+       "kernels run at the same time. If they are one GPU under MPS, the waits between the processes are "
+       "not shown"},
       {counter::records_unwritten, "records that could not be written to the disk"},
       {counter::processes_cut_short, "processes that ended before their last records were saved"},
       {counter::processes_not_recorded, "processes whose GPU work was not recorded, or only in part"},

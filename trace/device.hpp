@@ -48,7 +48,16 @@ struct Device {
 };
 
 // "GPU-xxxxxxxx-xxxx-...", as nvidia-smi prints it.
-std::string uuid_text(std::span<const char, 16> bytes);
+inline std::string uuid_text(std::span<const char, 16> bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text = "GPU";
+  for (int i = 0; const unsigned char byte : bytes) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += {digits[byte / 16], digits[byte % 16]};
+    ++i;
+  }
+  return text;
+}
 // 13000 is "13.0".
 std::string cuda_version_text(int version);
 

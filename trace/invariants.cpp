@@ -75,6 +75,16 @@ void check_hardware(const Trace& trace) {
     check.exists("process", turn.process, trace.processes);
     check.interval("stretch", turn.held);
   });
+  each("page fault", trace.page_faults, [&](const PageFault& fault, const RowCheck& check) {
+    check.exists("device", fault.device, trace.devices);
+    check.exists("process", fault.process, trace.processes);
+    check.interval("stretch", fault.served);
+  });
+  each("SM clock", trace.sm_clocks, [&](const SmClock& clock, const RowCheck& check) {
+    check.exists("device", clock.device, trace.devices);
+    check.time("time", clock.since);
+    check.known("throttle reason", clock.throttle, Throttle::unknown);
+  });
 }
 
 void check_trials(const Trace& trace) {
@@ -122,6 +132,7 @@ void check_ops(const Trace& trace) {
     check.exists("launch call's name", op.call, trace.names);
     check.exists("shape", op.shape, trace.shapes);
     check.that(!op.job || op.task == trace.jobs[*op.job].task, "job", "belongs to another task");
+    check.that(!op.is_migration || (op.kind == OpKind::copy && !op.launch), "migration", "is no plain copy");
     check.that(op.bytes.value_or(0) >= 0, "size", "is negative");
     check.interval("run", op.ran);
     if (op.launch) check.interval("launch call", *op.launch);
@@ -150,6 +161,17 @@ void check_gaps(const Trace& trace) {
   });
 }
 
+void check_node_edges(const Trace& trace) {
+  OpId before{};
+  each("node edge", trace.node_edges, [&](const NodeEdge& edge, const RowCheck& check) {
+    check.exists("op", edge.op, trace.ops);
+    check.exists("source", edge.after, trace.ops);
+    check.that(!edge.through || holds_its_stream(*edge.through), "kind",
+               "is not one that this version knows");
+    check.that(std::exchange(before, edge.op) <= edge.op, "op", "comes before that of the edge before");
+  });
+}
+
 void check_blocks(const Trace& trace) {
   const OpBlocks* before = nullptr;
   each("block list", trace.blocks, [&](const OpBlocks& list, const RowCheck& check) {
@@ -162,7 +184,7 @@ void check_blocks(const Trace& trace) {
 
 void check_host(const Trace& trace) {
   each("call", trace.calls, [&](const Call& call, const RowCheck& check) {
-    check.known("kind", call.kind, CallKind::allocation);
+    check.known("kind", call.kind, CallKind::managed_allocation);
     check.exists("name", call.name, trace.names);
     check.exists("process", call.process, trace.processes);
     check.exists("stream", call.stream, trace.streams);
@@ -215,6 +237,7 @@ void check_invariants(const Trace& trace) {
   check_jobs(trace);
   check_ops(trace);
   check_gaps(trace);
+  check_node_edges(trace);
   check_blocks(trace);
   check_host(trace);
   check_question(trace);

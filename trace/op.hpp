@@ -62,6 +62,8 @@ struct Shape {
   std::optional<int> registers;      // a thread's
   std::optional<int> shared_memory;  // a block's, static and dynamic
   std::optional<int> carveout;       // the shared memory that the driver set an SM to for this kernel
+  std::uint32_t cluster = 1;         // the blocks that are placed together, on neighbouring SMs
+  bool cooperative = false;          // all its blocks are placed at once
 
   auto operator<=>(const Shape&) const = default;
 };
@@ -80,7 +82,10 @@ inline constexpr Probe absent_as<Probe>{absent_as<Interval>, Time::min()};
 // One piece of GPU work.
 struct Op {
   OpKind kind = OpKind::kernel;
-  NameId name{};  // demangled
+  Maybe<std::int8_t> priority;  // where the source has one for the launch or node; else its stream's holds
+  bool is_migration = false;    // a copy of managed pages that the driver made; no stream orders it
+  bool has_edges = false;       // a node of a graph, all of whose edges are among the trace's node_edges
+  NameId name{};                // demangled
   StreamId stream{};
   Maybe<TaskId> task;
   Maybe<JobId> job;    // absent for a task's warm-up and cool-down: that work is not measured
@@ -88,13 +93,13 @@ struct Op {
   Maybe<ShapeId> shape;
   Maybe<std::uint32_t> thread;   // the system's id of the launching thread
   Maybe<std::uint32_t> channel;  // the hardware queue
+  Maybe<NameId> call;            // the launch call's name, such as cudaMemcpyAsync
   Maybe<std::int64_t> bytes;     // of a copy or memset
   Maybe<Interval> launch;        // the launch call, on the host
   Interval ran;                  // as profilers show it: CUPTI's times, or else the probe's
   // The part of `ran` spent on the GPU. Where it is known, the op's gaps are the rest, exactly.
   Maybe<Nanos> executing;
   Maybe<Probe> probe;
-  Maybe<NameId> call;                // the launch call's name, such as cudaMemcpyAsync
   Maybe<std::uint32_t> correlation;  // the profiler's number for the launch call, within its process
   std::optional<bool> pageable;      // of a copy: whether it reads or writes pageable host memory
   bool in_graph = false;             // a node of a graph, which shares its launch with the others
@@ -119,6 +124,28 @@ struct Turn {
   Interval held;
 
   bool operator==(const Turn&) const = default;
+};
+
+// A stretch in which the driver served a GPU's faults on managed memory. Such stretches can overlap.
+struct PageFault {
+  DeviceId device{};
+  ProcessId process{};
+  Interval served;
+
+  bool operator==(const PageFault&) const = default;
+};
+
+// Why a GPU holds its clock down. An idle GPU, and one whose clock somebody has set, have `none`.
+enum class Throttle : std::uint8_t { none = 0, power = 1, heat = 2, hardware = 3, unknown = 4 };
+
+// A GPU's SM clock, from this reading until its next one.
+struct SmClock {
+  DeviceId device{};
+  Time since;
+  std::uint32_t megahertz = 0;
+  Throttle throttle = Throttle::unknown;
+
+  bool operator==(const SmClock&) const = default;
 };
 
 struct Block {

@@ -42,6 +42,7 @@ namespace evidence {
 inline constexpr const char* blocking_calls = "blocking_calls";  // syncs, allocations and frees
 inline constexpr const char* event_waits = "event_waits";        // calls that record and wait for events
 inline constexpr const char* overheads = "overheads";            // module loads and full queues
+inline constexpr const char* page_faults = "page_faults";        // on managed memory
 }  // namespace evidence
 
 struct Provenance {
@@ -82,10 +83,18 @@ struct Trace {
   std::vector<Gap> gaps;         // sorted by op, then by time
   std::vector<OpBlocks> blocks;  // sorted by op; only a bounded choice of ops has them
   std::vector<Turn> turns;
+  std::vector<NodeEdge> node_edges;  // sorted by op
+  std::vector<PageFault> page_faults;
+  std::vector<SmClock> sm_clocks;
 
   Table<CallId, Call> calls;
   std::vector<Range> ranges;
   std::vector<Frame> frames;
+
+  // The value in force; lower is more urgent.
+  [[nodiscard]] std::optional<int> priority_of(const Op& op) const {
+    return op.priority ? *op.priority : streams[op.stream].priority;
+  }
 
   bool operator==(const Trace&) const = default;
 };

@@ -14,16 +14,20 @@ GpuTime& GpuTime::operator+=(const GpuTime& more) {
   return *this;
 }
 
-GpuActivities::GpuActivities(const Trace& trace, std::span<const Op* const> ops) {
+GpuActivities::GpuActivities(const Trace& trace, std::span<const Op* const> ops,
+                             std::span<const Op* const> migrations) {
   std::vector<Interval> kernels;
   std::vector<Interval> collectives;
   std::vector<Interval> copies;
-  for (const Op* op : ops) {
-    extent_ = {std::min(extent_.start, op->ran.start), std::max(extent_.end, op->ran.end)};
-    (!runs_on_sms(*op)                      ? copies
-     : is_collective(trace.names[op->name]) ? collectives
-                                            : kernels)
-        .push_back(op->ran);
+  kernels.reserve(ops.size());  // growing would hold two copies at once
+  for (const std::span<const Op* const> list : {ops, migrations}) {
+    for (const Op* op : list) {
+      extent_ = {std::min(extent_.start, op->ran.start), std::max(extent_.end, op->ran.end)};
+      (!runs_on_sms(*op)                      ? copies
+       : is_collective(trace.names[op->name]) ? collectives
+                                              : kernels)
+          .push_back(op->ran);
+    }
   }
   computing_ = TimeSet(std::move(kernels));
   communicating_ = TimeSet(std::move(collectives)).without(computing_);

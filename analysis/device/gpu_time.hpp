@@ -20,7 +20,8 @@ struct GpuTime {
 // When some ops had their GPU computing, communicating or copying.
 class GpuActivities {
  public:
-  GpuActivities(const Trace& trace, std::span<const Op* const> ops);
+  GpuActivities(const Trace& trace, std::span<const Op* const> ops,
+                std::span<const Op* const> migrations = {});
 
   // From the first op's start to the last op's end.
   [[nodiscard]] Interval extent() const { return extent_; }

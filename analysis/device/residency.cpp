@@ -1,6 +1,7 @@
 #include "analysis/device/residency.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 
 #include "analysis/tolerances.hpp"
@@ -39,7 +40,7 @@ Residency::Residency(const Graph& graph, std::vector<const Op*> kernels)
   const Trace& trace = graph.trace();
   for (const Op* op : kernels_) {
     if (!footprints_.contains(op->shape)) footprints_[op->shape] = footprint_of(trace, *op);
-    knows_priorities_ = knows_priorities_ && priority_of(*op);
+    knows_priorities_ = knows_priorities_ && trace_->priority_of(*op);
     limits_ = trace.devices[trace.streams[op->stream].device].limits.value_or(DeviceLimits{});
   }
   // Kernels that are let go at once start in any order, but were served in the order of their arrival.
@@ -53,7 +54,7 @@ Residency::Residency(const Graph& graph, std::vector<const Op*> kernels)
   }
   std::map<std::optional<int>, const Op*> last_to_place;
   for (const Op* op : served) {
-    const Op*& last = last_to_place[knows_priorities_ ? priority_of(*op) : std::nullopt];
+    const Op*& last = last_to_place[knows_priorities_ ? trace_->priority_of(*op) : std::nullopt];
     if (last != nullptr && last_placed(*last) > arrival_of(*op) && last->stream != op->stream)
       ahead_[op] = last;
     if (last == nullptr || last_placed(*op) > last_placed(*last)) last = op;
@@ -100,6 +101,28 @@ void Residency::sweep() {
   at_limit_ = Stretches(std::move(at_limit), ordinary_start);
 }
 
+std::vector<Residency::Load> Residency::spread(std::span<const Op* const> running) const {
+  std::vector<Load> sms(limits_.sms);
+  std::size_t next = 0;
+  for (const Op* op : running) {
+    const Footprint taken = footprint(*op).value_or(Footprint{});
+    for (Load& sm : sms) sm.add(taken.block, taken.resident / limits_.sms);
+    for (auto left = taken.resident % limits_.sms; left > 0; --left)
+      sms[next++ % sms.size()].add(taken.block, 1);
+  }
+  return sms;
+}
+
+// How many such blocks fit on an SM with that load.
+std::int64_t Residency::room_beside(const Load& load, const BlockCost& block) const {
+  const auto fit = [](std::int64_t free, int each) { return each == 0 ? INT_MAX : free / each; };
+  return std::max<std::int64_t>(std::min({limits_.blocks_per_sm - load.blocks,
+                                          fit(limits_.threads_per_sm - load.threads, block.threads),
+                                          fit(limits_.registers_per_sm - load.registers, block.registers),
+                                          fit(limits_.shared_per_sm - load.shared, block.shared)}),
+                                0);
+}
+
 void Residency::note_busy(Interval when, const std::vector<const Op*>& running) {
   Busy busy{.stretch = {.when = when}};
   std::int64_t odd_blocks = 0;
@@ -113,14 +136,7 @@ void Residency::note_busy(Interval when, const std::vector<const Op*>& running) 
     if (share >= most) std::tie(most, busy.stretch.op) = std::tie(share, op);
   }
   if (busy.stretch.op != nullptr && odd_blocks >= limits_.sms) {
-    std::vector<Load> sms(limits_.sms, busy.least);
-    std::size_t next = 0;
-    for (const Op* op : running) {
-      const std::optional<Footprint>& taken = footprint(*op);
-      for (auto left = taken ? taken->resident % limits_.sms : 0; taken && left > 0; --left)
-        sms[next++ % sms.size()].add(taken->block, 1);
-    }
-    busy.least = std::ranges::min(sms, {}, [&](const Load& load) {
+    busy.least = std::ranges::min(spread(running), {}, [&](const Load& load) {
       const auto share = [](std::int64_t used, int all) { return static_cast<double>(used) / all; };
       return std::max({share(load.threads, limits_.threads_per_sm),
                        share(load.registers, limits_.registers_per_sm),
@@ -147,8 +163,10 @@ const Residency::Room& Residency::room_for(const Op& op) {
   const std::optional<Footprint>& own = footprint(op);
   if (!own || !op.shape) return unknown;
   if (lone_op_ == &op) return lone_room_;
+  const Shape& shape = trace_->shapes[*op.shape];
+  const bool is_group = shape.cooperative || shape.cluster > 1;
   KnownRoom& known = rooms_[{own->block, trace_->shapes[*op.shape].carveout}];
-  if (known.always) return *known.always;
+  if (known.always && !is_group) return *known.always;
 
   // A rare shape costs only its own ops' waits. Once that has cost as much as the whole trace would, it is
   // kept.
@@ -160,15 +178,12 @@ const Residency::Room& Residency::room_for(const Op& op) {
       std::ranges::upper_bound(busy_, op.ran.start + ordinary_start, {},
                                [&](const Busy& busy) { return when(busy).start; }));
   known.looked_at += wanted.size();
-  const bool keep = known.looked_at > busy_.size();
+  const bool keep = known.looked_at > busy_.size() && !is_group;
   if (keep) wanted = busy_;
-  std::vector<Stretch> lacking;
+  std::vector<Stretch> lacking = is_group ? without_room_for_group(op) : std::vector<Stretch>();
   std::vector<Stretch> wrong_split;
   for (const Busy& busy : wanted) {
-    Load with = busy.least;
-    with.add(own->block, 1);
-    if (with.blocks > limits_.blocks_per_sm || with.threads > limits_.threads_per_sm ||
-        with.registers > limits_.registers_per_sm || with.shared > limits_.shared_per_sm) {
+    if (room_beside(busy.least, own->block) == 0) {
       lacking.push_back(busy.stretch);
     } else if (!suits(op, *busy.stretch.op)) {
       wrong_split.push_back(busy.stretch);
@@ -200,7 +215,7 @@ const Stretches& Residency::placing_above(int priority) {
   if (!is_new) return found->second;
   std::vector<Stretch> stretches;
   for (const Op* op : kernels_) {
-    if (priority_of(*op).value_or(priority) < priority) stretches.push_back({placing(*op), op});
+    if (trace_->priority_of(*op).value_or(priority) < priority) stretches.push_back({placing(*op), op});
   }
   return found->second = Stretches(std::move(stretches));
 }

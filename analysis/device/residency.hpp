@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "analysis/device/occupancy.hpp"
@@ -28,7 +30,7 @@ class Residency {
   Residency(const Graph& graph, std::vector<const Op*> kernels);
 
   // These two are right from the op's launch to its start, and last until another op is asked about.
-  // When no SM had room for a block of the op.
+  // When no SM had room for a block of the op, or the GPU had none for all the blocks that it needs at once.
   const Stretches& without_room(const Op& op) { return room_for(op).lacking; }
   // When some had, but all were busy and set to a shared-memory split that does not suit it.
   const Stretches& with_wrong_split(const Op& op) { return room_for(op).wrong_split; }
@@ -39,6 +41,8 @@ class Residency {
   Interval placing(const Op& op);
   // When kernels of a more urgent priority were placing blocks.
   const Stretches& placing_above(int priority);
+  // When, after its start, more urgent kernels kept it from placing the blocks that it had left.
+  [[nodiscard]] std::vector<Stretch> starved(const Op& op);
   // Of the kernels of its priority that started no later than the op, the last to place its last block.
   // If some priority is unknown, all count as equal.
   [[nodiscard]] const Op* ahead_of(const Op& op) const;
@@ -70,10 +74,16 @@ class Residency {
 
   [[nodiscard]] const std::optional<Footprint>& footprint(const Op& op) const;
   [[nodiscard]] Time last_placed(const Op& op) const;
-  [[nodiscard]] std::optional<int> priority_of(const Op& op) const {
-    return trace_->streams[op.stream].priority;
-  }
   void sweep();
+  // Of each SM.
+  [[nodiscard]] std::vector<Load> spread(std::span<const Op* const> running) const;
+  [[nodiscard]] std::int64_t room_beside(const Load& load, const BlockCost& block) const;
+  [[nodiscard]] std::vector<const Op*> kernels_during(Interval when) const;
+  // The parts of `when` in which `fits` was false of the SMs under those of `kernels` that ran.
+  [[nodiscard]] std::vector<Stretch> where_unfit(
+      Interval when, std::span<const Op* const> kernels,
+      const std::function<bool(std::span<const Load>)>& fits) const;
+  [[nodiscard]] std::vector<Stretch> without_room_for_group(const Op& op) const;
   void note_busy(Interval when, const std::vector<const Op*>& running);
   [[nodiscard]] bool suits(const Op& op, const Op& resident) const;
   const Room& room_for(const Op& op);
@@ -81,6 +91,7 @@ class Residency {
   const Trace* trace_;
   const Graph* graph_;
   std::vector<const Op*> kernels_;
+  mutable std::vector<Time> latest_ends_;  // of the kernels up to each, once asked for
   DeviceLimits limits_;
   bool knows_priorities_ = true;
   std::map<std::optional<ShapeId>, std::optional<Footprint>> footprints_;

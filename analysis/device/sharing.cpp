@@ -59,11 +59,8 @@ Sharing measure_sharing(const TraceIndex& index, const DeviceWork& work,
     index.append_without_gaps(*op, op->ran, own.executing);
   }
 
+  // After a dependent launch two kernels of one stream overlap, and that is still one stream at work.
   Nanos summed{};
-  for (const auto& [stream, own] : streams) {
-    for (const Interval& stretch : own.executing) summed += work.windows.length_in(stretch);
-  }
-
   Nanos busy{};
   Nanos contended{};
   double serialized = 0;
@@ -71,6 +68,7 @@ Sharing measure_sharing(const TraceIndex& index, const DeviceWork& work,
   Time contested_until = Time::min();
   for (const Change& change : changes_of(std::move(streams), work.windows)) {
     if (now.executing > 0) busy += change.at - now.at;
+    if (now.executing > 0) summed += now.executing * (change.at - now.at);
     if (now.holding >= 2 && change.at > now.at) {
       if (std::exchange(contested_until, change.at) < now.at) ++sharing.contests;
       const double share =

@@ -53,12 +53,12 @@ std::vector<Stretch> Stretches::within(Interval window, std::size_t most) const 
 
 std::vector<Stretch> Stretches::by_blocker(Interval window, std::size_t most) const {
   constexpr std::ptrdiff_t most_parts = 4;
-  const auto end_of = [](const Stretch& each) { return each.when.end; };
+  const auto end_of_stretch = [](const Stretch& each) { return each.when.end; };
   std::vector<Stretch> found;
   for (const Stretch& whole : within(window, most)) {
-    const auto first = std::ranges::upper_bound(ops_, whole.when.start + jitter, {}, end_of);
+    const auto first = std::ranges::upper_bound(ops_, whole.when.start + jitter, {}, end_of_stretch);
     const std::ptrdiff_t changes = std::max<std::ptrdiff_t>(
-        std::ranges::lower_bound(ops_, whole.when.end - jitter, {}, end_of) - first, 0);
+        std::ranges::lower_bound(ops_, whole.when.end - jitter, {}, end_of_stretch) - first, 0);
     const std::ptrdiff_t parts = std::min(changes + 1, most_parts);
     Time from = whole.when.start;
     for (std::ptrdiff_t part = 1; part <= parts; ++part) {

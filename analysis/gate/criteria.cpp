@@ -97,14 +97,14 @@ void add_budget(std::vector<Criterion>& criteria, const Budget& budget, const Ob
   }
 }
 
-void add_comparisons(std::vector<Criterion>& criteria, Criterion criterion,
-                     const std::optional<Subject>& subject) {
+void visit_comparisons(const CriterionVisitor& visit, Criterion criterion,
+                       const std::optional<Subject>& subject) {
   const bool of_jobs = subject || criterion.selector->kind == Selector::Kind::range;
   for (const Metric metric : of_jobs ? std::array{Metric::start_latency, Metric::response}
                                      : std::array{Metric::head_latency, Metric::duration}) {
     for (const Stat stat : {Stat::p50, Stat::p99}) {
       criterion.measure = MetricMeasure{metric, stat, subject};
-      criteria.push_back(criterion);
+      visit(criterion);
     }
   }
 }
@@ -144,8 +144,9 @@ std::vector<Criterion> budget_criteria(const Demands& demands, RunSet checked, R
   return criteria;
 }
 
-std::vector<Criterion> baseline_criteria(const Demands& demands, RunSet checked, RunSet baseline) {
-  if (baseline.empty()) return {};
+void visit_baseline_criteria(const Demands& demands, RunSet checked, RunSet baseline,
+                             const CriterionVisitor& visit) {
+  if (baseline.empty()) return;
   const std::set<std::string> varying = varying_names(checked, baseline);
   const bool chosen = !demands.tasks.empty() || !demands.selectors.empty();
   std::vector<const Observation*> runs;
@@ -157,7 +158,6 @@ std::vector<Criterion> baseline_criteria(const Demands& demands, RunSet checked,
       for (const Point& point : run.trace().points) add_once(keys, key_of(point, varying));
     }
   }
-  std::vector<Criterion> criteria;
   for (const std::vector<Parameter>& key : keys) {
     std::vector<std::string> tasks = demands.tasks;
     std::set<std::string> kernels;
@@ -166,13 +166,12 @@ std::vector<Criterion> baseline_criteria(const Demands& demands, RunSet checked,
       kernels.merge(kernel_names(*run));
     }
     for (const std::string& task : tasks)
-      add_comparisons(criteria, {.point = key}, resolved(Subject{task}, baseline.front().trace()));
+      visit_comparisons(visit, {.point = key}, resolved(Subject{task}, baseline.front().trace()));
     for (const Selector& selector : demands.selectors)
-      add_comparisons(criteria, {.selector = selector, .point = key}, {});
+      visit_comparisons(visit, {.selector = selector, .point = key}, {});
     for (const std::string& name : kernels)
-      add_comparisons(criteria, {.selector = Selector{Selector::Kind::name, name}, .point = key}, {});
+      visit_comparisons(visit, {.selector = Selector{Selector::Kind::name, name}, .point = key}, {});
   }
-  return criteria;
 }
 
 }  // namespace gpuwait

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,8 @@ struct Criterion {
 std::vector<Criterion> budget_criteria(const Demands& demands, RunSet checked, RunSet baseline);
 
 // For everything that either run set has, or that the demands choose.
-std::vector<Criterion> baseline_criteria(const Demands& demands, RunSet checked, RunSet baseline);
+using CriterionVisitor = std::function<void(const Criterion&)>;
+void visit_baseline_criteria(const Demands& demands, RunSet checked, RunSet baseline,
+                             const CriterionVisitor& visit);
 
 }  // namespace gpuwait

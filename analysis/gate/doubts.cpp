@@ -24,7 +24,8 @@ bool lacks_a_launch_inside(const TraceIndex& index) {
 // Every counter, known or not, is a doubt unless what it counts leaves the remaining samples unbiased.
 bool is_doubt(std::string_view name, std::int64_t count, const TraceIndex& index) {
   if (count == 0 || name == counter::jobs_never_launched || name == counter::kernels_outside_turns ||
-      name == counter::ops_unobserved)
+      name == counter::ops_unobserved || name == counter::gpus_matched_by_number ||
+      name == counter::gpus_told_apart)
     return false;
   // The edges of a window cut off no more than a command queue holds.
   constexpr std::int64_t most_cut_off = 1024;
@@ -147,16 +148,20 @@ std::vector<std::string> differences_between(RunSet checked, RunSet baseline) {
   return without_repeats(sentences);
 }
 
+bool stands_for_kernel(const Check& check) {
+  const std::optional<Selector>& selector = check.criterion.selector;
+  if (!selector || selector->kind != Selector::Kind::name) return false;
+  const auto& measure = std::get<MetricMeasure>(check.criterion.measure);
+  return measure.metric == Metric::duration && measure.stat == Stat::p50;
+}
+
 void require_coverage(std::vector<Check>& checks, RunSet run_set) {
   std::vector<std::pair<Nanos, Check*>> skipped;
   std::chrono::duration<double> all{};
   std::chrono::duration<double> left{};
   for (Check& check : checks) {
-    const std::optional<Selector>& selector = check.criterion.selector;
-    if (!selector || selector->kind != Selector::Kind::name) continue;
-    const auto& measure = std::get<MetricMeasure>(check.criterion.measure);
-    if (measure.metric != Metric::duration || measure.stat != Stat::p50) continue;
-    const Nanos time = time_of(run_set, selector->text);
+    if (!stands_for_kernel(check)) continue;
+    const Nanos time = time_of(run_set, check.criterion.selector.value().text);
     all += time;
     if (check.outcome == Outcome::skipped) left += skipped.emplace_back(time, &check).first;
   }

@@ -22,6 +22,9 @@ struct Measurement {
   [[nodiscard]] std::int64_t samples() const { return reading ? reading->samples : 0; }
 };
 
+// There are four checks for each name of a kernel, and a program can have many thousands of rare ones.
+constexpr std::int64_t most_skipped_listed = 15'000;
+
 Stat stat_of(const Criterion& criterion) {
   const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
   return measure == nullptr ? Stat::value : measure->stat;
@@ -226,12 +229,19 @@ Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demand
   for (const Criterion& criterion : budgets)
     judgement.checks.push_back(check_together_or_apart(
         checked, [&](RunSet runs) { return check_budget(criterion, runs, alpha_share); }));
-  const std::vector<Criterion> compared = baseline_criteria(demands, checked, baseline);
-  const Risk risk{static_cast<int>(compared.size()), alpha_share};
-  for (const Criterion& criterion : compared) {
-    judgement.checks.push_back(check_together_or_apart(
-        checked, [&](RunSet runs) { return check_change(criterion, demands, runs, baseline, risk); }));
-  }
+  Risk risk{0, alpha_share};
+  visit_baseline_criteria(demands, checked, baseline, [&](const Criterion&) { ++risk.comparisons; });
+  judgement.checks.reserve(budgets.size() + risk.comparisons);  // growing would hold two copies at once
+  std::int64_t skipped = 0;
+  visit_baseline_criteria(demands, checked, baseline, [&](const Criterion& criterion) {
+    Check check = check_together_or_apart(
+        checked, [&](RunSet runs) { return check_change(criterion, demands, runs, baseline, risk); });
+    if (check.outcome == Outcome::skipped && !stands_for_kernel(check) && ++skipped > most_skipped_listed) {
+      ++judgement.unlisted;
+    } else {
+      judgement.checks.push_back(std::move(check));
+    }
+  });
   require_coverage(judgement.checks, checked);
   require_coverage(judgement.checks, baseline);
 

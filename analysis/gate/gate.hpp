@@ -28,6 +28,7 @@ struct Check {
 struct Judgement {
   Standing standing;
   std::vector<Check> checks;
+  std::int64_t unlisted = 0;             // skipped checks that are not among them, where there are very many
   std::vector<std::string> doubts;       // sentences; any makes every check undecided
   std::vector<std::string> differences;  // sentences on the baseline
   std::size_t worst_run = 0;  // the first doubtful run, or else the worst in the check that gave the verdict
@@ -51,5 +52,7 @@ std::vector<std::string> differences_between(RunSet checked, RunSet baseline);
 // Skipped kernels may hold only a small part of a run set's GPU time. Of those that hold more, the check of
 // the median duration becomes undecided, the heaviest first.
 void require_coverage(std::vector<Check>& checks, RunSet run_set);
+// Whether it is that check.
+bool stands_for_kernel(const Check& check);
 
 }  // namespace gpuwait

@@ -5,6 +5,7 @@
 
 #include "analysis/graph/build.hpp"
 #include "analysis/graph/frontier.hpp"
+#include "analysis/graph/queued_calls.hpp"
 #include "analysis/tolerances.hpp"
 
 namespace gpuwait {
@@ -19,7 +20,7 @@ struct GraphLaunch {
   const Op* first = nullptr;
   std::vector<const Op*> by_end;
 
-  // No trace has a graph's edges, so a node is taken to follow the last one that ended before it started.
+  // Where a trace lacks a graph's edges, a node is taken to follow the last one that ended before it started.
   [[nodiscard]] const Op* node_before(const Op& node) const {
     // Times overlap a little even along an edge.
     auto after = std::ranges::upper_bound(by_end, node.ran.start + jitter, {}, end_of);
@@ -41,8 +42,11 @@ std::vector<std::tuple<Time, int, const Call*>> ordering_calls(const Trace& trac
       calls.emplace_back(call.ran.start, 0, &call);
     } else if (call.kind == CallKind::stream_wait) {
       calls.emplace_back(call.ran.end, 1, &call);  // its record may come from another thread meanwhile
+    } else if (holds_its_stream(call.kind)) {
+      calls.emplace_back(call.ran.start, 1, &call);
     } else if (is_sync(call.kind)) {
-      calls.emplace_back(call.kind == CallKind::event_sync ? call.ran.end : call.ran.start, 2, &call);
+      calls.emplace_back(call.kind == CallKind::event_sync || call.record ? call.ran.end : call.ran.start, 2,
+                         &call);
     }
   }
   std::ranges::sort(calls);
@@ -56,6 +60,7 @@ class GpuEdges {
       : graph_(graph),
         index_(index),
         trace_(index.trace()),
+        queued_calls_(graph),
         streams_(trace_.streams.size()),
         waits_on_unknown_streams_(trace_.processes.size()),
         waits_left_(trace_.calls.size()) {
@@ -146,7 +151,22 @@ class GpuEdges {
     return implied;
   }
 
+  // The streams that a call on a stream, or on that stream's whole context, applies to.
+  std::vector<StreamId> streams_of(const Call& call) {
+    if (!call.whole_context) return {*call.stream};
+    const Stream& named = trace_.streams[*call.stream];
+    std::vector<StreamId> all;
+    for (const Stream& each : trace_.streams) {
+      if (std::tie(each.process, each.device, each.context) ==
+          std::tie(named.process, named.device, named.context))
+        all.push_back(trace_.streams.id_of(each));
+    }
+    return all;
+  }
+
   void add_call(const Call& call) {
+    queued_calls_.add_call(call);
+    if (holds_its_stream(call.kind)) return;
     const Call* record = call.record ? &trace_.calls[*call.record] : nullptr;
     const bool linked = record != nullptr && record->stream;
     Frontier awaited;
@@ -154,18 +174,20 @@ class GpuEdges {
       awaited = recorded_[record];
       if (--waits_left_[index_of(*call.record)] == 0) recorded_.erase(record);
     } else if (call.stream && call.kind != CallKind::stream_wait) {
-      awaited.add(streams_[index_of(*call.stream)].last);
-      awaited.add(streams_[index_of(*call.stream)].awaited);
-      awaited.add(implied_for(*call.stream));
+      for (const StreamId stream : streams_of(call)) {
+        awaited.add(streams_[index_of(stream)].last);
+        awaited.add(streams_[index_of(stream)].awaited);
+        awaited.add(implied_for(stream));
+      }
     }
     if (call.kind == CallKind::event_record) {
       if (waits_left_[index_of(trace_.calls.id_of(call))] > 0) recorded_[&call] = std::move(awaited);
     } else if (is_sync(call.kind)) {
       add_return(call, awaited);
-    } else if (!call.stream) {
+    } else if (!call.stream || (call.whole_context && !linked)) {
       waits_on_unknown_streams_[index_of(call.process)] = &call;
     } else if (linked) {
-      streams_[index_of(*call.stream)].awaited.add(awaited);
+      for (const StreamId stream : streams_of(call)) streams_[index_of(stream)].awaited.add(awaited);
     } else {
       streams_[index_of(*call.stream)].unlinked_wait = &call;
     }
@@ -202,6 +224,7 @@ class GpuEdges {
     if (stream.unlinked_wait == nullptr && anywhere != nullptr && anywhere->ran.end > stream.last_launch)
       stream.unlinked_wait = anywhere;
     link_unlinked_wait(op, std::exchange(stream.unlinked_wait, nullptr));
+    queued_calls_.add_launch(op, stream.last_launch);
   }
 
   // Every root of a CUDA graph waits for what its first node waits for.
@@ -209,8 +232,25 @@ class GpuEdges {
     const std::span<const Edge> theirs = graph_.edges_into(node_of(trace_, first));
     for (const Edge edge : std::vector(theirs.begin(), theirs.end())) {
       if (edge.kind != EdgeKind::channel) link(op, op_at(trace_, edge.from), edge.kind);
+      if (edge.kind >= EdgeKind::host_function && call_at(trace_, edge.from) != nullptr)
+        graph_.add(node_of(trace_, op), edge);
     }
     link_unlinked_wait(op, graph_.unlinked_wait(first));
+  }
+
+  // Returns whether the node follows another op of its graph.
+  bool link_recorded_edges(const Op& op, const Op& first) {
+    bool follows = false;
+    for (const NodeEdge& edge :
+         std::ranges::equal_range(trace_.node_edges, trace_.ops.id_of(op), {}, &NodeEdge::op)) {
+      if (edge.through)
+        graph_.add(node_of(trace_, op), {launch_node_of(trace_, first), edge_from(*edge.through)});
+      // Clocks can be out by more than a short op takes.
+      if (!edge.after || trace_.ops[*edge.after].ran.start >= op.ran.start) continue;
+      link(op, &trace_.ops[*edge.after], EdgeKind::graph_edge);
+      follows = true;
+    }
+    return follows;
   }
 
   void link_channel(const Op& op, const Op*& ahead) {
@@ -228,13 +268,14 @@ class GpuEdges {
   void add_launch(const Op& op, Time at, const Op* in_stream) {
     const GraphLaunch* launch = graph_launch_of(op);
     const Op& first = launch == nullptr ? op : *launch->first;
-    const Op* node = launch == nullptr ? nullptr : launch->node_before(op);
+    const bool has_edges = launch != nullptr && op.has_edges;
+    const Op* node = launch == nullptr || has_edges ? nullptr : launch->node_before(op);
     const Stream& row = trace_.streams[op.stream];
     ContextState& context = context_of(row);
 
     graph_.set_released(op, at);
     if (op.launch) graph_.add(node_of(trace_, op), {launch_node_of(trace_, first), EdgeKind::launch});
-    if (&op == &first || node != nullptr) {
+    if ((has_edges && link_recorded_edges(op, first)) || &op == &first || node != nullptr) {
       link(op, in_stream, EdgeKind::stream_order);
       link(op, node, EdgeKind::graph_edge, false);
     } else {
@@ -262,6 +303,7 @@ class GpuEdges {
   Graph& graph_;
   const TraceIndex& index_;
   const Trace& trace_;
+  QueuedCalls queued_calls_;
   std::map<std::tuple<ProcessId, std::optional<std::uint32_t>, Time>, GraphLaunch> graph_launches_;
   std::vector<StreamState> streams_;
   std::vector<const Call*> waits_on_unknown_streams_;  // by ProcessId, the latest

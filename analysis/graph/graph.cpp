@@ -63,9 +63,16 @@ const Op* Graph::previous_launch(const Op& op) const {
   return nullptr;
 }
 
+const Edge* Graph::queued_call(NodeId node) const {
+  for (const Edge& edge : edges_into(node)) {
+    if (edge.kind >= EdgeKind::host_function) return &edge;
+  }
+  return nullptr;
+}
+
 const Call* Graph::unlinked_wait(const Op& op) const {
   for (const Edge& edge : edges_into(node_of(*trace_, op))) {
-    if (const Call* wait = call_at(*trace_, edge.from)) return wait;
+    if (const Call* wait = edge.kind == EdgeKind::event ? call_at(*trace_, edge.from) : nullptr) return wait;
   }
   return nullptr;
 }

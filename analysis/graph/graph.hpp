@@ -20,6 +20,11 @@ enum class EdgeKind : std::uint8_t {
   thread_order,    // from its thread's previous call; the time between is the program's own work
   hand_over,       // from the last call of a thread that then stood still while this one went on
   collective,      // a rank's part ends after another rank's part has started
+  // These three come from the call that queued it in the stream, or from the launch of a graph that has it as
+  // a node. They are inferred if the call's stream is unknown.
+  host_function,
+  memory_wait,
+  prefetch,
 };
 
 // Packed, because a trace has several for each op.
@@ -60,6 +65,8 @@ class Graph {
   [[nodiscard]] bool has_own_launch(const Op& op) const;
   // The op that its thread launched before it.
   [[nodiscard]] const Op* previous_launch(const Op& op) const;
+  // Its edge from a host function, a memory wait or a prefetch. Null if it has none.
+  [[nodiscard]] const Edge* queued_call(NodeId node) const;
   // A wait for an event, perhaps on the op's stream, whose record is unknown.
   [[nodiscard]] const Call* unlinked_wait(const Op& op) const;
 

@@ -50,7 +50,8 @@ class HostEdges {
   };
 
   static bool is_overhead(CallKind kind) {
-    return kind == CallKind::module_load || kind == CallKind::queue_full || kind == CallKind::profiler;
+    return kind == CallKind::module_load || kind == CallKind::queue_full || kind == CallKind::profiler ||
+           kind == CallKind::host_function_run;
   }
 
   Thread& append(ThreadKey key, NodeId node) {
@@ -62,7 +63,8 @@ class HostEdges {
 
   void add_call(const Call& call) {
     Thread& thread = append({call.process, *call.thread}, node_of(trace_, call));
-    if (is_memory_call(call.kind) || (is_sync(call.kind) && !call.stream && !call.record))
+    if (is_memory_call(call.kind) || call.kind == CallKind::setup ||
+        (is_sync(call.kind) && !call.stream && !call.record))
       thread.unscoped.emplace_back(
           &call, call.kind == CallKind::device_sync ? in_flight_[index_of(call.process)] : Frontier());
   }
@@ -109,7 +111,9 @@ class HostEdges {
     if (call.kind != CallKind::device_sync && ends_it(own, ordinary_start)) return own;
     std::vector<const Op*> ended = processes_.ended_by(near, call.ran.end + jitter);
     ended.push_back(processes_.last_ended_anywhere(near, call.ran.end + jitter));
-    for (const Nanos patience : {ordinary_call, Nanos::max()}) {
+    // A poll may have given up, so it has waited only if it ended within a pause between two queries.
+    const Nanos longest = call.kind == CallKind::poll ? call.ran.length() / 2 : Nanos::max();
+    for (const Nanos patience : {ordinary_call, longest}) {
       for (const Op* op : ended) {
         if (ends_it(op, patience)) return op;
       }
@@ -122,7 +126,7 @@ class HostEdges {
   [[nodiscard]] const Op* ended_free(const Call& call, const Op& near) const {
     const Op* last = graph_.backlog().last_launched_work(near, call.ran.start);
     Nanos own_work = call.ran.length() / 2;
-    if (call.kind == CallKind::allocation) own_work = std::min(own_work, longest_switch);
+    if (call.kind != CallKind::memory) own_work = std::min(own_work, longest_switch);
     const bool fits = last != nullptr && last->ran.end > call.ran.start &&
                       last->ran.end >= call.ran.end - own_work &&
                       last->ran.end <= call.ran.end + ordinary_start;

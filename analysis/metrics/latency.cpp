@@ -280,19 +280,27 @@ void append_task_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, Tr
   }
 }
 
-void append_kernel_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const DeviceWork& work) {
-  std::map<std::string_view, std::vector<const Op*>> by_name;
-  for (const Op* op : work.ops) by_name[index.trace().names[op->name]].push_back(op);
-
+void append_kernel_groups(std::vector<KernelGroup>& groups, const Trace& trace, const DeviceWork& work) {
+  std::map<std::string_view, KernelGroup> by_name;
   Nanos all{};
-  for (const Op* op : work.ops) all += op->ran.length();
-  for (const auto& [name, ops] : by_name) {
-    const RowOwner owner{.device = work.device, .kernel = std::string(name)};
-    Samples samples;
-    samples.add_launches(index, ops);
-    samples.move_to(rows, owner);
-    append_totals(rows, owner, ops, all);
+  for (const Op* op : work.ops) {
+    KernelGroup& group = by_name[trace.names[op->name]];
+    group.ops.push_back(op);
+    group.total += op->ran.length();
+    all += op->ran.length();
   }
+  for (auto& [name, group] : by_name)
+    groups.push_back({work.device, name, std::move(group.ops), group.total, all});
+}
+
+std::vector<SummaryRow> rows_of(const TraceIndex& index, const KernelGroup& kernel) {
+  const RowOwner owner{.device = kernel.device, .kernel = std::string(kernel.name)};
+  std::vector<SummaryRow> rows;
+  Samples samples;
+  samples.add_launches(index, kernel.ops);
+  samples.move_to(rows, owner);
+  append_totals(rows, owner, kernel.ops, kernel.device_total);
+  return rows;
 }
 
 }  // namespace gpuwait

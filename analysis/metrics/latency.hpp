@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "analysis/metrics/overload.hpp"
@@ -13,8 +14,21 @@ namespace gpuwait {
 void append_task_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, TrialId trial,
                       std::span<const Overload> overloads);
 
-// For a device in a trace without tasks: rows for each name of op. An op is released when its launch call
-// starts.
-void append_kernel_rows(std::vector<SummaryRow>& rows, const TraceIndex& index, const DeviceWork& work);
+// The ops of one name on one device, in a trace without tasks. Each name has some sixty rows, and a program
+// can have many thousands of names, so the rows are made only when they are asked for.
+struct KernelGroup {
+  DeviceId device{};
+  std::string_view name;
+  std::vector<const Op*> ops;
+  Nanos total{};
+  Nanos device_total{};
+
+  bool operator==(const KernelGroup&) const = default;
+};
+
+// In the order of their names.
+void append_kernel_groups(std::vector<KernelGroup>& groups, const Trace& trace, const DeviceWork& work);
+// An op is released when its launch call starts.
+std::vector<SummaryRow> rows_of(const TraceIndex& index, const KernelGroup& kernel);
 
 }  // namespace gpuwait

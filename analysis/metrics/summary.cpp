@@ -5,7 +5,6 @@
 
 #include "analysis/device/launch_cost.hpp"
 #include "analysis/device/sharing.hpp"
-#include "analysis/metrics/latency.hpp"
 #include "analysis/metrics/measures.hpp"
 #include "analysis/metrics/time_rows.hpp"
 #include "analysis/trace_index.hpp"
@@ -118,7 +117,7 @@ Summary summarize(const Analysis& analysis) {
   const std::vector<Nanos> costs = launch_costs(index);
   auto work = index.device_work().begin();
   for (; work != index.device_work().end() && !work->trial; ++work) {
-    append_kernel_rows(summary.rows, index, *work);
+    append_kernel_groups(summary.kernels, trace, *work);
     add_device_rows(summary, analysis, *work, costs);
   }
   for (const Trial& trial : trace.trials) {
@@ -138,11 +137,24 @@ std::span<const SummaryRow> rows_of(const Summary& summary, std::optional<TrialI
           std::ranges::upper_bound(summary.rows, trial, {}, trial_of)};
 }
 
-const SummaryRow* find_row(const Summary& summary, const RowOwner& owner, Metric metric, Stat stat) {
-  for (const SummaryRow& row : rows_of(summary, owner.trial)) {
+const SummaryRow* find_row(std::span<const SummaryRow> rows, const RowOwner& owner, Metric metric,
+                           Stat stat) {
+  for (const SummaryRow& row : rows) {
     if (row.metric == metric && row.stat == stat && row.owner == owner) return &row;
   }
   return nullptr;
+}
+
+void for_each_row(const Analysis& analysis, const std::function<void(const SummaryRow&)>& visit) {
+  const Summary& summary = analysis.summary();
+  auto kernel = summary.kernels.begin();
+  for (const SummaryRow& row : summary.rows) {
+    // A device's kernels come just before its own rows.
+    for (; kernel != summary.kernels.end() && !row.owner.range && row.owner.device == kernel->device;
+         ++kernel)
+      std::ranges::for_each(rows_of(analysis.index(), *kernel), visit);
+    visit(row);
+  }
 }
 
 }  // namespace gpuwait

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include "analysis/device/interference.hpp"
 #include "analysis/device/slices.hpp"
 #include "analysis/metrics/answers.hpp"
+#include "analysis/metrics/latency.hpp"
 #include "analysis/metrics/overload.hpp"
 #include "analysis/metrics/range_latency.hpp"
 #include "analysis/metrics/summary_row.hpp"
@@ -28,7 +30,8 @@ struct Outline {
 
 // That, and every figure that is reported about the trace.
 struct Summary : Outline {
-  std::vector<SummaryRow> rows;  // in the order of their trial
+  std::vector<SummaryRow> rows;  // in the order of their trial; those of `kernels` are not among them
+  std::vector<KernelGroup> kernels;
   std::vector<Verdict> verdicts;
   FigureReadings figures;
   std::vector<std::string> answers;
@@ -44,6 +47,12 @@ Summary summarize(const Analysis& analysis);
 std::span<const SummaryRow> rows_of(const Summary& summary, std::optional<TrialId> trial);
 
 // The row of exactly this owner, or null.
-const SummaryRow* find_row(const Summary& summary, const RowOwner& owner, Metric metric, Stat stat);
+const SummaryRow* find_row(std::span<const SummaryRow> rows, const RowOwner& owner, Metric metric, Stat stat);
+inline const SummaryRow* find_row(const Summary& summary, const RowOwner& owner, Metric metric, Stat stat) {
+  return find_row(rows_of(summary, owner.trial), owner, metric, stat);
+}
+
+// The kernels' rows too, which last only as long as the visit.
+void for_each_row(const Analysis& analysis, const std::function<void(const SummaryRow&)>& visit);
 
 }  // namespace gpuwait

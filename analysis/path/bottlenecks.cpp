@@ -34,7 +34,8 @@ struct Pool {
     ++stretches;
     // Of contention, only what could go away says whom to blame.
     if (segment.reason == Reason::contention && segment.stays) return;
-    if (segment.reason == Reason::contention) causes[segment.cause] += length;
+    if (segment.reason == Reason::contention || segment.cause == Cause::host_function)
+      causes[segment.cause] += length;
     AtPlace& here = places[place];
     here.time += length;
     if (length > here.longest.when.length()) here.longest = segment;
@@ -150,6 +151,10 @@ class PathPools {
     for (const auto& [place, here] : pool.places) {
       if (here.time > most)
         std::tie(most, found.place, found.longest) = std::tie(here.time, place, here.longest);
+    }
+    for (const auto& [place, here] : pool.places) {
+      if (place != found.place && place.process && here.time >= most / 3)
+        found.other_blockers.push_back(here.longest.blocker);
     }
     most = {};
     for (const auto& [cause, time] : pool.causes) {

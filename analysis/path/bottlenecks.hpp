@@ -11,8 +11,9 @@ namespace gpuwait {
 // means over the jobs that count.
 struct Bottleneck {
   Reason reason = Reason::unknown;
-  std::optional<Cause> cause;  // the largest, for contention
-  Place place;                 // the largest
+  std::optional<Cause> cause;             // the largest, for contention and host functions
+  Place place;                            // the largest
+  std::vector<const Op*> other_blockers;  // one for each other place with a third as much or more
   Nanos time{};
   Nanos gain{};                // how much shorter a job is when the graph is replayed without them
   std::int64_t jobs = 0;       // in which it gains over half of that

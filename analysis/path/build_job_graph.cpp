@@ -106,6 +106,16 @@ class JobGraphBuilder {
     return job_->is_followed && (is_loop || fetches);
   }
 
+  // A poll that saw no work end, and a short call, are a part of the program's own work.
+  [[nodiscard]] bool can_hold_job(const Call& call) const {
+    if (call.kind != CallKind::poll) {
+      return is_sync(call.kind) || is_memory_call(call.kind) ||
+             (is_driver_work(call.kind) && call.ran.length() > ordinary_start);
+    }
+    const Edge* last = analysis_.graph().last_edge(node_of(trace_, call), EdgeKind::call_return);
+    return last != nullptr && op_at(trace_, last->from)->ran.end > call.ran.start;
+  }
+
   [[nodiscard]] std::vector<const Call*> blocking_calls(Time start) const {
     std::set<ThreadKey> threads{job_->thread};
     Time end = set_.trial ? start : job_->close;
@@ -116,7 +126,7 @@ class JobGraphBuilder {
     std::vector<const Call*> calls;
     for (const ThreadKey& thread : threads) {
       for (const Call* call : analysis_.processes().calls_of(thread.process, thread.number, {start, end})) {
-        if (is_sync(call->kind) || is_memory_call(call->kind)) calls.push_back(call);
+        if (can_hold_job(*call)) calls.push_back(call);
       }
     }
     if (threads.size() > 1) sort_by_start(calls);

@@ -15,6 +15,16 @@ constexpr Nanos least_long_work = 150us;
 // Work this long that ends in loading a module has most likely compiled it.
 constexpr Nanos least_compilation = 5ms;
 
+// For a sync that outlasted its ops because it waited for a host function, a memory wait or a prefetch too.
+Segment held_by(const Edge& queued, Interval when) {
+  Segment held{.when = when, .reason = Reason::copy, .call = NodeId{queued.from}};
+  if (queued.kind == EdgeKind::host_function)
+    std::tie(held.reason, held.cause) = std::pair(Reason::host_code, Cause::host_function);
+  if (queued.kind == EdgeKind::memory_wait)
+    std::tie(held.reason, held.cause) = std::pair(Reason::contention, Cause::memory_wait);
+  return held;
+}
+
 }  // namespace
 
 HostLane::HostLane(const Analysis& analysis, const TimedJob& job, JobGraph& graph, JobOps& ops,
@@ -122,18 +132,26 @@ void HostLane::add_return(NodeId node, Interval call, Reason reason, bool is_nee
         graph_->add_bound({*ops_->end_of(*op), is_needed ? std::nullopt : std::optional(reason)});
     }
   }
-  // A sync has nothing of its own to do that takes this long.
-  if (reason == Reason::sync && call.end - now_ > std::max(long_work_, longest_switch))
+  const Edge* queued = graph.queued_call(node);
+  const Call* own = call_at(trace, node);
+  if (queued != nullptr && call.end - now_ > ordinary_call) {
+    rest = held_by(*queued, call);
+  } else if (reason == Reason::sync && call.end - now_ > std::max(long_work_, longest_switch) &&
+             (own == nullptr || own->kind != CallKind::poll)) {
+    // A sync has nothing of its own to do that takes this long. A poll may sleep between its queries.
     std::tie(rest.reason, rest.stays) = std::pair(Reason::unknown, false);
+  }
   take_marked(rest, thread_);
 }
 
 void HostLane::add_call(const Call& call, bool is_needed) {
   thread_.number = call.thread;
   add_own_work(call.ran.start, nullptr, false);
-  const bool syncs = is_sync(call.kind);
-  add_return(node_of(analysis_->trace(), call), call.ran, syncs ? Reason::sync : Reason::allocation,
-             syncs && is_needed);
+  const NodeId node = node_of(analysis_->trace(), call);
+  const bool is_hidden_sync =
+      call.kind == CallKind::setup && analysis_->graph().last_edge(node, EdgeKind::call_return) != nullptr;
+  add_return(node, call.ran, is_hidden_sync ? Reason::sync : reason_of_call(call.kind),
+             is_sync(call.kind) && is_needed);
 }
 
 // A launch call that took longer than an ordinary one, and does not wait for its own copy.

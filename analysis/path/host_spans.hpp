@@ -20,6 +20,7 @@ struct Place {
   Maybe<NameId> what;             // a library call, a framework's op, a system call, a CUDA call or a kernel
   Maybe<NameId> site;             // around that: the innermost Python frame of the user's own, or a range
   bool site_is_numbered = false;  // a range whose name stands for all that differ from it only in numbers
+  Maybe<ProcessId> process;       // of a kernel that holds the job up
 
   auto operator<=>(const Place&) const = default;
 };

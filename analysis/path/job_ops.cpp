@@ -135,8 +135,10 @@ void JobOps::add_run(const Op& op, MomentId start) {
   segments_.clear();
   for (const Wait& wait : waits_) {
     if (wait.phase != Phase::running) continue;
+    // The job's own urgent work would take the GPU at another time instead.
+    const bool stays = wait.cause == Cause::outranked && wait.blocker != nullptr && is_related(*wait.blocker);
     segments_.emplace_back(running).when.end = wait.when.start;
-    segments_.push_back({wait.when, Reason::contention, wait.cause, false, &op, wait.blocker});
+    segments_.push_back({wait.when, reason_of(*analysis_, op, wait), wait.cause, stays, &op, wait.blocker});
     running.when.start = wait.when.end;
   }
   segments_.push_back(running);

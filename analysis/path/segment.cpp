@@ -5,13 +5,10 @@
 namespace gpuwait {
 namespace {
 
-Reason reason_of_call(const Trace& trace, NodeId node) {
+Reason reason_of_node(const Trace& trace, NodeId node) {
   if (const Op* copy = op_launched_at(trace, node))
     return is_pageable_transfer(*copy) ? Reason::pageable : Reason::sync;
-  const CallKind kind = call_at(trace, node)->kind;
-  if (is_memory_call(kind)) return Reason::allocation;
-  if (kind == CallKind::module_load) return Reason::compile;
-  return is_sync(kind) ? Reason::sync : Reason::contention;
+  return reason_of_call(call_at(trace, node)->kind);
 }
 
 Reason reason_of_host_work(const Analysis& analysis, const Op& op, Interval when) {
@@ -24,6 +21,14 @@ Reason reason_of_host_work(const Analysis& analysis, const Op& op, Interval when
 }
 
 }  // namespace
+
+Reason reason_of_call(CallKind kind) {
+  if (is_memory_call(kind)) return Reason::allocation;
+  if (kind == CallKind::module_load || kind == CallKind::graph_build) return Reason::compile;
+  if (kind == CallKind::prefetch) return Reason::copy;
+  if (kind == CallKind::setup) return Reason::host_code;
+  return is_sync(kind) ? Reason::sync : Reason::contention;
+}
 
 bool is_pageable_transfer(const Op& op) {
   // Up to this size the driver puts the data into the command stream, or a buffer of its own, at once.
@@ -40,10 +45,19 @@ Reason reason_of(const Analysis& analysis, const Op& op, const Wait& wait) {
     case Cause::profiler:
       return Reason::profiler;
     case Cause::host_busy:
-      return reason_of_host_work(analysis, op, wait.when);
+      return wait.host_blocker ? reason_of_node(analysis.trace(), *wait.host_blocker)
+                               : reason_of_host_work(analysis, op, wait.when);
+    case Cause::host_function:
+      return Reason::host_code;
+    case Cause::page_fault:
+      return Reason::page_fault;
+    case Cause::throttled:
+      return Reason::throttled;
+    case Cause::stream_order:
+      return wait.blocker->is_migration ? Reason::copy : Reason::contention;
     case Cause::host_sync:
     case Cause::launch_queue:
-      return wait.host_blocker ? reason_of_call(analysis.trace(), *wait.host_blocker) : Reason::contention;
+      return wait.host_blocker ? reason_of_node(analysis.trace(), *wait.host_blocker) : Reason::contention;
     case Cause::unknown:
       if (wait.blocker != nullptr) return Reason::contention;
       return is_pageable_transfer(op) && wait.phase == Phase::queued ? Reason::pageable : Reason::unknown;
@@ -55,7 +69,8 @@ Reason reason_of(const Analysis& analysis, const Op& op, const Wait& wait) {
 Place place_of(const Analysis& analysis, ThreadKey thread, const Segment& segment) {
   const Trace& trace = analysis.trace();
   const HostSpans& spans = analysis.host_spans();
-  if (segment.reason == Reason::contention && segment.blocker != nullptr) return {segment.blocker->name};
+  if (segment.reason == Reason::contention && segment.blocker != nullptr)
+    return {.what = segment.blocker->name, .process = trace.streams[segment.blocker->stream].process};
   if (!segment.call && !segment.thread) return {segment.op != nullptr ? segment.op->name : Maybe<NameId>()};
 
   ThreadKey own{thread.process, segment.thread};

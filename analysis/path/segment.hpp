@@ -21,6 +21,9 @@ struct Segment {
   Maybe<std::uint32_t> thread;  // for other time on the host
 };
 
+// Of the time that a thread spends in such a call.
+Reason reason_of_call(CallKind kind);
+
 // Whether a copy moves enough pageable memory for that to be its trouble. A smaller one fetches a value.
 bool is_pageable_transfer(const Op& op);
 

@@ -8,14 +8,20 @@ TimeSet::TimeSet(std::vector<Interval> intervals) {
   if (!std::ranges::is_sorted(intervals, {}, &Interval::start)) {
     std::ranges::stable_sort(intervals, {}, &Interval::start);
   }
-  for (const Interval& interval : intervals) {
+  // In place, since there can be one for each op.
+  std::size_t kept = 0;
+  for (const Interval interval : intervals) {
     if (interval.end <= interval.start) continue;
-    if (!stretches_.empty() && interval.start <= stretches_.back().end) {
-      stretches_.back().end = std::max(stretches_.back().end, interval.end);
+    if (kept > 0 && interval.start <= intervals[kept - 1].end) {
+      intervals[kept - 1].end = std::max(intervals[kept - 1].end, interval.end);
     } else {
-      stretches_.push_back(interval);
+      intervals[kept++] = interval;
     }
   }
+  const bool shrank = kept < intervals.size() / 2;
+  intervals.resize(kept);
+  stretches_ = std::move(intervals);
+  if (shrank) stretches_.shrink_to_fit();
 }
 
 TimeSet TimeSet::within(const TimeSet& other) const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/graph/graph.hpp"
 #include "analysis/tolerances.hpp"
 
 namespace gpuwait {
@@ -173,7 +174,38 @@ class Tally {
   std::map<Key, Group> gaps_;
 };
 
+// The stream whose event let the op, or the last few before it in its stream, go.
+Maybe<StreamId> feeder_of(const Waits& waits, const Graph& graph, const Op* op) {
+  for (int tries = 4; tries > 0 && op != nullptr;
+       --tries, op = graph.last_before(*op, EdgeKind::stream_order)) {
+    if (const Op* awaited = graph.last_before(*op, EdgeKind::event)) return awaited->stream;
+    for (const Wait& wait : waits.of(*op)) {
+      if (wait.cause == Cause::event_wait && wait.blocker != nullptr) return wait.blocker->stream;
+    }
+  }
+  return {};
+}
+
 }  // namespace
+
+bool is_in_shared_stream(const Waits& waits, const Graph& graph, const Instance& instance) {
+  const Op* ahead = instance.wait.blocker;
+  if (instance.wait.cause != Cause::stream_order || ahead->stream != instance.op->stream) return false;
+  const Maybe<StreamId> own = feeder_of(waits, graph, instance.op);
+  const Maybe<StreamId> theirs = feeder_of(waits, graph, ahead);
+  return own && theirs && own != theirs;
+}
+
+std::optional<Instance> shared_stream_in(const Waits& waits, const Graph& graph,
+                                         std::span<const Instance> chain) {
+  if (chain.front().wait.cause != Cause::event_wait) return std::nullopt;
+  for (const Instance& link : chain.subspan(1)) {
+    if (link.wait.cause != Cause::stream_order) continue;
+    const Maybe<StreamId> theirs = feeder_of(waits, graph, link.wait.blocker);
+    if (is_in_shared_stream(waits, graph, link) && theirs != chain.front().op->stream) return link;
+  }
+  return std::nullopt;
+}
 
 std::string label_of(const Trace& trace, const Op& op) { return text_of(label_parts(trace, op)); }
 
@@ -196,7 +228,10 @@ Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& 
     if (counts(*op)) tally.add(*op);
   }
   Diagnosis diagnosis = tally.finish();
-  diagnosis.slow = find_slow_ops(index, counts);
+  // What has a cause already is not also slow for no known one.
+  diagnosis.slow = find_slow_ops(index, [&](const Op& op) {
+    return counts(op) && std::ranges::count(waits.of(op), Phase::running, &Wait::phase) == 0;
+  });
   keep_top(diagnosis.slow, top, &SlowOps::lost);
   return diagnosis;
 }

@@ -11,6 +11,8 @@
 
 namespace gpuwait {
 
+class Graph;
+
 // One op and one of its waits.
 struct Instance {
   const Op* op = nullptr;
@@ -62,6 +64,13 @@ Diagnosis diagnose(const TraceIndex& index, const Waits& waits, const OpFilter& 
 
 // The wait, then its blocker's longest wait at the time, and so on to the root.
 std::vector<Instance> chain_of(const Waits& waits, const Instance& first);
+
+// In a chain that waits for an event: the first link that queues in a stream behind work which another stream
+// handed to it. Absent if there is none.
+std::optional<Instance> shared_stream_in(const Waits& waits, const Graph& graph,
+                                         std::span<const Instance> chain);
+// Whether the op waits in its stream behind work that came there from another stream than its own did.
+bool is_in_shared_stream(const Waits& waits, const Graph& graph, const Instance& instance);
 
 // "task", "task.step", or else the op's own name.
 std::string label_of(const Trace& trace, const Op& op);

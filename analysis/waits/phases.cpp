@@ -23,15 +23,29 @@ void charge_sole_suspect(const Op& op, const Timeline& timeline, Ledger& ledger)
   if (op.ran.start - std::max(ledger.rest().start, arrival_of(op)) <= ordinary_start) return;
   if (timeline.graph().unlinked_wait(op) != nullptr) return;  // that would fit too
   std::vector<Hold> suspects;
-  for (const auto suspect : {suspect_default_stream, suspect_drain, suspect_channel}) {
+  for (const auto suspect : {suspect_default_stream, suspect_drain, suspect_channel, suspect_queued_call}) {
     if (const std::optional<Hold> hold = suspect(op, timeline)) suspects.push_back(*hold);
   }
+  // One that is known to be in the op's stream is more than a suspect.
+  if (const Edge* queued = timeline.graph().queued_call(node_of(timeline.trace(), op));
+      queued != nullptr && queued->observed && suspect_queued_call(op, timeline))
+    suspects = {suspects.back()};
   // Default stream or drain: every first launch is a little slow, so only a really slow one speaks for a
   // load.
   if (suspects.size() == 2 && suspects[0].cause == Cause::default_stream &&
       suspects[1].cause == Cause::module_load)
     suspects.erase(suspects.begin() + (op.launch->length() > ordinary_call ? 0 : 1));
-  if (suspects.size() == 1) ledger.charge(suspects.front());
+  if (suspects.size() != 1) return;
+  // An op that starts as another stream's op ends or gets going may just as well have waited for an event.
+  const Cause cause = suspects.front().cause;
+  if (timeline.has(evidence::event_waits) || (cause != Cause::default_stream && cause != Cause::channel)) {
+    ledger.charge(suspects.front());
+  } else {
+    ledger.charge(
+        {Cause::unknown, suspects.front().when, suspects.front().blocker, Confidence::inferred,
+         "it started as that work let it go, but the trace has no calls that wait for events, so what "
+         "ordered them cannot be known. gpuwait record keeps those"});
+  }
 }
 
 }  // namespace
@@ -52,7 +66,7 @@ Ledger explain_before_launch(const Op& op, std::optional<Time> release, Timeline
   charge_loading(op, calls, timeline, ledger);
   charge_host_sync(op, timeline, ledger);
   charge_profiler(op, calls, timeline, ledger);
-  charge_host_busy(op, timeline, ledger);
+  charge_host_busy(op, calls, timeline, ledger);
   return ledger;
 }
 
@@ -69,6 +83,9 @@ Ledger explain_queued(const Op& op, Timeline& timeline) {
     charge_profiler(op, *op.launch, timeline, ledger);
     charge_slow_first_launch(op, timeline, ledger);
   }
+  charge_others_load(op, timeline, ledger);
+  charge_host_function_run(op, timeline, ledger);
+  charge_prefetch(op, timeline, ledger);
   charge_channel(op, timeline, ledger);
   if (const std::optional<Hold> event = suspect_event_wait(op, timeline)) {
     Ledger without_event = ledger;
@@ -82,19 +99,11 @@ Ledger explain_queued(const Op& op, Timeline& timeline) {
   return ledger;
 }
 
-std::vector<Hold> explain_running(const Op& op, Timeline& timeline) {
-  std::vector<Hold> holds;
-  const bool shown = timeline.shows_turns(op);
-  for (const Gap* gap : timeline.index().gaps_of(op)) {
-    const Op* other = timeline.others_turns(op).op_in(gap->off);
-    std::string_view detail = other == nullptr ? "no kernel in the trace had the GPU meanwhile" : "";
-    if (!shown)
-      detail =
-          "estimated: the trace has no context switches, so the length is approximate and the place nominal";
-    holds.push_back(
-        {Cause::time_slice, gap->off, other, shown ? Confidence::observed : Confidence::inferred, detail});
-  }
-  return holds;
+Ledger explain_running(const Op& op, Timeline& timeline) {
+  Ledger ledger(op.ran);
+  for (const auto rule : {charge_time_off_gpu, charge_starved, charge_page_faults, charge_throttled})
+    rule(op, timeline, ledger);
+  return ledger;
 }
 
 }  // namespace gpuwait

@@ -13,7 +13,7 @@ namespace gpuwait {
 Ledger explain_before_launch(const Op& op, std::optional<Time> release, Timeline& timeline);
 // From the start of its launch call to its start on the GPU.
 Ledger explain_queued(const Op& op, Timeline& timeline);
-// Between its start and its end, while it was off the GPU.
-std::vector<Hold> explain_running(const Op& op, Timeline& timeline);
+// Between its start and its end, while something held it. The rest is its work.
+Ledger explain_running(const Op& op, Timeline& timeline);
 
 }  // namespace gpuwait

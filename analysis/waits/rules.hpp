@@ -16,13 +16,16 @@ void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& led
 void charge_slow_first_launch(const Op& op, Timeline& timeline, Ledger& ledger);
 void charge_profiler(const Op& op, Interval when, Timeline& timeline, Ledger& ledger);
 void charge_host_sync(const Op& op, Timeline& timeline, Ledger& ledger);
-void charge_host_busy(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_host_busy(const Op& op, Interval when, Timeline& timeline, Ledger& ledger);
 
 // What had to end before the op could be queued on the GPU.
 void charge_stream_order(const Op& op, Timeline& timeline, Ledger& ledger);
 void charge_event_wait(const Op& op, Timeline& timeline, Ledger& ledger);
 void charge_default_stream(const Op& op, Timeline& timeline, Ledger& ledger);
 void charge_drain(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_others_load(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_host_function_run(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_prefetch(const Op& op, Timeline& timeline, Ledger& ledger);
 void charge_channel(const Op& op, Timeline& timeline, Ledger& ledger);
 
 // What it lacked in `ready`, the time in which nothing was ordered before it.
@@ -33,6 +36,16 @@ void charge_kernel_limit(const Op& op, Interval ready, Timeline& timeline, Ledge
 void charge_sm_full(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
 void charge_carveout(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
 void charge_copy_engine(const Op& op, Interval ready, Timeline& timeline, Ledger& ledger);
+
+// What kept it from executing, or slowed it, between its start and its end.
+void charge_time_off_gpu(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_starved(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_page_faults(const Op& op, Timeline& timeline, Ledger& ledger);
+void charge_throttled(const Op& op, Timeline& timeline, Ledger& ledger);
+
+// A host function or a memory wait is before it in its stream, and the trace does not say when that let it
+// go.
+std::optional<Hold> suspect_queued_call(const Op& op, const Timeline& timeline);
 
 // Causes whose evidence a format can lack. Each says whether the timing fits it.
 std::optional<Hold> suspect_default_stream(const Op& op, const Timeline& timeline);

@@ -12,6 +12,9 @@ namespace {
 // Slower than this is slow, and runs alone that differ by more do not agree.
 Nanos with_margin(Nanos time) { return time + time / 5; }
 
+// Fewer can be warm-ups with other arguments, so they count only if they outnumber the other runs.
+constexpr std::size_t enough_runs_alone = 3;
+
 struct Run {
   Nanos executing{};
   const Op* op = nullptr;
@@ -101,6 +104,7 @@ std::vector<SlowOps> find_slow_ops(const TraceIndex& index, const std::function<
         alone[alone.size() * 9 / 10] > with_margin(alone[alone.size() / 10]))
       continue;
     for (auto& [trial, runs] : group.shared) {
+      if (alone.size() < enough_runs_alone && alone.size() <= runs.size()) continue;
       if (const std::optional<SlowOps> slow = slow_among(std::move(runs), alone)) found.push_back(*slow);
     }
   }

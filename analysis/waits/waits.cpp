@@ -56,7 +56,8 @@ Waits::Waits(const Analysis& analysis)
     for (const Hold& hold : before_launch.holds()) split_by_root(hold, Phase::before_launch, own);
     const Ledger queued = explain_queued(*op, timeline);
     for (const Hold& hold : queued.holds()) split_by_root(hold, Phase::queued, own);
-    for (const Hold& hold : explain_running(*op, timeline)) split_by_root(hold, Phase::running, own);
+    const Ledger running = explain_running(*op, timeline);
+    for (const Hold& hold : running.holds()) split_by_root(hold, Phase::running, own);
     for (Wait& wait : own) wait.at_head = time_at_head(*op, wait, timeline.graph());
     store_.put(*op, own);
   }

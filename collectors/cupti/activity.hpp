@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "collectors/cupti/poll.hpp"
 #include "os/host_clock.hpp"
 #include "trace/host.hpp"
 #include "trace/op.hpp"
@@ -41,6 +42,8 @@ struct GpuActivity {
   StreamKey stream;
   std::optional<bool> pageable;  // for copies
   CopyDirection direction = CopyDirection::unknown;
+  Maybe<std::int8_t> priority;
+  bool is_migration = false;  // then only its device is known, and no stream
 };
 
 struct CallActivity {
@@ -50,6 +53,7 @@ struct CallActivity {
   Nanos end{};
   std::uint32_t name = 0;
   bool failed = false;
+  Poll poll;
 };
 
 // What a call that syncs, or that records or waits for an event, was applied to.
@@ -57,6 +61,63 @@ struct LinkActivity {
   std::uint32_t correlation = 0;
   std::optional<StreamKey> stream;
   std::optional<std::uint64_t> event;  // one recording of an event: the same in the waits for it
+};
+
+// What a launch call asked for that its ops' records do not say.
+struct LaunchActivity {
+  std::uint32_t correlation = 0;
+  Maybe<std::int8_t> priority;
+  bool cooperative = false;
+};
+
+// A node of an instantiated graph, under the id that its ops' records have.
+struct NodeActivity {
+  enum class Kind : std::uint8_t {
+    op,
+    instant,  // takes no time, as an empty node
+    host_function,
+    memory_wait,
+    opaque,  // such as a child graph: what follows it waits for work that no edge shows
+  };
+  std::uint64_t node = 0;
+  Kind kind = Kind::opaque;
+  Maybe<std::int8_t> priority;  // only if the graph uses its nodes' priorities
+  bool cooperative = false;
+};
+
+struct EdgeActivity {
+  std::uint64_t from = 0;
+  std::uint64_t to = 0;
+};
+
+// A host function, or a graph's host node, as it ran.
+struct HostRunActivity {
+  std::uint32_t correlation = 0;
+  std::uint32_t thread = 0;
+  StreamKey stream;
+  Nanos start{};
+  Nanos end{};
+};
+
+struct FaultActivity {
+  std::uint32_t device = 0;
+  Nanos start{};
+  Nanos end{};
+};
+
+// One of this process's contexts gets the GPU, or loses it.
+struct SwitchActivity {
+  std::uint32_t context = 0;
+  bool begins = false;
+  Nanos time{};
+};
+
+// Unlike the rest it is on the trace's clock.
+struct ClockActivity {
+  std::uint32_t device = 0;
+  std::uint32_t megahertz = 0;
+  Throttle throttle = Throttle::unknown;
+  Time since;
 };
 
 struct OverheadActivity {
@@ -107,17 +168,27 @@ struct Activity {
   std::vector<StreamActivity> streams;
   std::vector<ContextActivity> contexts;
   std::vector<DeviceActivity> devices;
+  std::vector<LaunchActivity> launches;
+  std::vector<NodeActivity> nodes;
+  std::vector<EdgeActivity> edges;
+  std::vector<HostRunActivity> host_runs;
+  std::vector<FaultActivity> faults;
+  std::vector<SwitchActivity> switches;
+  std::vector<ClockActivity> sm_clocks;
 
   [[nodiscard]] std::int64_t records() const {
     return std::ssize(ops) + std::ssize(calls) + std::ssize(ranges) + std::ssize(links) +
            std::ssize(overheads) + std::ssize(streams) + std::ssize(contexts) + std::ssize(devices) +
-           records_dropped + ops_without_times;
+           std::ssize(launches) + std::ssize(nodes) + std::ssize(edges) + std::ssize(host_runs) +
+           std::ssize(faults) + std::ssize(switches) + std::ssize(sm_clocks) + records_dropped +
+           ops_without_times;
   }
 
   static auto fields(auto& self) {
     return std::tie(self.names, self.ops, self.calls, self.ranges, self.clock, self.records_dropped,
                     self.ops_without_times, self.links, self.overheads, self.streams, self.contexts,
-                    self.devices);
+                    self.devices, self.launches, self.nodes, self.edges, self.host_runs, self.faults,
+                    self.switches, self.sm_clocks);
   }
 };
 

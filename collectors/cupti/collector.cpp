@@ -28,29 +28,28 @@ constexpr std::size_t spare_large_buffers = 4;
 // CUPTI's callbacks carry no pointer of ours. Null in a forked child, where our locks may be held for ever.
 CuptiCollector* collector = nullptr;
 
+CUpti_ActivityKind later_kind(int number) { return static_cast<CUpti_ActivityKind>(number); }
+
 }  // namespace
 
 CuptiCollector::CuptiCollector(HostClock clock, bool guest, Detail detail)
     : clock_(clock),
       guest_(guest),
       detail_(detail),
+      version_(CuptiLibrary::get().version_number()),
       pool_(guest ? guest_buffer_size : worker_buffer_size, guest ? most_bytes : SIZE_MAX),
-      large_pool_(large_buffer_size, most_large_bytes) {
+      large_pool_(large_buffer_size, most_large_bytes),
+      decoder_(version_) {
   // Room for all of a guest's buffers: CUPTI's callback must not throw.
   full_.reserve((most_bytes / guest_buffer_size) + (most_large_bytes / large_buffer_size));
 }
 
 CuptiCollector& CuptiCollector::open(HostClock clock, bool guest, Detail detail) {
   const CuptiLibrary& cupti = CuptiLibrary::get();
+  auto* opened = new CuptiCollector(clock, guest, detail);
   // Only subscribing reveals an earlier user of CUPTI, with whom both would lose records.
-  CUpti_SubscriberHandle subscriber = nullptr;
-  cupti.check(cupti.subscribe(
-                  &subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr),
-              "subscribing");
-  // Kept, it would make the program's own profiler fail, and we would not hear of that.
-  if (guest) cupti.check(cupti.unsubscribe(subscriber), "subscribing");
-
-  collector = new CuptiCollector(clock, guest, detail);
+  opened->watcher_.subscribe();
+  collector = opened;
   pthread_atfork(nullptr, nullptr, [] { collector = nullptr; });
   collector->expect_threads(0);
   // CUPTI's timestamps stay in GPU memory, although its reuse stalls a launch now and then. In pinned host
@@ -86,7 +85,30 @@ CuptiCollector& CuptiCollector::attach(HostClock clock, Detail detail) {
        {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM}) {
     cupti.check(cupti.enable(kind), "enabling records");
   }
+  if (opened.version_ >= later_cupti::version_13_2) cupti.enable(later_kind(later_cupti::green_context));
+  if (opened.version_ >= later_cupti::version_13_1 && cupti.record_launch_attributes != nullptr)
+    cupti.record_launch_attributes(1);
+  if (detail == Detail::light) {
+    opened.give_way();
+  } else {
+    if (cupti.record_all_queries != nullptr)
+      cupti.record_all_queries(0);  // only those that find the work done
+    opened.watcher_.start();
+  }
   return opened;
+}
+
+bool CuptiCollector::trace_page_faults() {
+  std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
+  for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD})
+    counters.push_back({CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1});
+  const CuptiLibrary& cupti = CuptiLibrary::get();
+  return cupti.choose_memory_counters != nullptr &&
+         cupti.choose_memory_counters(counters.data(), counters.size()) == CUPTI_SUCCESS &&
+         cupti.enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) == CUPTI_SUCCESS;
 }
 
 // Tracing every call would cost more than the rest together. Names cover each variant and version of a call.
@@ -97,14 +119,16 @@ void CuptiCollector::trace_calls(bool on) const {
     return guest_ && (kind_of_call(name) || begins_capture(name) || ends_capture(name) ||
                       name == CuptiCollector::test_call);
   };
-  for (std::uint32_t id = 1; detail_ == Detail::full && id < CUPTI_RUNTIME_TRACE_CBID_SIZE; ++id) {
-    if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_RUNTIME_API, id)))
-      cupti.check(cupti.enable_runtime_call(id, on ? 1 : 0), "choosing the calls to trace");
-  }
-  // Libraries such as cuBLAS launch through the driver.
-  for (std::uint32_t id = 1; guest_ && id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
-    if (wanted(cupti.call_name(CUPTI_CB_DOMAIN_DRIVER_API, id)))
-      cupti.check(cupti.enable_driver_call(id, on ? 1 : 0), "choosing the calls to trace");
+  // A newer CUPTI names calls that an older driver lacks, and may refuse those.
+  const auto check = [&](CUptiResult status) {
+    if (status != CUPTI_ERROR_INVALID_PARAMETER) cupti.check(status, "choosing the calls to trace");
+  };
+  for (std::uint32_t id = 1; id < later_cupti::most_call_ids; ++id) {
+    if (detail_ == Detail::full && wanted(cupti.call_name(CUPTI_CB_DOMAIN_RUNTIME_API, id)))
+      check(cupti.enable_runtime_call(id, on ? 1 : 0));
+    // Libraries such as cuBLAS launch through the driver.
+    if (guest_ && wanted(cupti.call_name(CUPTI_CB_DOMAIN_DRIVER_API, id)))
+      check(cupti.enable_driver_call(id, on ? 1 : 0));
   }
 }
 
@@ -116,13 +140,23 @@ void CuptiCollector::set_tracing(bool on) const {
   if (guest_) kinds.push_back(CUPTI_ACTIVITY_KIND_MEMCPY2);
   if (guest_ && detail_ == Detail::full)
     kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CUDA_EVENT});
+  // These depend on the driver and the GPU too, so a refusal only leaves them out.
+  std::vector<CUpti_ActivityKind> optional;
+  if (guest_ && version_ >= later_cupti::version_13_1) {
+    optional = {later_kind(later_cupti::context_switch), later_kind(later_cupti::host_launch),
+                later_kind(later_cupti::graph_host_node)};
+  }
   // In this order, no range lacks its ops and no op its launch call.
   if (on) {
+    for (const CUpti_ActivityKind kind : optional) cupti.enable(kind);
     for (const CUpti_ActivityKind kind : kinds) cupti.check(cupti.enable(kind), "enabling records");
     cupti.check(cupti.enable(CUPTI_ACTIVITY_KIND_MARKER), "enabling records");
   } else {
+    if (is_fragile()) std::erase(kinds, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     cupti.check(cupti.disable(CUPTI_ACTIVITY_KIND_MARKER), "disabling records");
     for (const CUpti_ActivityKind kind : kinds) cupti.check(cupti.disable(kind), "disabling records");
+    // Page faults stay on, because turning them off blocks this thread for seconds.
+    for (const CUpti_ActivityKind kind : optional) cupti.disable(kind);
     trace_calls(false);
   }
 }
@@ -155,7 +189,7 @@ void CuptiCollector::request_buffer(std::uint8_t** buffer, std::size_t* size, st
   *buffer = nullptr;
   *size = 0;
   *most_records = 0;
-  if (collector == nullptr) return;
+  if (collector == nullptr || collector->closed_) return;
   const std::span<std::uint8_t> taken =
       collector->guest_ ? collector->paced_buffer() : collector->pool_.take();
   if (taken.empty()) return;
@@ -210,9 +244,19 @@ void CuptiCollector::read_clocks() {
   readings_.push_back(best);
 }
 
-Activity CuptiCollector::flush(std::uint32_t flags) {
+Activity CuptiCollector::take() {
+  CuptiLibrary::get().check(CuptiLibrary::get().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED),
+                            "flushing its records");
+  return take_decoded();
+}
+
+Activity CuptiCollector::take_finished() {
+  if (!is_fragile()) CuptiLibrary::get().check(CuptiLibrary::get().flush(0), "flushing its records");
+  return take_decoded();
+}
+
+Activity CuptiCollector::take_decoded() {
   const CuptiLibrary& cupti = CuptiLibrary::get();
-  cupti.check(cupti.flush(flags), "flushing its records");
   std::size_t dropped = 0;
   cupti.check(cupti.dropped_records(nullptr, 0, &dropped), "counting dropped records");
 
@@ -220,6 +264,7 @@ Activity CuptiCollector::flush(std::uint32_t flags) {
   drain();
   read_clocks();
   Activity activity = decoder_.take();
+  watcher_.move_to(activity);
   activity.records_dropped += static_cast<std::int64_t>(dropped);
   activity.clock = std::exchange(readings_, {readings_.back()});
   return activity;

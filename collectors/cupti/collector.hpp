@@ -10,7 +10,9 @@
 
 #include "collectors/cupti/activity.hpp"
 #include "collectors/cupti/buffer_pool.hpp"
+#include "collectors/cupti/callbacks.hpp"
 #include "collectors/cupti/decoder.hpp"
+#include "collectors/cupti/later_records.hpp"
 
 namespace gpuwait {
 
@@ -27,6 +29,16 @@ class CuptiCollector {
   // it.
   static CuptiCollector& attach(HostClock clock, Detail detail);
   void set_tracing(bool on) const;
+  // Adds faults on managed memory and its migrations, and says whether this system has them. CUDA must have
+  // finished starting.
+  [[nodiscard]] static bool trace_page_faults();
+  // For when the program's own profiler is about to start.
+  void give_way() { watcher_.give_way(); }
+  // For after the last take(): from now on CUPTI gets no buffers.
+  void close() { closed_ = true; }
+  // CUPTI 13.0 GA can crash in a flush, and deadlock when kernel tracing ends. With it take_finished() has
+  // only the buffers that are full, and set_tracing(false) leaves kernels traced.
+  [[nodiscard]] bool is_fragile() const { return version_ == later_cupti::version_13_0_ga; }
   // Decodes the buffers that fill within `patience`.
   void poll(Nanos patience);
 
@@ -34,9 +46,9 @@ class CuptiCollector {
   void expect_threads(std::size_t threads);
 
   // Everything since the last call. The GPU must be idle: CUPTI does not wait for unfinished work.
-  Activity take() { return flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); }
+  Activity take();
   // The same, without the buffers that hold unfinished work. They come later.
-  Activity take_finished() { return flush(0); }
+  Activity take_finished();
 
   // A harmless call that attach() traces, by which the caller can tell whether records still reach it.
   static constexpr const char* test_call = "cuDeviceGetCount";
@@ -51,13 +63,16 @@ class CuptiCollector {
   static void accept_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                             std::size_t used);
   std::span<std::uint8_t> paced_buffer();
-  Activity flush(std::uint32_t flags);
+  Activity take_decoded();
   void drain();
   void read_clocks();
 
   HostClock clock_;
   bool guest_;
   Detail detail_;
+  std::uint32_t version_;
+  CallWatcher watcher_;
+  std::atomic<bool> closed_ = false;
   BufferPool pool_;
   // For a guest's threads that launch fast: each full buffer costs the launches some time. Stocked on demand.
   BufferPool large_pool_;

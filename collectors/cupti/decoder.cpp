@@ -1,10 +1,14 @@
 #include "collectors/cupti/decoder.hpp"
 
 #include <bit>
+#include <cstdlib>
+#include <cstring>
 #include <utility>
 
+#include "collectors/cupti/later_records.hpp"
 #include "collectors/cupti/library.hpp"
 #include "collectors/cupti/op_names.hpp"
+#include "trace/call_names.hpp"
 
 namespace gpuwait {
 namespace {
@@ -21,7 +25,9 @@ Shape shape_of(const CUpti_ActivityKernel10& kernel) {
           .block = {size(kernel.blockX), size(kernel.blockY), size(kernel.blockZ)},
           .registers = int{kernel.registersPerThread},
           .shared_memory = kernel.staticSharedMemory + kernel.dynamicSharedMemory,
-          .carveout = static_cast<int>(kernel.sharedMemoryExecuted)};
+          .carveout = static_cast<int>(kernel.sharedMemoryExecuted),
+          .cluster = std::max(kernel.clusterX * kernel.clusterY * kernel.clusterZ, 1U),
+          .cooperative = kernel.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE};
 }
 
 std::string_view text(const char* name) { return name == nullptr ? "" : name; }
@@ -102,17 +108,91 @@ void CuptiDecoder::add_copy(const Record& record) {
   add_op(record, op);
 }
 
+void CuptiDecoder::add_kernel(const CUpti_ActivityKernel10& kernel) {
+  GpuActivity op{.kind = OpKind::kernel, .name = intern(text(kernel.name)), .shape = shape_of(kernel)};
+  if (version_ >= later_cupti::version_13_1) {
+    later_cupti::KernelTail tail{};
+    std::memcpy(&tail, &kernel + 1, sizeof tail);
+    // It is also 0 where CUPTI does not know it.
+    if (tail.priority != 0) op.priority = static_cast<std::int8_t>(tail.priority);
+  }
+  add_op(kernel, op);
+}
+
+void CuptiDecoder::add_memory_counter(const CUpti_ActivityUnifiedMemoryCounter3& counter) {
+  if (!has_times(counter)) return;
+  const Nanos start(+counter.start);
+  const Nanos end(+counter.end);
+  CopyDirection direction = CopyDirection::between_devices;
+  switch (counter.counterKind) {
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
+      activity_.faults.push_back({counter.srcId, start, end});
+      return;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+      direction = CopyDirection::to_device;
+      break;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+      direction = CopyDirection::to_host;
+      break;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD:
+      break;
+    default:
+      return;
+  }
+  activity_.ops.push_back({.kind = OpKind::copy,
+                           .name = intern(migration_name),
+                           .start = start,
+                           .end = end,
+                           .bytes = static_cast<std::int64_t>(counter.value),
+                           .device = direction == CopyDirection::to_host ? counter.srcId : counter.dstId,
+                           .direction = direction,
+                           .is_migration = true});
+}
+
+template <class Record>
+void CuptiDecoder::add_host_run(const Record& record) {
+  if (has_times(record)) {
+    activity_.host_runs.push_back({record.correlation,
+                                   record.thread,
+                                   {record.context, record.stream},
+                                   Nanos(record.start),
+                                   Nanos(record.end)});
+  }
+}
+
+// A buffer has one thread's calls in order, so the call before in it is the thread's previous one.
+bool CuptiDecoder::continue_poll(const CallActivity& query) {
+  if (activity_.calls.size() <= calls_of_earlier_buffers_) return false;
+  CallActivity& before = activity_.calls.back();
+  if (before.poll.queries == 0 || before.thread != query.thread || query.start < before.end ||
+      !before.poll.goes_on_after(query.start - before.end))
+    return false;
+  // A query's link comes just before its call. Only the last one's is of use.
+  std::vector<LinkActivity>& links = activity_.links;
+  const auto stale =
+      std::find_if(links.end() - std::min<std::ptrdiff_t>(std::ssize(links), 2), links.end(),
+                   [&](const LinkActivity& link) { return link.correlation == before.correlation; });
+  if (stale != links.end()) links.erase(stale);
+  before.poll.add(query.poll);
+  before = {query.correlation, query.thread, before.start, query.end, query.name, query.failed, before.poll};
+  return true;
+}
+
 void CuptiDecoder::add_call(const CUpti_ActivityAPI& call) {
   if (!has_times(call)) return;
   const bool driver = call.kind == CUPTI_ACTIVITY_KIND_DRIVER;
-  activity_.calls.push_back(
-      {.correlation = call.correlationId,
-       .thread = call.threadId,
-       .start = Nanos(+call.start),
-       .end = Nanos(+call.end),
-       .name = intern(CuptiLibrary::get().call_name(
-           driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid)),
-       .failed = call.returnValue != 0});
+  CallActivity added{.correlation = call.correlationId,
+                     .thread = call.threadId,
+                     .start = Nanos(+call.start),
+                     .end = Nanos(+call.end),
+                     .name = intern(CuptiLibrary::get().call_name(
+                         driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, call.cbid)),
+                     .failed = call.returnValue != 0};
+  if (is_query_[added.name]) {
+    added.poll = Poll::of_one(added.failed ? Poll::Answer::not_done : Poll::Answer::done);
+    if (continue_poll(added)) return;
+  }
+  activity_.calls.push_back(added);
 }
 
 // A range's two markers can arrive in either order, and only the opening one has its name.
@@ -133,6 +213,7 @@ void CuptiDecoder::add_marker(const CUpti_ActivityMarker2& marker) {
 }
 
 void CuptiDecoder::add_overhead(const CUpti_ActivityOverhead3& overhead) {
+  std::free(overhead.overheadData);  // CUPTI allocates it, and leaves it to its client
   if (!has_times(overhead)) return;
   const auto [kind, name] = meaning_of(overhead.overheadKind);
   OverheadActivity& added = activity_.overheads.emplace_back(OverheadActivity{
@@ -145,16 +226,18 @@ std::uint32_t CuptiDecoder::intern(std::string_view name) {
   const auto id = static_cast<std::uint32_t>(activity_.names.size());
   name_ids_.emplace(name, id);
   activity_.names.push_back(demangle(std::string(name)));
+  is_query_.push_back(kind_of_call(name) == CallKind::poll);
   return id;
 }
 
 void CuptiDecoder::add(const CUpti_Activity* record) {
   switch (record->kind) {
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
-      const auto& kernel = as<CUpti_ActivityKernel10>(record);
-      add_op(kernel, {.kind = OpKind::kernel, .name = intern(text(kernel.name)), .shape = shape_of(kernel)});
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+      add_kernel(as<CUpti_ActivityKernel10>(record));
       break;
-    }
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      add_memory_counter(as<CUpti_ActivityUnifiedMemoryCounter3>(record));
+      break;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       add_copy(as<CUpti_ActivityMemcpy6>(record));
       break;
@@ -197,12 +280,32 @@ void CuptiDecoder::add(const CUpti_Activity* record) {
       break;
     }
     default:
+      add_later(record);
       break;
+  }
+}
+
+void CuptiDecoder::add_later(const CUpti_Activity* record) {
+  using namespace later_cupti;
+  const auto kind = static_cast<int>(record->kind);
+  if (kind == host_launch) add_host_run(as<HostLaunch>(record));
+  if (kind == graph_host_node) add_host_run(as<GraphHostNode>(record));
+  if (kind == green_context) {
+    const auto& green = as<GreenContext>(record);
+    activity_.contexts.push_back({.context = green.context, .parent = green.parent, .device = green.device});
+  }
+  if (kind == context_switch) {
+    const auto& event = as<ContextSwitch>(record);
+    if (event.time != 0 &&
+        (event.operation == ContextSwitch::begins || event.operation == ContextSwitch::ends))
+      activity_.switches.push_back(
+          {event.context, event.operation == ContextSwitch::begins, Nanos(event.time)});
   }
 }
 
 void CuptiDecoder::decode(std::span<std::uint8_t> buffer) {
   if (buffer.empty()) return;
+  calls_of_earlier_buffers_ = activity_.calls.size();
   CUpti_Activity* record = nullptr;
   CUptiResult status = CUPTI_SUCCESS;
   while ((status = CuptiLibrary::get().next_record(buffer.data(), buffer.size(), &record)) == CUPTI_SUCCESS)
@@ -213,6 +316,7 @@ void CuptiDecoder::decode(std::span<std::uint8_t> buffer) {
 
 Activity CuptiDecoder::take() {
   name_ids_.clear();
+  is_query_.clear();
   return std::exchange(activity_, {});
 }
 

@@ -10,9 +10,15 @@ namespace {
 constexpr const char* remedy = "put CUDA 13's libcupti.so.13 on LD_LIBRARY_PATH";
 
 template <class Function>
-void find(void* library, const char* name, Function& function) {
+bool find_if_there(void* library, const char* name, Function& function) {
   function = reinterpret_cast<Function>(dlsym(library, name));
-  if (function == nullptr) throw RunError(std::string("this CUPTI has no ") + name + "; " + remedy);
+  return function != nullptr;
+}
+
+template <class Function>
+void find(void* library, const char* name, Function& function) {
+  if (!find_if_there(library, name, function))
+    throw RunError(std::string("this CUPTI has no ") + name + "; " + remedy);
 }
 
 }  // namespace
@@ -32,6 +38,7 @@ CuptiLibrary::CuptiLibrary() {
   find(library, "cuptiGetTimestamp", timestamp);
   find(library, "cuptiGetCallbackName", callback_name);
   find(library, "cuptiSubscribe", subscribe);
+  find_if_there(library, "cuptiSubscribe_v2", subscribe_v2);
   find(library, "cuptiUnsubscribe", unsubscribe);
   find(library, "cuptiSetThreadIdType", set_thread_id_type);
   find(library, "cuptiActivitySetAttribute", set_attribute);
@@ -43,6 +50,12 @@ CuptiLibrary::CuptiLibrary() {
   find(library, "cuptiActivityFlushAll", flush);
   find(library, "cuptiActivityGetNextRecord", next_record);
   find(library, "cuptiActivityGetNumDroppedRecords", dropped_records);
+  find_if_there(library, "cuptiEnableCallback", enable_callback);
+  find_if_there(library, "cuptiGetGraphNodeId", graph_node_id);
+  find_if_there(library, "cuptiGetStreamIdEx", stream_id);
+  find_if_there(library, "cuptiActivityEnableAllSyncRecords", record_all_queries);
+  find_if_there(library, "cuptiActivityEnableLaunchAttributes", record_launch_attributes);
+  find_if_there(library, "cuptiActivityConfigureUnifiedMemoryCounter", choose_memory_counters);
   find(library, "InitializeInjectionNvtx2", start_nvtx);
 }
 
@@ -52,9 +65,14 @@ std::string CuptiLibrary::path() const {
   return info.dli_fname;
 }
 
-std::string CuptiLibrary::version() const {
+std::uint32_t CuptiLibrary::version_number() const {
   std::uint32_t number = 0;
   check(get_version(&number), "reading its version");
+  return number;
+}
+
+std::string CuptiLibrary::version() const {
+  const std::uint32_t number = version_number();
   return std::to_string(number / 10000) + '.' + std::to_string(number / 100 % 100) + '.' +
          std::to_string(number % 100);
 }

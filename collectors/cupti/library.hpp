@@ -16,6 +16,8 @@ class CuptiLibrary {
   static const CuptiLibrary& get();
 
   [[nodiscard]] std::string path() const;
+  // Without a driver, CUPTI 13.2 crashes in these two.
+  [[nodiscard]] std::uint32_t version_number() const;
   [[nodiscard]] std::string version() const;
   // Empty for an id that this version does not know.
   [[nodiscard]] std::string_view call_name(CUpti_CallbackDomain domain, std::uint32_t id) const;
@@ -38,6 +40,14 @@ class CuptiLibrary {
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
   int (*start_nvtx)(void* get_export_table) = nullptr;
+  // These only add evidence, and are null in a CUPTI that lacks them.
+  decltype(&cuptiSubscribe_v2) subscribe_v2 = nullptr;
+  decltype(&cuptiEnableCallback) enable_callback = nullptr;
+  decltype(&cuptiGetGraphNodeId) graph_node_id = nullptr;
+  decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
+  decltype(&cuptiActivityEnableAllSyncRecords) record_all_queries = nullptr;
+  decltype(&cuptiActivityEnableLaunchAttributes) record_launch_attributes = nullptr;
+  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) choose_memory_counters = nullptr;
 
  private:
   CuptiLibrary();

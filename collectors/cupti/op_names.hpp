@@ -10,6 +10,7 @@
 namespace gpuwait {
 
 inline constexpr std::string_view memset_name = "memset";
+inline constexpr std::string_view migration_name = "page migration";
 
 // From a CUpti_ActivityMemcpyKind, which Nsight Systems also stores.
 CopyDirection direction_of_copy(std::int64_t kind);

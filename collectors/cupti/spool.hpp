@@ -16,7 +16,7 @@
 namespace gpuwait {
 
 inline constexpr const char* spool_variable = "GPUWAIT_SPOOL";  // names the folder
-inline constexpr std::string_view spool_mark = "gpuwait spool 2\n";
+inline constexpr std::string_view spool_mark = "gpuwait spool 3\n";
 inline constexpr const char* spool_prefix = "process-";
 inline constexpr const char* control_name = "control";
 
@@ -76,8 +76,11 @@ struct SpoolChunk {
   std::vector<SpoolDevice> devices;
   std::string problem;  // why the process is not recorded from here on
   bool last = false;
+  bool has_page_faults = false;  // they are being traced
 
-  static auto fields(auto& self) { return std::tie(self.activity, self.devices, self.problem, self.last); }
+  static auto fields(auto& self) {
+    return std::tie(self.activity, self.devices, self.problem, self.last, self.has_page_faults);
+  }
 };
 
 // Appends to one process's file. What cannot be written is counted in the control.

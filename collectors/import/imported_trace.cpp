@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "collectors/import/shared_gpus.hpp"
 #include "collectors/join/join.hpp"
 #include "trace/invariants.hpp"
 #include "trace/trace.hpp"
@@ -23,7 +24,13 @@ std::string share(std::size_t part, std::size_t whole) {
 // None of this can hold up work that has its GPU to itself.
 void note_streams(const Trace& trace, Notes& notes) {
   std::set<StreamId> busy;
-  for (const Op& op : trace.ops) busy.insert(op.stream);
+  bool has_channels = false;
+  std::set<StreamId> without_priority;
+  for (const Op& op : trace.ops) {
+    if (!op.is_migration) busy.insert(op.stream);
+    has_channels = has_channels || op.channel;
+    if (op.kind == OpKind::kernel && !trace.priority_of(op)) without_priority.insert(op.stream);
+  }
   std::map<std::pair<ProcessId, DeviceId>, std::vector<const Stream*>> groups;
   for (const StreamId id : busy) {
     const Stream& stream = trace.streams[id];
@@ -38,7 +45,7 @@ void note_streams(const Trace& trace, Notes& notes) {
     shared = true;
     lacks_limits = lacks_limits || !trace.devices[owner.second].limits;
     for (const Stream* stream : streams) {
-      lacks_priority = lacks_priority || !stream->priority;
+      lacks_priority = lacks_priority || without_priority.contains(trace.streams.id_of(*stream));
       lacks_kind = lacks_kind || !stream->kind;
     }
   }
@@ -50,7 +57,7 @@ void note_streams(const Trace& trace, Notes& notes) {
   if (lacks_kind) {
     notes.emplace_back("The file lacks stream kinds, so a wait for the default stream cannot be confirmed.");
   }
-  if (shared) {
+  if (shared && !has_channels) {
     notes.emplace_back(
         "The file has no channel ids, so a wait in a shared hardware queue cannot be confirmed.");
   }
@@ -105,13 +112,8 @@ void note_turns(const Trace& trace, Notes& notes) {
 }
 
 // Says what an imported trace lacks and what that limits, where it could matter to this trace.
-void add_notes(Trace& trace, bool gpus_matched_by_number) {
+void add_notes(Trace& trace) {
   Notes& notes = trace.provenance.notes;
-  if (gpus_matched_by_number) {
-    notes.emplace_back(
-        "The file does not say which GPU each process used, so GPUs are matched by number. That "
-        "is wrong if the processes had different CUDA_VISIBLE_DEVICES.");
-  }
   note_streams(trace, notes);
   note_calls(trace, notes);
   note_turns(trace, notes);
@@ -139,6 +141,7 @@ void fill_in_sole_pid(Records& records) {
   for (Place& place : records.places) fill(place.pid);
   for (CallRecord& call : records.calls) fill(call.pid);
   for (SpanRecord& span : records.spans) fill(span.pid);
+  for (FaultRecord& fault : records.faults) fill(fault.pid);
 }
 
 // A graph beside its own nodes would count their time twice.
@@ -162,9 +165,21 @@ void add_evidence(Trace& trace, bool has_calls) {
     kept.insert(evidence::overheads);
   if (!has_calls) return;
   kept.insert(evidence::blocking_calls);
-  // Some versions of PyTorch keep the waits and drop the records.
-  if (kinds.contains(CallKind::event_record) || std::ranges::none_of(kinds, waits_for_event))
+  // Some versions of PyTorch drop the records, and some the waits too. Nsight keeps every call.
+  const bool has_none = !kinds.contains(CallKind::stream_wait) && !kinds.contains(CallKind::event_sync);
+  if (kinds.contains(CallKind::event_record) || (has_none && trace.provenance.collector == "nsight"))
     kept.insert(evidence::event_waits);
+}
+
+// PyTorch states priorities for kernels. Where a stream's all have the same, it is the stream's.
+void fill_in_priorities(Trace& trace) {
+  std::map<StreamId, std::set<int>> stated;
+  for (const Op& op : trace.ops) {
+    if (op.priority) stated[op.stream].insert(*op.priority);
+  }
+  for (const auto& [stream, priorities] : stated) {
+    if (priorities.size() == 1) trace.streams[stream].priority = *priorities.begin();
+  }
 }
 
 }  // namespace
@@ -185,6 +200,9 @@ void count_times_from(Records& records, Time zero) {
   for (Op& op : records.trace.ops) move(op.ran);
   for (CallRecord& call : records.calls) move(call.ran);
   for (SpanRecord& span : records.spans) move(span.ran);
+  for (HostRunRecord& run : records.host_runs) move(run.ran);
+  for (FaultRecord& fault : records.faults) move(fault.served);
+  for (ClockRecord& reading : records.sm_clocks) reading.clock.since = moved(reading.clock.since);
   for (SwitchRecord& event : records.switches) event.time = moved(event.time);
 }
 
@@ -221,8 +239,10 @@ Trace imported_trace(Records records) {
   trace.counters[counter::launches_without_op] = report.launches_without_op;
   if (report.kernels_lost > 0) trace.counters[counter::kernels_lost] = report.kernels_lost;
   add_evidence(trace, has_calls);
-  add_notes(trace, report.gpus_matched_by_number);
+  fill_in_priorities(trace);
   check_invariants(trace);
+  if (report.gpus_matched_by_number) question_shared_gpus(trace);
+  add_notes(trace);
   return std::move(trace);
 }
 

@@ -14,6 +14,7 @@
 #include "collectors/import/nsight/read.hpp"
 #include "collectors/import/pytorch/read.hpp"
 #include "collectors/import/refusal.hpp"
+#include "collectors/import/shared_gpus.hpp"
 #include "collectors/join/merge.hpp"
 #include "collectors/record/spool_folder.hpp"
 #include "text/error.hpp"
@@ -173,9 +174,11 @@ std::vector<NamedTrace> open_traces(std::span<const std::string> paths, Merge me
   }
   std::vector<NamedTrace> opened;
   for (auto& [name, traces] : groups) {
-    if (const std::int64_t others = std::ssize(traces) - 1; others > 0)
+    const std::int64_t others = std::ssize(traces) - 1;
+    if (others > 0)
       name += fmt::format(" and {} other file{} of its host", format_count(others), others == 1 ? "" : "s");
     opened.push_back({name, merged(std::move(traces))});
+    if (others > 0) question_shared_gpus(opened.back().trace);
   }
   return opened;
 }

@@ -16,70 +16,17 @@
 #include "collectors/cupti/collector.hpp"
 #include "collectors/cupti/library.hpp"
 #include "collectors/cupti/spool.hpp"
+#include "collectors/inject/clock_watcher.hpp"
+#include "collectors/inject/devices.hpp"
+#include "collectors/inject/redirect.hpp"
 
 namespace gpuwait {
 namespace {
 
 using namespace std::chrono_literals;
 
-// Calls the driver that the recorded program has loaded. No call made here starts CUDA or makes a context.
-template <class Function, class... Arguments>
-bool ask(const char* name, Arguments... arguments) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-  auto* function = driver == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(driver, name));
-  return function != nullptr && function(arguments...) == CUDA_SUCCESS;
-}
-
-std::optional<SpoolDevice> describe(int ordinal) {
-  SpoolDevice described{.ordinal = ordinal};
-  CUdevice device = 0;
-  CUuuid uuid{};
-  std::size_t memory = 0;
-  bool known = ask<decltype(cuDeviceGet)>("cuDeviceGet", &device, ordinal) &&
-               ask<decltype(cuDeviceGetUuid)>("cuDeviceGetUuid_v2", &uuid, device) &&
-               ask<decltype(cuDeviceTotalMem)>("cuDeviceTotalMem_v2", &memory, device) &&
-               ask<decltype(cuDriverGetVersion)>("cuDriverGetVersion", &described.cuda_version) &&
-               ask<decltype(cuDeviceGetName)>("cuDeviceGetName", described.name.data(), 255, device);
-  const auto get = [&](CUdevice_attribute attribute) {
-    int value = 0;
-    known = known && ask<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute", &value, attribute, device);
-    return value;
-  };
-  described.uuid = std::bit_cast<std::array<char, 16>>(uuid);
-  described.mps = get(CU_DEVICE_ATTRIBUTE_MPS_ENABLED) != 0;
-  described.limits = {.compute_major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                      .compute_minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-                      .sms = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                      .threads_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
-                      .threads_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-                      .blocks_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
-                      .registers_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
-                      .registers_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
-                      .shared_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-                      .shared_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
-                      .shared_per_block_opt_in = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-                      .shared_reserved_per_block = get(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
-                      .memory = static_cast<std::int64_t>(memory)};
-  return known ? std::optional(described) : std::nullopt;
-}
-
-// Absent until CUDA has started. It is the collector's test call.
-std::optional<int> count_devices() {
-  int count = 0;
-  return ask<decltype(cuDeviceGetCount)>(CuptiCollector::test_call, &count) ? std::optional(count)
-                                                                            : std::nullopt;
-}
-
-std::vector<SpoolDevice> describe_devices() {
-  std::vector<SpoolDevice> devices;
-  const int count = count_devices().value_or(0);
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    if (const std::optional<SpoolDevice> device = describe(ordinal)) devices.push_back(*device);
-  }
-  return devices;
-}
-
 constexpr Nanos tick = 100ms;
+constexpr Nanos between_clock_readings = 50ms;
 // For the work that was launched inside the window to end.
 constexpr Nanos grace = 1s;
 // Test calls in a row that did not come back.
@@ -121,6 +68,11 @@ class Guest {
     });
   }
 
+  // It takes no lock of ours, since a forked child may call it.
+  void give_way() {
+    if (getpid() == pid_ && collector_ != nullptr) collector_->give_way();
+  }
+
   void at_exit() {
     if (getpid() != pid_) return;
     guarded([&] { finish(); });
@@ -158,6 +110,8 @@ class Guest {
 
   void end(SpoolChunk chunk) {
     ended_ = chunk.last = true;
+    give_way();
+    if (collector_ != nullptr) collector_->close();
     spool_.append(chunk);
   }
 
@@ -166,7 +120,17 @@ class Guest {
   void follow_window() {
     if (!closed_at_ && is_over()) closed_at_ = clock_.now();
     const bool open = !closed_at_ && clock_.now() >= control_->from;
-    if (open != std::exchange(tracing_, open)) collector_->set_tracing(open);
+    if (open == std::exchange(tracing_, open)) return;
+    if (!open) count_devices();  // the last call in the trace, which marks the window's end among the ops
+    collector_->set_tracing(open);
+  }
+
+  // What can begin only once CUDA has started, and what has to be read from time to time.
+  void watch_gpus() {
+    if (!tracing_ || clock_.now() < next_reading_) return;
+    next_reading_ = clock_.now() + between_clock_readings;
+    if (!has_page_faults_ && count_devices()) has_page_faults_ = CuptiCollector::trace_page_faults();
+    if (control_->detail == Detail::full) sm_clocks_.read(clock_.now());
   }
 
   void work() noexcept {
@@ -175,6 +139,7 @@ class Guest {
     Time next = clock_.now();
     const auto step = [&] {
       follow_window();
+      watch_gpus();
       if (clock_.now() < next) return;
       next = clock_.now() + tick;
       save();
@@ -188,10 +153,11 @@ class Guest {
       finish();
       return;
     }
+    if (closed_at_ && collector_->is_fragile()) return;  // only at the end can later kernels be told apart
     const SpoolChunk chunk = take(&CuptiCollector::take_finished);
     if (chunk.activity.records() > 0 || !chunk.devices.empty()) spool_.append(chunk);
     // From here on CUPTI is the other user's, who may shut it down at any moment.
-    if (unanswered_ >= most_unanswered) end({.problem = clash});
+    if (unanswered_ >= most_unanswered && !collector_->is_fragile()) end({.problem = clash});
   }
 
   void finish() {
@@ -212,8 +178,17 @@ class Guest {
     const auto is_test = [&](const CallActivity& call) {
       return activity.names[call.name] == CuptiCollector::test_call;
     };
+    for (const CallActivity& call : activity.calls) last_call_ = std::max(last_call_, call.correlation);
+    if (closed_at_ && !tracing_ && collector_->is_fragile())
+      std::erase_if(activity.ops, [&](const GpuActivity& op) { return op.correlation > last_call_; });
     if (std::erase_if(activity.calls, is_test) > 0) unanswered_ = 0;
-    if (!tracing_ && !closed_at_) activity.calls.clear();
+    if (!tracing_ && !closed_at_) {
+      activity.calls.clear();
+      activity.links.clear();
+      activity.launches.clear();
+    }
+    sm_clocks_.exchange(activity);
+    chunk.has_page_faults = has_page_faults_.value_or(false);
     std::erase_if(activity.overheads,
                   [&](const OverheadActivity& overhead) { return overhead.thread == thread_; });
     return chunk;
@@ -232,10 +207,27 @@ class Guest {
   bool ended_ = false;
   int unanswered_ = 0;
   std::optional<Time> closed_at_;
+  std::uint32_t last_call_ = 0;  // its correlation
+  std::optional<bool> has_page_faults_;
+  ClockWatcher sm_clocks_;
+  Time next_reading_;
 };
 
 // Never destroyed: its thread runs until the process is gone.
 Guest* guest = nullptr;
+
+// CUPTI has room for one subscriber. The program's own profiler, such as PyTorch's, would fail if it found
+// ours there, so ours leaves just before.
+CUptiResult subscribe_in_our_place(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data) {
+  guest->give_way();
+  return CuptiLibrary::get().subscribe(handle, callback, data);
+}
+
+CUptiResult subscribe_v2_in_our_place(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data,
+                                      CUpti_SubscriberParams* parameters) {
+  guest->give_way();
+  return CuptiLibrary::get().subscribe_v2(handle, callback, data, parameters);
+}
 
 void inject() {
   const char* folder = std::getenv(spool_variable);
@@ -252,6 +244,10 @@ void inject() {
   guest = new Guest(folder, std::move(control), head);
   std::ignore = std::atexit([] { guest->at_exit(); });
   guest->start();
+  redirect_function(reinterpret_cast<void*>(CuptiLibrary::get().subscribe),
+                    reinterpret_cast<void*>(subscribe_in_our_place));
+  redirect_function(reinterpret_cast<void*>(CuptiLibrary::get().subscribe_v2),
+                    reinterpret_cast<void*>(subscribe_v2_in_our_place));
 }
 
 }  // namespace
@@ -267,6 +263,11 @@ extern "C" int InitializeInjection() try {
 
 // Handed on from here, so that ranges reach the very CUPTI that records, which may be the program's own copy.
 extern "C" int InitializeInjectionNvtx2(void* get_export_table) try {
+  // Without a driver there is nothing to record, and CUPTI 13.2 would crash.
+  if (dlopen("libcuda.so.1", RTLD_NOW) == nullptr) return 0;
+  // CUPTI 13.0 GA crashes if NVTX reaches it before any of its own functions has been called.
+  std::uint64_t time = 0;
+  gpuwait::CuptiLibrary::get().timestamp(&time);
   return gpuwait::CuptiLibrary::get().start_nvtx(get_export_table);
 } catch (...) {
   return 0;

@@ -17,6 +17,32 @@ auto key_of_call(const CallRecord& call) { return key_of(call.pid, call.correlat
 
 bool matters(const CallRecord& call) { return call.api->launches || call.api->kind.has_value(); }
 
+// Makes one call of each thread's queries in a row, and drops those that are no wait. `calls` are in the
+// order of their making.
+void merge_polls(std::vector<CallRecord>& calls) {
+  std::map<std::pair<Pid, std::optional<std::uint32_t>>, CallRecord*> polling;
+  for (CallRecord& call : calls) {
+    const bool is_query = call.api->kind == CallKind::poll;
+    if (!matters(call) || (!is_query && polling.empty())) continue;
+    const std::pair thread(call.pid.optional(), call.thread.optional());
+    if (!is_query) {
+      polling.erase(thread);
+      continue;
+    }
+    if (call.poll.queries == 0) call.poll = Poll::of_one(Poll::Answer::unknown);
+    CallRecord* before = std::exchange(polling[thread], &call);
+    if (before == nullptr || before->ran.start > call.ran.start ||
+        !before->poll.goes_on_after(call.ran.start - before->ran.end))
+      continue;
+    before->poll.add(call.poll);
+    call.poll = std::exchange(before->poll, {});
+    call.ran.start = before->ran.start;
+  }
+  std::erase_if(calls, [](const CallRecord& call) {
+    return call.api->kind == CallKind::poll && !call.poll.is_a_wait();
+  });
+}
+
 }  // namespace
 
 CallIndex::CallIndex(std::vector<CallRecord> calls) : calls_(std::move(calls)) {
@@ -37,6 +63,7 @@ CallIndex::CallIndex(std::vector<CallRecord> calls) : calls_(std::move(calls)) {
     }
   }
   calls_.resize(kept);
+  merge_polls(calls_);
 }
 
 std::optional<std::size_t> CallIndex::find(Pid pid, Maybe<std::uint32_t> correlation,

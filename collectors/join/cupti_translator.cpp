@@ -1,5 +1,7 @@
 #include "collectors/join/cupti_translator.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "collectors/cupti/wire.hpp"
@@ -42,29 +44,57 @@ void CuptiTranslator::add_op(const GpuActivity& seen, const Activity& activity) 
     return;
   }
   const bool kernel = seen.kind == OpKind::kernel;
-  records_->trace.ops.add(
-      {.kind = seen.kind,
-       .name = names_(name_in(activity, seen.name)),
-       .stream = records_->place_id({pid_, seen.device, root_of(seen.stream.context), seen.stream.stream}),
-       .shape = kernel ? std::optional(shapes_(seen.shape)) : std::nullopt,
-       .channel = seen.channel,
-       .bytes = kernel ? std::nullopt : std::optional(seen.bytes),
-       .ran = *ran,
-       .correlation = seen.correlation,
-       .pageable = seen.pageable,
-       .in_graph = seen.node != 0,
-       .direction = seen.direction});
+  Op op{.kind = seen.kind,
+        .priority = seen.priority,
+        .is_migration = seen.is_migration,
+        .name = names_(name_in(activity, seen.name)),
+        .shape = kernel ? std::optional(shapes_(seen.shape)) : std::nullopt,
+        .bytes = kernel ? std::nullopt : std::optional(seen.bytes),
+        .ran = *ran,
+        .pageable = seen.pageable,
+        .in_graph = seen.node != 0,
+        .direction = seen.direction};
+  Place place{pid_, seen.device};
+  if (!seen.is_migration) {
+    place = {pid_, seen.device, root_of(seen.stream.context), seen.stream.stream};
+    op.channel = seen.channel;
+    op.correlation = seen.correlation;
+  }
+  op.stream = records_->place_id(place);
+  const OpId id = records_->trace.ops.add(op);
+  if (op.in_graph) records_->nodes_of_ops.emplace_back(id, seen.node);
 }
 
-// A link does not name its device, so its stream is of use only if its context is known.
+// Only ops name their device, so any other record's stream is of use only if its context is known.
+StreamId CuptiTranslator::place_of(const std::optional<StreamKey>& stream) {
+  const auto context = stream ? contexts_.find(stream->context) : contexts_.end();
+  if (!stream || context == contexts_.end()) return records_->place_id({.pid = pid_});
+  return records_->place_id({pid_, context->second.device, context->second.parent, stream->stream});
+}
+
 void CuptiTranslator::add_link(const LinkActivity& link) {
-  Place place{.pid = pid_};
-  if (const auto context = link.stream ? contexts_.find(link.stream->context) : contexts_.end();
-      context != contexts_.end()) {
-    place = {pid_, context->second.device, context->second.parent, link.stream->stream};
-  }
   records_->syncs.push_back(
-      {.place = records_->place_id(place), .correlation = link.correlation, .event = link.event});
+      {.place = place_of(link.stream), .correlation = link.correlation, .event = link.event});
+}
+
+// A GPU's id among the records is CUPTI's number for it.
+void CuptiTranslator::add_hardware(const Activity& activity) {
+  for (const FaultActivity& fault : activity.faults) {
+    if (const auto served = on_host(fault.start, fault.end))
+      records_->faults.push_back({pid_, fault.device, *served});
+  }
+  for (const ClockActivity& clock : activity.sm_clocks)
+    records_->sm_clocks.push_back({clock.device, {{}, clock.since, clock.megahertz, clock.throttle}});
+  for (const SwitchActivity& event : activity.switches) {
+    const auto context = contexts_.find(event.context);
+    if (context == contexts_.end() || !clock_) continue;
+    records_->switches.push_back(
+        {.edge = event.begins ? SwitchRecord::Edge::begins : SwitchRecord::Edge::ends,
+         .time = clock_->to_host(event.time),
+         .gpu = context->second.device,
+         .pid = pid_,
+         .context = context->second.parent});
+  }
 }
 
 void CuptiTranslator::add(const Activity& activity) {
@@ -76,9 +106,17 @@ void CuptiTranslator::add(const Activity& activity) {
   for (const CallActivity& call : activity.calls) {
     if (const auto ran = on_host(call.start, call.end)) {
       records_->calls.push_back({records_->api(name_in(activity, call.name)), pid_, call.thread,
-                                 call.correlation, *ran, call.failed});
+                                 call.correlation, *ran, call.failed, call.poll});
     }
   }
+  for (const HostRunActivity& run : activity.host_runs) {
+    if (const auto ran = on_host(run.start, run.end))
+      records_->host_runs.push_back({place_of(run.stream), run.correlation, run.thread, *ran});
+  }
+  std::ranges::copy(activity.launches, std::back_inserter(records_->launch_attributes));
+  std::ranges::copy(activity.nodes, std::back_inserter(records_->nodes));
+  std::ranges::copy(activity.edges, std::back_inserter(records_->edges));
+  add_hardware(activity);
   for (const OverheadActivity& overhead : activity.overheads) {
     if (const auto ran = on_host(overhead.start, overhead.end))
       records_->spans.push_back({name(overhead), pid_, overhead.thread, *ran, overhead.kind});

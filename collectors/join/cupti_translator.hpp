@@ -32,6 +32,8 @@ class CuptiTranslator {
  private:
   [[nodiscard]] std::optional<Interval> on_host(Nanos start, Nanos end) const;
   void add_op(const GpuActivity& seen, const Activity& activity);
+  [[nodiscard]] StreamId place_of(const std::optional<StreamKey>& stream);
+  void add_hardware(const Activity& activity);
   void add_link(const LinkActivity& link);
 
   Records* records_;

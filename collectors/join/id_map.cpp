@@ -58,6 +58,17 @@ StreamId IdMap::stream(const Place& place) {
   return entry->second = records_->trace.streams.add(std::move(stream));
 }
 
+StreamId IdMap::migrations(const Place& place) {
+  const auto [entry, is_new] = migrations_.try_emplace({place.pid, place.device});
+  if (is_new) {
+    entry->second = records_->trace.streams.add({.process = process(place.pid),
+                                                 .device = device(place.pid, place.device),
+                                                 .context = place.context,
+                                                 .name = "page migrations"});
+  }
+  return entry->second;
+}
+
 std::optional<DeviceId> IdMap::device_of_switch(Number gpu) const {
   const auto found = gpu ? by_gpu_id_.find(gpu) : by_gpu_id_.end();
   // MIG instances share their GPU's id.

@@ -20,7 +20,10 @@ class IdMap {
 
   ProcessId process(Pid pid);
   [[nodiscard]] bool has_process(Pid pid) const { return processes_.contains(pid); }
+  DeviceId device(Pid pid, std::int64_t number);
   StreamId stream(const Place& place);
+  // The row under which a process's page migrations on one GPU are listed.
+  StreamId migrations(const Place& place);
 
   // The one device that a context-switch event can mean.
   [[nodiscard]] std::optional<DeviceId> device_of_switch(Number gpu) const;
@@ -30,14 +33,13 @@ class IdMap {
   void make_ordinals_unique();
 
  private:
-  DeviceId device(Pid pid, std::int64_t number);
-
   Records* records_;
   std::map<Pid, ProcessId> processes_;
   std::map<std::pair<Pid, std::int64_t>, DeviceId> numbered_;
   std::map<std::string, DeviceId> identified_;
   std::map<Number, std::vector<DeviceId>> by_gpu_id_;
   std::map<std::tuple<Pid, std::uint32_t, std::optional<std::uint32_t>, Number>, StreamId> streams_;
+  std::map<std::pair<Pid, std::int64_t>, StreamId> migrations_;
   std::set<Pid> guessed_;
 };
 

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "collectors/join/call_index.hpp"
+#include "collectors/join/graph_nodes.hpp"
 #include "collectors/join/id_map.hpp"
 #include "collectors/join/turns.hpp"
 #include "trace/interner.hpp"
@@ -28,30 +29,55 @@ class Joiner {
       : records_(records),
         trace_(records.trace),
         names_(trace_.names),
+        shapes_(trace_.shapes),
         ids_(records),
         index_(std::move(records.calls)),
         captured_(index_.during_capture()),
         kept_(index_.calls().size()) {}
 
   JoinReport run() {
+    fill_in_contexts();
     join_launches();
+    add_graph_nodes(records_, shapes_);
     add_calls();
     join_syncs();
+    add_host_runs();
     add_spans();
+    add_hardware();
     ids_.make_ordinals_unique();
-    add_turns(std::move(records_.switches), trace_, ids_);
+    add_turns(records_, ids_);
     report_.gpus_matched_by_number = ids_.matched_by_number();
     return report_;
   }
 
  private:
+  // An op that names no context is not in a context of its own. It is in that of its stream's other ops, or
+  // else in the first that its process has on the GPU.
+  void fill_in_contexts() {
+    std::vector<bool> has_ops(records_.places.size());
+    for (const Op& op : trace_.ops) has_ops[index_of(op.stream)] = true;
+    std::map<Place, std::uint32_t> known;
+    for (const Place& place : records_.places) {
+      if (place.context == 0 || !has_ops[index_of(records_.places.id_of(place))]) continue;
+      known.try_emplace({place.pid, place.device, 0, place.stream}, place.context);
+      known.try_emplace({place.pid, place.device}, place.context);
+    }
+    for (Place& place : records_.places) {
+      auto found = known.find(place);
+      if (found == known.end()) found = known.find({place.pid, place.device});
+      if (place.context == 0 && found != known.end()) place.context = found->second;
+    }
+  }
+
   void join_launches() {
+    std::ranges::sort(records_.launch_attributes, {}, &LaunchActivity::correlation);
     std::vector<bool> has_op(index_.calls().size());
     std::int64_t without_launch = 0;
     std::int64_t before_launch = 0;
     for (Op& op : trace_.ops) {
       const Place& place = records_.places[op.stream];
-      op.stream = ids_.stream(place);
+      op.stream = op.is_migration ? ids_.migrations(place) : ids_.stream(place);
+      if (op.is_migration) continue;
       if (const auto found = index_.find(place.pid, op.correlation, op.ran.start)) {
         set_launch(op, index_.calls()[*found]);
         has_op[*found] = true;
@@ -90,6 +116,11 @@ class Joiner {
     op.thread = call.thread;
     if (!call.api->name.empty()) op.call = names_(call.api->name);
     if (op.kind != OpKind::graph && call.api->launches_graph) op.in_graph = true;
+    LaunchActivity asked{.cooperative = call.api->cooperative};
+    for (const LaunchActivity& noted : std::ranges::equal_range(
+             records_.launch_attributes, call.correlation.value_or(0), {}, &LaunchActivity::correlation))
+      asked = noted;
+    apply_launch(op, asked.priority, asked.cooperative, trace_, shapes_);
   }
 
   void add_calls() {
@@ -98,13 +129,15 @@ class Joiner {
     for (std::size_t i = 0; i < calls.size(); ++i) {
       const std::optional<CallKind> kind = calls[i].api->kind;
       // A record or a wait that failed, or that became an edge of a graph, orders nothing now.
-      const bool orders = kind == CallKind::event_record || kind == CallKind::stream_wait;
+      const bool orders = kind && (kind == CallKind::event_record || kind == CallKind::stream_wait ||
+                                   holds_its_stream(*kind));
       if (kind && !(orders && (captured_[i] || calls[i].failed))) order.push_back(i);
     }
     std::ranges::stable_sort(order, {}, [&](std::size_t i) { return calls[i].ran.start; });
     trace_.calls.reserve(order.size() + records_.spans.size());
     for (const std::size_t i : order) {
       kept_[i] = trace_.calls.add({.kind = *calls[i].api->kind,
+                                   .whole_context = calls[i].api->whole_context,
                                    .name = names_(calls[i].api->name),
                                    .process = ids_.process(calls[i].pid.optional()),
                                    .thread = calls[i].thread,
@@ -124,7 +157,9 @@ class Joiner {
       const Place& place = records_.places[sync.place];
       Call* call = call_of(place.pid, sync.correlation);
       if (call == nullptr) continue;
-      if (acts_on_stream(call->kind) && place.stream) call->stream = ids_.stream(place);
+      // A poll of an event can name the stream of the event's record, and does not wait for all of that.
+      const bool polls_event = call->kind == CallKind::poll && (sync.event || sync.record_correlation);
+      if (acts_on_stream(call->kind) && place.stream && !polls_event) call->stream = ids_.stream(place);
       if (waits_for_event(call->kind)) waits.emplace_back(&sync, call);
       if (call->kind == CallKind::event_record && sync.event) {
         event_records_.push_back({call->process, sync.event_use.value_or(0), *sync.event, call->ran.start,
@@ -161,6 +196,33 @@ class Joiner {
     }
   }
 
+  void add_host_runs() {
+    for (const HostRunRecord& run : records_.host_runs) {
+      const Place& place = records_.places[run.place];
+      const Maybe<StreamId> stream = place.stream ? ids_.stream(place) : Maybe<StreamId>();
+      Call* queued = call_of(place.pid, run.correlation);
+      if (queued != nullptr && queued->kind == CallKind::host_function && stream) queued->stream = stream;
+      trace_.calls.add({.kind = CallKind::host_function_run,
+                        .name = names_(std::string_view("host function")),
+                        .process = ids_.process(place.pid),
+                        .thread = run.thread,
+                        .ran = run.ran,
+                        .stream = stream});
+    }
+  }
+
+  void add_hardware() {
+    for (const FaultRecord& fault : records_.faults)
+      trace_.page_faults.push_back(
+          {ids_.device(fault.pid, fault.device), ids_.process(fault.pid), fault.served});
+    for (ClockRecord& reading : records_.sm_clocks) {
+      const std::optional<DeviceId> device = ids_.device_of_switch(reading.gpu);
+      if (!device) continue;
+      reading.clock.device = *device;
+      trace_.sm_clocks.push_back(reading.clock);
+    }
+  }
+
   void add_spans() {
     for (const SpanRecord& span : records_.spans) {
       if (span.frame) {
@@ -169,7 +231,7 @@ class Joiner {
       } else if (!span.overhead) {
         trace_.ranges.push_back({span.name, ids_.process(span.pid), span.thread, span.ran});
       } else if (ids_.has_process(span.pid)) {  // Nsight also reports on shells and launchers
-        trace_.calls.add({*span.overhead, span.name, ids_.process(span.pid), span.thread, span.ran});
+        trace_.calls.add({*span.overhead, false, span.name, ids_.process(span.pid), span.thread, span.ran});
       }
     }
   }
@@ -177,6 +239,7 @@ class Joiner {
   Records& records_;
   Trace& trace_;
   Interner<NameId, std::string> names_;
+  Interner<ShapeId, Shape> shapes_;
   IdMap ids_;
   CallIndex index_;
   std::vector<bool> captured_;              // for each call of the index

@@ -12,10 +12,11 @@ struct JoinReport {
 };
 
 constexpr bool waits_for_event(CallKind kind) {
-  return kind == CallKind::stream_wait || kind == CallKind::event_sync;
+  return kind == CallKind::stream_wait || kind == CallKind::event_sync || kind == CallKind::poll;
 }
 constexpr bool acts_on_stream(CallKind kind) {
-  return kind == CallKind::stream_sync || kind == CallKind::stream_wait || kind == CallKind::event_record;
+  return kind == CallKind::stream_sync || kind == CallKind::stream_wait || kind == CallKind::event_record ||
+         kind == CallKind::poll || holds_its_stream(kind);
 }
 
 // Completes `records.trace`, and uses up the other records. It joins ops to their launches, waits to their

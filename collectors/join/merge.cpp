@@ -171,6 +171,22 @@ void append(Trace& into, const Trace& from) {
     move(turn.held);
     into.turns.push_back(turn);
   }
+  for (NodeEdge edge : from.node_edges) {
+    edge.op = after(ops, edge.op);
+    if (edge.after) edge.after = after(ops, *edge.after);
+    into.node_edges.push_back(edge);
+  }
+  for (PageFault fault : from.page_faults) {
+    device(fault.device);
+    process(fault.process);
+    move(fault.served);
+    into.page_faults.push_back(fault);
+  }
+  for (SmClock clock : from.sm_clocks) {
+    device(clock.device);
+    clock.since += shift_of(from, into);
+    into.sm_clocks.push_back(clock);
+  }
   const std::size_t calls = into.calls.size();
   for (Call call : from.calls) {
     name(call.name);

@@ -13,6 +13,8 @@ const Api* Records::api(std::string_view name) {
           .launches = launches,
           .launches_kernels = launches_graph || (launches && verb_of_call(name).starts_with("Launch")),
           .launches_graph = launches_graph,
+          .cooperative = is_cooperative_launch(name),
+          .whole_context = is_for_whole_context(name),
           .begins_capture = begins_capture(name),
           .ends_capture = ends_capture(name)};
   return &apis.emplace(name, std::move(api)).first->second;

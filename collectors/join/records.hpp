@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "collectors/cupti/activity.hpp"
 #include "trace/trace.hpp"
 
 // What a source saw, in its own numbers and before any join. Imports, recordings and scenarios each fill a
@@ -35,6 +36,8 @@ struct Api {
   bool launches = false;
   bool launches_kernels = false;  // one, or a graph
   bool launches_graph = false;
+  bool cooperative = false;
+  bool whole_context = false;
   bool begins_capture = false;
   bool ends_capture = false;
 };
@@ -46,6 +49,7 @@ struct CallRecord {
   Maybe<std::uint32_t> correlation;
   Interval ran;
   bool failed = false;
+  Poll poll;  // if the source has merged queries already, or knows their answers
 };
 
 // The stream and the event of a call that syncs, waits or records an event.
@@ -69,6 +73,24 @@ struct SpanRecord {
   std::optional<FrameKind> frame;
 };
 
+struct HostRunRecord {
+  StreamId place{};  // from Records::place_id
+  Maybe<std::uint32_t> correlation;
+  Maybe<std::uint32_t> thread;
+  Interval ran;
+};
+
+struct FaultRecord {
+  Pid pid;
+  std::int64_t device = 0;
+  Interval served;
+};
+
+struct ClockRecord {
+  Number gpu;     // as in SwitchRecord
+  SmClock clock;  // without its device
+};
+
 struct SwitchRecord {
   enum class Edge : std::uint8_t { begins, ends, other };
 
@@ -78,6 +100,8 @@ struct SwitchRecord {
   Pid pid;
   std::uint32_t context = 0;  // the hardware's number, not CUDA's
   std::optional<std::uint32_t> sequence;
+
+  bool operator==(const SwitchRecord&) const = default;
 };
 
 struct Gpu {
@@ -103,6 +127,14 @@ struct Records {
   std::vector<SyncRecord> syncs;
   std::vector<SpanRecord> spans;
   std::vector<SwitchRecord> switches;
+  std::vector<HostRunRecord> host_runs;
+  std::vector<FaultRecord> faults;
+  std::vector<ClockRecord> sm_clocks;
+  // These four are of one process, and only gpuwait's own collector has them.
+  std::vector<LaunchActivity> launch_attributes;
+  std::vector<NodeActivity> nodes;
+  std::vector<EdgeActivity> edges;
+  std::vector<std::pair<OpId, std::uint64_t>> nodes_of_ops;
 
   std::map<std::string, Api, std::less<>> apis;
   std::map<Pid, std::string> programs;
@@ -110,6 +142,8 @@ struct Records {
   std::function<Gpu(Pid pid, std::int64_t number)> find_gpu = [](Pid, std::int64_t) { return Gpu{}; };
   // Whether a wait's interval includes time in which its thread waited for another to record the event.
   bool waits_may_start_before_record = false;
+  // Whether switches were recorded until all work had ended, so that a turn with no end lasted that long.
+  bool switches_outlast_ops = false;
 
   const Api* api(std::string_view name);
   StreamId place_id(const Place& place);

@@ -56,6 +56,23 @@ void renumber_contexts(std::vector<Turn>& turns, const Trace& trace) {
   }
 }
 
+// CUPTI's own events come some 25 µs late, so a kernel can start in the silence before its turn.
+void widen_to_kernels(std::vector<Turn>& turns, const Trace& trace) {
+  constexpr Nanos most_delay = std::chrono::microseconds(50);
+  std::map<std::pair<DeviceId, Time>, Turn*> by_end;
+  for (Turn& turn : turns) by_end[{turn.device, turn.held.end}] = &turn;
+  for (const Op& op : trace.ops) {
+    const Stream& stream = trace.streams[op.stream];
+    const auto next = by_end.lower_bound({stream.device, op.ran.start});
+    if (op.kind != OpKind::kernel || next == by_end.end()) continue;
+    Turn& turn = *next->second;
+    if (std::tie(turn.device, turn.process, turn.context) ==
+            std::tie(stream.device, stream.process, stream.context) &&
+        turn.held.start - op.ran.start <= most_delay)
+      turn.held.start = std::min(turn.held.start, op.ran.start);
+  }
+}
+
 struct DeviceState {
   bool usable = false;
   const SwitchRecord* last = nullptr;
@@ -64,8 +81,12 @@ struct DeviceState {
 };
 
 // Adds the turns that have both ends among the events, in the order of their ends.
-LostSwitches pair_switches(std::vector<SwitchRecord> events, Trace& trace, IdMap& ids) {
+LostSwitches pair_switches(Records& records, IdMap& ids) {
+  Trace& trace = records.trace;
+  std::vector<SwitchRecord> events = std::move(records.switches);
   std::ranges::stable_sort(events, {}, [](const SwitchRecord& e) { return std::pair(e.time, e.sequence); });
+  // CUPTI can report an event twice.
+  events.erase(std::ranges::unique(events).begin(), events.end());
   LostSwitches lost;
   std::map<DeviceId, DeviceState> states;
   for (const SwitchRecord& event : events) {
@@ -93,6 +114,13 @@ LostSwitches pair_switches(std::vector<SwitchRecord> events, Trace& trace, IdMap
       state.settled = event.time;
     }
     state.last = &event;
+  }
+  Time last_end = Time::min();
+  for (const Op& op : trace.ops) last_end = std::max(last_end, op.ran.end);
+  for (const auto& [device, state] : states) {
+    if (records.switches_outlast_ops && state.open != nullptr && state.open->time < last_end)
+      trace.turns.push_back(
+          {device, ids.process(state.open->pid), state.open->context, {state.open->time, last_end}});
   }
   return lost;
 }
@@ -142,10 +170,13 @@ void add_executing_times(Trace& trace, const LostSwitches& lost) {
 
 }  // namespace
 
-void add_turns(std::vector<SwitchRecord> events, Trace& trace, IdMap& ids) {
-  const LostSwitches lost = pair_switches(std::move(events), trace, ids);
+void add_turns(Records& records, IdMap& ids) {
+  if (records.switches.empty()) return;
+  Trace& trace = records.trace;
+  const LostSwitches lost = pair_switches(records, ids);
   if (trace.turns.empty()) return;
   renumber_contexts(trace.turns, trace);
+  widen_to_kernels(trace.turns, trace);
   add_executing_times(trace, lost);
   trace.counters[counter::kernels_outside_turns] = std::ranges::count_if(
       trace.ops, [](const Op& op) { return op.kind == OpKind::kernel && !op.executing; });

@@ -91,6 +91,10 @@ void record_program(const RecordOptions& options) {
       ".gpuwait"));
   const std::string path = expand_output_name(pattern, self);
   const TraceOutput writable(path);  // or it throws
+  for (const std::string& word : options.command) {
+    if (std::error_code absent; fs::equivalent(path, word, absent))
+      throw InputError(path + ": -o names a file of the command itself; choose another name for the trace");
+  }
   refuse_another_profiler();
   if (!self.rank.empty() && pattern.find('%') == std::string::npos &&
       fs::path(path).filename().string().find(self.rank) == std::string::npos) {

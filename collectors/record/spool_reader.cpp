@@ -45,16 +45,25 @@ void check_all(const auto&... members) { (check(members), ...); }
 // RunError for that, and for numbers with which arithmetic would overflow.
 void check_chunk(const SpoolChunk& chunk) {
   const Activity& activity = chunk.activity;
-  check(chunk.last);
+  check_all(chunk.last, chunk.has_page_faults);
   for (const SpoolDevice& device : chunk.devices) check(device.mps);
   for (const GpuActivity& op : activity.ops)
-    check_all(op.start, op.end, op.pageable, op.shape.registers, op.shape.shared_memory, op.shape.carveout);
-  for (const CallActivity& call : activity.calls) check_all(call.start, call.end, call.failed);
+    check_all(op.start, op.end, op.pageable, op.shape.registers, op.shape.shared_memory, op.shape.carveout,
+              op.shape.cooperative, op.is_migration);
+  for (const CallActivity& call : activity.calls)
+    check_all(call.start, call.end, call.failed, call.poll.all_done);
   for (const RangeActivity& range : activity.ranges) check_all(range.start, range.end);
   for (const ClockReading& reading : activity.clock) check_all(reading.other, reading.host);
   for (const LinkActivity& link : activity.links) check_all(link.stream, link.event);
   for (const OverheadActivity& each : activity.overheads) check_all(each.thread, each.start, each.end);
   for (const StreamActivity& stream : activity.streams) check(stream.kind);
+  for (const LaunchActivity& launch : activity.launches) check(launch.cooperative);
+  for (const NodeActivity& node : activity.nodes) check(node.cooperative);
+  for (const HostRunActivity& run : activity.host_runs) check_all(run.start, run.end);
+  for (const FaultActivity& fault : activity.faults) check_all(fault.start, fault.end);
+  for (const SwitchActivity& event : activity.switches) check_all(event.begins, event.time);
+  for (const ClockActivity& clock : activity.sm_clocks) check(clock.since);
+  for (const GpuActivity& op : activity.ops) wire::need(!op.is_migration || op.node == 0);
   check_count(activity.records_dropped);
   check_count(activity.ops_without_times);
 }
@@ -71,6 +80,7 @@ struct ProcessFacts {
   std::map<StreamKey, StreamActivity> streams;
   std::string problem;
   bool ended = false;
+  bool has_page_faults = false;
 
   void add(const SpoolChunk& chunk) {
     const Activity& activity = chunk.activity;
@@ -88,6 +98,7 @@ struct ProcessFacts {
     for (const StreamActivity& stream : activity.streams) streams[stream.key] = stream;
     if (!chunk.problem.empty()) problem = chunk.problem;
     ended = chunk.last;
+    has_page_faults = has_page_faults || chunk.has_page_faults;
   }
 };
 
@@ -122,7 +133,7 @@ void describe_hardware(const ProcessFacts& facts, joining::Records& records,
     if (!traits.kind) traits.kind = made.kind;
   }
   records.find_gpu = [&facts, &records](joining::Pid /*pid*/, std::int64_t number) {
-    return joining::Gpu{.device = device_of(facts, number, records.trace)};
+    return joining::Gpu{.device = device_of(facts, number, records.trace), .id = number};
   };
 }
 
@@ -184,6 +195,7 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
     ops_read += std::ssize(chunk.activity.ops);
     translator.add(chunk.activity);
   });
+  records.switches_outlast_ops = facts.ended;
   joining::join(records);
   Trace trace =
       records.trace.ops.empty() ? Trace{.counters = records.trace.counters} : std::move(records.trace);
@@ -197,6 +209,7 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
   provenance.host = head->host;
   provenance.origin = {.clock = head->boot, .zero = control.origin};
   provenance.evidence = {evidence::blocking_calls, evidence::event_waits, evidence::overheads};
+  if (facts.has_page_faults) provenance.evidence.insert(evidence::page_faults);
 
   // One that saved nothing may only have counted the GPUs, but its file cannot show that.
   const bool cut_short = !facts.ended;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "analysis/frameworks.hpp"
+#include "analysis/waits/waits.hpp"
 #include "reports/answer/bottleneck_wording.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
@@ -53,14 +54,18 @@ std::string what_the_gpu_does(const JobTotals& totals) {
   return text + ", and is idle for " + percentage(gpu.idle, gpu.span()) + '.';
 }
 
-std::string where_compute_goes(const Trace& trace, const JobSet& set) {
+std::string where_compute_goes(const Analysis& analysis, const JobSet& set) {
+  const Trace& trace = analysis.trace();
   std::map<NameId, Nanos> by_name;
   Nanos all{};
   for (const TimedJob& job : set.jobs) {
     for (const Op* op : job.counts() ? job.ops : std::span<const Op* const>()) {
       if (!runs_on_sms(*op)) continue;
-      by_name[op->name] += op->ran.length();
-      all += op->ran.length();
+      Nanos time = op->ran.length();
+      for (const Wait& wait : analysis.waits().of(*op))
+        time -= wait.phase == Phase::running ? wait.when.length() : Nanos{};
+      by_name[op->name] += time;
+      all += time;
     }
   }
   std::vector<std::string> parts;
@@ -73,7 +78,17 @@ std::string where_compute_goes(const Trace& trace, const JobSet& set) {
   return parts.empty() ? "" : "Its kernels' time goes to " + joined(parts, ", ") + '.';
 }
 
-std::string health_sentence(const PathProfile& profile) {
+// Time in page faults passes for computing, so this matters most where a program looks healthy.
+std::string unseen_faults_sentence(const Trace& trace) {
+  if (trace.provenance.evidence.contains(evidence::page_faults) ||
+      std::ranges::count(trace.calls, CallKind::managed_allocation, &Call::kind) == 0)
+    return "";
+  return "It uses managed memory, and this trace has no page faults, so any time in them counts as "
+         "computing. gpuwait record keeps them, and so does nsys with --cuda-um-gpu-page-faults=true.";
+}
+
+std::string health_sentence(const Trace& trace, const PathProfile& profile) {
+  if (!unseen_faults_sentence(trace).empty()) return "No wait that the trace shows costs it as much as 10%.";
   if (profile.compute < profile.job_time / 2) return "No one fix would shorten it by as much as 10%.";
   if (profile.bottlenecks.empty()) return "It is healthy: no wait costs it as much as 2%.";
   const Bottleneck& first = profile.bottlenecks.front();
@@ -179,7 +194,7 @@ std::string brief_sentence(const Report& report, const PathProfile& profile) {
 
 std::string answer_headline(const Report& report, const PathProfile& profile) {
   const std::string lead = job_time_sentence(report, *profile.set) + ' ';
-  if (is_healthy(profile)) return lead + health_sentence(profile);
+  if (is_healthy(profile)) return lead + health_sentence(report.trace(), profile);
   const Statement first = statement_of(report, profile, profile.bottlenecks.front());
   return lead + first.sentence + ' ' + first.advice;
 }
@@ -189,14 +204,15 @@ std::vector<Section> answer_sections(const Report& report, std::span<const PathP
   const PathProfile& profile = *profiles.front();
   Optional parts{.warnings = warnings_of(report, Notes::left_out)};
   if (is_healthy(profile))
-    parts.bottlenecks.push_back({health_sentence(profile), where_compute_goes(report.trace(), *profile.set)});
+    parts.bottlenecks.push_back(
+        {health_sentence(report.trace(), profile), where_compute_goes(*report.analysis, *profile.set)});
   for (std::size_t i = 0; !is_healthy(profile) && i < std::min(top, profile.bottlenecks.size()); ++i) {
     Statement& statement =
         parts.bottlenecks.emplace_back(statement_of(report, profile, profile.bottlenecks[i]));
     statement.sentence = fmt::format("{}. {}", i + 1, statement.sentence);
   }
   parts.remarks = {
-      slowest_sentence(report, profile), set_apart_sentence(profile),
+      unseen_faults_sentence(report.trace()), slowest_sentence(report, profile), set_apart_sentence(profile),
       is_healthy(profile) ? "" : missing_evidence(report.trace(), *profile.set, profile.bottlenecks.front())};
   if (profile.jobs == 1 && std::ranges::count(profile.bottlenecks, Reason::compile, &Bottleneck::reason) > 0)
     parts.remarks.emplace_back(

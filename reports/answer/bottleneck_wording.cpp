@@ -32,14 +32,30 @@ bool is_in_collective(const Trace& trace, const Bottleneck& bottleneck) {
 
 std::string contention_phrase(const Report& report, const Bottleneck& bottleneck) {
   const std::optional<Instance> instance = wait_behind(report, bottleneck);
+  if (!instance && bottleneck.longest.cause == Cause::memory_wait)
+    return "a sync waits for a value in memory or a semaphore, in " +
+           place_text(report.trace(), bottleneck.place);
   if (!instance)
     return "a sync waits for other work on the GPU too, such as " +
            place_text(report.trace(), bottleneck.place);
   const Wait& wait = instance->wait;
+  std::vector<std::string> others;
+  const Trace& trace = report.trace();
+  for (const Op* blocker : bottleneck.other_blockers) {
+    const ProcessId process = trace.streams[blocker->stream].process;
+    const bool is_own = process == trace.streams[instance->op->stream].process;
+    others.push_back(readable_label(trace, *blocker) +
+                     (is_own ? "" : " of process " + trace.processes[process].name));
+  }
+  if (constexpr std::size_t most = 3; others.size() > most) {
+    others[most - 1] = counted(std::ssize(others) - std::int64_t{most - 1}, "other");
+    others.resize(most);
+  }
   return fmt::format(
-      "{} waits {} ({}{})", readable_label(report.trace(), *instance->op),
-      cause_phrase(report.analysis->index(), *instance), name_of(wait.cause),
-      wait.confidence == Confidence::inferred && wait.cause != Cause::unknown ? ", inferred" : "");
+      "{} waits {} ({}{}){}", readable_label(report.trace(), *instance->op),
+      cause_phrase(*report.analysis, *instance), name_of(wait.cause),
+      wait.confidence == Confidence::inferred && wait.cause != Cause::unknown ? ", inferred" : "",
+      others.empty() ? "" : ", and for much of the time behind " + joined(others, ", "));
 }
 
 std::string host_code_phrase(const Trace& trace, const PathProfile& profile, const Bottleneck& bottleneck,
@@ -79,7 +95,13 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
       return "the GPU has nothing to do while the host waits for a batch" + in_place;
     case Reason::compile:
       return "the GPU waits while code is compiled or loaded" + mostly;
+    case Reason::page_fault:
+      return "its kernels stand still for pages of managed memory" + mostly;
+    case Reason::throttled:
+      return "its kernels take longer " +
+             cause_phrase(*report.analysis, wait_behind(report, bottleneck).value());
     case Reason::host_code:
+      if (bottleneck.cause == Cause::host_function) return "its stream waits for a host function" + in_place;
       return host_code_phrase(trace, profile, bottleneck, in_place);
     case Reason::profiler:
       return "the recording's own work" + in_place;
@@ -94,6 +116,7 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
 
 std::string remedy_for_contention(const Report& report, const Bottleneck& bottleneck) {
   const std::optional<Instance> instance = wait_behind(report, bottleneck);
+  if (!instance && bottleneck.longest.cause == Cause::memory_wait) return "writing the value sooner";
   if (!instance)
     return "waiting for its own stream, and not for the whole device, if it needs nothing of that work";
   const Framework framework = framework_of(report.trace());
@@ -128,6 +151,10 @@ std::string place_text(const Trace& trace, const Place& place, bool whole) {
 
 std::string remedy_of(const Report& report, const Bottleneck& bottleneck) {
   if (bottleneck.reason == Reason::contention) return remedy_for_contention(report, bottleneck);
+  const std::optional<Instance> wait = wait_behind(report, bottleneck);
+  if (wait && (wait->wait.cause == Cause::throttled || wait->wait.cause == Cause::host_function))
+    return remedy_for(*report.analysis, *wait);
+  if (std::string own = remedy_for_call(report.trace(), bottleneck.longest.call); !own.empty()) return own;
   const Op* op = bottleneck.longest.op;
   if (bottleneck.reason == Reason::launch_bound && op != nullptr && op->in_graph)
     return "one graph for the whole job, with fewer and larger nodes";

@@ -207,11 +207,11 @@ void write_summary_csv(std::ostream& out, std::span<const Report> reports) {
   const ParameterColumns parameters(reports);
   write_header(csv, columns::summary, parameters);
   for (const Numbering& numbers : number_reports(reports)) {
-    for (const SummaryRow& row : numbers.report->summary().rows) {
+    for_each_row(*numbers.report->analysis, [&](const SummaryRow& row) {
       write_summary_row(csv, numbers, row);
       parameters.write_values(csv, numbers.report->trace(), row.owner.trial);
       csv.end_row();
-    }
+    });
   }
 }
 

@@ -94,7 +94,7 @@ Explanation::Explanation(const Numbering& numbering, const Selection& selection)
 
 const Diagnosis& Explanation::diagnosis() const {
   if (!selection_.name && !selection_.task && !selection_.in_ranges && selection_.top == default_top)
-    return numbers_.report->analysis->diagnosis();
+    return analysis().diagnosis();
   if (!of_selection_)
     of_selection_ = diagnose(index(), waits(), [this](const Op& op) { return selects(op); }, selection_.top);
   return *of_selection_;
@@ -115,13 +115,16 @@ std::string Explanation::sentence(const Finding& finding) const {
   } else if (finding.ops > 1) {
     text += fmt::format(" over {} (up to {} each)", counted(finding.ops, "op"), format_time(finding.longest));
   }
-  const std::string phrase = cause_phrase(index(), finding.worst);
+  const std::string phrase = cause_phrase(analysis(), finding.worst);
   text += fmt::format(
       "{}: {}{}{}{}.", PointLabels(trace()).at(finding.trial), name_of(wait.cause),
       wait.confidence == Confidence::inferred && wait.cause != Cause::unknown ? " (inferred)" : "",
       phrase.empty() ? "" : ", ", phrase);
   const std::vector<Instance> chain = chain_of(waits(), finding.worst);
-  if (chain.size() > 1 && wait.root != Cause::stream_order) {
+  if (const auto queued = shared_stream_in(waits(), analysis().graph(), chain)) {
+    text += fmt::format(" That work queued in {}, behind {}, which another stream had handed to it.",
+                        shared_stream_name(trace(), *queued), readable_label(trace(), *queued->wait.blocker));
+  } else if (chain.size() > 1 && wait.root != Cause::stream_order) {
     text += fmt::format(
         " At its worst, the blocker was itself held: {}{}.", name_of(wait.root),
         wait.root_blocker == nullptr ? "" : " behind " + readable_label(trace(), *wait.root_blocker));
@@ -139,10 +142,12 @@ std::string Explanation::sentence(const SlowOps& slow) const {
 }
 
 std::string Explanation::remedy(const Finding& finding) const {
-  const Instance root = chain_of(waits(), finding.worst).back();
+  const std::vector<Instance> chain = chain_of(waits(), finding.worst);
+  if (shared_stream_in(waits(), analysis().graph(), chain)) return std::string(shared_stream_remedy);
+  const Instance& root = chain.back();
   const bool is_deeper = root.wait.cause != Cause::stream_order && root.wait.cause != Cause::unknown &&
                          root.wait.cause != Cause::launch;
-  return remedy_for(*numbers_.report->analysis, is_deeper ? root : finding.worst);
+  return remedy_for(analysis(), is_deeper ? root : finding.worst);
 }
 
 std::vector<const PathProfile*> Explanation::profiles() const {

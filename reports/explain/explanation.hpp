@@ -31,6 +31,7 @@ class Explanation {
 
   [[nodiscard]] const Numbering& numbers() const { return numbers_; }
   [[nodiscard]] const Trace& trace() const { return numbers_.report->trace(); }
+  [[nodiscard]] const Analysis& analysis() const { return *numbers_.report->analysis; }
   [[nodiscard]] const TraceIndex& index() const { return numbers_.report->analysis->index(); }
   [[nodiscard]] const Waits& waits() const { return numbers_.report->analysis->waits(); }
   [[nodiscard]] const Selection& selection() const { return selection_; }

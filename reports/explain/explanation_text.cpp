@@ -76,7 +76,7 @@ std::vector<Statement> finding_lines(const Explanation& explanation) {
     lines.push_back({fmt::format(
         "Waits for earlier work of the same stream are not ranked. The longest: {} for {}, stream_order, {}.",
         op_phrase(explanation, *queued->op), format_time(queued->wait.when.length()),
-        cause_phrase(explanation.index(), *queued))});
+        cause_phrase(explanation.analysis(), *queued))});
   }
   for (const SlowOps& slow : diagnosis.slow) lines.push_back({explanation.sentence(slow)});
   return lines;
@@ -131,12 +131,17 @@ std::vector<Section> explanation_sections(const Explanation& explanation, std::s
   if (selection.with_tables || selection.top > default_top) lines = 40 * selection.top;
   std::vector<Section> sections =
       answer_sections(*explanation.numbers().report, profiles, selection.top, lines);
-  // All of a trace as one job hides a wait that does not delay its end, and that wait may be the question.
-  const bool is_one_job =
-      profiles.front()->set->source == JobSet::Source::whole_trace || profiles.front()->jobs == 1;
-  if (!selection.with_tables && is_one_job && is_healthy(*profiles.front())) {
+  // A wait that does not delay the job's end may still be the question: in a trace that is all one job, or
+  // where the job's path is mostly waits that would gain nothing.
+  const PathProfile& profile = *profiles.front();
+  const bool is_one_job = profile.set->source == JobSet::Source::whole_trace || profile.jobs == 1;
+  if (!selection.with_tables && is_healthy(profile) &&
+      (is_one_job || profile.compute < profile.job_time / 2)) {
     const std::vector<Finding>& findings = explanation.diagnosis().findings;
-    if (!findings.empty() && findings.front().worst.wait.blocker != nullptr)
+    if (!findings.empty() && (is_one_job ? findings.front().worst.wait.blocker != nullptr ||
+                                               findings.front().total > profile.job_time / 4
+                                         : findings.front().total > profile.job_time * profile.jobs / 4 &&
+                                               findings.front().ops > profile.jobs / 2))
       sections.insert(sections.begin() + 2, {.paragraphs = {"Within it, " + explanation.top_finding()}});
   }
   if (!selection.with_tables) return sections;

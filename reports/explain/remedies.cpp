@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include "analysis/device/residency.hpp"
+#include "analysis/device/throttling.hpp"
+#include "analysis/frameworks.hpp"
+#include "analysis/graph/graph.hpp"
 #include "analysis/jobs/thread_groups.hpp"
 #include "reports/document/short_name.hpp"
 #include "text/units.hpp"
@@ -44,8 +47,41 @@ std::string with_scenario(std::string_view advice, std::string_view scenario) {
   return fmt::format("{} (gpuwait run {})", advice, scenario);
 }
 
+std::string room_needed(const Trace& trace, const Op& op) {
+  const Shape shape = op.shape ? trace.shapes[*op.shape] : Shape{};
+  if (shape.cooperative) return "; a cooperative grid needs room for all its blocks at once";
+  return shape.cluster > 1
+             ? fmt::format("; a cluster needs room on {} neighbouring SMs at once", shape.cluster)
+             : "";
+}
+
+bool is_others_load(const Trace& trace, const Instance& instance) {
+  const Call* load = instance.wait.host_blocker ? call_at(trace, *instance.wait.host_blocker) : nullptr;
+  return load != nullptr && instance.wait.phase == Phase::queued &&
+         load->ran.start < outstanding_from(*instance.op);
+}
+
+std::string throttle_phrase(const Slowdown& slowdown) {
+  constexpr std::array reasons{"", ", at its power limit", ", because it was too hot",
+                               ", by a hardware slowdown", ""};
+  return fmt::format("while the GPU held its SM clock down ({} MHz in place of {}){}{}",
+                     format_count(slowdown.megahertz), format_count(slowdown.full_megahertz),
+                     reasons.at(index_of(slowdown.why)),
+                     slowdown.is_compared ? "" : "; a kernel that is bound by memory loses less than this");
+}
+
+std::string remedy_for_throttle(Throttle why) {
+  if (why == Throttle::power)
+    return "a higher power limit, if `nvidia-smi -q -d POWER` shows room for one. Dense matrix work often "
+           "runs at the limit, and then the program has nothing to mend";
+  if (why == Throttle::heat) return "better cooling; `nvidia-smi -q -d TEMPERATURE` shows the limits";
+  return "`nvidia-smi -q -d PERFORMANCE` while it runs, which says what lowers the clock";
+}
+
 std::string remedy_for_room(const Trace& trace, const Instance& instance) {
   const Op* blocker = instance.wait.blocker;
+  if (instance.op->shape && trace.shapes[*instance.op->shape].cooperative)
+    return "a cooperative grid small enough to fit beside that work, or shorter blocks in that work";
   if (blocker != nullptr && is_across_processes(trace, instance)) {
     return with_scenario("shorter blocks in the other MPS client, or a limit on its share of the threads",
                          "mps");
@@ -61,7 +97,13 @@ std::string remedy_for_room(const Trace& trace, const Instance& instance) {
 
 std::string readable_label(const Trace& trace, const Op& op) { return short_name(label_of(trace, op)); }
 
-std::string cause_phrase(const TraceIndex& index, const Instance& instance) {
+std::string shared_stream_name(const Trace& trace, const Instance& queued) {
+  const Stream& stream = trace.streams[queued.op->stream];
+  return "the shared stream " + (stream.number ? std::to_string(*stream.number) : stream.name);
+}
+
+std::string cause_phrase(const Analysis& analysis, const Instance& instance) {
+  const TraceIndex& index = analysis.index();
   const Trace& trace = index.trace();
   const Wait& wait = instance.wait;
   const Op* op = wait.blocker;
@@ -73,6 +115,10 @@ std::string cause_phrase(const TraceIndex& index, const Instance& instance) {
     case Cause::launch:
       return "the ordinary cost of a launch";
     case Cause::stream_order:
+      if (op != nullptr && op->is_migration) return "behind a prefetch of managed memory in its stream";
+      if (is_in_shared_stream(analysis.waits(), analysis.graph(), instance))
+        return behind("behind",
+                      " in " + shared_stream_name(trace, instance) + ", to which several streams hand work");
       return behind("behind", instance.op->in_graph ? " in its stream or graph" : " in the same stream");
     case Cause::event_wait:
       return behind("for an event that was recorded after", "");
@@ -82,12 +128,15 @@ std::string cause_phrase(const TraceIndex& index, const Instance& instance) {
       return behind("behind", " of another stream, which was blocked in the same hardware queue");
     case Cause::sm_full:
       return op == nullptr ? ""
-                           : behind("behind blocks of",
-                                    " that run for " + block_time(index, *op) + " and are never evicted");
+                           : behind("behind blocks of", " that run for " + block_time(index, *op) +
+                                                            " and are never evicted" +
+                                                            room_needed(trace, *instance.op));
     case Cause::dispatch_order:
       return behind("behind", ", which has the same priority and still had blocks to place");
     case Cause::outranked:
-      return behind("behind", ", which has a higher priority and still had blocks to place");
+      return wait.phase == Phase::running
+                 ? behind("after its start, placing no block while", " of higher priority had the SMs")
+                 : behind("behind", ", which has a higher priority and still had blocks to place");
     case Cause::carveout:
       return behind("since the SMs had room but were set to the shared-memory split of", "");
     case Cause::kernel_limit:
@@ -96,7 +145,9 @@ std::string cause_phrase(const TraceIndex& index, const Instance& instance) {
       return behind("behind", (op != nullptr && op->bytes ? " (" + format_bytes(*op->bytes) + ")" : "") +
                                   " of another stream");
     case Cause::module_load:
-      return behind("because loading its code had to wait for", " to end");
+      return behind(is_others_load(trace, instance) ? "because loading another kernel's code had to wait for"
+                                                    : "because loading its code had to wait for",
+                    " to end");
     case Cause::launch_queue:
       return "inside a launch call, for " + std::string(wait.detail);
     case Cause::time_slice:
@@ -106,7 +157,16 @@ std::string cause_phrase(const TraceIndex& index, const Instance& instance) {
     case Cause::host_sync:
       return behind(fmt::format("while its thread sat in {}, waiting for", wait.detail), "");
     case Cause::host_busy:
-      return "while its thread did something else";
+      return wait.host_blocker ? "while its thread was in " + std::string(wait.detail)
+                               : "while its thread did something else";
+    case Cause::host_function:
+      return "for a host function that comes before it in its stream or graph";
+    case Cause::memory_wait:
+      return "behind a wait for a value in memory or a semaphore, in its stream or graph";
+    case Cause::page_fault:
+      return "for pages of managed memory to reach the GPU";
+    case Cause::throttled:
+      return throttle_phrase(analysis.throttling().of(*instance.op).value());
     case Cause::profiler:
       return "for the tracing itself";
     case Cause::unknown:
@@ -115,11 +175,42 @@ std::string cause_phrase(const TraceIndex& index, const Instance& instance) {
   return op == nullptr ? std::string(wait.detail) : fmt::format("behind {}; {}", blocker, wait.detail);
 }
 
+std::string remedy_for_call(const Trace& trace, Maybe<NodeId> node) {
+  const Call* call = node ? call_at(trace, *node) : nullptr;
+  switch (call == nullptr ? CallKind::profiler : call->kind) {
+    case CallKind::pool:
+      return "letting the pool keep its memory: raise its cudaMemPoolAttrReleaseThreshold, and grow it at "
+             "start-up";
+    case CallKind::graph_build:
+      return "instantiating each graph once, and changing its arguments with cudaGraphExecUpdate";
+    case CallKind::setup:
+      return "making that call once, outside the loop";
+    case CallKind::prefetch:
+      return "keeping the pages on the GPU, or prefetching the next job's on a second stream";
+    case CallKind::poll:
+      return "cudaStreamWaitEvent in place of polling, if only the GPU needs the result";
+    default:
+      return "";
+  }
+}
+
 std::string remedy_for(const Analysis& analysis, const Instance& instance) {
   const Trace& trace = analysis.trace();
   const Wait& wait = instance.wait;
+  if (std::string own = remedy_for_call(trace, wait.host_blocker); !own.empty()) return own;
   switch (wait.cause) {
+    case Cause::host_function:
+      return "a shorter host function, or one on a stream of its own if the work after it does not need it";
+    case Cause::memory_wait:
+      return "writing the value sooner, or putting the work that does not need it before the wait";
+    case Cause::page_fault:
+      return std::string(remedy_in(framework_of(trace), Reason::page_fault));
+    case Cause::throttled:
+      return remedy_for_throttle(analysis.throttling().of(*instance.op).value().why);
     case Cause::stream_order:
+      if (wait.blocker != nullptr && wait.blocker->is_migration) return "";
+      if (is_in_shared_stream(analysis.waits(), analysis.graph(), instance))
+        return std::string(shared_stream_remedy);
       return may_need_blocker(analysis, instance)
                  ? ""
                  : with_scenario("a stream of its own, if it needs nothing of that work", "shared-stream");

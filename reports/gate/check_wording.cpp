@@ -17,7 +17,7 @@ std::string time_text(double nanoseconds) { return format_value(nanoseconds, Uni
 std::string part_phrase(const CausePart& part) {
   if (part.cause == own_work) return "its own work on the GPU";
   if (part.cause == uncovered) return "time in which none of its ops was due or running";
-  return cause_phrase(part.analysis->index(), part.example);
+  return cause_phrase(*part.analysis, part.example);
 }
 
 }  // namespace

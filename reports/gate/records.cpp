@@ -77,6 +77,7 @@ void write_case(std::ostream& out, const GateReport& report, const Check& check)
                                                         : "error";
   out << fmt::format(">\n      <{} type=\"{}\" message=\"{}\">", tag, name_of(check.outcome),
                      xml_text(evidence_sentence(check)));
+  out << xml_text(evidence_sentence(check)) << '\n';  // GitLab shows only the content
   if (check.outcome != Outcome::skipped) {
     const Judgement& judgement = report.judgement;
     for (const auto& lines : {blame_sentences(check), judgement.doubts, judgement.differences}) {
@@ -91,13 +92,17 @@ void write_case(std::ostream& out, const GateReport& report, const Check& check)
 
 void write_gate_json(std::ostream& out, const GateReport& report) {
   const Judgement& judgement = report.judgement;
-  print_json(out, {{"outcome", name_of(judgement.standing.outcome)},
-                   {"runs", report.runs},
-                   {"traces", report.traces},
-                   {"baselines", report.baselines},
-                   {"doubts", judgement.doubts},
-                   {"differences", judgement.differences},
-                   {"checks", array_of(judgement.checks, check_json)}});
+  JsonStream document(out);
+  document.open({{"outcome", name_of(judgement.standing.outcome)},
+                 {"runs", report.runs},
+                 {"traces", report.traces},
+                 {"baselines", report.baselines},
+                 {"doubts", judgement.doubts},
+                 {"differences", judgement.differences},
+                 {"skipped_unlisted", judgement.unlisted}},
+                "checks");
+  for (const Check& check : judgement.checks) document.add(check_json(check));
+  document.close();
 }
 
 void write_gate_csv(std::ostream& out, const GateReport& report) {
@@ -160,8 +165,8 @@ void write_junit(std::ostream& out, const GateReport& report) {
   for (const Check& check : judgement.checks) write_case(out, report, check);
   if (lone > 0) {
     out << R"(    <testcase classname="gpuwait.baseline" name="something to compare">)"
-        << R"(<error type="undecided" message="nothing has enough samples in both traces"/></testcase>)"
-        << '\n';
+        << R"(<error type="undecided" message="nothing has enough samples in both traces">)"
+        << "nothing has enough samples in both traces</error></testcase>" << '\n';
   }
   out << "  </testsuite>\n</testsuites>\n";
 }

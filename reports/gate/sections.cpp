@@ -49,7 +49,8 @@ std::string tally(const GateReport& report) {
                                       {Outcome::undecided, "undecided"},
                                       {Outcome::pass, "passed"},
                                       {Outcome::skipped, "skipped"}}) {
-    const auto count = std::ssize(with_outcome(report.judgement, outcome));
+    const auto count = std::ssize(with_outcome(report.judgement, outcome)) +
+                       (outcome == Outcome::skipped ? report.judgement.unlisted : 0);
     if (count > 0) parts.push_back(format_count(count) + ' ' + word);
   }
   return (parts.empty() ? "nothing to compare" : joined(parts, ", ")) +
@@ -89,7 +90,7 @@ Section skipped_section(const Judgement& judgement) {
   const Check* fullest = *std::ranges::max_element(
       skipped, {}, [](const Check* check) { return check->baseline ? check->baseline->samples : 0; });
   return {.paragraphs = {fmt::format("Skipped {} that the baseline lacks or has too seldom, such as {}",
-                                     counted(std::ssize(skipped), "figure"),
+                                     counted(std::ssize(skipped) + judgement.unlisted, "figure"),
                                      figure_phrase(fullest->criterion) + " (" + fullest->reason + ").")}};
 }
 

@@ -121,7 +121,7 @@ class TimelineData {
             (wait.when.start - instance.op->ran.start).count(),
             wait.when.length().count(),
             wait.blocker == nullptr ? Json() : Json(number_of(*wait.blocker)),
-            text(cause_phrase(explanation_.index(), instance)),
+            text(cause_phrase(explanation_.analysis(), instance)),
             text(has_root ? name_of(wait.root) : ""),
             text(explanation_.remedy({.worst = instance}))};
   }

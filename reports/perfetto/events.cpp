@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "os/output_files.hpp"
 #include "reports/explain/remedies.hpp"
 #include "reports/json/json_output.hpp"
 #include "reports/perfetto/layout.hpp"
@@ -144,7 +145,7 @@ class EventWriter {
     args["duration_ns"] = wait.when.length().count();
     args["confidence"] = name_of(wait.confidence);
     args["root_cause"] = name_of(wait.root);
-    args["why"] = printable(cause_phrase(explanation_.index(), instance));
+    args["why"] = printable(cause_phrase(explanation_.analysis(), instance));
     if (wait.blocker != nullptr) args["blocker_id"] = number_of(*wait.blocker);
   }
 
@@ -195,7 +196,7 @@ class EventWriter {
 }  // namespace perfetto
 
 void write_perfetto(std::ostream& out, std::span<const Report> reports) {
-  out << R"({"displayTimeUnit":"ns","traceEvents":[)";
+  out << perfetto_start;
   perfetto::Counts counts;
   for (const Numbering& numbers : number_reports(reports)) {
     const Explanation explanation(numbers, {});

@@ -40,7 +40,7 @@ std::map<std::string, Urgency> urgency_of_tasks(const Trace& trace) {
 }
 
 // The p99 of the most urgent task, or of any kernel, where it is worst.
-const SummaryRow* worst_row(const Report& report, Metric metric) {
+std::optional<SummaryRow> worst_row(const Report& report, Metric metric) {
   const Trace& trace = report.trace();
   std::map<std::string, Urgency> urgency = urgency_of_tasks(trace);
   const auto rank = [&](const SummaryRow& row) {
@@ -48,12 +48,12 @@ const SummaryRow* worst_row(const Report& report, Metric metric) {
     const bool pooled = row.owner.range && !row.owner.process;
     return std::tuple(together, pooled, urgency[row.owner.task.value_or("")], row.estimate.value);
   };
-  const SummaryRow* worst = nullptr;
-  for (const SummaryRow& row : report.summary().rows) {
-    if (row.metric != metric || row.stat != Stat::p99 || row.owner.step) continue;
-    if (row.owner.range.has_value() == report.summary().ranges.empty()) continue;
-    if (worst == nullptr || rank(*worst) < rank(row)) worst = &row;
-  }
+  std::optional<SummaryRow> worst;
+  for_each_row(*report.analysis, [&](const SummaryRow& row) {
+    if (row.metric != metric || row.stat != Stat::p99 || row.owner.step) return;
+    if (row.owner.range.has_value() == report.summary().ranges.empty()) return;
+    if (!worst || rank(*worst) < rank(row)) worst = row;
+  });
   return worst;
 }
 
@@ -94,7 +94,8 @@ std::string headline_of(const Report& report) {
   if (report.trace().trials.empty()) leads = {waited_at_head, lasted};
   if (!report.summary().ranges.empty()) leads = {responded, took_to_complete};
   for (const Lead& lead : leads) {
-    if (const SummaryRow* row = worst_row(report, lead.metric)) return sentence(report, lead, *row);
+    if (const std::optional<SummaryRow> row = worst_row(report, lead.metric))
+      return sentence(report, lead, *row);
   }
   return "Nothing was measured: the trace holds no finished work.";
 }

@@ -19,6 +19,7 @@ namespace {
 constexpr std::size_t widest_parameters = 44;  // beyond this, rows name their point by its number
 constexpr std::size_t longest_kernel_name = 48;
 constexpr std::size_t most_kernels = 20;
+constexpr std::size_t most_kernels_in_full = 500;
 constexpr double stretch_worth_a_column = 1.02;
 
 using Owners = std::vector<RowOwner>;
@@ -76,8 +77,7 @@ class TableMaker {
     Owners owners;
     for (const SummaryRow& row : summary_->rows) {
       const RowOwner& owner = row.owner;
-      if (owner.task || owner.kernel || owner.range || owner.process || numbers_->is_alone(owner.trial))
-        continue;
+      if (owner.task || owner.range || owner.process || numbers_->is_alone(owner.trial)) continue;
       if (owners.empty() || owners.back() != owner) owners.push_back(owner);
     }
     add({keys(owners),
@@ -123,7 +123,7 @@ class TableMaker {
     const auto stat_of = [](Metric metric) { return info(metric).distribution ? Stat::p50 : Stat::value; };
     owners = only(owners, [&](const RowOwner& owner) {
       return !numbers_->is_alone(owner.trial) && (of_steps || !owner.step) &&
-             find_row(*summary_, owner, metrics.front(), stat_of(metrics.front())) != nullptr;
+             row_of(owner, metrics.front(), stat_of(metrics.front())) != nullptr;
     });
     Sheet sheet{keys(owners)};
     for (const Metric metric : metrics) {
@@ -139,13 +139,17 @@ class TableMaker {
   void add_every_row() {
     Owners owners;
     ColumnGroup group{{"metric"}, {"stat"}, {"value"}, {"samples"}};
-    for (const SummaryRow& row : summary_->rows) {
+    std::set<std::pair<std::optional<DeviceId>, std::optional<std::string>>> shown;
+    for (const RowOwner& owner : busiest_kernels(most_kernels_in_full, true))
+      shown.emplace(owner.device, owner.kernel);
+    for_each_row(*numbers_->report->analysis, [&](const SummaryRow& row) {
+      if (row.owner.kernel && !shown.contains({row.owner.device, row.owner.kernel})) return;
       owners.push_back(row.owner);
       group[0].cells.emplace_back(info(row.metric).name);
       group[1].cells.emplace_back(name_of(row.stat));
       group[2].cells.push_back(reading_cell(reading_of(row)));
       group[3].cells.push_back(format_count(row.samples));
-    }
+    });
     add({keys(owners), {group}});
   }
 
@@ -202,22 +206,19 @@ class TableMaker {
   }
 
   [[nodiscard]] Owners busiest_kernels(std::size_t most, bool with_all_copies) {
-    std::vector<const SummaryRow*> means;
-    for (const SummaryRow& row : summary_->rows) {
-      if (row.owner.kernel && row.metric == Metric::duration && row.stat == Stat::mean) means.push_back(&row);
-    }
-    std::ranges::stable_sort(means, std::greater{}, [](const SummaryRow* row) {
-      return row->estimate.value * static_cast<double>(row->samples);
-    });
-    if (means.size() > most)
-      kernel_header_ = fmt::format("kernel (the busiest {} of {})", most, format_count(std::ssize(means)));
-    std::set<std::string_view> copies;
-    for (const SummaryRow& row : summary_->rows) {
-      if (with_all_copies && row.metric == Metric::bytes) copies.insert(*row.owner.kernel);
-    }
+    std::vector<const KernelGroup*> kernels;
+    kernels.reserve(summary_->kernels.size());
+    for (const KernelGroup& kernel : summary_->kernels) kernels.push_back(&kernel);
+    std::ranges::stable_sort(kernels, std::greater{}, &KernelGroup::total);
+    if (kernels.size() > most)
+      kernel_header_ = fmt::format("kernel (the busiest {} of {})", most, format_count(std::ssize(kernels)));
     Owners owners;
-    for (const SummaryRow* row : means) {
-      if (owners.size() < most || copies.contains(*row->owner.kernel)) owners.push_back(row->owner);
+    for (const KernelGroup* kernel : kernels) {
+      const Op& first = *kernel->ops.front();
+      if (owners.size() >= most && !(with_all_copies && first.kind == OpKind::copy && first.bytes)) continue;
+      std::ranges::move(rows_of(numbers_->report->analysis->index(), *kernel),
+                        std::back_inserter(kernel_rows_));
+      owners.push_back(kernel_rows_.back().owner);
     }
     return owners;
   }
@@ -267,8 +268,12 @@ class TableMaker {
     return columns;
   }
 
+  [[nodiscard]] const SummaryRow* row_of(const RowOwner& owner, Metric metric, Stat stat) const {
+    return find_row(owner.kernel ? kernel_rows_ : rows_of(*summary_, owner.trial), owner, metric, stat);
+  }
+
   [[nodiscard]] std::optional<double> median(const RowOwner& owner, Metric metric) const {
-    const SummaryRow* row = find_row(*summary_, owner, metric, Stat::p50);
+    const SummaryRow* row = row_of(owner, metric, Stat::p50);
     return row == nullptr ? std::nullopt : std::optional(row->estimate.value);
   }
 
@@ -276,7 +281,7 @@ class TableMaker {
     SheetColumn column{std::string(info(metric).name)};
     if (stat != Stat::value) column.header += fmt::format(" {}", name_of(stat));
     for (const RowOwner& owner : owners) {
-      const SummaryRow* row = find_row(*summary_, owner, metric, stat);
+      const SummaryRow* row = row_of(owner, metric, stat);
       column.cells.push_back(row == nullptr ? "" : reading_cell(reading_of(*row)));
     }
     return column;
@@ -286,7 +291,7 @@ class TableMaker {
                                    Stat stat = Stat::p50) const {
     SheetColumn column{std::move(header)};
     for (const RowOwner& owner : owners) {
-      const SummaryRow* row = find_row(*summary_, owner, metric, stat);
+      const SummaryRow* row = row_of(owner, metric, stat);
       column.cells.push_back(row == nullptr ? "" : format_count(row->samples));
     }
     return column;
@@ -305,6 +310,7 @@ class TableMaker {
   const Numbering* numbers_;
   const Trace* trace_;
   const Summary* summary_;
+  std::vector<SummaryRow> kernel_rows_;  // of those that are shown
   PointLabels labels_;
   bool by_number_ = false;
   std::string kernel_header_ = "kernel";

@@ -124,16 +124,21 @@ Json trace_json(const Numbering& numbers) {
   json["time_slicing"] = explain_time_slicing(report);
   json["figures"] = std::move(figures);
   json["verdicts"] = each(summary.verdicts, verdict_json);
-  json["rows"] = each(summary.rows, row_json);
   return json;
 }
 
 }  // namespace
 
 void print_summary_json(std::ostream& out, std::span<const Report> reports) {
-  Json document = Json::object();
-  document["traces"] = array_of(number_reports(reports), trace_json);
-  print_json(out, document);
+  JsonStream document(out);
+  document.open(Json::object(), "traces");
+  for (const Numbering& numbers : number_reports(reports)) {
+    document.open(trace_json(numbers), "rows");
+    for_each_row(*numbers.report->analysis,
+                 [&](const SummaryRow& row) { document.add(row_json(numbers, row)); });
+    document.close();
+  }
+  document.close();
 }
 
 }  // namespace gpuwait

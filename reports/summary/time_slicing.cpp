@@ -22,20 +22,24 @@ struct Stretched {
   [[nodiscard]] double factor() const { return duration / executing; }
 };
 
-std::optional<Stretched> most_stretched(const Summary& summary, const Slicing& slicing) {
+std::optional<Stretched> most_stretched(const Report& report, const Slicing& slicing) {
   std::optional<Stretched> most;
-  for (const SummaryRow& row : rows_of(summary, slicing.trial)) {
-    const RowOwner& owner = row.owner;
-    // A program's kernels of one name can be of any size, and the short ones are never interrupted.
-    const Stat stat = owner.kernel ? Stat::max : Stat::p50;
-    if (row.metric != Metric::executing || row.stat != stat || owner.device != slicing.device) continue;
-    const SummaryRow* duration = find_row(summary, owner, Metric::duration, stat);
-    if (duration == nullptr || row.estimate.value <= 0) continue;
-    const Stretched each{
-        owner.task.value_or(short_name(owner.kernel.value_or(""))) + (owner.step ? '.' + *owner.step : ""),
-        duration->estimate.value, row.estimate.value};
-    if (each.factor() > (most ? most->factor() : noticeable_stretch)) most = each;
-  }
+  const auto consider = [&](std::span<const SummaryRow> rows, Stat stat) {
+    for (const SummaryRow& row : rows) {
+      const RowOwner& owner = row.owner;
+      if (row.metric != Metric::executing || row.stat != stat || owner.device != slicing.device) continue;
+      const SummaryRow* duration = find_row(rows, owner, Metric::duration, stat);
+      if (duration == nullptr || row.estimate.value <= 0) continue;
+      const Stretched each{
+          owner.task.value_or(short_name(owner.kernel.value_or(""))) + (owner.step ? '.' + *owner.step : ""),
+          duration->estimate.value, row.estimate.value};
+      if (each.factor() > (most ? most->factor() : noticeable_stretch)) most = each;
+    }
+  };
+  consider(rows_of(report.summary(), slicing.trial), Stat::p50);
+  // A program's kernels of one name can be of any size, and the short ones are never interrupted.
+  for (const KernelGroup& kernel : report.summary().kernels)
+    consider(rows_of(report.analysis->index(), kernel), Stat::max);
   return most;
 }
 
@@ -75,7 +79,7 @@ std::vector<std::string> explain_time_slicing(const Report& report) {
 
     std::string text = fmt::format("{}{} took turns of {}, and each switch cost {}.", who_took_turns(slicing),
                                    labels.at(slicing.trial), turns, time_of(cost->estimate.value));
-    if (const std::optional<Stretched> stretched = most_stretched(summary, slicing)) {
+    if (const std::optional<Stretched> stretched = most_stretched(report, slicing)) {
       any_stretched = true;
       text += fmt::format(" A kernel of {} executed for {}, but a profiler shows {}: {} times as long.",
                           stretched->who, time_of(stretched->executing), time_of(stretched->duration),

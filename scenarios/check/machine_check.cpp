@@ -3,8 +3,12 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <cstring>
 #include <fstream>
 
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include "analysis/metrics/summary.hpp"
 #include "collectors/cupti/library.hpp"
 #include "os/interruption.hpp"
@@ -46,15 +50,30 @@ void check_mps(Findings& findings) {
   }
 }
 
+// In a child process, because some versions of CUPTI crash where they find no driver that suits them.
 bool check_cupti(Findings& findings) {
-  try {
-    const CuptiLibrary& cupti = CuptiLibrary::get();
-    findings.push_back({"CUPTI", ok, fmt::format("{}, {}", cupti.version(), cupti.path())});
-    return true;
-  } catch (const RunError& error) {
-    findings.push_back({"CUPTI", warning, error.what()});
-    return false;
+  const Descriptor output(check_system(memfd_create("cupti", MFD_CLOEXEC), "asking CUPTI"));
+  const std::string answer = fmt::format("/proc/self/fd/{}", output.get());
+  const pid_t child = check_system(fork(), "asking CUPTI");
+  if (child == 0) {
+    prctl(PR_SET_DUMPABLE, 0);
+    try {
+      const std::string found =
+          fmt::format("{}, {}", CuptiLibrary::get().version(), CuptiLibrary::get().path());
+      _exit(write(output.get(), found.data(), found.size()) < 0 ? 1 : 0);
+    } catch (const RunError& error) {
+      std::ignore = write(output.get(), error.what(), std::strlen(error.what()));
+      _exit(1);
+    }
   }
+  int status = 0;
+  waitpid(child, &status, 0);
+  std::string text;
+  std::getline(std::ifstream(answer), text, '\0');
+  if (text.empty())
+    text = "it crashed when it was asked for its version, as CUPTI 13.2 does without a driver";
+  findings.push_back({"CUPTI", status == 0 ? ok : warning, text});
+  return status == 0;
 }
 
 // Absent if nvidia-smi cannot tell.

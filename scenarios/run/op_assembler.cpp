@@ -174,7 +174,12 @@ class OpAssembler {
     if (seen != nullptr) {
       op = *seen;
       op.name = names_(joined_.names[seen->name]);
-      if (seen->shape) op.shape = shapes_(joined_.shapes[*seen->shape]);
+      if (seen->shape) {
+        // CUPTI does not see that a launch is cooperative if an attribute makes it so.
+        Shape shape = joined_.shapes[*seen->shape];
+        shape.cooperative = thread.log.steps[launch.step].shape.cooperative;
+        op.shape = shapes_(shape);
+      }
       op.correlation.reset();  // the job and the step identify it, and files are smaller without
     }
     const Step& step = thread.spec.steps[launch.step];

@@ -67,10 +67,13 @@ void KernelCall::prepare_arguments(const Step& step) {
 }
 
 Shape KernelCall::shape() const {
-  Shape shape{.grid = fitted_.shape.grid,
-              .block = fitted_.shape.block,
-              .registers = needs_.registers,
-              .shared_memory = needs_.static_shared + fitted_.shape.dynamic_shared};
+  Shape shape{
+      .grid = fitted_.shape.grid,
+      .block = fitted_.shape.block,
+      .registers = needs_.registers,
+      .shared_memory = needs_.static_shared + fitted_.shape.dynamic_shared,
+      .cluster = static_cast<std::uint32_t>(volume(fitted_.shape.cluster.value_or(Dimensions{1, 1, 1}))),
+      .cooperative = fitted_.shape.cooperative};
   if (step_->kind == KernelKind::persistent)
     shape.grid = {static_cast<std::uint32_t>(step_->item_times.size()), 1, 1};
   return shape;

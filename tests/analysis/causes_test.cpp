@@ -330,5 +330,16 @@ TEST(TimeSlice, ManyTurnsMakeFewRowsOfTheSameLength) {
   EXPECT_LT(analysis.waits().of(analysis.trace().ops[OpId{400}]).size(), 70);
 }
 
+TEST(EventWait, WithNoLinkIsToldFromALackOfRoomByRoomThatWasNotTaken) {
+  const auto with_full_gpu_from = [](Nanos start) {
+    return TraceBuilder{}
+        .kernel("hog", on_stream("a"), launched(0us), ran(start, 10ms), shaped(20, 1024))
+        .call(stream_wait, 20us, 22us)
+        .kernel("victim", on_stream("b"), launched(50us), ran(10001us, 10010us), shaped(1, 1024));
+  };
+  EXPECT_THAT(main_wait(with_full_gpu_from(9ms), false), testing::StartsWith("event_wait hog"));
+  EXPECT_EQ(main_wait(with_full_gpu_from(5us), false), "sm_full hog");
+}
+
 }  // namespace
 }  // namespace gpuwait::test

@@ -6,6 +6,7 @@
 
 #include "analysis/gate/samples.hpp"
 #include "tests/support/gated_traces.hpp"
+#include "tests/support/summary_of.hpp"
 #include "trace/store/file.hpp"
 
 namespace gpuwait::test {
@@ -255,7 +256,7 @@ TEST_F(Gate, MeasuresWhatTheSummaryDoes) {
                              read_trace(GPUWAIT_SOURCE "/tests/recordings/survey/basics.gpuwait"),
                              gated_trace({.scenario = false})}) {
     const RunSet runs = run_set({trace});
-    for (const SummaryRow& row : runs.front().summary().rows) {
+    for (const SummaryRow& row : summary_of(trace).rows) {
       const RowOwner& owner = row.owner;
       if (owner.copy || row.stat != Stat::p90 || (owner.trial && trace.trials[*owner.trial].alone)) continue;
       Criterion criterion{MetricMeasure{row.metric, row.stat}};
@@ -293,6 +294,22 @@ TEST(Looks, DoubleTheRunsAndHalveTheShare) {
   EXPECT_THAT(looks_with({Outcome::fail}, 5), ElementsAre(Look{1, 0.5}, Look{2, 0.25}));
   for (const Standing standing : {Standing{Outcome::pass}, Standing{Outcome::undecided, false}})
     EXPECT_THAT(looks_with(standing, 5), ElementsAre(Look{1, 0.5}));
+}
+
+TEST_F(Gate, CountsTheSkippedChecksOfVeryManyKernelsWithoutListingThem) {
+  Trace trace = TraceBuilder{}.kernel("k", launched(0us), ran(5us, 6us));
+  for (int number = 1; number < 5500; ++number) {
+    Op op = trace.ops[OpId{}];
+    op.name = trace.names.add(std::to_string(number));
+    op.launch = between(number * 10us, number * 10us + 1us);
+    op.ran = between(number * 10us + 5us, number * 10us + 6us);
+    trace.ops.add(op);
+  }
+  const RunSet runs = run_set({trace});
+  const Judgement judgement = judge_runs({}, runs, runs);
+  EXPECT_EQ(judgement.standing.outcome, Outcome::undecided);
+  EXPECT_EQ(judgement.unlisted, 1500);
+  EXPECT_EQ(std::ssize(judgement.checks) + judgement.unlisted, 4 * 5500);
 }
 
 }  // namespace

@@ -76,8 +76,8 @@ Sharing sharing_tick_by_tick(const Trace& trace, Nanos launch_cost) {
       if (held_from <= time && time < op.ran.end) holding.insert(op.stream);
       if (!executes(trace, op, time)) continue;
       executing.insert(op.stream);
-      ++summed;
     }
+    summed += static_cast<double>(executing.size());
     busy += executing.empty() ? 0 : 1;
     if (holding.size() < 2) continue;
     ++contended;

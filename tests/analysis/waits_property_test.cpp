@@ -81,7 +81,10 @@ TEST(WaitProperties, SegmentsFillEachPhaseExactly) {
           RC_ASSERT((wait.phase == Phase::running ? *last <= wait.when.start : *last == wait.when.start));
         RC_ASSERT(wait.blocker != &op);
         last = wait.when.end;
-        sums[wait.phase] += wait.when.length();
+        // A starved kernel is on the GPU, so that time is a part of its executing.
+        if (wait.phase != Phase::running || wait.cause != Cause::outranked)
+          sums[wait.phase] += wait.when.length();
+        RC_ASSERT(wait.when.end <= op.ran.end);
       }
       RC_ASSERT(sums[Phase::queued] == op.ran.start - op.launch.value().start);
       RC_ASSERT(sums[Phase::running] == op.ran.length() - index.executing(op).value());
@@ -189,6 +192,14 @@ TEST(SlowOp, IsComparedWithItselfAloneUnlessThatVaries) {
   };
   EXPECT_EQ(slow(1ms), 2ms);
   EXPECT_EQ(slow(2ms), 0ms);
+}
+
+TEST(SlowOp, DoesNotRestOnOneRunAlone) {
+  const Trace trace = TraceBuilder{}
+                          .kernel("k", ran(0ms, 1ms))
+                          .kernel("k", ran(10ms, 13ms))
+                          .kernel("neighbour", on_stream("b"), ran(9ms, 14ms));
+  EXPECT_TRUE(find_slow_ops(TraceIndex(trace), [](const Op&) { return true; }).empty());
 }
 
 }  // namespace

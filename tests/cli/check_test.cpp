@@ -194,5 +194,39 @@ TEST_F(Check, CompareShowsBothSidesAndEachCause) {
                               "urgent start_latency +sm_full +[45].. µs +2[45]. µs +-2[45]. µs +batch"));
 }
 
+TEST_F(Check, JunitHasTheMeasuredValueInTheElementsContent) {
+  const std::string slower = saved("new.gpuwait", {.block_time = 1250us});
+  EXPECT_TRUE(run_gpuwait({"check", slower, "--baseline", old, "--junit", folder / "j.xml"}).exited(1));
+  const std::string xml = bytes_of(folder / "j.xml");
+  const std::size_t from = xml.find("message=\"") + 9;
+  const std::string message = xml.substr(from, xml.find('"', from) - from);
+  EXPECT_THAT(message, HasSubstr("µs"));
+  EXPECT_THAT(xml, HasSubstr('>' + message));
+}
+
+TEST_F(Check, NoReportReplacesATraceOrAnInput) {
+  const std::string other = saved("other.gpuwait", {});
+  put_bytes(folder / "rank0.json", R"({"traceEvents": []})");
+  put_bytes(folder / "budget.toml", "[[expect]]\n");
+  std::filesystem::create_symlink(other, folder / "link.html");
+  for (const char* name : {"other.gpuwait", "rank0.json", "budget.toml", "link.html"}) {
+    const std::string target = folder / name;
+    const std::string before = bytes_of(target);
+    for (const std::vector<std::string>& arguments :
+         {std::vector<std::string>{"export", "--html", target, old},
+          {"export", "--perfetto", target, old},
+          {"check", "--junit", target, old, "--baseline", old},
+          {"check", "--markdown", target, old, "--baseline", old}}) {
+      const Ending ending = run_gpuwait(arguments);
+      EXPECT_TRUE(ending.exited(2)) << ending;
+      EXPECT_THAT(ending.err, HasSubstr("will not replace it"));
+      EXPECT_TRUE(bytes_of(target) == before) << name;
+    }
+  }
+  for (const char* option : {"--html", "--html", "--perfetto", "--perfetto"})
+    EXPECT_TRUE(run_gpuwait({"export", option, folder / "report", old}).exited(0))
+        << "a report may replace a report";
+}
+
 }  // namespace
 }  // namespace gpuwait::test

@@ -328,5 +328,13 @@ TEST(BufferPool, NeverLendsOneBufferToTwoThreads) {
   EXPECT_EQ(clashes, 0);
 }
 
+// The sanitizer's build reports a leak otherwise.
+TEST(CuptiDecoder, FreesAnOverheadsData) {
+  auto record = timed<CUpti_ActivityOverhead3>(CUPTI_ACTIVITY_KIND_OVERHEAD, 10, 20);
+  record.overheadKind = CUPTI_ACTIVITY_OVERHEAD_COMMAND_BUFFER_FULL;
+  record.overheadData = std::malloc(16);
+  EXPECT_EQ(decoded(record).overheads.at(0).kind, CallKind::queue_full);
+}
+
 }  // namespace
 }  // namespace gpuwait::test

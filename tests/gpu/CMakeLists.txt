@@ -4,6 +4,7 @@ gpuwait_tests(gpu LABEL gpu
 add_executable(busy ${PROJECT_SOURCE_DIR}/examples/busy.cu)
 add_executable(unruly unruly.cu)
 add_executable(in_cuda ${PROJECT_SOURCE_DIR}/examples/troubles/in_cuda.cu)
-add_dependencies(gpu_tests busy in_cuda unruly)
+add_executable(holds ${PROJECT_SOURCE_DIR}/examples/troubles/holds.cu)
+add_dependencies(gpu_tests busy holds in_cuda unruly)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gpuwait)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/share/gpuwait/examples SYMBOLIC)

@@ -129,7 +129,10 @@ class Figures(ProgramTest):
             self.assertEqual(to_hex(bar.get_facecolor()), PALETTE["causes"][name])
 
     def test_every_cause_has_a_colour_of_its_own(self):
-        self.assertCountEqual(PALETTE["causes"], [*PLANTED, "launch", "profiler"])
+        in_programs = ["host_function", "memory_wait", "page_fault", "throttled"]
+        self.assertCountEqual(
+            PALETTE["causes"], [*PLANTED, *in_programs, "launch", "profiler"]
+        )
         self.assertEqual(len(set(PALETTE["causes"].values())), len(PALETTE["causes"]))
 
     def test_the_timeline_shows_the_worst_wait_of_explain(self):

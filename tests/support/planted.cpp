@@ -49,9 +49,10 @@ BlameShares shares_of(std::map<Cause, double> by_cause, Cause planted) {
 
 std::vector<std::string> planted_causes() {
   std::vector<std::string> names(cause_names.begin(), cause_names.end());
-  // Every twin shows the first. Nothing in a scenario can bring about the second.
-  std::erase(names, "launch");
-  std::erase(names, "profiler");
+  // Every twin shows the first. Nothing in a scenario can bring about the others.
+  for (const Cause cause : {Cause::launch, Cause::profiler, Cause::host_function, Cause::memory_wait,
+                            Cause::page_fault, Cause::throttled})
+    std::erase(names, name_of(cause));
   return names;
 }
 

@@ -4,8 +4,14 @@
 
 namespace gpuwait {
 
+// With the kernels' rows among the others, so that it needs the trace no longer.
 inline Summary summary_of(Trace trace, std::vector<std::string> ranges = {}) {
-  return Analysis(std::move(trace), std::move(ranges)).summary();
+  const Analysis analysis(std::move(trace), std::move(ranges));
+  Summary summary = analysis.summary();
+  summary.rows.clear();
+  summary.kernels.clear();
+  for_each_row(analysis, [&](const SummaryRow& row) { summary.rows.push_back(row); });
+  return summary;
 }
 
 }  // namespace gpuwait

@@ -126,7 +126,9 @@ void add_hardware(Dice& dice, Trace& trace) {
                       {size(), size(), size()},
                       dice.maybe(any()),
                       dice.maybe(any()),
-                      dice.maybe(any())});
+                      dice.maybe(any()),
+                      dice.number<std::uint32_t>(1),
+                      dice.flip()});
   });
 }
 
@@ -158,6 +160,8 @@ void add_jobs(Dice& dice, Trace& trace) {
 void add_ops(Dice& dice, Trace& trace) {
   const auto sites = dice.list(1, 4, [&] {
     return Op{.kind = dice.up_to(OpKind::graph),
+              .priority = dice.maybe(static_cast<std::int8_t>(dice.number(-100, 100))),
+              .has_edges = dice.flip(),
               .name = dice.id(trace.names),
               .stream = dice.id(trace.streams),
               .task = dice.maybe(dice.id(trace.tasks)),
@@ -165,8 +169,8 @@ void add_ops(Dice& dice, Trace& trace) {
               .shape = dice.maybe(dice.id(trace.shapes)),
               .thread = dice.maybe(dice.number<std::uint32_t>()),
               .channel = dice.maybe(dice.number<std::uint32_t>()),
-              .bytes = dice.maybe(dice.number<std::int64_t>(0)),
               .call = dice.maybe(dice.id(trace.names)),
+              .bytes = dice.maybe(dice.number<std::int64_t>(0)),
               .pageable = dice.maybe(dice.flip()),
               .in_graph = dice.flip(),
               .direction = dice.up_to(CopyDirection::on_host)};
@@ -176,11 +180,16 @@ void add_ops(Dice& dice, Trace& trace) {
     op.job = dice.maybe(dice.id(trace.jobs));
     if (op.job) op.task = trace.jobs[*op.job].task;
     op.launch = dice.maybe(dice.interval());
+    op.is_migration = op.kind == OpKind::copy && !op.launch && dice.flip();
     op.ran = dice.interval();
     op.executing = dice.maybe(dice.length(op.ran.length()));
     op.probe = dice.maybe(Probe{dice.interval(), dice.time()});
     op.correlation = dice.maybe(dice.number<std::uint32_t>());
     const OpId id = trace.ops.add(op);
+    dice.repeat(0, 2, [&] {
+      trace.node_edges.push_back({id, dice.maybe(dice.id(trace.ops)),
+                                  dice.maybe(dice.flip() ? CallKind::host_function : CallKind::memory_wait)});
+    });
 
     Interval rest = op.ran;
     dice.repeat(0, 3, [&] { rest.start = trace.gaps.emplace_back(Gap{id, dice.interval(rest)}).off.end; });
@@ -194,9 +203,9 @@ void add_ops(Dice& dice, Trace& trace) {
 void add_host(Dice& dice, Trace& trace) {
   const auto number = [&] { return dice.number<std::uint32_t>(); };
   dice.repeat(0, 5, [&] {
-    const CallId call =
-        trace.calls.add({dice.up_to(CallKind::allocation), dice.id(trace.names), dice.id(trace.processes),
-                         dice.maybe(number()), dice.interval(), dice.maybe(dice.id(trace.streams))});
+    const CallId call = trace.calls.add({dice.up_to(CallKind::managed_allocation), dice.flip(),
+                                         dice.id(trace.names), dice.id(trace.processes), dice.maybe(number()),
+                                         dice.interval(), dice.maybe(dice.id(trace.streams))});
     trace.calls[call].record = dice.maybe(dice.id(trace.calls));
   });
   trace.ranges = dice.list(0, 3, [&] {
@@ -205,6 +214,11 @@ void add_host(Dice& dice, Trace& trace) {
   trace.frames = dice.list(0, 3, [&] {
     return Frame{static_cast<FrameKind>(number() % 3), dice.id(trace.names), dice.id(trace.processes),
                  dice.maybe(number()), dice.interval()};
+  });
+  trace.page_faults = dice.list(
+      0, 3, [&] { return PageFault{dice.id(trace.devices), dice.id(trace.processes), dice.interval()}; });
+  trace.sm_clocks = dice.list(0, 3, [&] {
+    return SmClock{dice.id(trace.devices), dice.time(), number(), dice.up_to(Throttle::unknown)};
   });
   trace.turns = dice.list(0, 3, [&] {
     return Turn{dice.id(trace.devices), dice.id(trace.processes), number(), dice.interval()};
@@ -220,7 +234,7 @@ void add_question(Dice& dice, Trace& trace) {
                          dice.maybe(subject()),
                          dice.maybe(dice.text()),
                          dice.flip(),
-                         dice.maybe(dice.up_to(Cause::unknown))};
+                         dice.maybe(dice.up_to(Cause::throttled))};
   };
   const auto point = [&] { return dice.id(trace.points); };
   const auto operand = [&] { return Operand{dice.real(), dice.maybe(dice.text())}; };

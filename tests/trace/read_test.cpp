@@ -122,8 +122,9 @@ constexpr auto damages = std::to_array<Damage>({
      "DROP TABLE notes; CREATE VIEW notes AS WITH RECURSIVE n(note) AS (SELECT 'a' UNION ALL SELECT note "
      "FROM n) "
      "SELECT * FROM n",
-     "no table notes"},
-    {"VirtualTable", "DROP TABLE notes; CREATE VIRTUAL TABLE notes USING fts5(note)", "no table notes"},
+     "notes is not a plain table"},
+    {"VirtualTable", "DROP TABLE notes; CREATE VIRTUAL TABLE notes USING fts5(note)",
+     "notes is not a plain table"},
     {"GeneratedColumn", "ALTER TABLE notes ADD COLUMN more AS (hex(note))", "computed column"},
     {"TextForANumber", "UPDATE counters SET count = 'many'", "count is not an integer"},
     {"NumberTooWide", "UPDATE streams SET priority = 1 << 40", "priority is out of range"},
@@ -195,6 +196,31 @@ TEST_P(ReadingDamage, NamesTheFileAndTheCause) {
   EXPECT_THAT(refusal(), blames(GetParam().cause));
 }
 INSTANTIATE_TEST_SUITE_P(, ReadingDamage, testing::ValuesIn(damages), testing::PrintToStringParamName());
+
+TEST_F(Reading, NeverGivesAnotherTraceForAFlippedBit) {
+  const std::string whole = bytes_of(path);
+  int refused = 0;
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    // Most of so small a file is empty pages and the text of its schema.
+    if (whole[at] == 0 || at % 7 != 0) continue;
+    std::string flipped = whole;
+    flipped[at] = static_cast<char>(flipped[at] ^ (1 << (at / 7 % 8)));
+    put_bytes(path, flipped);
+    if (refusal().empty()) {
+      EXPECT_TRUE(read_trace(path) == sample_trace()) << "byte " << at;
+    } else {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 100);
+}
+
+TEST_F(Reading, ReportsAnEditUnlessTheChecksumsAreDropped) {
+  edit("UPDATE packed_ops SET duration_ns = duration_ns + 1");
+  EXPECT_THAT(refusal(), blames("table packed_ops does not match its checksum"));
+  edit("DROP TABLE checksums");
+  EXPECT_EQ(refusal(), "");
+}
 
 }  // namespace
 }  // namespace gpuwait

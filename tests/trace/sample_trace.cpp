@@ -54,20 +54,18 @@ Trace sample_trace() {
   trace.jobs.add({task, Time{8000us}, std::nullopt, std::nullopt, false});
   trace.host_steps.push_back({job0, first, between(2010us, 2190us)});
 
-  Op kernel{OpKind::kernel,
-            spin,
-            stream,
-            task,
-            job1,
-            first,
-            shape,
-            4243,
-            3,
-            std::nullopt,
-            between(4001us, 4006us),
-            between(4010us, 4200us),
-            Nanos(150us),
-            Probe{between(4011us, 4198us), Time{4013us}}};
+  Op kernel{.name = spin,
+            .stream = stream,
+            .task = task,
+            .job = job1,
+            .step = first,
+            .shape = shape,
+            .thread = 4243,
+            .channel = 3,
+            .launch = between(4001us, 4006us),
+            .ran = between(4010us, 4200us),
+            .executing = Nanos(150us),
+            .probe = Probe{between(4011us, 4198us), Time{4013us}}};
   const OpId later = trace.ops.add(kernel);
   kernel.job = job0;
   kernel.launch = between(2002us, 2008us);
@@ -78,9 +76,9 @@ Trace sample_trace() {
   trace.ops.add({.kind = OpKind::copy,
                  .name = spin,
                  .stream = stream,
+                 .call = first,
                  .bytes = 4096,
                  .ran = between(-7us, 9us),
-                 .call = first,
                  .correlation = 77,
                  .pageable = true,
                  .in_graph = true});
@@ -88,8 +86,9 @@ Trace sample_trace() {
   trace.blocks = {{later, {{between(4011us, 4198us), 131}, {between(4013us, 4190us), 0}}}};
   trace.turns = {{device, process, 7, between(3900us, 4050us)}};
   const CallId record =
-      trace.calls.add({CallKind::event_record, first, process, 4243, between(1us, 2us), stream});
-  trace.calls.add({CallKind::event_sync, spin, process, 4243, between(3us, 8us), std::nullopt, record});
+      trace.calls.add({CallKind::event_record, false, first, process, 4243, between(1us, 2us), stream});
+  trace.calls.add(
+      {CallKind::event_sync, false, spin, process, 4243, between(3us, 8us), std::nullopt, record});
   trace.ranges = {{first, process, 4243, between(0us, 10us)}};
   return trace;
 }

@@ -19,7 +19,8 @@ struct Site {
 
 auto site_columns(const Op& op) {
   return std::tie(op.kind, op.name, op.stream, op.task, op.step, op.shape, op.thread, op.channel, op.bytes,
-                  op.call, op.pageable, op.in_graph, op.direction);
+                  op.call, op.pageable, op.in_graph, op.direction, op.priority, op.is_migration,
+                  op.has_edges);
 }
 
 // An op's times as differences, which SQLite stores in two or three bytes where a time takes six.
@@ -73,9 +74,9 @@ void unpack_times(const PackedTimes& times, Time base, Op& op) {
   }
 }
 
-void write_packed_ops(const SQLite::Database& database, const Trace& trace) {
-  RowWriter site_rows(database, "sites");
-  RowWriter op_rows(database, "packed_ops");
+void write_packed_ops(OpenFile& file, const Trace& trace) {
+  RowWriter site_rows(file, "sites");
+  RowWriter op_rows(file, "packed_ops");
   std::map<decltype(site_columns(std::declval<const Op&>())), std::size_t>
       site_ids;  // keys point into `trace`
   std::vector<std::int64_t> last_jobs;
@@ -97,16 +98,17 @@ void write_packed_ops(const SQLite::Database& database, const Trace& trace) {
   }
 }
 
-void read_packed_ops(const SQLite::Database& database, Trace& trace) {
+void read_packed_ops(OpenFile& file, Trace& trace) {
   Table<SiteId, Site> sites;
-  for (RowReader row(database, "sites"); row.next();) {
+  for (RowReader row(file, "sites"); row.next();) {
     Op& op = row.added_to(sites).shared;
     row.read(op.kind, op.name, op.stream, op.task, op.step, op.shape, op.thread, op.channel, op.bytes,
-             op.call, op.pageable, op.in_graph, SinceVersion{2, op.direction});
+             op.call, op.pageable, op.in_graph, Added{op.direction}, Added{op.priority},
+             Added{op.is_migration}, Added{op.has_edges});
   }
 
   const auto jobs = static_cast<std::int64_t>(trace.jobs.size());
-  RowReader row(database, "packed_ops");
+  RowReader row(file, "packed_ops");
   // Growing would hold two copies of the largest table at once.
   trace.ops.reserve(row.rows_to_expect());
   while (row.next()) {
@@ -130,8 +132,8 @@ void read_packed_ops(const SQLite::Database& database, Trace& trace) {
   }
 }
 
-void write_packed_jobs(const SQLite::Database& database, const Trace& trace) {
-  RowWriter jobs(database, "packed_jobs");
+void write_packed_jobs(OpenFile& file, const Trace& trace) {
+  RowWriter jobs(file, "packed_jobs");
   Time last_release;
   for (const Job& job : trace.jobs) {
     const auto completion = job.seen ? std::optional(*job.seen - job.release) : std::nullopt;
@@ -140,9 +142,9 @@ void write_packed_jobs(const SQLite::Database& database, const Trace& trace) {
   }
 }
 
-void read_packed_jobs(const SQLite::Database& database, Trace& trace) {
+void read_packed_jobs(OpenFile& file, Trace& trace) {
   Time last_release;
-  for (RowReader row(database, "packed_jobs"); row.next();) {
+  for (RowReader row(file, "packed_jobs"); row.next();) {
     row.expect_position(trace.jobs.size());
     Job job;
     Nanos release_delta{};
@@ -156,18 +158,18 @@ void read_packed_jobs(const SQLite::Database& database, Trace& trace) {
 
 }  // namespace
 
-void write_packed_tables(const SQLite::Database& database, const Trace& trace) {
-  write_packed_jobs(database, trace);
-  write_packed_ops(database, trace);
-  RowWriter blocks(database, "packed_blocks");
+void write_packed_tables(OpenFile& file, const Trace& trace) {
+  write_packed_jobs(file, trace);
+  write_packed_ops(file, trace);
+  RowWriter blocks(file, "packed_blocks");
   for (const OpBlocks& list : trace.blocks)
     blocks.add(list.op, pack_blocks(list.blocks, trace.ops[list.op].ran));
 }
 
-void read_packed_tables(const SQLite::Database& database, Trace& trace) {
-  read_packed_jobs(database, trace);  // first, because an op's times count from its job's release
-  read_packed_ops(database, trace);
-  for (RowReader row(database, "packed_blocks"); row.next();) {
+void read_packed_tables(OpenFile& file, Trace& trace) {
+  read_packed_jobs(file, trace);  // first, because an op's times count from its job's release
+  read_packed_ops(file, trace);
+  for (RowReader row(file, "packed_blocks"); row.next();) {
     const Op& op = row.named_in(trace.ops);
     std::vector<std::uint8_t> blob;
     row.read(blob);

@@ -25,7 +25,7 @@ void for_each_plain_table(const auto& store, auto& trace) {
                  [](auto columns, auto& process) { columns(process.name, process.pid, process.mps); });
   store.numbered("streams", trace.streams, [](auto columns, auto& stream) {
     columns(stream.process, stream.device, stream.context, stream.name, stream.priority, stream.kind,
-            SinceVersion{2, stream.number});
+            Added{stream.number});
   });
 
   store.numbered("points", trace.points, [](auto columns, auto& point) { columns(point.skipped); });
@@ -36,48 +36,58 @@ void for_each_plain_table(const auto& store, auto& trace) {
   store.owned("windows", trace.trials, &Trial::windows, [](auto columns, auto& window) { columns(window); });
   store.numbered("tasks", trace.tasks, [](auto columns, auto& task) {
     columns(task.trial, task.process, task.name, task.copy, task.release, task.span, task.alone,
-            SinceVersion{2, task.outlasted});
+            Added{task.outlasted});
   });
   store.listed("host_steps", trace.host_steps, [](auto columns, auto& step) {
-    columns(step.job, step.step, step.call, SinceVersion{2, step.creates_context});
+    columns(step.job, step.step, step.call, Added{step.creates_context});
   });
 
   store.numbered("names", trace.names, [](auto columns, auto& name) { columns(name); });
   store.numbered("shapes", trace.shapes, [](auto columns, auto& shape) {
     columns(shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0], shape.block[1], shape.block[2],
-            shape.registers, shape.shared_memory, shape.carveout);
+            shape.registers, shape.shared_memory, shape.carveout, Added{shape.cluster},
+            Added{shape.cooperative});
   });
   store.listed("gaps", trace.gaps, [](auto columns, auto& gap) { columns(gap.op, gap.off); });
   store.listed("turns", trace.turns,
                [](auto columns, auto& turn) { columns(turn.device, turn.process, turn.context, turn.held); });
   store.numbered("calls", trace.calls, [](auto columns, auto& call) {
-    columns(call.kind, call.name, call.process, call.thread, call.ran, call.stream, call.record);
+    columns(call.kind, call.name, call.process, call.thread, call.ran, call.stream, call.record,
+            Added{call.whole_context});
   });
   store.listed("ranges", trace.ranges, [](auto columns, auto& range) {
     columns(range.name, range.process, range.thread, range.open);
   });
-  if (version_of(store.database) < 2) return;
+  if (!has_table(store.file.database, "frames")) return;
   store.listed("frames", trace.frames, [](auto columns, auto& frame) {
     columns(frame.kind, frame.name, frame.process, frame.thread, frame.ran);
+  });
+  if (!has_table(store.file.database, "node_edges")) return;
+  store.listed("node_edges", trace.node_edges,
+               [](auto columns, auto& edge) { columns(edge.op, edge.after, edge.through); });
+  store.listed("page_faults", trace.page_faults,
+               [](auto columns, auto& fault) { columns(fault.device, fault.process, fault.served); });
+  store.listed("sm_clocks", trace.sm_clocks, [](auto columns, auto& clock) {
+    columns(clock.device, clock.since, clock.megahertz, clock.throttle);
   });
 }
 
 struct TableWriter {
-  const SQLite::Database& database;
+  OpenFile& file;
 
   void numbered(const char* name, const auto& table, auto describe) const {
-    RowWriter rows(database, name);
+    RowWriter rows(file, name);
     for (const auto& row : table)
       describe([&](const auto&... values) { rows.add(table.id_of(row), values...); }, row);
   }
 
   void listed(const char* name, const auto& list, auto describe) const {
-    RowWriter rows(database, name);
+    RowWriter rows(file, name);
     for (const auto& row : list) describe([&](const auto&... values) { rows.add(values...); }, row);
   }
 
   void owned(const char* name, const auto& owners, auto member, auto describe) const {
-    RowWriter rows(database, name);
+    RowWriter rows(file, name);
     for (const auto& owner : owners) {
       const auto columns = [&](const auto&... values) { rows.add(owners.id_of(owner), values...); };
       if constexpr (requires { (owner.*member).has_value(); }) {
@@ -90,22 +100,22 @@ struct TableWriter {
 };
 
 struct TableReader {
-  const SQLite::Database& database;
+  OpenFile& file;
 
   static auto columns_of(RowReader& row) {
     return [&row](auto&&... fields) { row.read(fields...); };
   }
 
   void numbered(const char* name, auto& table, auto describe) const {
-    for (RowReader row(database, name); row.next();) describe(columns_of(row), row.added_to(table));
+    for (RowReader row(file, name); row.next();) describe(columns_of(row), row.added_to(table));
   }
 
   void listed(const char* name, auto& list, auto describe) const {
-    for (RowReader row(database, name); row.next();) describe(columns_of(row), list.emplace_back());
+    for (RowReader row(file, name); row.next();) describe(columns_of(row), list.emplace_back());
   }
 
   void owned(const char* name, auto& owners, auto member, auto describe) const {
-    for (RowReader row(database, name); row.next();) {
+    for (RowReader row(file, name); row.next();) {
       auto& place = row.named_in(owners).*member;
       if constexpr (requires { place.has_value(); }) {
         describe(columns_of(row), place.emplace());
@@ -118,12 +128,10 @@ struct TableReader {
 
 }  // namespace
 
-void write_plain_tables(const SQLite::Database& database, const Trace& trace) {
-  for_each_plain_table(TableWriter{database}, trace);
+void write_plain_tables(OpenFile& file, const Trace& trace) {
+  for_each_plain_table(TableWriter{file}, trace);
 }
 
-void read_plain_tables(const SQLite::Database& database, Trace& trace) {
-  for_each_plain_table(TableReader{database}, trace);
-}
+void read_plain_tables(OpenFile& file, Trace& trace) { for_each_plain_table(TableReader{file}, trace); }
 
 }  // namespace gpuwait::file

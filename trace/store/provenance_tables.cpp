@@ -33,33 +33,33 @@ void read_map(RowReader rows, Map& map) {
 
 }  // namespace
 
-void write_provenance(const SQLite::Database& database, const Trace& trace) {
+void write_provenance(OpenFile& file, const Trace& trace) {
   const Provenance& provenance = trace.provenance;
-  RowWriter(database, "recording")
+  RowWriter(file, "recording")
       .add(provenance.recorded_at, provenance.collector, provenance.partial, encode_question(trace.question),
            provenance.host);
   if (const auto& origin = provenance.origin)
-    RowWriter(database, "origin").add(origin->clock, origin->zero.count());
-  write_list({database, "evidence"}, {provenance.evidence.begin(), provenance.evidence.end()});
+    RowWriter(file, "origin").add(origin->clock, origin->zero.count());
+  write_list({file, "evidence"}, {provenance.evidence.begin(), provenance.evidence.end()});
   if (const auto& scenario = provenance.scenario) {
-    RowWriter(database, "scenario")
+    RowWriter(file, "scenario")
         .add(scenario->name, scenario->text, std::bit_cast<std::int64_t>(scenario->seed));
-    write_list({database, "overrides"}, scenario->overrides);
+    write_list({file, "overrides"}, scenario->overrides);
   }
-  write_map({database, "versions"}, provenance.versions);
-  write_list({database, "notes"}, provenance.notes);
-  write_map({database, "counters"}, trace.counters);
+  write_map({file, "versions"}, provenance.versions);
+  write_list({file, "notes"}, provenance.notes);
+  write_map({file, "counters"}, trace.counters);
 }
 
-void read_provenance(const SQLite::Database& database, Trace& trace) {
+void read_provenance(OpenFile& file, Trace& trace) {
   Provenance& provenance = trace.provenance;
-  RowReader recording(database, "recording");
+  RowReader recording(file, "recording");
   if (!recording.next()) throw Defect("table recording is empty");
   std::string question;
   recording.read(provenance.recorded_at, provenance.collector, provenance.partial, question, provenance.host);
   trace.question = decode_question(question);
 
-  if (RowReader row(database, "origin"); row.next()) {
+  if (RowReader row(file, "origin"); row.next()) {
     Origin& origin = provenance.origin.emplace();
     Nanos::rep zero = 0;
     row.read(origin.clock, zero);
@@ -67,19 +67,19 @@ void read_provenance(const SQLite::Database& database, Trace& trace) {
     origin.zero = Nanos(zero);
   }
   std::vector<std::string> evidence;
-  read_list({database, "evidence"}, evidence);
+  read_list({file, "evidence"}, evidence);
   provenance.evidence = {evidence.begin(), evidence.end()};
 
-  if (RowReader row(database, "scenario"); row.next()) {
+  if (RowReader row(file, "scenario"); row.next()) {
     ScenarioSource& scenario = provenance.scenario.emplace();
     std::int64_t seed = 0;
     row.read(scenario.name, scenario.text, seed);
     scenario.seed = std::bit_cast<std::uint64_t>(seed);
-    read_list({database, "overrides"}, scenario.overrides);
+    read_list({file, "overrides"}, scenario.overrides);
   }
-  read_map({database, "versions"}, provenance.versions);
-  read_list({database, "notes"}, provenance.notes);
-  read_map({database, "counters"}, trace.counters);
+  read_map({file, "versions"}, provenance.versions);
+  read_list({file, "notes"}, provenance.notes);
+  read_map({file, "counters"}, trace.counters);
 }
 
 }  // namespace gpuwait::file

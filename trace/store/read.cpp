@@ -60,10 +60,12 @@ void identify(const fs::path& path) {
 Trace read_tables(const fs::path& path) {
   SQLite::Database database = file::open_untrusted(path);
   Trace trace;
-  file::read_provenance(database, trace);
-  file::read_plain_tables(database, trace);
-  file::read_packed_tables(database, trace);
+  file::OpenFile opened{database};
+  file::read_provenance(opened, trace);
+  file::read_plain_tables(opened, trace);
+  file::read_packed_tables(opened, trace);
   check_invariants(trace);
+  file::verify_checksums(opened);
   if (file::version_of(database) == 1) file::migrate_version_1(trace);
   return trace;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "trace/invariants.hpp"
 
@@ -11,11 +12,7 @@ namespace {
 
 // Reading a view, a virtual table, a generated column or a default would run code that the file supplies.
 std::string select_from_plain_table(const SQLite::Database& database, const std::string& table) {
-  SQLite::Statement tables(
-      database,
-      "SELECT 1 FROM sqlite_schema WHERE name = ? AND type = 'table' AND sql LIKE 'CREATE TABLE %'");
-  tables.bind(1, table);
-  if (!tables.executeStep()) throw Defect(fmt::format("it has no table {}", table));
+  if (!has_table(database, table)) throw Defect(fmt::format("it has no table {}", table));
 
   SQLite::Statement columns(database, fmt::format("PRAGMA table_xinfo({})", table));
   while (columns.executeStep()) {
@@ -28,12 +25,12 @@ std::string select_from_plain_table(const SQLite::Database& database, const std:
 
 }  // namespace
 
-RowReader::RowReader(const SQLite::Database& database, std::string table)
-    : database_(&database),
+RowReader::RowReader(OpenFile& file, std::string table)
+    : database_(&file.database),
       table_(std::move(table)),
-      select_(database, select_from_plain_table(database, table_)),
-      version_(version_of(database)),
-      allowance_(database) {}
+      select_(file.database, select_from_plain_table(file.database, table_)),
+      checksum_(&file.checksums[table_]),
+      allowance_(file.database) {}
 
 bool RowReader::next() {
   if (!select_.executeStep()) return false;
@@ -65,6 +62,12 @@ void RowReader::fail(std::string_view problem) const {
       fmt::format("table {}, row {}: {} {}", table_, rowid_, select_.getColumnName(column_), problem));
 }
 
+bool RowReader::skip_null(const SQLite::Column& cell) const {
+  if (!cell.isNull()) return false;
+  checksum_->add_null();
+  return true;
+}
+
 void RowReader::convert(const SQLite::Column& cell, bool& field) const {
   std::int64_t number = 0;
   convert(cell, number);
@@ -75,6 +78,7 @@ void RowReader::convert(const SQLite::Column& cell, bool& field) const {
 void RowReader::convert(const SQLite::Column& cell, double& field) const {
   if (!cell.isFloat()) fail("is not a real number");
   field = cell.getDouble();
+  checksum_->add(std::bit_cast<std::int64_t>(field + 0.0));
 }
 
 void RowReader::convert(const SQLite::Column& cell, Nanos& field) const {
@@ -95,6 +99,7 @@ void RowReader::convert(const SQLite::Column& cell, std::string& field) const {
   if (!cell.isText()) fail("is not text");
   allowance_.spend(cell.getBytes());
   field = cell.getString();
+  checksum_->add(field.data(), field.size());
 }
 
 void RowReader::convert(const SQLite::Column& cell, std::vector<std::uint8_t>& field) const {
@@ -102,6 +107,7 @@ void RowReader::convert(const SQLite::Column& cell, std::vector<std::uint8_t>& f
   const auto* bytes = static_cast<const std::uint8_t*>(cell.getBlob());
   allowance_.spend(cell.getBytes());
   field.assign(bytes, bytes + cell.getBytes());
+  checksum_->add(field.data(), field.size());
 }
 
 }  // namespace gpuwait::file

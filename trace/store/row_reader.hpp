@@ -16,6 +16,7 @@
 #include "os/time.hpp"
 #include "trace/id.hpp"
 #include "trace/maybe.hpp"
+#include "trace/store/checksums.hpp"
 #include "trace/store/schema.hpp"
 #include "trace/store/untrusted_database.hpp"
 
@@ -25,7 +26,7 @@ namespace gpuwait::file {
 // that its field cannot hold, is a Defect.
 class RowReader {
  public:
-  RowReader(const SQLite::Database& database, std::string table);
+  RowReader(OpenFile& file, std::string table);
 
   bool next();
   // By the last row's number, but no more than the file has room for.
@@ -68,14 +69,15 @@ class RowReader {
   }
   void take(Interval& interval) { read(interval.start, interval.end); }
   template <class Field>
-  void take(SinceVersion<Field>& column) {
-    if (version_ >= column.version) take(column.field);
+  void take(Added<Field>& column) {
+    if (column_ + 1 < select_.getColumnCount()) take(column.field);
   }
 
   template <std::integral Integer>
   void convert(const SQLite::Column& cell, Integer& field) const {
     if (!cell.isInteger()) fail("is not an integer");
     const std::int64_t value = cell.getInt64();
+    checksum_->add(value);
     if (!std::in_range<Integer>(value)) fail("is out of range");
     field = static_cast<Integer>(value);
   }
@@ -89,15 +91,16 @@ class RowReader {
   template <class Field>
   void convert(const SQLite::Column& cell, std::optional<Field>& field) const {
     field.reset();
-    if (!cell.isNull()) convert(cell, field.emplace());
+    if (!skip_null(cell)) convert(cell, field.emplace());
   }
   template <class Field>
   void convert(const SQLite::Column& cell, Maybe<Field>& field) const {
     field.reset();
-    if (cell.isNull()) return;
+    if (skip_null(cell)) return;
     convert(cell, *field);
     if (!field) fail("is out of range");
   }
+  [[nodiscard]] bool skip_null(const SQLite::Column& cell) const;
   void convert(const SQLite::Column& cell, bool& field) const;
   void convert(const SQLite::Column& cell, double& field) const;
   void convert(const SQLite::Column& cell, Nanos& field) const;
@@ -108,7 +111,7 @@ class RowReader {
   const SQLite::Database* database_;
   std::string table_;
   SQLite::Statement select_;  // the rowid, then every column
-  int version_;
+  Checksum* checksum_;
   std::int64_t rowid_ = -1;
   int column_ = 0;
   mutable TextAllowance allowance_;

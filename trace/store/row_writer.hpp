@@ -3,6 +3,7 @@
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 
+#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -12,6 +13,7 @@
 
 #include "os/time.hpp"
 #include "trace/maybe.hpp"
+#include "trace/store/checksums.hpp"
 #include "trace/store/schema.hpp"
 
 namespace gpuwait::file {
@@ -19,8 +21,8 @@ namespace gpuwait::file {
 // Appends rows to one table.
 class RowWriter {
  public:
-  RowWriter(const SQLite::Database& database, const std::string& table)
-      : insert_(database, insert_statement(database, table)) {}
+  RowWriter(OpenFile& file, const std::string& table)
+      : insert_(file.database, insert_statement(file.database, table)), checksum_(&file.checksums[table]) {}
 
   // One value to a column, in the schema's order. An Interval fills two.
   template <class... Values>
@@ -43,19 +45,27 @@ class RowWriter {
     requires std::integral<Value> || std::is_enum_v<Value>
   void put(Value value) {
     insert_.bind(++column_, static_cast<std::int64_t>(value));
+    checksum_->add(static_cast<std::int64_t>(value));
   }
-  void put(double value) { insert_.bind(++column_, value); }
+  void put(double value) {
+    insert_.bind(++column_, value);
+    checksum_->add(std::bit_cast<std::int64_t>(value + 0.0));  // SQLite drops the sign of a zero
+  }
   void put(Nanos length) { put(length.count()); }
   void put(Time time) { put(time.time_since_epoch()); }
   void put(const Interval& interval) {
     put(interval.start);
     put(interval.end);
   }
-  void put(const std::string& text) { insert_.bind(++column_, text); }
+  void put(const std::string& text) {
+    insert_.bind(++column_, text);
+    checksum_->add(text.data(), text.size());
+  }
   void put(const std::vector<std::uint8_t>& blob) {
     // SQLite takes a null pointer, which an empty vector has, for NULL.
     insert_.bind(++column_, blob.empty() ? "" : static_cast<const void*>(blob.data()),
                  static_cast<int>(blob.size()));
+    checksum_->add(blob.data(), blob.size());
   }
   template <class Value>
   void put(const std::optional<Value>& value) {
@@ -63,6 +73,7 @@ class RowWriter {
       put(*value);
     } else {
       insert_.bind(++column_);
+      checksum_->add_null();
     }
   }
   template <class Value>
@@ -70,11 +81,12 @@ class RowWriter {
     put(value.optional());
   }
   template <class Value>
-  void put(const SinceVersion<Value>& column) {
+  void put(const Added<Value>& column) {
     put(column.field);
   }
 
   SQLite::Statement insert_;
+  Checksum* checksum_;
   int column_ = 0;
 };
 

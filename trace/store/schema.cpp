@@ -35,7 +35,8 @@ CREATE TABLE streams(id INTEGER PRIMARY KEY, process_id INTEGER NOT NULL, device
 CREATE TABLE names(id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE shapes(id INTEGER PRIMARY KEY, grid_x INTEGER NOT NULL, grid_y INTEGER NOT NULL,
   grid_z INTEGER NOT NULL, block_x INTEGER NOT NULL, block_y INTEGER NOT NULL, block_z INTEGER NOT NULL,
-  registers INTEGER, shared_memory INTEGER, carveout INTEGER);
+  registers INTEGER, shared_memory INTEGER, carveout INTEGER, cluster INTEGER NOT NULL,
+  cooperative INTEGER NOT NULL);
 
 CREATE TABLE points(id INTEGER PRIMARY KEY, skipped TEXT);
 CREATE TABLE parameters(point_id INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL);
@@ -52,7 +53,7 @@ CREATE TABLE host_steps(job_id INTEGER NOT NULL, step_name_id INTEGER NOT NULL, 
 CREATE TABLE sites(id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, name_id INTEGER NOT NULL,
   stream_id INTEGER NOT NULL, task_id INTEGER, step_name_id INTEGER, shape_id INTEGER, thread INTEGER,
   channel INTEGER, bytes INTEGER, call_name_id INTEGER, pageable INTEGER, in_graph INTEGER NOT NULL,
-  direction INTEGER NOT NULL);
+  direction INTEGER NOT NULL, priority INTEGER, is_migration INTEGER NOT NULL, has_edges INTEGER NOT NULL);
 CREATE TABLE packed_ops(site_id INTEGER NOT NULL, job_delta INTEGER, launch_delta_ns INTEGER, call_ns INTEGER,
   start_delta_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, off_ns INTEGER, probe_start_delta_ns INTEGER,
   probe_end_delta_ns INTEGER, last_placed_delta_ns INTEGER, correlation INTEGER);
@@ -61,13 +62,20 @@ CREATE TABLE packed_blocks(op_id INTEGER PRIMARY KEY, blocks BLOB NOT NULL);
 CREATE TABLE turns(device_id INTEGER NOT NULL, process_id INTEGER NOT NULL, context INTEGER NOT NULL,
   start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
 
+CREATE TABLE node_edges(op_id INTEGER NOT NULL, after_op_id INTEGER, through INTEGER);
+CREATE TABLE page_faults(device_id INTEGER NOT NULL, process_id INTEGER NOT NULL, start_ns INTEGER NOT NULL,
+  end_ns INTEGER NOT NULL);
+CREATE TABLE sm_clocks(device_id INTEGER NOT NULL, since_ns INTEGER NOT NULL, megahertz INTEGER NOT NULL,
+  throttle INTEGER NOT NULL);
 CREATE TABLE calls(id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, name_id INTEGER NOT NULL,
   process_id INTEGER NOT NULL, thread INTEGER, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL,
-  stream_id INTEGER, record_call_id INTEGER);
+  stream_id INTEGER, record_call_id INTEGER, whole_context INTEGER NOT NULL);
 CREATE TABLE frames(kind INTEGER NOT NULL, name_id INTEGER NOT NULL, process_id INTEGER NOT NULL, thread INTEGER,
   start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
 CREATE TABLE ranges(name_id INTEGER NOT NULL, process_id INTEGER NOT NULL, thread INTEGER,
   start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
+
+CREATE TABLE checksums(table_name TEXT NOT NULL, crc32 INTEGER NOT NULL);
 )";
 
 // For people who query the file. read_trace never uses them.
@@ -92,7 +100,7 @@ SELECT timed.id,
   duration_ns - off_ns AS executing_ns, start_ns + probe_start_delta_ns AS probe_start_ns,
   start_ns + duration_ns + probe_end_delta_ns AS probe_end_ns,
   start_ns + probe_start_delta_ns + last_placed_delta_ns AS last_placed_ns,
-  calls.name AS call, correlation, pageable, in_graph, direction
+  calls.name AS call, correlation, pageable, in_graph, direction, priority, is_migration
 FROM timed JOIN sites ON sites.id = site_id JOIN names ON names.id = name_id
   LEFT JOIN names AS steps ON steps.id = step_name_id LEFT JOIN names AS calls ON calls.id = call_name_id;
 )";

@@ -10,12 +10,13 @@ namespace gpuwait::file {
 inline constexpr std::int32_t application_id = 0x47505557;  // "GPUW"
 inline constexpr std::int32_t format_version = 2;
 
-// Marks a column that was added in format `version`. Reading an older file leaves the field as it is.
+// Marks a last column that an older file lacks. Reading such a file leaves the field as it is.
 template <class Field>
-struct SinceVersion {
-  int version;
+struct Added {
   Field& field;
 };
+template <class Field>
+Added(Field&) -> Added<Field>;
 
 // Makes an empty database a .gpuwait file with no rows.
 void create_schema(SQLite::Database& database);

@@ -21,6 +21,17 @@ SQLite::Database open_untrusted(const std::filesystem::path& path) {
   return database;
 }
 
+bool has_table(const SQLite::Database& database, const std::string& table) {
+  SQLite::Statement entry(database,
+                          "SELECT type = 'table' AND sql LIKE 'CREATE TABLE %' FROM sqlite_schema "
+                          "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')");
+  entry.bind(1, table);
+  if (!entry.executeStep()) return false;
+  // Reading a view or a virtual table would run code that the file supplies.
+  if (entry.getColumn(0).getInt() == 0) throw Defect(fmt::format("{} is not a plain table", table));
+  return true;
+}
+
 // A cell may be asked for a few times, and UTF-16 grows as UTF-8.
 TextAllowance::TextAllowance(const SQLite::Database& database)
     : left_(8 * std::filesystem::file_size(sqlite3_db_filename(database.getHandle(), "main"))) {}

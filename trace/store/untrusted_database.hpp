@@ -4,11 +4,15 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 
 namespace gpuwait::file {
 
 // Read-only, with no locks and no journals, and with the file's own SQL switched off.
 SQLite::Database open_untrusted(const std::filesystem::path& path);
+
+// Throws a Defect if something other than a plain table has that name.
+bool has_table(const SQLite::Database& database, const std::string& table);
 
 // Rows of a damaged file can share their pages, and so hold far more text than the file has bytes.
 class TextAllowance {

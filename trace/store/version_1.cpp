@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "trace/call_names.hpp"
+#include "trace/interner.hpp"
 #include "trace/store/tables.hpp"
 
 // The texts in this file are what release 0.1.0 wrote. They stay, whatever later releases display.
@@ -30,13 +31,22 @@ std::optional<std::uint32_t> stream_number_in(std::string_view name) {
 }  // namespace
 
 void migrate_version_1(Trace& trace) {
+  std::vector<std::optional<CallKind>> kinds;
+  kinds.reserve(trace.names.size());
+  for (const std::string& name : trace.names) kinds.push_back(kind_of_call(name));
+  Interner<ShapeId, Shape> shapes(trace.shapes);
   for (Op& op : trace.ops) {
+    if (op.shape && op.call && is_cooperative_launch(trace.names[*op.call])) {
+      Shape shape = trace.shapes[*op.shape];
+      shape.cooperative = true;
+      op.shape = shapes(shape);
+    }
     if (op.kind == OpKind::copy) op.direction = direction_named(trace.names[op.name]);
   }
   for (Stream& stream : trace.streams) stream.number = stream_number_in(stream.name);
   for (Call& call : trace.calls) {
-    if (call.kind == CallKind::memory && kind_of_call(trace.names[call.name]) == CallKind::allocation)
-      call.kind = CallKind::allocation;
+    const std::optional<CallKind> kind = kinds[index_of(call.name)];
+    if (call.kind == CallKind::memory && kind && is_memory_call(*kind)) call.kind = *kind;
   }
   for (HostStep& step : trace.host_steps) step.creates_context = trace.names[step.step] == "context creation";
   // The note does not say at which point it happened, so it holds for every task of that name.

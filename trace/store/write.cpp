@@ -25,9 +25,11 @@ void fill(const PendingFile& pending, const Trace& trace) {
   // Every table takes at least a page: small pages keep a short run's file small.
   database.exec("PRAGMA page_size = 2048; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
   file::create_schema(database);
-  file::write_provenance(database, trace);
-  file::write_plain_tables(database, trace);
-  file::write_packed_tables(database, trace);
+  file::OpenFile opened{database};
+  file::write_provenance(opened, trace);
+  file::write_plain_tables(opened, trace);
+  file::write_packed_tables(opened, trace);
+  file::write_checksums(opened);
   database.exec("COMMIT");
 }
 

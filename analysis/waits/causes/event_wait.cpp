@@ -8,16 +8,23 @@ namespace {
 
 // Whether an event can have been recorded after `other`, for the wait.
 bool can_be_awaited(const Op& other, const Op& op, const Call& wait, Timeline& timeline) {
-  if (other.stream == op.stream || outstanding_from(other) > wait.ran.start) return false;
   const Op* next = timeline.backlog().next_in_stream(other);
+  const bool is_last_before_wait = next == nullptr || (next->launch && next->launch->start > wait.ran.start);
+  // One with no launch in the trace was launched before the trace began.
+  if (other.stream == op.stream ||
+      (other.launch ? other.launch->start > wait.ran.start : !is_last_before_wait))
+    return false;
   const Time latest = next == nullptr ? wait.ran.end : std::min(wait.ran.end, outstanding_from(*next));
   const std::optional<bool> recorded =
       timeline.processes().recorded_event_in(op, {other.launch ? other.launch->start : Time::min(), latest});
   if (recorded) return *recorded;
-  return op.kind != OpKind::kernel || timeline.residency(op)
-                                          .without_room(op)
-                                          .within({op.ran.start - ordinary_start, op.ran.start})
-                                          .empty();
+  if (op.kind != OpKind::kernel) return true;
+  // A lack of room explains its start just as well, unless it had had room before and did not take it.
+  const Stretches& full = timeline.residency(op).without_room(op);
+  if (full.within({op.ran.start - ordinary_start, op.ran.start}).empty()) return true;
+  const Interval ready{std::max(timeline.graph().released(op), arrival_of(op)), op.ran.start};
+  return is_last_before_wait &&
+         ready.length() - full.length_in(ready) > std::max(ready.length() / 2, longest_switch);
 }
 
 // Of the ops that ended just as this one started, the one launched last: a record follows its op closely.
@@ -78,8 +85,13 @@ void charge_event_wait_or_rival(const Op& op, const Hold& event, std::span<const
   const auto undecided = [&](Cause rival, Interval when, const Op* blocker) {
     ledger.charge({Cause::unknown, when, blocker, Confidence::inferred, event_wait_or(rival)});
   };
-  for (const Hold& rival : rivals)
-    undecided(rival.cause, {rival.when.start, std::min(rival.when.end, event.when.end)}, rival.blocker);
+  // Up to the last long time in which it lacked nothing and did not start, only the event can have held it.
+  Time later = op.ran.start;
+  for (auto rival = rivals.rbegin(); rival != rivals.rend() && later - rival->when.end <= longest_switch;
+       ++rival) {
+    undecided(rival->cause, {rival->when.start, std::min(rival->when.end, event.when.end)}, rival->blocker);
+    later = rival->when.start;
+  }
   // The wait may have been that of the op ahead in its channel.
   const Op* ahead = timeline.graph().last_before(op, EdgeKind::channel);
   if (ahead != nullptr && timeline.graph().unlinked_wait(*ahead) != nullptr &&

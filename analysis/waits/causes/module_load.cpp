@@ -69,6 +69,31 @@ void charge_drain(const Op& op, Timeline& timeline, Ledger& ledger) {
   }
 }
 
+// A load that waits for running work holds everything that its process launches after it: on the GPU, or
+// already in the launch call.
+void charge_others_load(const Op& op, Timeline& timeline, Ledger& ledger) {
+  const Interval launch = op.launch.value_or(op.ran);
+  const Call* load = timeline.processes().last_load(op, launch.start);
+  if (load == nullptr || ledger.rest().length() <= ordinary_start) return;
+  const Op* running = timeline.backlog().last_launched_work(op, load->ran.start);
+  const NodeId culprit = node_of(timeline.trace(), *load);
+  // The launch that the load is a part of waits with all the others.
+  if (running != nullptr && running->thread == load->thread && running->launch &&
+      running->launch->contains(load->ran.start))
+    running = timeline.backlog().last_launched_work(op, running->launch->start);
+  if (running != nullptr && running->ran.end > launch.start + ordinary_start &&
+      timeline.index().context_of(*running) == timeline.index().context_of(op) &&
+      started_upon(op, running->ran.end, after_drain)) {
+    ledger.charge({Cause::module_load, held_until(op, running->ran.end), running, Confidence::inferred,
+                   "the load of another kernel waits for running work to end", culprit});
+  }
+  if (load->thread && load->thread != op.thread && load->ran.end > launch.start + ordinary_call &&
+      load->ran.end <= launch.end + ordinary_start && started_upon(op, load->ran.end, after_drain)) {
+    ledger.charge({Cause::module_load, held_until(op, load->ran.end), drained_in(load->ran, op, timeline),
+                   Confidence::inferred, "another thread is loading code", culprit});
+  }
+}
+
 std::optional<Hold> suspect_drain(const Op& op, const Timeline& timeline) {
   const bool slow_call = op.launch && op.launch->length() > ordinary_start;
   if (timeline.has(evidence::overheads) || op.kind != OpKind::kernel ||

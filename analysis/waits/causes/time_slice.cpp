@@ -1,3 +1,6 @@
+#include <map>
+#include <utility>
+
 #include "analysis/waits/rules.hpp"
 
 namespace gpuwait {
@@ -19,18 +22,49 @@ void charge_time_slice(const Op& op, Interval ready, Timeline& timeline, Ledger&
   }
   const bool shown = timeline.shows_turns(op);
   if (turns.size() == most_turns) {
-    const Interval earlier{ready.start, turns.front().when.start};
-    ledger.charge({Cause::time_slice,
-                   {ready.start, ready.start + others.length_in(earlier)},
-                   turns.front().op,
-                   Confidence::inferred,
-                   "many turns together: the length is their sum, and the place nominal"});
+    // The earlier ones are shared out among the contexts as those are.
+    std::map<std::optional<ContextKey>, std::pair<const Op*, Nanos>> shares;
+    Nanos all{};
+    for (const Stretch& turn : turns) {
+      for (const auto& [when, other] : timeline.by_context(op, turn.when)) {
+        auto& share =
+            shares[other == nullptr ? std::nullopt : std::optional(timeline.index().context_of(*other))];
+        share = {other, share.second + when.length()};
+        all += when.length();
+      }
+    }
+    const Nanos earlier = others.length_in({ready.start, turns.front().when.start});
+    for (Time from = ready.start; const auto& [context, share] : shares) {
+      const Time to = from + std::chrono::duration_cast<Nanos>(earlier * (1.0 * share.second / all));
+      ledger.charge({Cause::time_slice,
+                     {std::exchange(from, to), to},
+                     share.first,
+                     Confidence::inferred,
+                     "many turns together: the length is their sum, and the place nominal"});
+    }
   }
-  charge_each(turns,
-              {.cause = Cause::time_slice,
-               .confidence = shown ? Confidence::observed : Confidence::inferred,
-               .detail = shown ? "" : "estimated: the trace has no context switches"},
-              ledger);
+  for (const Stretch& turn : turns) {
+    charge_each(timeline.by_context(op, turn.when),
+                {.cause = Cause::time_slice,
+                 .confidence = shown ? Confidence::observed : Confidence::inferred,
+                 .detail = shown ? "" : "estimated: the trace has no context switches"},
+                ledger);
+  }
+}
+
+void charge_time_off_gpu(const Op& op, Timeline& timeline, Ledger& ledger) {
+  const bool shown = timeline.shows_turns(op);
+  for (const Gap* gap : timeline.index().gaps_of(op)) {
+    for (const auto& [when, other] : timeline.by_context(op, gap->off)) {
+      std::string_view detail = other == nullptr ? "no kernel in the trace had the GPU meanwhile" : "";
+      if (!shown)
+        detail =
+            "estimated: the trace has no context switches, so the length is approximate and the place "
+            "nominal";
+      ledger.charge(
+          {Cause::time_slice, when, other, shown ? Confidence::observed : Confidence::inferred, detail});
+    }
+  }
 }
 
 }  // namespace gpuwait

@@ -6,6 +6,10 @@ namespace {
 
 std::string_view what_is_missing(const Op& op, const Timeline& timeline) {
   const Stream& stream = timeline.stream_of(op);
+  const Op* before = timeline.graph().last_before(op, EdgeKind::stream_order);
+  if (before != nullptr && before->in_graph && !before->has_edges &&
+      timeline.graph().unlinked_wait(op) == nullptr)
+    return "it follows a node of a graph, and the trace may lack the graph's edges or some of its nodes";
   if (timeline.graph().unlinked_wait(op) != nullptr || !timeline.has(evidence::event_waits)) {
     return "perhaps an event: the trace does not link waits to events. gpuwait record does, unless given "
            "--light";
@@ -13,12 +17,11 @@ std::string_view what_is_missing(const Op& op, const Timeline& timeline) {
   if (op.kind == OpKind::kernel && !footprint_of(timeline.trace(), op)) {
     return "the trace lacks the kernel's shape or the GPU's limits. gpuwait record keeps them";
   }
-  if (op.in_graph) return "it is a node of a graph, and graph edges are not recorded";
-  if (!op.channel || !stream.kind || !stream.priority) {
+  if (op.in_graph && !op.has_edges) return "it is a node of a graph, and the trace lacks its edges";
+  if (!op.channel || !stream.kind || !timeline.trace().priority_of(op)) {
     return "the trace lacks channels, stream kinds or priorities. gpuwait record keeps them";
   }
-  return "nothing in the trace held it. Host functions, stream memory operations and processes outside the "
-         "trace leave no record";
+  return "nothing in the trace held it. Processes outside the trace leave no record";
 }
 
 }  // namespace

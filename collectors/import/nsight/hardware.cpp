@@ -145,4 +145,36 @@ void read_hardware(const SQLite::Database& database, const Contexts& contexts, R
   read_streams(database, contexts, records);
 }
 
+void read_page_faults(const SQLite::Database& database, Records& records) {
+  Rows rows(database, "CUDA_UM_GPU_PAGE_FAULT_EVENTS", {"start", "end", "globalPid", "deviceId"});
+  while (rows.next()) {
+    if (const std::optional<Interval> served = interval_of(rows))
+      records.faults.push_back(
+          {pid_in(rows.number("globalPid")), rows.number("deviceId").value_or(0), *served});
+  }
+  // An empty table does not show whether they were asked for.
+  if (!records.faults.empty()) records.trace.provenance.evidence.insert(evidence::page_faults);
+}
+
+void read_sm_clocks(const SQLite::Database& database, Records& records) {
+  std::map<std::pair<Number, Number>, std::uint32_t> last;  // by type and metric
+  Rows metrics(database, "TARGET_INFO_GPU_METRICS", {"typeId", "metricId", "metricName"});
+  while (metrics.next()) {
+    if (metrics.text("metricName").starts_with("GPC Clock Frequency"))
+      last[{metrics.number("typeId"), metrics.number("metricId")}] = 0;
+  }
+  if (last.empty()) return;
+  Rows rows(database, "GPU_METRICS", {"timestamp", "typeId", "metricId", "value"});
+  while (rows.next()) {
+    const auto clock = last.find({rows.number("typeId"), rows.number("metricId")});
+    if (clock == last.end() || !rows.number("timestamp") || !rows.number("value")) continue;
+    // Whatever the metric's name says, it is in hertz, in 32 bits with a sign.
+    const std::uint32_t megahertz = static_cast<std::uint32_t>(*rows.number("value")) / 1'000'000;
+    if (megahertz == std::exchange(clock->second, megahertz)) continue;
+    // The lowest byte of a type is its GPU's id.
+    records.sm_clocks.push_back({rows.number("typeId").value_or(0) & 0xFF,
+                                 {.since = checked_time(*rows.number("timestamp")), .megahertz = megahertz}});
+  }
+}
+
 }  // namespace gpuwait::importing

@@ -26,4 +26,8 @@ class Contexts {
 // Fills in the programs, the streams' traits and find_gpu.
 void read_hardware(const SQLite::Database& database, const Contexts& contexts, Records& records);
 
+void read_page_faults(const SQLite::Database& database, Records& records);
+// From the GPU metrics, which do not say why a clock was low.
+void read_sm_clocks(const SQLite::Database& database, Records& records);
+
 }  // namespace gpuwait::importing

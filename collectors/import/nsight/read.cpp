@@ -19,14 +19,6 @@ std::optional<std::uint32_t> thread_in(Number global) {
   return global ? nonzero_id(*global & 0xFFFFFF) : std::nullopt;
 }
 
-// Absent for what had not ended when the recording did, and for CUPTI's zeros where it could take no times.
-std::optional<Interval> interval_of(const Rows& rows) {
-  const Number start = rows.number("start");
-  const Number end = rows.number("end");
-  if (!start || !end || *end < *start || (*start == 0 && *end == 0)) return std::nullopt;
-  return Interval{checked_time(*start), checked_time(*end)};
-}
-
 // Nsight's kinds of memory are not CUPTI's: 0 is pageable and 7 is unknown.
 std::optional<bool> is_pageable(Number source, Number destination) {
   if (source == 0 || destination == 0) return true;
@@ -45,6 +37,9 @@ std::optional<Shape> shape_of(const Rows& rows) {
   shape->carveout = narrow<int>(rows.number("sharedMemoryExecuted"));
   // A split too small for one block is the zero of a version that does not know it.
   if (shape->carveout < shape->shared_memory) shape->carveout.reset();
+  for (const char* axis : {"clusterX", "clusterY", "clusterZ"})
+    shape->cluster *= std::max<std::uint8_t>(narrow<std::uint8_t>(rows.number(axis)).value_or(1), 1);
+  shape->cooperative = rows.number("launchType") == 2 || rows.number("launchType") == 3;
   return shape;
 }
 
@@ -71,7 +66,10 @@ class Reader {
     read_overheads();
     read_ranges();
     read_system_calls();
+    read_host_runs();
     read_switches();
+    read_page_faults(database_, records_);
+    read_sm_clocks(database_, records_);
   }
 
  private:
@@ -81,7 +79,8 @@ class Reader {
   }
 
   [[nodiscard]] Place place_of(const Rows& rows) const {
-    const Pid pid = pid_in(rows.number("globalPid"));
+    Pid pid = pid_in(rows.number("globalPid"));
+    if (!pid) pid = pid_in(rows.number("globalTid"));
     return {.pid = pid,
             .device = rows.number("deviceId").value_or(0),
             .context = contexts_.number(pid, rows.number("contextId")),
@@ -140,7 +139,11 @@ class Reader {
                "registersPerThread",
                "staticSharedMemory",
                "dynamicSharedMemory",
-               "sharedMemoryExecuted"});
+               "sharedMemoryExecuted",
+               "clusterX",
+               "clusterY",
+               "clusterZ",
+               "launchType"});
     while (rows.next()) {
       Op* op = add_op(rows, OpKind::kernel, kernel_name(rows));
       const std::optional<Shape> shape = shape_of(rows);
@@ -153,9 +156,16 @@ class Reader {
               {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
                "graphNodeId", "bytes", "copyKind", "srcKind", "dstKind"});
     while (rows.next()) {
-      const CopyDirection direction = direction_of_copy(rows.number("copyKind").value_or(0));
-      if (Op* op = add_op(rows, OpKind::copy, names_(name_of_copy(direction)))) {
+      // Nsight adds kinds of its own for migrations of managed memory.
+      constexpr std::array migrations{CopyDirection::to_device, CopyDirection::to_host,
+                                      CopyDirection::between_devices};
+      const std::int64_t kind = rows.number("copyKind").value_or(0);
+      const bool is_migration = 11 <= kind && kind <= 13;
+      const CopyDirection direction = is_migration ? migrations.at(kind - 11) : direction_of_copy(kind);
+      if (Op* op =
+              add_op(rows, OpKind::copy, names_(is_migration ? migration_name : name_of_copy(direction)))) {
         op->direction = direction;
+        op->is_migration = is_migration;
         op->pageable = is_pageable(rows.number("srcKind"), rows.number("dstKind"));
       }
     }
@@ -183,12 +193,15 @@ class Reader {
     while (rows.next()) {
       const std::optional<Interval> ran = interval_of(rows);
       if (!ran) continue;
-      records_.calls.push_back({.api = records_.api(string(rows.number("nameId"))),
-                                .pid = pid_in(rows.number("globalTid")),
-                                .thread = thread_in(rows.number("globalTid")),
-                                .correlation = nonzero_id(rows.number("correlationId")),
-                                .ran = *ran,
-                                .failed = rows.number("returnValue").value_or(0) != 0});
+      CallRecord& call =
+          records_.calls.emplace_back(CallRecord{.api = records_.api(string(rows.number("nameId"))),
+                                                 .pid = pid_in(rows.number("globalTid")),
+                                                 .thread = thread_in(rows.number("globalTid")),
+                                                 .correlation = nonzero_id(rows.number("correlationId")),
+                                                 .ran = *ran,
+                                                 .failed = rows.number("returnValue").value_or(0) != 0});
+      if (call.api->kind == CallKind::poll && rows.number("returnValue"))
+        call.poll = Poll::of_one(call.failed ? Poll::Answer::not_done : Poll::Answer::done);
     }
   }
 
@@ -223,6 +236,21 @@ class Reader {
       while (rows.next()) {
         const std::string_view name = string(rows.number("nameId"));
         if (const auto kind = kind_of_overhead(name)) add_span(rows, name, kind);
+      }
+    }
+    Rows compilations(database_, "CUPTI_ACTIVITY_KIND_JIT", {"start", "end", "globalTid"});
+    while (compilations.next()) add_span(compilations, "JIT compilation", CallKind::module_load);
+  }
+
+  void read_host_runs() {
+    Rows rows(
+        database_, "CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE_AND_HOST_LAUNCH",
+        {"start", "end", "globalPid", "globalTid", "deviceId", "contextId", "streamId", "correlationId"});
+    while (rows.next()) {
+      if (const std::optional<Interval> ran = interval_of(rows)) {
+        records_.host_runs.push_back({records_.place_id(place_of(rows)),
+                                      nonzero_id(rows.number("correlationId")),
+                                      thread_in(rows.number("globalTid")), *ran});
       }
     }
   }

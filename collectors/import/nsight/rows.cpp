@@ -9,17 +9,6 @@
 
 namespace gpuwait::importing {
 
-bool has_table(const SQLite::Database& database, const std::string& table) {
-  SQLite::Statement entry(database,
-                          "SELECT type = 'table' AND sql LIKE 'CREATE TABLE %' FROM sqlite_schema "
-                          "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')");
-  entry.bind(1, table);
-  if (!entry.executeStep()) return false;
-  // Reading a view or a virtual table would run code that the file supplies.
-  if (entry.getColumn(0).getInt() == 0) throw Defect(fmt::format("{} is not a plain table", table));
-  return true;
-}
-
 Rows::Rows(const SQLite::Database& database, std::string table,
            std::initializer_list<std::string_view> columns)
     : table_(std::move(table)), allowance_(database) {
@@ -70,6 +59,13 @@ std::string_view Rows::text(std::string_view column) const {
 
 void Rows::require(std::string_view column) const {
   if (!place_of(column)) throw Defect(fmt::format("table {} has no column {}", table_, column));
+}
+
+std::optional<Interval> interval_of(const Rows& rows) {
+  const Number start = rows.number("start");
+  const Number end = rows.number("end");
+  if (!start || !end || *end < *start || (*start == 0 && *end == 0)) return std::nullopt;
+  return Interval{checked_time(*start), checked_time(*end)};
 }
 
 }  // namespace gpuwait::importing

@@ -14,7 +14,7 @@
 
 namespace gpuwait::importing {
 
-bool has_table(const SQLite::Database& database, const std::string& table);
+using file::has_table;
 
 // Some columns of one table of an export. A table that this version lacks has no rows, and a column that it
 // lacks is NULL. A value of the wrong type is a Defect.
@@ -41,5 +41,9 @@ class Rows {
   Number rowid_;
   mutable file::TextAllowance allowance_;
 };
+
+// From the columns start and end.
+// Absent for what had not ended when the recording did, and for CUPTI's zeros where it could take no times.
+std::optional<Interval> interval_of(const Rows& rows);
 
 }  // namespace gpuwait::importing

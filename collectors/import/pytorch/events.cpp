@@ -87,9 +87,13 @@ void read_number(const Members<Holder, Count>& members, std::string_view key, js
 }
 
 void read_arguments(json::value& object, Arguments& arguments) {
-  static constexpr Members<Arguments, 10> numbers{{
+  static constexpr Members<Arguments, 14> numbers{{
       {"device", &Arguments::device},
       {"context", &Arguments::context},
+      {"inDevice", &Arguments::device},  // of a copy between devices
+      {"inContext", &Arguments::context},
+      {"priority", &Arguments::priority},
+      {"channel", &Arguments::channel},
       {"stream", &Arguments::stream},
       {"correlation", &Arguments::correlation},
       {"bytes", &Arguments::bytes},

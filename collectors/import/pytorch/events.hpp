@@ -39,6 +39,8 @@ struct Arguments {
   Number graph_node;
   Number record_correlation;
   Number record_stream;
+  Number priority;
+  Number channel;
   std::array<Number, 3> grid;
   std::array<Number, 3> block;
   std::string_view name;

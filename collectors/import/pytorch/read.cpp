@@ -137,6 +137,8 @@ class Reader {
     if (is_new)
       entry->second = names_(demangle(std::string(event.name.empty() ? "unnamed kernel" : event.name)));
     op.name = entry->second;
+    if (const Number priority = event.arguments.priority; priority > -100 && priority < 100)
+      op.priority = static_cast<std::int8_t>(*priority);
     if (auto shape = make_shape(event.arguments.grid, event.arguments.block)) {
       shape->registers = narrow<int>(event.arguments.registers);
       shape->shared_memory = narrow<int>(event.arguments.shared_memory);
@@ -151,8 +153,10 @@ class Reader {
       return;
     }
     const Arguments& arguments = event.arguments;
-    Op op{
-        .ran = *ran, .correlation = nonzero_id(arguments.correlation), .in_graph = arguments.graph_node > 0};
+    Op op{.channel = cupti_id(arguments.channel),
+          .ran = *ran,
+          .correlation = nonzero_id(arguments.correlation),
+          .in_graph = arguments.graph_node > 0};
     if (event.category == Category::kernel) {
       describe_kernel(event, op);
     } else {
@@ -163,7 +167,7 @@ class Reader {
       op.bytes = narrow<std::int64_t>(arguments.bytes);
       if (is_copy) op.pageable = is_pageable(event.name);
     }
-    // A GPU row's pid and tid are its device and stream. A copy between devices has no others.
+    // A GPU row's pid and tid are its device and stream.
     Place place = place_of(arguments);
     if (!arguments.device) place.device = event.pid.value_or(0);
     if (!arguments.stream) place.stream = cupti_id(event.tid);

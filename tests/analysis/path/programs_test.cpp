@@ -130,5 +130,14 @@ TEST_F(PublicPrograms, NeverMoveAnOptimizerAwayFromItsBackwardPass) {
               Not(HasSubstr("stream of its own")));
 }
 
+TEST_F(PublicPrograms, AreNotBlamedOnTheDefaultStreamWithoutEvidence) {
+  EXPECT_THAT(answer_for(opened("sampled_rank0.json.gz"), {.with_tables = true}),
+              testing::AllOf(Not(HasSubstr("default_stream")), Not(HasSubstr("non-blocking"))));
+}
+
+TEST_F(PublicPrograms, GetNoWarningForMemsetsWithoutAnOp) {
+  EXPECT_THAT(answer_for(opened("owlv2.json.gz")), Not(HasSubstr("WARNING")));
+}
+
 }  // namespace
 }  // namespace gpuwait::test

@@ -159,7 +159,7 @@ TEST_F(NsightGpus, AreMatchedAcrossProcessesThatNumberThemDifferently) {
 TEST_F(NsightGpus, AreNotGuessedFromAProcessesOwnNumber) {
   const Trace trace = nsight(work);
   EXPECT_EQ(trace.devices[stream_of(trace, "first").device], Device{});
-  EXPECT_THAT(trace.provenance.notes, Contains(HasSubstr("matched by number")));
+  EXPECT_EQ(trace.counters.at(counter::gpus_matched_by_number), 1);
 }
 
 TEST_F(Nsight, KeepsRangesAndOverheads) {
@@ -213,6 +213,30 @@ TEST_F(Nsight, RefusesWhatItCannotTrust) {
               HasSubstr("not a plain table"));
   EXPECT_THAT(refusal_of_database("CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end AS (start + 1))"),
               HasSubstr("computed column"));
+}
+
+TEST_F(Nsight, ReadsHostFunctionsAndCompilations) {
+  const Trace trace =
+      nsight(one_kernel() +
+             table("CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE_AND_HOST_LAUNCH",
+                   "start, end, globalTid, contextId, streamId", "(20, 90, (5 << 24) + 8, 1, 7)") +
+             table("CUPTI_ACTIVITY_KIND_JIT", "start, end, globalTid", "(1, 9, (5 << 24) + 6)"));
+  const Call run = calls_of(trace, CallKind::host_function_run).at(0);
+  EXPECT_EQ(run.ran, between(20, 90));
+  EXPECT_EQ(run.stream, op_named(trace, "first").stream);
+  EXPECT_EQ(calls_of(trace, CallKind::module_load).at(0).ran, between(1, 9));
+}
+
+TEST_F(Nsight, ReadsTheClockInHertzWithASign) {
+  const Trace trace = nsight(one_kernel() +
+                             table("TARGET_INFO_GPU_METRICS", "typeId, metricId, metricName",
+                                   "(256, 0, 'GPC Clock Frequency [MHz]')") +
+                             table("GPU_METRICS", "timestamp, typeId, metricId, value",
+                                   "(10, 256, 0, 2500000000 - (1 << 32)), (20, 256, 1, 5), (30, 256, 0, "
+                                   "1400000000), (40, 256, 0, 1400000000)"));
+  ASSERT_EQ(trace.sm_clocks.size(), 2U);
+  EXPECT_EQ(trace.sm_clocks[0].megahertz, 2500U);
+  EXPECT_EQ(trace.sm_clocks[1], (SmClock{{}, Time{Nanos{30}}, 1400, Throttle::unknown}));
 }
 
 }  // namespace

@@ -181,5 +181,26 @@ TEST_F(Pytorch, RefusesAFileCutAnywhere) {
   }
 }
 
+TEST_F(Pytorch, RanksOfOneHostThatRunAtOnceAreNotTakenToShareTheirGpu0) {
+  std::vector<std::string> paths;
+  for (const int pid : {50, 53}) {
+    std::vector<std::string> events;
+    for (int id = 1; id <= 200; ++id) {
+      const std::string link =
+          R"("device": 0, "context": 1, "stream": 7, "correlation": )" + std::to_string(id);
+      events.push_back(
+          event("cuda_runtime", "cudaLaunchKernel", std::to_string((100 * id) + pid), "3", link));
+      events.back().replace(events.back().find("50"), 2, std::to_string(pid));
+      events.push_back(event("kernel", "k", std::to_string((100 * id) + pid + 8), "80", link));
+    }
+    put_bytes(paths.emplace_back(folder / std::to_string(pid)),
+              json(events, R"(, "host_name": "node", "baseTimeNanoseconds": 1700000000000000000)"));
+  }
+  const std::vector<NamedTrace> opened = open_traces(paths, Merge::all);
+  ASSERT_EQ(opened.size(), 1U);
+  EXPECT_EQ(opened[0].trace.devices.size(), 2U);
+  EXPECT_EQ(opened[0].trace.counters.at(counter::gpus_told_apart), 2);
+}
+
 }  // namespace
 }  // namespace gpuwait

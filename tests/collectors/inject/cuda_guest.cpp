@@ -15,6 +15,7 @@
 #include <thread>
 
 #include "collectors/cupti/collector.hpp"
+#include "collectors/cupti/later_records.hpp"
 #include "tests/collectors/inject/stand_in.hpp"
 
 namespace gpuwait::stand_in {
@@ -48,8 +49,15 @@ void enqueue(Record op, std::uint32_t correlation, Nanos length) {
   report(op);
 }
 
-void launch(int count, Nanos length = 2us) {
-  CUpti_ActivityKernel10 kernel{};
+// As long as the record of CUPTI 13.1.
+struct LaterKernel : CUpti_ActivityKernel10 {
+  later_cupti::KernelTail tail;
+};
+std::int32_t kernel_priority = 0;
+
+void launch(int count, Nanos length = 2us, CUpti_CallbackId call = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) {
+  LaterKernel kernel{};
+  kernel.tail.priority = kernel_priority;
   kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   kernel.name = "_Z4stepPf";
   kernel.gridX = 4;
@@ -57,10 +65,10 @@ void launch(int count, Nanos length = 2us) {
   kernel.gridY = kernel.gridZ = kernel.blockY = kernel.blockZ = 1;
   kernel.registersPerThread = 32;
   for (int done = 0; done < count; ++done) {
-    enqueue(kernel,
-            report_call(now(), CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
-                        CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000),
-            length);
+    enqueue(
+        kernel,
+        report_call(now(), call, call == later_launch ? 0 : CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000),
+        length);
   }
 }
 
@@ -87,6 +95,39 @@ void synchronize() {
   link.correlationId = report_call(start, CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize,
                                    CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020);
   report(link);
+}
+
+void poll(int count) {
+  for (int left = count; left > 0; --left) {
+    CUpti_ActivityAPI query{};
+    query.kind = CUPTI_ACTIVITY_KIND_DRIVER;
+    query.cbid = CUPTI_DRIVER_TRACE_CBID_cuEventQuery;
+    query.start = now();
+    query.end = now();
+    query.threadId = static_cast<std::uint32_t>(gettid());
+    query.correlationId = 1'000'000 - left;
+    query.returnValue = left == 1 ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    report(query);
+  }
+}
+
+// A kernel of 3 ms, of which its context is off the GPU for the second. As with CUPTI 13.2, its first turn is
+// reported to begin after it does.
+void launch_in_two_turns() {
+  using later_cupti::ContextSwitch;
+  launch(1, 3ms);
+  const std::uint64_t start = stream_busy_until - 3'000'000;
+  for (const auto& [after, edge] : {std::pair{24'000, ContextSwitch::begins},
+                                    {1'000'000, ContextSwitch::ends},
+                                    {2'000'000, ContextSwitch::begins},
+                                    {3'050'000, ContextSwitch::ends}})
+    report(ContextSwitch{later_cupti::context_switch, context, start + after, edge, 0});
+}
+
+void run_host_function() {
+  const std::uint64_t start = now();
+  std::this_thread::sleep_for(2ms);
+  report(later_cupti::HostLaunch{later_cupti::host_launch, stream, context, 0, 0, 0, 77, 0, start, now()});
 }
 
 // As NVTX does, it first loads the tool that the environment names.
@@ -185,6 +226,11 @@ int main(int argc, char** argv) {
       {"launch", [](int count) { launch(count); }},
       {"launch-ms", [](int length) { launch(1, milliseconds(length)); }},
       {"launch-slowly", launch_every_10_ms},
+      {"launch-by-later-call", [](int count) { launch(count, 2us, later_launch); }},
+      {"launch-in-two-turns", [](int) { launch_in_two_turns(); }},
+      {"priority", [](int value) { kernel_priority = value; }},
+      {"host-function", [](int) { run_host_function(); }},
+      {"poll", poll},
       {"threads", launch_from_four_threads},
       {"upload", upload},
       {"sync", [](int) { synchronize(); }},

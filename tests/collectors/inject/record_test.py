@@ -14,9 +14,13 @@ STAND_INS = PROGRAMS.parent / "stand-ins"
 CLASH = "it uses CUPTI itself"
 
 
-def guest(steps, cupti=STAND_INS / "cupti"):
+def guest(steps, cupti=STAND_INS / "cupti", version=130099):
+    return [*with_stand_ins(cupti, version), PROGRAMS / "cuda_guest", *steps.split()]
+
+
+def with_stand_ins(cupti, version):
     path = f"LD_LIBRARY_PATH={STAND_INS / 'driver'}:{cupti}"
-    return ["env", path, PROGRAMS / "cuda_guest", *steps.split()]
+    return ["env", path, f"STAND_IN_CUPTI_VERSION={version}"]
 
 
 def run(*words):
@@ -159,6 +163,40 @@ class RecordTest(unittest.TestCase):
             "init launch=2 sync flushes=2 profile flushes=3 sleep-ms=1500 finalize"
         )
         self.assert_has(2, CLASH, processes_not_recorded=1)
+
+    def test_a_poll_is_one_call_and_does_not_flood_the_trace(self):
+        self.record("init launch=1 poll=20000 launch=1")
+        self.assertEqual(self.syncs(), [("cuEventQuery", None)])
+
+    def test_a_launch_call_that_is_newer_than_our_headers(self):
+        self.record("init launch-by-later-call=2 sync")
+        self.assert_has(2)
+
+    def test_cupti_13_0_ga_is_not_asked_for_what_crashes_it(self):
+        steps = "push pop init launch=2 sync sleep-ms=2500 launch=3 sync"
+        self.record(steps, "--duration", "1s", version=130000)
+        self.assert_has(2)
+
+    def test_the_records_of_cupti_13_1_are_used_only_with_it(self):
+        steps = "init priority=-3 host-function launch-in-two-turns sync"
+        self.record(steps, version=130100)
+        self.assert_has(1)
+        [(priority, executing)] = self.rows("SELECT priority, executing_ns FROM ops")
+        self.assertEqual(priority, -3)
+        self.assertAlmostEqual(executing, 2e6, delta=5000)
+        self.assertEqual(self.value("SELECT count(*) FROM calls WHERE thread = 77"), 1)
+
+        self.trace.unlink()
+        self.record(steps)
+        self.assertEqual(
+            self.rows("SELECT priority, executing_ns FROM ops"), [(None, None)]
+        )
+
+    def test_doctor_outlives_a_cupti_that_crashes(self):
+        stand_ins = with_stand_ins(STAND_INS / "cupti", 130200)
+        ending = run(*stand_ins, PROGRAMS / "gpuwait", "doctor")
+        self.assertGreater(ending.returncode, 0)
+        self.assertIn("it crashed", ending.stdout)
 
     def assert_refused(self, why, steps="init launch=2 sync", **libraries):
         """The program runs to its end, gpuwait says why, and nothing is left."""

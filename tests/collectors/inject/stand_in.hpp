@@ -14,12 +14,15 @@ namespace gpuwait::stand_in {
 
 inline constexpr std::uint32_t context = 1;
 inline constexpr std::uint32_t default_stream = 7;
+// The id of a launch call that our headers do not have.
+inline constexpr CUpti_CallbackId later_launch = CUPTI_DRIVER_TRACE_CBID_SIZE + 50;
 
 // What the driver and CUPTI share. It lives in the driver, which is loaded first.
 struct State {
   void (*on_record)(const void* record, std::size_t size) = nullptr;  // set once CUPTI is loaded
   std::atomic<std::size_t> dropped;
   std::atomic<int> flushes;
+  std::atomic<bool> has_gpu;    // once CUDA is being started
   std::atomic<bool> finalized;  // CUPTI's user has shut it down: a flush aborts
 };
 State& state();

@@ -1,6 +1,6 @@
 // Stands in for libcupti.so.13. Like the real one, it keeps only the records that were asked for, fills a
 // buffer for each thread, holds back a buffer whose work has not ended, and serves whoever registered
-// callbacks last.
+// callbacks last. STAND_IN_CUPTI_VERSION chooses a version, with the crashes that its release notes list.
 
 #include <cupti_callbacks.h>
 #include <cupti_version.h>
@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -20,6 +22,14 @@
 
 namespace gpuwait::stand_in {
 namespace {
+
+std::uint32_t own_version() {
+  const char* chosen = std::getenv("STAND_IN_CUPTI_VERSION");
+  return chosen == nullptr ? 130099 : std::stoi(chosen);
+}
+bool is_13_0_ga() { return own_version() == 130000; }
+
+std::atomic<bool> was_called;
 
 // In a buffer, each record follows its size.
 using RecordSize = std::uint64_t;
@@ -115,6 +125,8 @@ const char* runtime_call_name(std::uint32_t id) {
 
 const char* driver_call_name(std::uint32_t id) {
   if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) return "cuLaunchKernel";
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuEventQuery) return "cuEventQuery";
+  if (id == later_launch) return "cuLaunchKernelEx_v2";
   if (id == CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2) return "cuMemcpyHtoDAsync_v2";
   if (id == CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize) return "cuStreamSynchronize";
   return id == CUPTI_DRIVER_TRACE_CBID_cuDeviceGetCount ? "cuDeviceGetCount" : nullptr;
@@ -127,7 +139,9 @@ using namespace gpuwait::stand_in;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): NVIDIA's headers declare these.
 CUptiResult cuptiGetVersion(uint32_t* version) {
-  *version = 130099;
+  if (own_version() >= 130200 && !state().has_gpu) std::abort();
+  was_called = true;
+  *version = own_version();
   return CUPTI_SUCCESS;
 }
 
@@ -137,6 +151,7 @@ CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
 }
 
 CUptiResult cuptiGetTimestamp(uint64_t* time) {
+  was_called = true;
   *time = now();
   return CUPTI_SUCCESS;
 }
@@ -146,9 +161,9 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
   return *name == nullptr ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc /*callback*/,
-                           void* /*data*/) {
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc /*callback*/, void* /*data*/) {
   const std::scoped_lock lock(cupti->mutex);
+  if (handle != nullptr && !cupti->subscribed) *handle = reinterpret_cast<CUpti_SubscriberHandle>(cupti);
   return std::exchange(cupti->subscribed, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
                                                 : CUPTI_SUCCESS;
 }
@@ -179,6 +194,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (is_13_0_ga() && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) std::abort();
   return locked([&] { cupti->kinds.erase(kind); });
 }
 
@@ -191,7 +207,7 @@ CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t on) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
-  if (state().finalized) std::abort();
+  if (state().finalized || (is_13_0_ga() && flags == 0)) std::abort();
   return locked([&] {
     for (auto& [thread, buffer] : std::exchange(cupti->filling, {}))
       cupti->closed.push_back(std::move(buffer));
@@ -220,6 +236,7 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*
 
 // NOLINTNEXTLINE(readability-identifier-naming): NVTX looks for this name.
 extern "C" int InitializeInjectionNvtx2(void* /*get_export_table*/) {
+  if (is_13_0_ga() && !was_called) std::abort();
   locked([] { cupti->nvtx = true; });
   return 1;
 }

@@ -52,6 +52,7 @@ using namespace gpuwait::stand_in;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): NVIDIA's header declares these.
 CUresult cuInit(unsigned /*flags*/) {
+  state().has_gpu = true;
   if (const char* path = std::getenv("CUDA_INJECTION64_PATH")) {
     void* library = dlopen(path, RTLD_NOW);
     if (library == nullptr || reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))() != 1)
