@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <tuple>
 
 #include "analysis/device/estimated_slices.hpp"
 #include "analysis/device/throttling.hpp"
@@ -77,6 +78,7 @@ const JobSets& Analysis::jobs() const { return parts_->jobs ? *parts_->jobs : pa
 
 const std::vector<PathProfile>& Analysis::paths() const {
   if (!parts_->paths) {
+    std::ignore = waits();  // first, so that the memory which finding them takes is free again for the jobs
     parts_->paths.emplace();
     for (const JobSet& set : jobs()) parts_->paths->push_back(profile_paths(*this, set));
   }

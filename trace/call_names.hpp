@@ -70,10 +70,12 @@ inline std::optional<CallKind> kind_of_call(std::string_view name) {
        " FuncLoad LinkCreate LinkAddData LinkAddFile LinkComplete "},
       {graph_build,
        " GraphInstantiate GraphInstantiateWithFlags GraphInstantiateWithParams GraphUpload GraphExecUpdate"
-       " GraphClone GraphExecDestroy "},
+       " GraphClone GraphDestroy GraphExecDestroy StreamEndCapture "},
       {allocation,
-       " Malloc MallocHost MallocPitch Malloc3D MallocArray Malloc3DArray MallocMipmappedArray HostAlloc"
-       " MemAlloc MemAllocHost MemAllocPitch MemHostAlloc ArrayCreate Array3DCreate MipmappedArrayCreate"
+       " Malloc MallocHost MallocPitch Malloc3D HostAlloc MemAlloc MemAllocHost MemAllocPitch MemHostAlloc "},
+      {mapping,
+       " MallocArray Malloc3DArray MallocMipmappedArray ArrayCreate Array3DCreate MipmappedArrayCreate"
+       " StreamAttachMemAsync MemDiscardBatchAsync GraphicsGLRegisterBuffer GraphicsGLRegisterImage"
        " MemCreate MemMap MemMapArrayAsync MemSetAccess MemAddressReserve MemAdvise"
        " MemExportToShareableHandle MemImportFromShareableHandle IpcGetMemHandle IpcOpenMemHandle"
        " ImportExternalMemory ExternalMemoryGetMappedBuffer ExternalMemoryGetMappedMipmappedArray"

@@ -31,6 +31,8 @@ enum class CallKind : std::uint8_t {
   host_function_run = 16,  // the function itself, on a thread of the driver
   pool = 17,               // allocates from a memory pool, or gives back to it
   managed_allocation = 18,
+  mapping = 19,  // makes, maps or shares an array, or memory that the program manages itself
+  other = 20,    // any other call that took long
 };
 
 constexpr bool is_sync(CallKind kind) {
@@ -39,7 +41,7 @@ constexpr bool is_sync(CallKind kind) {
 }
 constexpr bool is_memory_call(CallKind kind) {
   return kind == CallKind::memory || kind == CallKind::allocation || kind == CallKind::pool ||
-         kind == CallKind::managed_allocation;
+         kind == CallKind::managed_allocation || kind == CallKind::mapping;
 }
 constexpr bool holds_its_stream(CallKind kind) {
   return kind == CallKind::host_function || kind == CallKind::memory_wait || kind == CallKind::prefetch;
@@ -47,7 +49,7 @@ constexpr bool holds_its_stream(CallKind kind) {
 // Whether the driver does work of its own in the call, which can take long.
 constexpr bool is_driver_work(CallKind kind) {
   return is_memory_call(kind) || kind == CallKind::graph_build || kind == CallKind::setup ||
-         kind == CallKind::prefetch;
+         kind == CallKind::prefetch || kind == CallKind::other;
 }
 
 // A stretch that a host thread spent in CUDA on something other than a launch. A module_load, queue_full or

@@ -184,7 +184,7 @@ void check_blocks(const Trace& trace) {
 
 void check_host(const Trace& trace) {
   each("call", trace.calls, [&](const Call& call, const RowCheck& check) {
-    check.known("kind", call.kind, CallKind::managed_allocation);
+    check.known("kind", call.kind, CallKind::other);
     check.exists("name", call.name, trace.names);
     check.exists("process", call.process, trace.processes);
     check.exists("stream", call.stream, trace.streams);

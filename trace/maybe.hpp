@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <type_traits>
 
@@ -65,6 +66,35 @@ class Maybe {
 
  private:
   T value_ = absent_as<T>;
+};
+
+// An optional value that takes only a pointer's room where it is absent, as it mostly is.
+template <class T>
+class Boxed {
+ public:
+  Boxed() = default;
+  Boxed(const T& value) : value_(std::make_unique<T>(value)) {}
+  Boxed(const Boxed& other) : value_(other ? std::make_unique<T>(*other) : nullptr) {}
+  Boxed(Boxed&&) noexcept = default;
+  Boxed& operator=(const Boxed& other) {
+    if (this != &other) *this = Boxed(other);
+    return *this;
+  }
+  Boxed& operator=(Boxed&&) noexcept = default;
+  ~Boxed() = default;
+
+  explicit operator bool() const { return value_ != nullptr; }
+  const T& operator*() const { return *value_; }
+  T* operator->() { return value_.get(); }
+  const T* operator->() const { return value_.get(); }
+  void reset() { value_.reset(); }
+
+  bool operator==(const Boxed& other) const {
+    return *this && other ? **this == *other : value_ == other.value_;
+  }
+
+ private:
+  std::unique_ptr<T> value_;
 };
 
 }  // namespace gpuwait

@@ -76,9 +76,6 @@ struct Probe {
   bool operator==(const Probe&) const = default;
 };
 
-template <>
-inline constexpr Probe absent_as<Probe>{absent_as<Interval>, Time::min()};
-
 // One piece of GPU work.
 struct Op {
   OpKind kind = OpKind::kernel;
@@ -99,7 +96,7 @@ struct Op {
   Interval ran;                  // as profilers show it: CUPTI's times, or else the probe's
   // The part of `ran` spent on the GPU. Where it is known, the op's gaps are the rest, exactly.
   Maybe<Nanos> executing;
-  Maybe<Probe> probe;
+  Boxed<Probe> probe;
   Maybe<std::uint32_t> correlation;  // the profiler's number for the launch call, within its process
   std::optional<bool> pageable;      // of a copy: whether it reads or writes pageable host memory
   bool in_graph = false;             // a node of a graph, which shares its launch with the others

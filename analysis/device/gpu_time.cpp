@@ -16,22 +16,28 @@ GpuTime& GpuTime::operator+=(const GpuTime& more) {
 
 GpuActivities::GpuActivities(const Trace& trace, std::span<const Op* const> ops,
                              std::span<const Op* const> migrations) {
-  std::vector<Interval> kernels;
-  std::vector<Interval> collectives;
-  std::vector<Interval> copies;
-  kernels.reserve(ops.size());  // growing would hold two copies at once
-  for (const std::span<const Op* const> list : {ops, migrations}) {
-    for (const Op* op : list) {
-      extent_ = {std::min(extent_.start, op->ran.start), std::max(extent_.end, op->ran.end)};
-      (!runs_on_sms(*op)                      ? copies
-       : is_collective(trace.names[op->name]) ? collectives
-                                              : kernels)
-          .push_back(op->ran);
+  // The time of those ops that no earlier set has. There is one interval for each op, so none is held twice.
+  const auto exposed = [&](const auto& is_wanted) {
+    std::vector<Interval> parts;
+    parts.reserve(ops.size() + migrations.size());
+    for (const std::span<const Op* const> list : {ops, migrations}) {
+      for (const Op* op : list) {
+        if (!is_wanted(*op)) continue;
+        extent_ = {std::min(extent_.start, op->ran.start), std::max(extent_.end, op->ran.end)};
+        parts.push_back(op->ran);
+      }
     }
-  }
-  computing_ = TimeSet(std::move(kernels));
-  communicating_ = TimeSet(std::move(collectives)).without(computing_);
-  copying_ = TimeSet(std::move(copies)).without(computing_).without(communicating_);
+    TimeSet time(std::move(parts));
+    for (const TimeSet* earlier : {&computing_, &communicating_}) {
+      if (std::ranges::any_of(time, [&](const Interval& part) { return earlier->overlaps(part); }))
+        time = time.without(*earlier);
+    }
+    return time;
+  };
+  computing_ = exposed([&](const Op& op) { return runs_on_sms(op) && !is_collective(trace.names[op.name]); });
+  communicating_ =
+      exposed([&](const Op& op) { return runs_on_sms(op) && is_collective(trace.names[op.name]); });
+  copying_ = exposed([](const Op& op) { return !runs_on_sms(op); });
 }
 
 GpuTime GpuActivities::during(Interval when) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/device/stretches.hpp"
 #include "analysis/tolerances.hpp"
 
 namespace gpuwait {
@@ -34,6 +35,15 @@ std::vector<FaultAmongKernels> kernels_at(std::span<const Interval> faults,
   return found;
 }
 
+// A kernel is there for all its faults, and lasts little longer than they do.
+const Op* likeliest(std::span<const Op* const> suspects, const Stretches& faults) {
+  Nanos most{};
+  for (const Op* op : suspects) most = std::max(most, faults.length_in(op->ran));
+  return std::ranges::min(suspects, {}, [&](const Op* op) {
+    return std::pair(faults.length_in(op->ran) < most - most / 50, op->ran.length());
+  });
+}
+
 }  // namespace
 
 std::map<const Op*, KernelFaults> assign_page_faults(const TraceIndex& index) {
@@ -51,7 +61,10 @@ std::map<const Op*, KernelFaults> assign_page_faults(const TraceIndex& index) {
   std::map<const Op*, KernelFaults> assigned;
   for (auto& [faulter, stretches] : faults) {
     std::ranges::sort(stretches);
-    const TimeSet all(stretches);
+    std::vector<Stretch> unowned;
+    unowned.reserve(stretches.size());
+    for (const Interval& when : stretches) unowned.push_back({.when = when});
+    const Stretches all(std::move(unowned));
     std::vector<FaultAmongKernels> shared = kernels_at(stretches, kernels[faulter]);
     std::set<NameId> known;
     for (const FaultAmongKernels& fault : shared) {
@@ -61,11 +74,13 @@ std::map<const Op*, KernelFaults> assign_page_faults(const TraceIndex& index) {
       const bool is_certain = suspects.size() == 1;
       const auto is_known = [&](const Op* op) { return known.contains(op->name); };
       if (std::ranges::any_of(suspects, is_known)) std::erase_if(suspects, std::not_fn(is_known));
-      if (suspects.size() > 1)
-        std::erase_if(suspects, [&](const Op* op) { return all.length_in(op->ran) < op->ran.length() / 2; });
-      if (suspects.size() != 1) continue;
-      served[suspects.front()].push_back(when);
-      assigned[suspects.front()].is_certain &= is_certain;
+      if (suspects.empty()) continue;
+      const NameId name = likeliest(suspects, all)->name;
+      for (const Op* op : suspects) {
+        if (op->name != name) continue;
+        served[op].push_back(when);
+        assigned[op].is_certain &= is_certain;
+      }
     }
   }
   for (auto& [op, stretches] : served) assigned[op].when = TimeSet(std::move(stretches));

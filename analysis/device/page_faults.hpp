@@ -13,9 +13,9 @@ struct KernelFaults {
   bool is_certain = true;  // no other kernel of its process ran meanwhile
 };
 
-// A record of faults does not name its kernel. It goes to the only one that ran; among several, to the only
-// one whose name is known to fault, or else to the only one that is in faults for half of its time; or else
-// to none.
+// A record of faults does not name its kernel. Of those that ran, names that fault when alone come first,
+// then the one that was there for most faults, then the shortest. The fault goes to all that ran under that
+// name.
 std::map<const Op*, KernelFaults> assign_page_faults(const TraceIndex& index);
 
 }  // namespace gpuwait

@@ -215,7 +215,8 @@ const Stretches& Residency::placing_above(int priority) {
   if (!is_new) return found->second;
   std::vector<Stretch> stretches;
   for (const Op* op : kernels_) {
-    if (trace_->priority_of(*op).value_or(priority) < priority) stretches.push_back({placing(*op), op});
+    if (trace_->priority_of(*op).value_or(priority) >= priority) continue;
+    if (const Interval when = placing(*op); when.length() > Nanos{}) stretches.push_back({when, op});
   }
   return found->second = Stretches(std::move(stretches));
 }

@@ -79,7 +79,8 @@ class Residency {
   [[nodiscard]] std::vector<Load> spread(std::span<const Op* const> running) const;
   [[nodiscard]] std::int64_t room_beside(const Load& load, const BlockCost& block) const;
   [[nodiscard]] std::vector<const Op*> kernels_during(Interval when) const;
-  // The parts of `when` in which `fits` was false of the SMs under those of `kernels` that ran.
+  // The parts of `when` in which `fits` was false of the SMs under those of `kernels` that ran, which are in
+  // the order of their start.
   [[nodiscard]] std::vector<Stretch> where_unfit(
       Interval when, std::span<const Op* const> kernels,
       const std::function<bool(std::span<const Load>)>& fits) const;

@@ -42,11 +42,11 @@ std::vector<Stretch> Residency::where_unfit(Interval when, std::span<const Op* c
   };
   std::vector<Stretch> unfit;
   std::vector<const Op*> running;
+  auto later = kernels.begin();
   for (Time now = when.start; now < when.end;) {
     const Time next = *changes.upper_bound(now);
-    running.clear();
-    std::ranges::copy_if(kernels, std::back_inserter(running),
-                         [&](const Op* op) { return op->ran.contains(now); });
+    for (; later != kernels.end() && (*later)->ran.start <= now; ++later) running.push_back(*later);
+    std::erase_if(running, [&](const Op* op) { return op->ran.end <= now; });
     if (!running.empty() && !fits(spread(running)))
       unfit.push_back({{now, next}, std::ranges::max(running, {}, share_of)});
     now = next;
@@ -80,10 +80,10 @@ std::vector<Stretch> Residency::starved(const Op& op) {
   const std::optional<int> priority = trace_->priority_of(op);
   const Footprint own = footprint(op).value_or(Footprint{});
   if (!priority || own.waves < 2) return {};
-  std::vector<const Op*> urgent = kernels_during(op.ran);
-  std::erase_if(urgent, [&](const Op* other) {
-    return other->ran.start <= op.ran.start || trace_->priority_of(*other).value_or(*priority) >= *priority;
-  });
+  std::vector<const Op*> urgent;
+  std::copy_if(std::ranges::upper_bound(kernels_, op.ran.start, {}, start_of),
+               std::ranges::upper_bound(kernels_, op.ran.end, {}, start_of), std::back_inserter(urgent),
+               [&](const Op* other) { return trace_->priority_of(*other).value_or(*priority) < *priority; });
   if (urgent.empty()) return {};
 
   // It places no block while they leave it no room, and none while they have blocks of their own to place.
@@ -97,7 +97,7 @@ std::vector<Stretch> Residency::starved(const Op& op) {
     stretches.push_back(
         {{other->ran.start + (fits_beside ? wave_time(op) : Nanos{}), last_placed(*other)}, other});
   }
-  stretches = Stretches(std::move(stretches), jitter).by_blocker(op.ran, most_neighbours);
+  stretches = Stretches(std::move(stretches), jitter).by_blocker(op.ran, SIZE_MAX);
 
   // What came after it had placed its last block did not hold it. That block took a wave's time.
   Nanos own_time = op.ran.length();

@@ -7,7 +7,8 @@
 namespace gpuwait {
 
 Stretches::Stretches(std::vector<Stretch> stretches, Nanos bridged) {
-  std::ranges::stable_sort(stretches, {}, &Stretch::when);
+  if (!std::ranges::is_sorted(stretches, {}, &Stretch::when))
+    std::ranges::stable_sort(stretches, {}, &Stretch::when);
   std::vector<Interval> joined;
   for (const Stretch& stretch : stretches) {
     if (stretch.when.length() <= Nanos{}) continue;

@@ -36,7 +36,14 @@ std::pair<Nanos, Nanos> band_of(const Runs& runs, Stat stat) {
 void charge_sample(Charges& charges, const Observation& run, const Sample& sample) {
   const Interval span{*sample.end - sample.value, *sample.end};
   std::vector<Interval> stretches;
-  for (const Op* op : sample.ops) run.index().append_without_gaps(*op, op->ran, stretches);
+  for (const Op* op : sample.ops) {
+    stretches.push_back(op->ran);
+    for (const Wait& wait : run.waits().of(*op)) {
+      if (wait.phase != Phase::running) continue;
+      stretches.back().end = wait.when.start;
+      stretches.push_back({wait.when.end, op->ran.end});
+    }
+  }
   const TimeSet executing(std::move(stretches));
   Nanos charged = executing.length_in(span);
   charges[own_work][""].time += static_cast<double>(charged.count());

@@ -21,14 +21,13 @@ std::span<const OpId> Backlog::unfinished(StreamId stream, Time at) const {
 void Backlog::add(const Op& op, Time at, const Op& last) {
   const Stream& stream = trace_->streams[op.stream];
   InFlight& work = in_flight_[{stream.process, stream.device}];
-  Row& row = rows_[index_of(trace_->ops.id_of(op))];
 
   while (!work.ends.empty() && work.ends.top() <= at) work.ends.pop();
-  row.deep = work.ends.size() >= deep_queue;
+  deep_[number_of(op)] = work.ends.size() >= deep_queue;
   work.ends.push(op.ran.end);
 
   work.names.resize(trace_->names.size());
-  row.first_of_its_name = !work.names[index_of(op.name)];
+  first_of_its_name_[number_of(op)] = !work.names[index_of(op.name)];
   work.names[index_of(op.name)] = true;
 
   if (!work.deepest ||
@@ -41,7 +40,7 @@ void Backlog::add(const Op& op, Time at, const Op& last) {
   streams_[index_of(op.stream)].push_back(trace_->ops.id_of(op));
 
   Maybe<OpId>& in_context = work.last_of_context[stream.context];
-  row.last_in_context = in_context;
+  rows_[number_of(op)].last_in_context = in_context;
   if (!in_context || last.ran.end > op_of(in_context)->ran.end) in_context = trace_->ops.id_of(last);
   if (work.last.empty() || last.ran.end > op_of(work.last.back())->ran.end) {
     work.last_since.push_back(at);

@@ -136,7 +136,8 @@ RangeJobs jobs_of_ranges(const Trace& trace, std::vector<const Range*> ranges, c
   }
 
   adopt_helpers(found, others, launching, groups);
-  for (const RangeJob& job : found.jobs) {
+  for (RangeJob& job : found.jobs) {
+    job.ops.shrink_to_fit();
     const auto outlasts = [&](const Op* op) { return op->ran.end > job.range->open.end + clock_slack; };
     found.closes_early = found.closes_early || (job.whole && std::ranges::any_of(job.ops, outlasts));
   }

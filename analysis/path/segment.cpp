@@ -26,7 +26,7 @@ Reason reason_of_call(CallKind kind) {
   if (is_memory_call(kind)) return Reason::allocation;
   if (kind == CallKind::module_load || kind == CallKind::graph_build) return Reason::compile;
   if (kind == CallKind::prefetch) return Reason::copy;
-  if (kind == CallKind::setup) return Reason::host_code;
+  if (kind == CallKind::setup || kind == CallKind::other) return Reason::host_code;
   return is_sync(kind) ? Reason::sync : Reason::contention;
 }
 

@@ -37,6 +37,7 @@ TimeSet TimeSet::within(const TimeSet& other) const {
 
 TimeSet TimeSet::without(const TimeSet& other) const {
   TimeSet result;
+  result.stretches_.reserve(stretches_.size());
   for (Interval rest : stretches_) {
     for (auto it = other.first_ending_after(rest.start); it != other.end() && it->start < rest.end; ++it) {
       if (rest.start < it->start) result.stretches_.push_back({rest.start, it->start});

@@ -202,7 +202,12 @@ std::optional<Instance> shared_stream_in(const Waits& waits, const Graph& graph,
   for (const Instance& link : chain.subspan(1)) {
     if (link.wait.cause != Cause::stream_order) continue;
     const Maybe<StreamId> theirs = feeder_of(waits, graph, link.wait.blocker);
-    if (is_in_shared_stream(waits, graph, link) && theirs != chain.front().op->stream) return link;
+    if (!theirs || theirs == chain.front().op->stream) continue;
+    // A wait that the trace does not link shows no feeder if its event had long been reached.
+    const bool follows_wait = link.wait.blocker->stream == link.op->stream &&
+                              graph.unlinked_wait(*link.op) != nullptr &&
+                              link.op == chain.front().wait.blocker;
+    if (follows_wait || is_in_shared_stream(waits, graph, link)) return link;
   }
   return std::nullopt;
 }

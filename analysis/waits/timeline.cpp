@@ -97,6 +97,8 @@ const Stretches& Timeline::others_turns(const Op& op) {
   }
   // Under MPS the turns are the server's, and would all pass for another's.
   if (std::ranges::none_of(recorded, &TakenTurn::own)) recorded.clear();
+  const auto is_own = [&](const Op* each) { return slice_owner_of(index_->context_of(*each)) == owner; };
+  if (recorded.empty() && std::ranges::all_of(ops_beside(op), is_own)) return found->second;
   std::vector<TakenTurn> executed;
   std::vector<Stretch> owners;
   std::vector<Interval> parts;
@@ -104,7 +106,7 @@ const Stretches& Timeline::others_turns(const Op& op) {
     if (!runs_on_sms(*each) || !index_->executing(*each)) continue;
     parts.clear();
     index_->append_without_gaps(*each, each->ran, parts);
-    const bool own = slice_owner_of(index_->context_of(*each)) == owner;
+    const bool own = is_own(each);
     for (const Interval& part : parts) {
       executed.push_back({{part, each}, own, index_->context_of(*each)});
       if (!own && !recorded.empty()) owners.push_back({part, each});

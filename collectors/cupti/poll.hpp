@@ -22,7 +22,7 @@ struct Poll {
   [[nodiscard]] bool goes_on_after(Nanos pause) const {
     using namespace std::chrono_literals;
     if (last == Answer::not_done) return pause <= 20ms;
-    return pause <= (last == Answer::unknown ? 1500us : 50us);
+    return pause <= (last == Answer::unknown ? Nanos(12ms) : Nanos(50us));
   }
   void add(const Poll& next) {
     *this = {static_cast<std::uint8_t>(std::min(queries + next.queries, enough)), next.last,

@@ -38,12 +38,20 @@ void merge_polls(std::vector<CallRecord>& calls) {
     call.poll = std::exchange(before->poll, {});
     call.ran.start = before->ran.start;
   }
-  std::erase_if(calls, [](const CallRecord& call) {
-    return call.api->kind == CallKind::poll && !call.poll.is_a_wait();
-  });
+  std::erase_if(
+      calls, [](const CallRecord& call) { return call.api->kind == CallKind::poll && !kind_to_keep(call); });
 }
 
 }  // namespace
+
+std::optional<CallKind> kind_to_keep(const CallRecord& call) {
+  const std::optional<CallKind> kind = call.api->kind;
+  if (kind && (kind != CallKind::poll || call.poll.is_a_wait())) return kind;
+  // Only a query that stands alone is known to have been in the driver all that time.
+  const bool is_one_call = kind ? call.poll.queries == 1 : !call.api->launches && !call.api->name.empty();
+  const bool is_long = call.ran.length() > std::chrono::microseconds(100);
+  return is_one_call && is_long ? std::optional(CallKind::other) : std::nullopt;
+}
 
 CallIndex::CallIndex(std::vector<CallRecord> calls) : calls_(std::move(calls)) {
   std::ranges::stable_sort(calls_, [](const CallRecord& a, const CallRecord& b) {

@@ -27,4 +27,7 @@ class CallIndex {
   std::vector<CallRecord> calls_;  // by process, correlation and start
 };
 
+// Absent for a launch, and for a call that is too short to matter and orders nothing.
+std::optional<CallKind> kind_to_keep(const CallRecord& call);
+
 }  // namespace gpuwait::joining

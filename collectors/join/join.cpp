@@ -127,7 +127,7 @@ class Joiner {
     const std::vector<CallRecord>& calls = index_.calls();
     std::vector<std::size_t> order;
     for (std::size_t i = 0; i < calls.size(); ++i) {
-      const std::optional<CallKind> kind = calls[i].api->kind;
+      const std::optional<CallKind> kind = kind_to_keep(calls[i]);
       // A record or a wait that failed, or that became an edge of a graph, orders nothing now.
       const bool orders = kind && (kind == CallKind::event_record || kind == CallKind::stream_wait ||
                                    holds_its_stream(*kind));
@@ -136,7 +136,7 @@ class Joiner {
     std::ranges::stable_sort(order, {}, [&](std::size_t i) { return calls[i].ran.start; });
     trace_.calls.reserve(order.size() + records_.spans.size());
     for (const std::size_t i : order) {
-      kept_[i] = trace_.calls.add({.kind = *calls[i].api->kind,
+      kept_[i] = trace_.calls.add({.kind = kind_to_keep(calls[i]).value(),
                                    .whole_context = calls[i].api->whole_context,
                                    .name = names_(calls[i].api->name),
                                    .process = ids_.process(calls[i].pid.optional()),

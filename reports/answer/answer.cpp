@@ -81,7 +81,8 @@ std::string where_compute_goes(const Analysis& analysis, const JobSet& set) {
 // Time in page faults passes for computing, so this matters most where a program looks healthy.
 std::string unseen_faults_sentence(const Trace& trace) {
   if (trace.provenance.evidence.contains(evidence::page_faults) ||
-      std::ranges::count(trace.calls, CallKind::managed_allocation, &Call::kind) == 0)
+      (std::ranges::count(trace.calls, CallKind::managed_allocation, &Call::kind) == 0 &&
+       std::ranges::none_of(trace.ops, &Op::is_migration)))
     return "";
   return "It uses managed memory, and this trace has no page faults, so any time in them counts as "
          "computing. gpuwait record keeps them, and so does nsys with --cuda-um-gpu-page-faults=true.";

@@ -44,6 +44,7 @@ std::string contention_phrase(const Report& report, const Bottleneck& bottleneck
   for (const Op* blocker : bottleneck.other_blockers) {
     const ProcessId process = trace.streams[blocker->stream].process;
     const bool is_own = process == trace.streams[instance->op->stream].process;
+    if (is_own && wait.cause == Cause::time_slice) continue;  // it held another process's job of this name
     others.push_back(readable_label(trace, *blocker) +
                      (is_own ? "" : " of process " + trace.processes[process].name));
   }
@@ -70,6 +71,12 @@ std::string host_code_phrase(const Trace& trace, const PathProfile& profile, con
                             longest.op == nullptr
                                 ? ""
                                 : ", before the launch of " + readable_label(trace, *longest.op));
+}
+
+// Whether its place is the host function's own run, and not the call that queued it.
+bool was_run(const Trace& trace, const Segment& segment) {
+  const Call* call = segment.call ? call_at(trace, *segment.call) : nullptr;
+  return call != nullptr && call->kind == CallKind::host_function_run;
 }
 
 std::string phrase_of(const Report& report, const PathProfile& profile, const Bottleneck& bottleneck) {
@@ -101,7 +108,8 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
       return "its kernels take longer " +
              cause_phrase(*report.analysis, wait_behind(report, bottleneck).value());
     case Reason::host_code:
-      if (bottleneck.cause == Cause::host_function) return "its stream waits for a host function" + in_place;
+      if (bottleneck.cause == Cause::host_function)
+        return "its stream waits for a host function" + (was_run(trace, bottleneck.longest) ? "" : in_place);
       return host_code_phrase(trace, profile, bottleneck, in_place);
     case Reason::profiler:
       return "the recording's own work" + in_place;

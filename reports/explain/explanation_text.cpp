@@ -132,11 +132,11 @@ std::vector<Section> explanation_sections(const Explanation& explanation, std::s
   std::vector<Section> sections =
       answer_sections(*explanation.numbers().report, profiles, selection.top, lines);
   // A wait that does not delay the job's end may still be the question: in a trace that is all one job, or
-  // where the job's path is mostly waits that would gain nothing.
+  // where the job's path is mostly waits that would gain nothing, or where pages fault.
   const PathProfile& profile = *profiles.front();
   const bool is_one_job = profile.set->source == JobSet::Source::whole_trace || profile.jobs == 1;
   if (!selection.with_tables && is_healthy(profile) &&
-      (is_one_job || profile.compute < profile.job_time / 2)) {
+      (is_one_job || profile.compute < profile.job_time / 2 || !explanation.trace().page_faults.empty())) {
     const std::vector<Finding>& findings = explanation.diagnosis().findings;
     if (!findings.empty() && (is_one_job ? findings.front().worst.wait.blocker != nullptr ||
                                                findings.front().total > profile.job_time / 4

@@ -183,6 +183,12 @@ std::string remedy_for_call(const Trace& trace, Maybe<NodeId> node) {
              "start-up";
     case CallKind::graph_build:
       return "instantiating each graph once, and changing its arguments with cudaGraphExecUpdate";
+    case CallKind::mapping:
+      return "keeping that memory, array or handle from one job to the next, in place of making or mapping "
+             "it anew";
+    case CallKind::other:
+      return "making that call less often. It may be loading code, or waiting for a lock that another thread "
+             "holds";
     case CallKind::setup:
       return "making that call once, outside the loop";
     case CallKind::prefetch:

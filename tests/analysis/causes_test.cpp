@@ -341,5 +341,47 @@ TEST(EventWait, WithNoLinkIsToldFromALackOfRoomByRoomThatWasNotTaken) {
   EXPECT_EQ(main_wait(with_full_gpu_from(5us), false), "sm_full hog");
 }
 
+TEST(Outranked, AfterItsStartCountsEveryOneOfManyUrgentKernels) {
+  TraceBuilder builder =
+      TraceBuilder{}.kernel("low", with_priority(0), launched(0us), ran(5us, 61ms), shaped(160, 1024));
+  for (int i = 0; i < 1000; ++i) {
+    builder.kernel("high", on_stream("b"), with_priority(-1), launched(100us + i * 2us),
+                   ran(200us + i * 60us, 250us + i * 60us), shaped(40, 1024));
+  }
+  const Analysis analysis(builder);
+  Nanos starved{};
+  for (const Wait& wait : analysis.waits().of(analysis.trace().ops[OpId{}]))
+    starved += wait.cause == Cause::outranked ? wait.when.length() : Nanos{};
+  EXPECT_THAT(starved, testing::AllOf(testing::Gt(48ms), testing::Le(50ms)));
+}
+
+TEST(PageFault, GoesToTheKernelsThatFitTheFaultsBest) {
+  const auto beside = [](const char* name, Nanos start, Nanos end) {
+    Trace trace = TraceBuilder{}
+                      .kernel(name, on_stream("a"), launched(start - 5us), ran(start, end))
+                      .kernel("victim", on_stream("b"), launched(95us), ran(100us, 10ms));
+    trace.page_faults = {{{}, {}, between(200us, 4ms)}, {{}, {}, between(5ms, 9ms)}};
+    const Analysis analysis(std::move(trace));
+    std::vector<bool> faulted;
+    for (const Op& op : analysis.trace().ops)
+      faulted.push_back(std::ranges::count(analysis.waits().of(op), Cause::page_fault, &Wait::cause) > 0);
+    return faulted;
+  };
+  EXPECT_THAT(beside("longer", 50us, 11ms), testing::ElementsAre(false, true));
+  EXPECT_THAT(beside("shorter", 150us, 1ms), testing::ElementsAre(false, true));
+  EXPECT_THAT(beside("victim", 110us, 10ms), testing::ElementsAre(true, true));
+}
+
+TEST(ModuleLoad, OfAnotherThreadIsInferredFromItsSlowFirstLaunch) {
+  const auto with_call_of = [](Nanos length) {
+    return hog()
+        .kernel("hog", on_stream("a"), launched(2us), ran(1ms, 5ms))
+        .kernel("new", on_stream("c"), by_thread(2), launched(100us, length), ran(5040us, 5100us))
+        .kernel("victim", on_stream("b"), launched(500us), ran(5045us, 5050us));
+  };
+  EXPECT_THAT(main_wait(with_call_of(4930us), false), testing::StartsWith("module_load hog"));
+  EXPECT_THAT(main_wait(with_call_of(5us), false), testing::StartsWith("unknown"));
+}
+
 }  // namespace
 }  // namespace gpuwait::test

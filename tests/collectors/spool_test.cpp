@@ -130,8 +130,9 @@ TEST_F(Spool, LeavesOutEventCallsThatWereCapturedIntoAGraph) {
                         .call("cudaEventRecord_v3020", 7, 60us)
                         .last());
   const Trace whole = trace();
-  ASSERT_EQ(whole.calls.size(), 1);
-  EXPECT_EQ(whole.calls[CallId{}].ran.start, Time(60us));
+  ASSERT_EQ(whole.calls.size(), 2);
+  EXPECT_EQ(whole.calls[CallId{0}].kind, CallKind::graph_build);
+  EXPECT_EQ(whole.calls[CallId{1}].ran.start, Time(60us));
 }
 
 TEST_F(Spool, NamesAStreamByItsNumberAndKeepsACopysDirection) {

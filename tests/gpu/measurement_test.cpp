@@ -49,8 +49,8 @@ figures.all = { metric = "clock_disagreement", stat = "p99" })");
   const Time end = std::ranges::find(seen.trace.trials, false, &Trial::alone)->windows.back().end;
   std::vector<Nanos> last;
   for (const Op& op : seen.trace.ops) {
-    if (Interval{end - 2s, end}.contains(op.ran.start))
-      last.push_back(abs(op.probe.value().ran.start - op.ran.start));
+    if (Interval{end - 2s, end}.contains(op.ran.start) && op.probe)
+      last.push_back(abs(op.probe->ran.start - op.ran.start));
   }
   ASSERT_GE(last.size(), 990);
   std::ranges::sort(last);

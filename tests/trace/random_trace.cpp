@@ -183,7 +183,7 @@ void add_ops(Dice& dice, Trace& trace) {
     op.is_migration = op.kind == OpKind::copy && !op.launch && dice.flip();
     op.ran = dice.interval();
     op.executing = dice.maybe(dice.length(op.ran.length()));
-    op.probe = dice.maybe(Probe{dice.interval(), dice.time()});
+    if (dice.flip()) op.probe = Probe{dice.interval(), dice.time()};
     op.correlation = dice.maybe(dice.number<std::uint32_t>());
     const OpId id = trace.ops.add(op);
     dice.repeat(0, 2, [&] {
@@ -203,9 +203,9 @@ void add_ops(Dice& dice, Trace& trace) {
 void add_host(Dice& dice, Trace& trace) {
   const auto number = [&] { return dice.number<std::uint32_t>(); };
   dice.repeat(0, 5, [&] {
-    const CallId call = trace.calls.add({dice.up_to(CallKind::managed_allocation), dice.flip(),
-                                         dice.id(trace.names), dice.id(trace.processes), dice.maybe(number()),
-                                         dice.interval(), dice.maybe(dice.id(trace.streams))});
+    const CallId call = trace.calls.add({dice.up_to(CallKind::other), dice.flip(), dice.id(trace.names),
+                                         dice.id(trace.processes), dice.maybe(number()), dice.interval(),
+                                         dice.maybe(dice.id(trace.streams))});
     trace.calls[call].record = dice.maybe(dice.id(trace.calls));
   });
   trace.ranges = dice.list(0, 3, [&] {

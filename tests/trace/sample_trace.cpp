@@ -71,7 +71,7 @@ Trace sample_trace() {
   kernel.launch = between(2002us, 2008us);
   kernel.ran = between(2020us, 2100us);
   kernel.executing = std::nullopt;
-  kernel.probe = std::nullopt;
+  kernel.probe.reset();
   trace.ops.add(kernel);
   trace.ops.add({.kind = OpKind::copy,
                  .name = spin,

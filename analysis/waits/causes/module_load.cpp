@@ -26,6 +26,20 @@ const Op* drained_in(Interval load, const Op& op, const Timeline& timeline) {
   return fits ? last : nullptr;
 }
 
+// With no record of loads: another thread sat in a slow first launch, and the op started as that returned.
+void charge_others_first_launch(const Op& op, const Timeline& timeline, Ledger& ledger) {
+  if (timeline.has(evidence::overheads)) return;
+  const Op* first = timeline.backlog().last_launched_work(op, outstanding_from(op));
+  if (first == nullptr || first->kind != OpKind::kernel || first->thread == op.thread || !first->launch ||
+      !timeline.backlog().is_first_of_its_name(*first) || first->launch->length() <= 10 * ordinary_call ||
+      first->launch->end <= outstanding_from(op) + ordinary_call ||
+      !started_upon(op, first->launch->end, after_drain))
+    return;
+  ledger.charge({Cause::module_load, held_until(op, first->launch->end),
+                 drained_in(*first->launch, op, timeline), Confidence::inferred,
+                 "another thread's first launch of a kernel; the trace has no record of module loads"});
+}
+
 }  // namespace
 
 void charge_loading(const Op& op, Interval when, Timeline& timeline, Ledger& ledger) {
@@ -74,11 +88,15 @@ void charge_drain(const Op& op, Timeline& timeline, Ledger& ledger) {
 void charge_others_load(const Op& op, Timeline& timeline, Ledger& ledger) {
   const Interval launch = op.launch.value_or(op.ran);
   const Call* load = timeline.processes().last_load(op, launch.start);
-  if (load == nullptr || ledger.rest().length() <= ordinary_start) return;
+  if (ledger.rest().length() <= ordinary_start) return;
+  if (load == nullptr) {
+    charge_others_first_launch(op, timeline, ledger);
+    return;
+  }
   const Op* running = timeline.backlog().last_launched_work(op, load->ran.start);
   const NodeId culprit = node_of(timeline.trace(), *load);
   // The launch that the load is a part of waits with all the others.
-  if (running != nullptr && running->thread == load->thread && running->launch &&
+  if (running != nullptr && (!load->thread || running->thread == load->thread) && running->launch &&
       running->launch->contains(load->ran.start))
     running = timeline.backlog().last_launched_work(op, running->launch->start);
   if (running != nullptr && running->ran.end > launch.start + ordinary_start &&
@@ -87,7 +105,7 @@ void charge_others_load(const Op& op, Timeline& timeline, Ledger& ledger) {
     ledger.charge({Cause::module_load, held_until(op, running->ran.end), running, Confidence::inferred,
                    "the load of another kernel waits for running work to end", culprit});
   }
-  if (load->thread && load->thread != op.thread && load->ran.end > launch.start + ordinary_call &&
+  if (load->thread != op.thread && load->ran.end > launch.start + ordinary_call &&
       load->ran.end <= launch.end + ordinary_start && started_upon(op, load->ran.end, after_drain)) {
     ledger.charge({Cause::module_load, held_until(op, load->ran.end), drained_in(load->ran, op, timeline),
                    Confidence::inferred, "another thread is loading code", culprit});

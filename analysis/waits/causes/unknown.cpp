@@ -19,7 +19,8 @@ std::string_view what_is_missing(const Op& op, const Timeline& timeline) {
   }
   if (op.in_graph && !op.has_edges) return "it is a node of a graph, and the trace lacks its edges";
   if (!op.channel || !stream.kind || !timeline.trace().priority_of(op)) {
-    return "the trace lacks channels, stream kinds or priorities. gpuwait record keeps them";
+    return "the trace lacks channels, priorities, or the kinds of streams or launches. gpuwait record keeps "
+           "them";
   }
   return "nothing in the trace held it. Processes outside the trace leave no record";
 }

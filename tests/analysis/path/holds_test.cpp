@@ -7,10 +7,12 @@
 
 #include <sstream>
 
+#include "analysis/gate/blame.hpp"
 #include "analysis/metrics/summary.hpp"
 #include "collectors/import/open_trace.hpp"
 #include "reports/explain/explanation.hpp"
 #include "reports/warnings.hpp"
+#include "tests/support/planted.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -25,14 +27,18 @@ Trace kept_hold(const std::string& name) {
                     (name.ends_with(".json") ? "" : ".gz"));
 }
 
-std::string told_about(const std::string& name, const Selection& selection = {}) {
-  const Report report(name, kept_hold(name));
+std::string told_about(Trace trace, const Selection& selection = {}) {
+  const Report report("trace", std::move(trace));
   std::ostringstream out;
   print_explanations(out, {&report, 1}, selection, Format::table);
   std::istringstream words(out.str());
   std::string text;
   for (std::string word; words >> word;) text += word + ' ';
   return text;
+}
+
+std::string told_about(const std::string& name, const Selection& selection = {}) {
+  return told_about(kept_hold(name), selection);
 }
 
 std::map<Cause, Nanos> time_by_cause(const Analysis& analysis) {
@@ -142,6 +148,31 @@ TEST(MadeUpTraces, DependentLaunchesAreOneStreamWithNoNegativeLatency) {
     if (row.metric == Metric::concurrency) concurrency.push_back(row.estimate.value);
   });
   EXPECT_THAT(concurrency, testing::ElementsAre(1));
+}
+
+TEST(KeptHolds, AreWhatTheGateBlamesInPlaceOfTheKernelsOwnWork) {
+  for (const std::string name : {"starved", "page_fault"}) {
+    const Analysis now(kept_hold(name + ".gpuwait"));
+    const Analysis then(kept_hold(name + "-fixed.gpuwait"));
+    const Criterion duration{MetricMeasure{Metric::duration, Stat::p50},
+                             Selector{Selector::Kind::pattern, "victim"}};
+    EXPECT_EQ(blame(duration, std::array{Observation(now)}, std::array{Observation(then)}).at(0).cause,
+              name == "starved" ? "outranked" : "page_fault");
+  }
+}
+
+TEST(KeptHolds, MigrationsWithoutFaultsAreNotCalledHealthy) {
+  Trace trace = kept_hold("page_fault.gpuwait");
+  trace.page_faults.clear();
+  trace.calls = {};
+  trace.provenance.evidence.erase(evidence::page_faults);
+  EXPECT_THAT(told_about(std::move(trace)),
+              AllOf(HasSubstr("uses managed memory"), Not(HasSubstr("healthy"))));
+}
+
+TEST(KeptHolds, NameTheSharedStreamWithoutLinksToo) {
+  EXPECT_THAT(told_about(without_links(kept_hold("shared_stream.gpuwait")), {.with_tables = true}),
+              HasSubstr("the shared stream"));
 }
 
 }  // namespace

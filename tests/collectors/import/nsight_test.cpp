@@ -54,7 +54,7 @@ TEST_F(Nsight, CountsWhatATrimmedWindowLacksButNotACapture) {
              calls("(16, 10, 11, 5 << 24, 2), (10, 12, 13, 5 << 24, 3), (12, 14, 15, 5 << 24, 4),"
                    "(17, 16, 17, 5 << 24, 5), (10, 300, 310, 5 << 24, 6)"));
   EXPECT_FALSE(op_named(trace, "first").launch);
-  EXPECT_TRUE(trace.calls.empty());
+  EXPECT_TRUE(calls_of(trace, CallKind::event_record).empty());
   EXPECT_EQ(trace.counters.at(counter::ops_without_launch), 1);
   EXPECT_EQ(trace.counters.at(counter::launches_without_op), 1);
   EXPECT_EQ(trace.counters.at(counter::ops_without_times), 1);

@@ -202,5 +202,21 @@ TEST_F(Pytorch, RanksOfOneHostThatRunAtOnceAreNotTakenToShareTheirGpu0) {
   EXPECT_EQ(opened[0].trace.counters.at(counter::gpus_told_apart), 2);
 }
 
+TEST_F(Pytorch, KeepsAnyLongCallAndAPollThatSleeps) {
+  const Trace trace =
+      open({event("kernel", "k", "10", "1"), event("cuda_runtime", "cudaSetDevice", "20", "5000"),
+            event("cuda_runtime", "cudaGetDevice", "6000", "2"),
+            event("cuda_runtime", "cudaEventQuery", "10000", "2"),
+            event("cuda_runtime", "cudaEventQuery", "15000", "2"),
+            event("cuda_runtime", "cudaEventQuery", "20000", "2"),
+            event("cuda_runtime", "cudaStreamQuery", "90000", "5000")});
+  std::vector<std::tuple<std::string, CallKind, std::int64_t>> kept;
+  for (const Call& call : trace.calls)
+    kept.emplace_back(trace.names[call.name], call.kind, call.ran.length().count() / 1000);
+  EXPECT_THAT(kept, testing::ElementsAre(std::tuple("cudaSetDevice", CallKind::other, 5000),
+                                         std::tuple("cudaEventQuery", CallKind::poll, 10002),
+                                         std::tuple("cudaStreamQuery", CallKind::other, 5000)));
+}
+
 }  // namespace
 }  // namespace gpuwait
