@@ -3,13 +3,24 @@
 import argparse
 import json
 import sqlite3
+import statistics
 import sys
 import tempfile
+from collections import defaultdict
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from processes import Command, Finished, against_goal, interleaved, medians, run
+from processes import (
+    Command,
+    Finished,
+    against_goal,
+    interleaved,
+    medians,
+    run,
+    side_by_side,
+)
 
 HERE = Path(__file__).resolve().parent
 MILLION = 1_000_000
@@ -34,8 +45,8 @@ class Bench:
             for name, words in RECORDERS.items()
         }
 
-    def under_nsight(self, command: Command) -> Command:
-        options = ["-t", "cuda", "-s", "none", "--cpuctxsw", "none", "-f", "true"]
+    def under_nsight(self, command: Command, traced: str = "cuda") -> Command:
+        options = ["-t", traced, "-s", "none", "--cpuctxsw", "none", "-f", "true"]
         return [self.nsys, "profile", *options, "-o", self.folder / "t", *command]
 
     def launches(self, count: int) -> Command:
@@ -108,6 +119,47 @@ def torch_op(bench: Bench) -> None:
     for name in RECORDERS:
         share = cost[name] / cost["torch.profiler"]
         against_goal(f"{name} adds, of torch.profiler's", share, 0.6)
+
+
+def untraced_us(bench: Bench, trace: Path) -> float:
+    explained = run(bench.gpuwait("explain", trace, "--format", "json"))
+    [answer] = json.loads(explained.output)["traces"]
+    return float(answer["bottlenecks"][0]["untraced_ns"]) / 1000
+
+
+def steps(bench: Bench) -> None:
+    """Processes differ by a few percent, so each way to run has `rounds` of them."""
+    for name in "llm", "small", "train":
+        print(f"-- {name}")
+        program: Command = [sys.executable, HERE / "torch_steps.py", name]
+        copies = [
+            replace(bench, folder=bench.folder / f"{name}{number}")
+            for number in range(bench.rounds)
+        ]
+        commands = {}
+        for number, copy in enumerate(copies):
+            copy.folder.mkdir()
+            ways = {"untraced": program, **copy.recorders(program)}
+            if name == "llm":
+                ways["nsight"] = copy.under_nsight(program, "cuda,nvtx")
+            commands |= {f"{way} {number}": command for way, command in ways.items()}
+        by_way = defaultdict(list)
+        for process, turns in side_by_side(commands, 8, bench.folder).items():
+            by_way[process.split()[0]].append(turns)
+        each = medians("µs a step", by_way, statistics.median)
+        if name == "llm":
+            ours, theirs = (
+                each[way] - each["untraced"] for way in ("record", "nsight")
+            )
+            against_goal("record adds, of Nsight's", ours / theirs, 0.65)
+        traces = {way: [copy.folder / way for copy in copies] for way in RECORDERS}
+        estimates = medians(
+            "µs untraced, by its trace", traces, partial(untraced_us, bench)
+        )
+        for way, estimate in estimates.items():
+            against_goal(
+                f"{way}, error of that", abs(estimate / each["untraced"] - 1), 0.1
+            )
 
 
 def scenario(bench: Bench) -> None:
@@ -259,7 +311,7 @@ def scale(bench: Bench) -> None:
 def main() -> None:
     benchmarks = {
         each.__name__: each
-        for each in (launch, torch_op, scenario, million, torch_json, scale)
+        for each in (launch, torch_op, steps, scenario, million, torch_json, scale)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

@@ -2,17 +2,20 @@
 
 import json
 import os
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 Command = Sequence[str | Path]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,41 @@ def interleaved(
     return results
 
 
+def side_by_side(
+    commands: Mapping[str, Command], turns: int, folder: Path
+) -> dict[str, list[float]]:
+    """Starts all at once, each with a socket as its last argument, and gives them short turns.
+
+    A host whose speed drifts then slows all alike. Each answers a turn with a figure.
+    """
+    with ExitStack() as stack:
+        servers = {}
+        for name, command in commands.items():
+            address = str(folder / f"{name}.socket")
+            server = socket.create_server(address, family=socket.AF_UNIX)
+            server.settimeout(120)  # for a command that fails before it connects
+            stack.enter_context(
+                subprocess.Popen([*command, address], stdout=subprocess.DEVNULL)
+            )
+            servers[name] = server
+        for server in servers.values():
+            stack.enter_context(server)
+        lines = {}
+        for name, server in servers.items():
+            with server.accept()[0] as connection:
+                lines[name] = stack.enter_context(connection.makefile("rw"))
+        figures: dict[str, list[float]] = {name: [] for name in commands}
+        for _ in range(turns):
+            for name, line in lines.items():
+                print("go", file=line, flush=True)
+                figures[name].append(float(line.readline()))
+    return figures
+
+
 def medians(
     title: str,
-    results: Mapping[str, list[Finished]],
-    figure: Callable[[Finished], float],
+    results: Mapping[str, list[Result]],
+    figure: Callable[[Result], float],
 ) -> dict[str, float]:
     """Prints every sample too."""
     found = {}

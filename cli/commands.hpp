@@ -37,6 +37,7 @@ struct RecordArguments {
   std::optional<std::string> delay;
   std::optional<std::string> duration;
   bool light = false;
+  bool no_stacks = false;
 };
 
 struct TraceArguments {

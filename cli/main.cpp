@@ -104,7 +104,9 @@ void add_record_command(CLI::App& app, RecordArguments& given) {
   record.add_option("--delay", given.delay, "Start recording after this time, such as 30s");
   record.add_option("--duration", given.duration, "Record for this long; the program goes on");
   record.add_flag("--light", given.light,
-                  "Slow the program less; what syncs and events waited for is then inferred");
+                  "Do not sample threads, and only infer what syncs and events waited for");
+  record.add_flag("--no-stacks", given.no_stacks,
+                  "Keep the program's paths and function names out of the trace");
   record.allow_extras();
   record.callback([&] {
     if (given.command.empty() || record.remaining_size() > 0) {

@@ -58,6 +58,7 @@ void record_command(const RecordArguments& arguments) {
                   .output = arguments.output,
                   .window = window_of(arguments),
                   .detail = arguments.light ? Detail::light : Detail::full,
+                  .with_stacks = !arguments.no_stacks,
                   .save = write_and_explain,
                   .say = say});
 }

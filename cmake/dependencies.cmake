@@ -8,7 +8,8 @@ find_package(simdjson REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
-# Debian installs no CMake package for these two.
+# Debian installs no CMake package for these three.
+find_library(GPUWAIT_DW_LIBRARY dw REQUIRED)
 find_library(GPUWAIT_RE2_LIBRARY re2 REQUIRED)
 find_library(GPUWAIT_UTF8PROC_LIBRARY utf8proc REQUIRED)
 

@@ -34,9 +34,13 @@ function(install_licence name)
   file(REAL_PATH ${text} text)
   install(FILES ${text} DESTINATION ${documents}/licenses RENAME ${name})
 endfunction()
-foreach(package libcli11 libfmt libre2 libsimdjson libsqlite3 libsqlitecpp libtomlplusplus libutf8proc
+foreach(package libcli11 libdw libfmt libre2 libsimdjson libsqlite3 libsqlitecpp libtomlplusplus libutf8proc
                 nlohmann-json3 zlib1g)
   install_licence(${package} /usr/share/doc/${package}-dev/copyright)
+endforeach()
+# libdw reads compressed debugging data with these.
+foreach(package libbz2-1.0 liblzma5 libzstd1)
+  install_licence(${package} /usr/share/doc/${package}/copyright)
 endforeach()
 # Since 2023 RE2 is built on Abseil.
 if(EXISTS /usr/share/doc/libabsl-dev)
@@ -48,5 +52,7 @@ install_licence(cuda ${CUDAToolkit_BIN_DIR}/../EULA.txt /usr/share/doc/cuda-cupt
 # Optional, because scripts/quickstart builds the program alone. It needs no library that the program does not.
 if(GPUWAIT_TESTS)
   set_target_properties(gpu_tests PROPERTIES INSTALL_RPATH $ORIGIN/${GPUWAIT_LIBRARIES_FROM_PROGRAMS})
-  install(TARGETS gpu_tests busy holds in_cuda unruly OPTIONAL COMPONENT tests)
+  install(TARGETS gpu_tests busy holds unruly OPTIONAL COMPONENT tests)
+  # As files, so that --strip leaves them their lines.
+  install(PROGRAMS $<TARGET_FILE:in_cuda> $<TARGET_FILE:stencil> TYPE BIN OPTIONAL COMPONENT tests)
 endif()

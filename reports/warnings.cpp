@@ -131,7 +131,10 @@ std::vector<std::string> warnings_of(const Report& report, Notes notes) {
   add_ranges(warnings, report.outline(), notes);
   for (const auto& [name, count] : trace.counters) {
     // Copies of no bytes and the edges of a window leave these. What was really lost is in kernels_lost.
-    if (count != 0 && name != counter::launches_without_op)
+    if (name == counter::launches_without_op) continue;
+    // Reading a running program always tears a few.
+    if (name == counter::samples_torn && count <= 100 + std::ssize(trace.samples) / 10) continue;
+    if (count != 0)
       warnings.push_back(
           fmt::format("WARNING: {} = {}: {}.", name, format_count(count), describe_counter(name)));
   }

@@ -26,6 +26,14 @@ constexpr std::string_view verb_of_call(std::string_view name) {
   return name.starts_with("cu") ? name.substr(2) : "";
 }
 
+// Whether it pins host memory, or unpins it.
+inline bool is_pinning_call(std::string_view name) {
+  constexpr auto verbs = std::to_array<std::string_view>(
+      {"HostRegister", "HostUnregister", "HostAlloc", "MallocHost", "FreeHost", "MemHostRegister",
+       "MemHostUnregister", "MemHostAlloc", "MemAllocHost", "MemFreeHost"});
+  return std::ranges::count(verbs, verb_of_call(name)) > 0;
+}
+
 // Whether it puts a kernel, copy, memset or graph on a stream.
 inline bool is_launch_call(std::string_view name) {
   const std::string_view verb = verb_of_call(name);

@@ -34,6 +34,8 @@ std::string_view describe_counter(std::string_view name) {
       {counter::records_unwritten, "records that could not be written to the disk"},
       {counter::processes_cut_short, "processes that ended before their last records were saved"},
       {counter::processes_not_recorded, "processes whose GPU work was not recorded, or only in part"},
+      {counter::samples_torn,
+       "samples of a thread that were dropped, because its stack changed while it was read"},
   };
   const auto found = descriptions.find(name);
   return found == descriptions.end() ? name : found->second;

@@ -31,6 +31,7 @@ inline constexpr const char* gpus_told_apart = "gpus_told_apart";
 inline constexpr const char* records_unwritten = "records_unwritten";
 inline constexpr const char* processes_cut_short = "processes_cut_short";
 inline constexpr const char* processes_not_recorded = "processes_not_recorded";
+inline constexpr const char* samples_torn = "samples_torn";
 }  // namespace counter
 
 // What a counter counts, as a plural phrase. A name from a later version is returned as it is.

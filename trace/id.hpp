@@ -19,6 +19,8 @@ enum class NameId : std::uint32_t {};
 enum class ShapeId : std::uint32_t {};
 enum class OpId : std::uint32_t {};
 enum class CallId : std::uint32_t {};
+enum class CodeId : std::uint32_t {};
+enum class StackId : std::uint32_t {};
 
 template <class Id>
 constexpr std::size_t index_of(Id id) {

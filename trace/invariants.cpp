@@ -204,6 +204,35 @@ void check_host(const Trace& trace) {
   });
 }
 
+void check_samples(const Trace& trace) {
+  each("process", trace.processes, [](const Process& process, const RowCheck& check) {
+    if (process.launch_overhead) check.length("launch overhead", *process.launch_overhead);
+  });
+  each("line of code", trace.code, [&](const CodeLine& code, const RowCheck& check) {
+    check.exists("function", code.function, trace.names);
+    check.exists("file", code.file, trace.names);
+    check.exists("module", code.module, trace.names);
+  });
+  each("stack", trace.stacks, [&](const Stack& stack, const RowCheck& check) {
+    check.exists("line", stack.code, trace.code);
+    check.that(!stack.caller || *stack.caller < trace.stacks.id_of(stack), "caller",
+               "does not come before it");
+  });
+  each("sample", trace.samples, [&](const ThreadSample& sample, const RowCheck& check) {
+    check.exists("process", sample.process, trace.processes);
+    check.interval("stretch", sample.seen);
+    check.known("state", sample.state, ThreadState::on_gil);
+    check.exists("system call", sample.system_call, trace.names);
+    check.exists("stack", sample.stack, trace.stacks);
+    check.exists("holder's stack", sample.holder_stack, trace.stacks);
+  });
+  each("core wait", trace.core_waits, [&](const CoreWait& wait, const RowCheck& check) {
+    check.exists("process", wait.process, trace.processes);
+    check.interval("end", wait.ended_in);
+    check.length("length", wait.length);
+  });
+}
+
 void check_measure(const Measure& measure, const RowCheck& check) {
   if (const auto* relation = std::get_if<RelationMeasure>(&measure)) {
     check.that(relation->subjects.size() >= 2, "relation", "has fewer than two subjects");
@@ -240,6 +269,7 @@ void check_invariants(const Trace& trace) {
   check_node_edges(trace);
   check_blocks(trace);
   check_host(trace);
+  check_samples(trace);
   check_question(trace);
 }
 

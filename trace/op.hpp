@@ -36,7 +36,8 @@ struct Process {
   // The scenario's name for it, which workers of different points may share. Otherwise "program:pid".
   std::string name;
   std::optional<std::int64_t> pid;
-  std::optional<bool> mps;  // whether it was a client of an MPS server
+  std::optional<bool> mps;               // whether it was a client of an MPS server
+  std::optional<Nanos> launch_overhead;  // an estimate of what recording added to each of its launches
 
   bool operator==(const Process&) const = default;
 };

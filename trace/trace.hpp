@@ -14,6 +14,7 @@
 #include "trace/job.hpp"
 #include "trace/op.hpp"
 #include "trace/question.hpp"
+#include "trace/sample.hpp"
 
 namespace gpuwait {
 
@@ -90,6 +91,11 @@ struct Trace {
   Table<CallId, Call> calls;
   std::vector<Range> ranges;
   std::vector<Frame> frames;
+
+  Table<CodeId, CodeLine> code;
+  Table<StackId, Stack> stacks;
+  std::vector<ThreadSample> samples;
+  std::vector<CoreWait> core_waits;
 
   // The value in force; lower is more urgent.
   [[nodiscard]] std::optional<int> priority_of(const Op& op) const {

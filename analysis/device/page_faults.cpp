@@ -1,6 +1,7 @@
 #include "analysis/device/page_faults.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "analysis/device/stretches.hpp"

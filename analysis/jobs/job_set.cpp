@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/frameworks.hpp"
+#include "analysis/host/host_spans.hpp"
 #include "analysis/jobs/detect.hpp"
 #include "analysis/process_index.hpp"
 
@@ -95,7 +96,8 @@ bool JobSets::add_unmarked(const Analysis& analysis, bool loop_only) {
     std::map<ThreadKey, std::vector<const Op*>> by_group;
     for (const Op* op : ops) {
       // An autotuner loops too.
-      if (op->launch && !compiling.contains(op->launch->start))
+      if (op->launch && !compiling.contains(op->launch->start) &&
+          !analysis.host_spans().is_tuning(thread_of(trace, *op), op->launch->start))
         by_group[analysis.thread_groups().group_of(thread_of(trace, *op))].push_back(op);
     }
     if (by_group.empty()) continue;

@@ -2,8 +2,8 @@
 #include <map>
 
 #include "analysis/frameworks.hpp"
+#include "analysis/host/host_spans.hpp"
 #include "analysis/jobs/job_set.hpp"
-#include "analysis/path/host_spans.hpp"
 
 namespace gpuwait {
 namespace {

@@ -15,6 +15,23 @@ constexpr std::size_t most_places_replayed = 8;
 
 using BottleneckKey = std::pair<Reason, Place>;
 
+bool is_split_by_place(Reason reason) { return reason == Reason::host_code || reason == Reason::blocked; }
+
+BottleneckKey bottleneck_key(const Trace& trace, Reason reason, Place place) {
+  if (!is_split_by_place(reason)) return {reason, {}};
+  place.innermost.reset();
+  if (!place.line) return {reason, place};
+  // Samples find a slow function at any of its lines.
+  const CodeLine& code = trace.code[*place.line];
+  return {reason, reason == Reason::blocked ? Place{.line = place.line} : Place{code.function, code.file}};
+}
+
+// Of its keys, the one with the most time. There must be one.
+template <class Key>
+Key largest_of(const std::map<Key, Nanos>& times) {
+  return std::ranges::max_element(times, {}, [](const auto& each) { return each.second; })->first;
+}
+
 // What is known of one bottleneck after some jobs.
 struct Pool {
   struct AtPlace {
@@ -26,9 +43,10 @@ struct Pool {
   std::int64_t stretches = 0;
   std::map<Place, AtPlace> places;
   std::map<std::optional<Cause>, Nanos> causes;
+  std::map<CodeId, Nanos> running;
   std::vector<std::pair<std::size_t, Nanos>> gains;  // by the job's number among those that count
 
-  void add(const Segment& segment, const Place& place) {
+  void add(const Segment& segment, Place place) {
     const Nanos length = segment.when.length();
     time += length;
     ++stretches;
@@ -36,9 +54,38 @@ struct Pool {
     if (segment.reason == Reason::contention && segment.stays) return;
     if (segment.reason == Reason::contention || segment.cause == Cause::host_function)
       causes[segment.cause] += length;
+    if (const Maybe<CodeId> innermost = std::exchange(place.innermost, {})) running[*innermost] += length;
     AtPlace& here = places[place];
     here.time += length;
     if (length > here.longest.when.length()) here.longest = segment;
+  }
+
+  // The line with the most time, if samples cover enough of it to tell.
+  [[nodiscard]] Maybe<CodeId> busiest_line() const {
+    std::map<CodeId, Nanos> lines;
+    Nanos sampled{};
+    for (const auto& [place, here] : places) {
+      if (!place.line) continue;
+      lines[*place.line] += here.time;
+      sampled += here.time;
+    }
+    return sampled > time / 4 ? largest_of(lines) : Maybe<CodeId>();
+  }
+
+  [[nodiscard]] std::vector<std::pair<CodeId, double>> busiest_functions(const Trace& trace) const {
+    std::map<std::pair<NameId, NameId>, std::pair<CodeId, double>> by_function;
+    Nanos sampled{};
+    for (const auto& [code, length] : running) sampled += length;
+    for (const auto& [code, length] : running) {
+      by_function.try_emplace({trace.code[code].file, trace.code[code].function}, code, 0)
+          .first->second.second += std::chrono::duration<double>(length) / sampled;
+    }
+    std::vector<std::pair<CodeId, double>> found;
+    for (const auto& [function, share] : by_function) {
+      if (share.second >= 0.03 && sampled > time / 4) found.push_back(share);
+    }
+    std::ranges::stable_sort(found, std::greater{}, &std::pair<CodeId, double>::second);
+    return found;
   }
 };
 
@@ -51,7 +98,8 @@ Nanos idle_while_launching(const TimedJob& job, std::span<const Segment> path) {
   const TimeSet busy(std::move(running));
   Nanos idle{};
   for (const Segment& segment : path) {
-    if (segment.reason == Reason::launch_bound) idle += segment.when.length() - busy.length_in(segment.when);
+    if (segment.reason == Reason::launch_bound || segment.goes_with_launch)
+      idle += segment.when.length() - busy.length_in(segment.when);
   }
   return idle;
 }
@@ -69,7 +117,7 @@ class PathPools {
         continue;
       }
       const Place place = place_of(analysis_, job.thread, segment);
-      const BottleneckKey key(segment.reason, segment.reason == Reason::host_code ? place : Place{});
+      const BottleneckKey key = bottleneck_key(analysis_.trace(), segment.reason, place);
       pools_[key].add(segment, place);
       on_path[key] += segment.when.length();
     }
@@ -90,8 +138,11 @@ class PathPools {
   void finish(PathProfile& profile) const {
     profile.compute = compute_ / profile.jobs;
     const std::vector<bool> all(job_times_.size(), true);
+    if (analysis_.trace().processes[profile.set->jobs.front().thread.process].launch_overhead)
+      profile.untraced = profile.job_time;
     for (const auto& [key, pool] : pools_) {
       const Bottleneck each = bottleneck_of(key.first, pool, all);
+      if (key.first == Reason::profiler && profile.untraced) *profile.untraced -= each.gain;
       if (each.gain > Nanos{} && each.gain >= profile.job_time / least_gain_part)
         profile.bottlenecks.push_back(each);
     }
@@ -111,21 +162,23 @@ class PathPools {
   static void keep_largest_places(std::map<BottleneckKey, Nanos>& on_path) {
     std::vector<Nanos> times;
     for (const auto& [key, time] : on_path) {
-      if (key.first == Reason::host_code) times.push_back(time);
+      if (is_split_by_place(key.first)) times.push_back(time);
     }
     if (times.size() <= most_places_replayed) return;
     std::ranges::sort(times);
     const Nanos least = times[times.size() - most_places_replayed];
     std::size_t kept = 0;
     std::erase_if(on_path, [&](const auto& each) {
-      return each.first.first == Reason::host_code &&
+      return is_split_by_place(each.first.first) &&
              (each.second < least || ++kept > 2 * most_places_replayed);
     });
   }
 
   Nanos gain_of(const TimedJob& job, const JobGraph& graph, const BottleneckKey& key, Nanos head_start) {
     const auto is_gone = [&](const Segment& segment) {
-      return key.first != Reason::host_code || place_of(analysis_, job.thread, segment) == key.second;
+      if (segment.reason != key.first) return segment.goes_with_launch && key.first == Reason::launch_bound;
+      return !is_split_by_place(key.first) ||
+             bottleneck_key(analysis_.trace(), key.first, place_of(analysis_, job.thread, segment)) == key;
     };
     if (key.first == Reason::sync) head_start += graph.waited_before();
     const JobGraph::Advance advance = graph.replay(key.first, is_gone, head_start);
@@ -148,18 +201,17 @@ class PathPools {
         pool.places.empty() ? Nanos{} : std::max(found.gain, Nanos{}) / std::ranges::count(chosen, true);
     for (const auto& [job, gain] : pool.gains) found.jobs += gain > found.gain / 2 ? 1 : 0;
     Nanos most{};
+    const Maybe<CodeId> line = pool.busiest_line();
+    if (reason == Reason::launch_bound) found.functions = pool.busiest_functions(analysis_.trace());
     for (const auto& [place, here] : pool.places) {
-      if (here.time > most)
+      if (here.time > most && (!line || place.line == line))
         std::tie(most, found.place, found.longest) = std::tie(here.time, place, here.longest);
     }
     for (const auto& [place, here] : pool.places) {
       if (place != found.place && place.process && here.time >= most / 3)
         found.other_blockers.push_back(here.longest.blocker);
     }
-    most = {};
-    for (const auto& [cause, time] : pool.causes) {
-      if (time > most) std::tie(most, found.cause) = std::tie(time, cause);
-    }
+    if (!pool.causes.empty()) found.cause = largest_of(pool.causes);
     return found;
   }
 

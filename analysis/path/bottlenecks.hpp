@@ -7,8 +7,8 @@
 
 namespace gpuwait {
 
-// The segments of one reason on the paths of a set's jobs; for `host_code`, those of one place. Times are
-// means over the jobs that count.
+// The segments of one reason on the paths of a set's jobs; for `host_code` and `blocked`, those of one place.
+// Times are means over the jobs that count.
 struct Bottleneck {
   Reason reason = Reason::unknown;
   std::optional<Cause> cause;             // the largest, for contention and host functions
@@ -19,6 +19,8 @@ struct Bottleneck {
   std::int64_t jobs = 0;       // in which it gains over half of that
   std::int64_t stretches = 0;  // in all jobs
   Segment longest;             // at that place
+  // For `launch_bound`: the functions that samples found running, each with its share, the greatest first.
+  std::vector<std::pair<CodeId, double>> functions;
 };
 
 // The jobs at one end of the distribution, and what they would gain most by.
@@ -35,6 +37,7 @@ struct PathProfile {
   Nanos job_time{};  // the mean
   Nanos compute{};   // the mean of their paths' time in kernels
   std::int64_t ops = 0;
+  std::optional<Nanos> untraced;        // the mean without `profiler`, if what recording costs is known
   std::vector<Bottleneck> bottlenecks;  // that gain 2% or more, the greatest gain first
   JobGroup typical;                     // the middle half
   JobGroup slowest;                     // the slowest twentieth, of those that stand out

@@ -50,6 +50,7 @@ void HostLane::take(Segment segment) {
 void HostLane::take_marked(Segment segment, ThreadKey marked_for) {
   const Time end = segment.when.end;
   for (const Mark& mark : analysis_->host_spans().marks_in(marked_for, {now_, end})) {
+    if (mark.reason == Reason::blocked) continue;  // the segment says what for
     segment.when.end = mark.when.start;
     take(segment);
     take({.when = {now_, std::min(mark.when.end, end)},
@@ -60,6 +61,27 @@ void HostLane::take_marked(Segment segment, ThreadKey marked_for) {
   }
   segment.when.end = end;
   take(segment);
+}
+
+// The same, in one segment for each place that the thread went through.
+void HostLane::take_by_place(Segment segment) {
+  const Time end = segment.when.end;
+  for (const Time change :
+       analysis_->host_spans().changes_in({thread_.process, segment.thread}, {now_, end})) {
+    segment.when.end = std::min(change, end);
+    take(segment);
+  }
+  segment.when.end = end;
+  take(segment);
+}
+
+// Recording's cost lies in a launch call and around it. It is taken from the call first, and then from what
+// follows.
+void HostLane::take_overhead(Time until, const Segment& like) {
+  const Nanos part = std::min(overhead_left_, until - now_);
+  if (part <= Nanos{}) return;
+  overhead_left_ -= part;
+  take({.when = {now_, now_ + part}, .reason = Reason::profiler, .op = like.op, .goes_with_launch = true});
 }
 
 JobGraph::MomentId HostLane::reach() {
@@ -95,19 +117,75 @@ void HostLane::add_plain_work(Interval when, const Op* next) {
     const bool has_calls = analysis_->trace().provenance.evidence.contains(evidence::blocking_calls);
     work.reason = has_calls ? Reason::host_code : Reason::unknown;
   }
+  if (work.reason == Reason::host_code) {
+    take_by_place(work);
+    return;
+  }
+  if (work.reason == Reason::launch_bound) take_overhead(when.end, work);
   take(work);
 }
 
-void HostLane::add_own_work(Time until, const Op* next, bool may_poll) {
-  for (const Mark& mark : analysis_->host_spans().marks_in(thread_, {now_, until})) {
-    const Segment marked{.when = {now_, std::min(mark.when.end, until)},
-                         .reason = mark.reason,
-                         .op = next,
-                         .thread = thread_.number};
-    if (mark.reason != Reason::compile || mark.when.start - now_ < least_compilation ||
-        mark.when.length() > mark.when.start - now_)
-      add_plain_work({now_, mark.when.start}, next);
-    take(marked);
+// The parts of the thread's own work whose reason the trace states. While it sleeps until another thread
+// hands the job over to it, they are that thread's.
+std::vector<Segment> HostLane::marked_work(ThreadKey before, Interval when) const {
+  const HostSpans& spans = analysis_->host_spans();
+  const auto cut = [](const Mark& mark, Interval to, ThreadKey thread) {
+    return Segment{.when = {std::max(mark.when.start, to.start), std::min(mark.when.end, to.end)},
+                   .reason = mark.reason,
+                   .thread = thread.number};
+  };
+  const ThreadKey other = before != thread_ ? before : job_->thread;
+  std::vector<Segment> marked;
+  for (const Mark& mark : spans.marks_in(thread_, when)) {
+    const Segment own = cut(mark, when, thread_);
+    if (mark.reason != Reason::blocked || other == thread_) {
+      marked.push_back(own);
+      continue;
+    }
+    // If both sleep, the one that does not wait on a lock is not waiting for the other.
+    const bool is_own = spans.place_of(thread_, own.when, own.reason, {}).sleep != ThreadState::on_lock;
+    for (const Mark& theirs : spans.marks_in(other, own.when)) {
+      const bool both_sleep = theirs.reason == Reason::blocked;
+      if (both_sleep && !is_own && before != thread_ && when.length() < long_host_work)
+        continue;  // one wakes the other
+      marked.push_back(cut(theirs, own.when, is_own && both_sleep ? thread_ : other));
+    }
+  }
+  return marked;
+}
+
+bool HostLane::is_wait_on_a_lock(const Segment& asleep) const {
+  return analysis_->host_spans().may_wait_for_gpu({thread_.process, asleep.thread},
+                                                  {asleep.when, asleep.reason});
+}
+
+// Whether the thread slept on a lock until the job's last op had ended, as JAX does to wait for a result.
+bool HostLane::waited_for_last_op(const Segment& asleep) const {
+  const Op* last = ops_->last();
+  return last != nullptr && abs(asleep.when.end - last->ran.end) <= long_host_work &&
+         is_wait_on_a_lock(asleep);
+}
+
+void HostLane::add_own_work(ThreadKey thread, Time until, const Op* next, bool may_poll) {
+  for (Segment marked : marked_work(std::exchange(thread_, thread), {now_, until})) {
+    // JAX's thread sleeps on for a while after the download that it waited for.
+    if (stall_ && stall_->idle.reason == Reason::sync && marked.when.length() <= stall_->waited &&
+        is_wait_on_a_lock(marked))
+      continue;
+    const Nanos before = marked.when.start - now_;
+    if (marked.reason != Reason::compile || before < least_compilation || marked.when.length() > before)
+      add_plain_work({now_, marked.when.start}, next);
+    marked.op = next;
+    if (waited_for_last_op(marked)) {
+      // A wait that nothing is launched after is how the job ends.
+      std::tie(marked.reason, marked.stays) = std::pair(Reason::sync, next == nullptr);
+      wait_for(*ops_->last(), marked);
+    }
+    if (marked.reason == Reason::blocked) {
+      take_by_place(marked);
+    } else {
+      take(marked);
+    }
   }
   // A thread that goes on just as the job's last op ends was waiting for it, in a way that left no record.
   const Op* last = ops_->last();
@@ -122,6 +200,8 @@ void HostLane::add_own_work(Time until, const Op* next, bool may_poll) {
 void HostLane::add_return(NodeId node, Interval call, Reason reason, bool is_needed) {
   const Trace& trace = analysis_->trace();
   const Graph& graph = analysis_->graph();
+  if (analysis_->host_spans().is_tuning(thread_, call.start))
+    std::tie(reason, is_needed) = std::pair(Reason::compile, false);
   Segment rest{.when = call, .reason = reason, .stays = is_needed, .call = node};
   if (const Edge* last = graph.last_edge(node, EdgeKind::call_return)) {
     wait_for(*op_at(trace, last->from), rest);
@@ -145,8 +225,7 @@ void HostLane::add_return(NodeId node, Interval call, Reason reason, bool is_nee
 }
 
 void HostLane::add_call(const Call& call, bool is_needed) {
-  thread_.number = call.thread;
-  add_own_work(call.ran.start, nullptr, false);
+  add_own_work({thread_.process, call.thread}, call.ran.start, nullptr, false);
   const NodeId node = node_of(analysis_->trace(), call);
   const bool is_hidden_sync =
       call.kind == CallKind::setup && analysis_->graph().last_edge(node, EdgeKind::call_return) != nullptr;
@@ -197,8 +276,7 @@ void HostLane::add_launch(std::span<const Op* const> ops) {
     wait_for(*last, wait);
     take_marked(wait, thread_);
   }
-  thread_.number = op.thread;
-  add_own_work(call.start, &op, true);
+  add_own_work({thread_.process, op.thread}, call.start, &op, true);
   const JobGraph::MomentId launch = reach();
   for (const Op* each : ops) ops_->add(*each, launch, stall_ ? &stall_->idle : nullptr);
   stall_.reset();
@@ -213,7 +291,10 @@ void HostLane::add_launch(std::span<const Op* const> ops) {
   } else if (call.length() > ordinary_call) {
     add_slow_launch(op);
   } else {
-    take_marked({.when = call, .reason = Reason::launch_bound, .op = &op, .call = node}, thread_);
+    const Segment launching{.when = call, .reason = Reason::launch_bound, .op = &op, .call = node};
+    overhead_left_ = analysis_->trace().processes[thread_.process].launch_overhead.value_or(Nanos{});
+    take_overhead(call.end, launching);
+    take_marked(launching, thread_);
   }
   // The thread that asked wakes up some time after the copy, and leaves no record of when.
   if (is_fetched && !copy_is_needed_)
@@ -225,20 +306,19 @@ void HostLane::add_unlaunched(const Op& op) {
 }
 
 JobGraph::MomentId HostLane::close(bool is_waiting) {
-  thread_ = job_->thread;
   // A range that closes just after the job's last op was waiting for it.
   const Op* last = ops_->last();
   if (last != nullptr && last->ran.end > now_ && last->ran.end <= job_->close &&
       (is_waiting || job_->close - last->ran.end <=
                          std::clamp<Nanos>((last->ran.end - now_) / 2, ordinary_call, longest_switch))) {
     Segment rest{
-        .when = {now_, job_->close}, .reason = Reason::sync, .stays = true, .thread = thread_.number};
+        .when = {now_, job_->close}, .reason = Reason::sync, .stays = true, .thread = job_->thread.number};
     wait_for(*last, rest);
     if (job_->close - now_ > longest_switch)
       std::tie(rest.reason, rest.stays) = std::pair(Reason::unknown, false);
     take(rest);
   }
-  add_own_work(job_->close, nullptr, false);
+  add_own_work(job_->thread, job_->close, nullptr, false);
   return reach();
 }
 

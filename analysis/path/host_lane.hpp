@@ -34,7 +34,13 @@ class HostLane {
   void set_last_copy_needed(bool is_needed) { copy_is_needed_ = is_needed; }
 
  private:
-  void add_own_work(Time until, const Op* next, bool may_poll);
+  // Goes on to `until` on `thread`.
+  void add_own_work(ThreadKey thread, Time until, const Op* next, bool may_poll);
+  [[nodiscard]] std::vector<Segment> marked_work(ThreadKey before, Interval when) const;
+  [[nodiscard]] bool is_wait_on_a_lock(const Segment& asleep) const;
+  [[nodiscard]] bool waited_for_last_op(const Segment& asleep) const;
+  void take_by_place(Segment segment);
+  void take_overhead(Time until, const Segment& like);
   void add_plain_work(Interval when, const Op* next);
   void add_slow_launch(const Op& op);
   void add_return(NodeId node, Interval call, Reason reason, bool is_needed);
@@ -51,6 +57,7 @@ class HostLane {
   Nanos long_work_;
   ThreadKey thread_;
   bool copy_is_needed_ = false;
+  Nanos overhead_left_{};  // of the last launch
   JobGraph::MomentId moment_ = JobGraph::host_start;
   Time now_;
   std::vector<Segment> since_moment_;

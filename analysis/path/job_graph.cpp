@@ -62,7 +62,7 @@ JobGraph::Advance JobGraph::replay(Reason reason, const std::function<bool(const
   for (MomentId moment = host_start + 1; moment < moments_.size(); ++moment) {
     Nanos gone{};
     for (const Segment& segment : segments_of(moment)) {
-      if (segment.reason == reason && !segment.stays && is_gone(segment)) gone += segment.when.length();
+      if (!segment.stays && is_gone(segment)) gone += segment.when.length();
     }
     Time time = Time::min();
     for (const Bound& bound : bounds_of(moment)) {

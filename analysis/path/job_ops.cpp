@@ -124,14 +124,31 @@ void JobOps::add_waits(const Op& op, Time from, const Segment* idle_after) {
       if (idle_after != nullptr)
         std::tie(segment.reason, segment.call) = std::tie(idle_after->reason, idle_after->call);
     }
-    segments_.push_back(segment);
+    add_wait(op, segment);
   }
+}
+
+// A launch call is also slow when its thread loses its core before it has handed the op over.
+void JobOps::add_wait(const Op& op, Segment wait) {
+  const Interval in_call{wait.when.start, std::min(wait.when.end, op.launch->end)};
+  const bool is_unexplained = wait.reason == Reason::unknown || wait.cause == Cause::launch;
+  for (const Mark& mark : analysis_->host_spans().marks_in(thread_of(analysis_->trace(), op),
+                                                           is_unexplained ? in_call : Interval{})) {
+    if (mark.reason != Reason::cpu_wait) continue;
+    const Interval off{std::max(mark.when.start, wait.when.start), std::min(mark.when.end, in_call.end)};
+    segments_.emplace_back(wait).when.end = off.start;
+    segments_.push_back({.when = off, .reason = Reason::cpu_wait, .op = &op, .thread = op.thread});
+    wait.when.start = off.end;
+  }
+  segments_.push_back(wait);
 }
 
 void JobOps::add_run(const Op& op, MomentId start) {
   const Trace& trace = analysis_->trace();
   Segment running{.when = op.ran, .reason = reason_of_running(trace, op), .op = &op};
   if (!runs_on_sms(op) && op.launch) running.call = launch_node_of(trace, op);
+  if (op.launch && analysis_->host_spans().is_tuning(thread_of(trace, op), op.launch->start))
+    std::tie(running.reason, running.call) = std::pair(Reason::compile, launch_node_of(trace, op));
   segments_.clear();
   for (const Wait& wait : waits_) {
     if (wait.phase != Phase::running) continue;

@@ -85,9 +85,12 @@ Place place_of(const Analysis& analysis, ThreadKey thread, const Segment& segmen
   Place place = spans.place_of(own, when, segment.reason, called);
   // A thread that works for the job has no code of the user's on its stack, and the job's own thread waits in
   // it.
-  if (!place.site && own != thread) {
-    const Place waiting = spans.place_of(thread, when, segment.reason, {});
-    place = {place.what, waiting.site, waiting.site_is_numbered};
+  if (!place.line && own != thread && segment.reason != Reason::gil) {
+    Place waiting = spans.place_of(thread, when, segment.reason, {});
+    waiting.in_cudnn_search = place.in_cudnn_search;
+    if (waiting.line) return waiting;
+    if (!place.site)
+      std::tie(place.site, place.site_is_numbered) = std::tie(waiting.site, waiting.site_is_numbered);
   }
   return place;
 }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "analysis/analysis.hpp"
-#include "analysis/path/host_spans.hpp"
+#include "analysis/host/host_spans.hpp"
 #include "analysis/waits/wait.hpp"
 
 namespace gpuwait {
@@ -15,10 +15,11 @@ struct Segment {
   std::optional<Cause> cause;  // of a wait on the GPU
   // True if it would remain without its reason, as does the program's own work after a sync.
   bool stays = false;
-  const Op* op = nullptr;       // that ran or waited, or that the host launched next
-  const Op* blocker = nullptr;  // for contention
-  Maybe<NodeId> call;           // the call that it is in, or the one that left the GPU idle
-  Maybe<std::uint32_t> thread;  // for other time on the host
+  const Op* op = nullptr;         // that ran or waited, or that the host launched next
+  const Op* blocker = nullptr;    // for contention
+  Maybe<NodeId> call;             // the call that it is in, or the one that left the GPU idle
+  Maybe<std::uint32_t> thread;    // for other time on the host
+  bool goes_with_launch = false;  // what recording adds to a launch
 };
 
 // Of the time that a thread spends in such a call.

@@ -68,6 +68,18 @@ std::optional<SlowOps> slow_among(std::vector<Run> runs, const std::vector<Nanos
   return slow;
 }
 
+void add_slow_ops(Group& group, std::vector<SlowOps>& found) {
+  std::vector<Nanos>& alone = group.alone;
+  std::ranges::sort(alone);
+  if (group.never_alone || alone.empty() ||
+      alone[alone.size() * 9 / 10] > with_margin(alone[alone.size() / 10]))
+    return;
+  for (auto& [trial, runs] : group.shared) {
+    if (alone.size() < enough_runs_alone && alone.size() <= runs.size()) continue;
+    if (const std::optional<SlowOps> slow = slow_among(std::move(runs), alone)) found.push_back(*slow);
+  }
+}
+
 }  // namespace
 
 std::vector<SlowOps> find_slow_ops(const TraceIndex& index, const std::function<bool(const Op&)>& filter) {
@@ -97,17 +109,7 @@ std::vector<SlowOps> find_slow_ops(const TraceIndex& index, const std::function<
     }
   }
   std::vector<SlowOps> found;
-  for (auto& [key, group] : groups) {
-    std::vector<Nanos>& alone = group.alone;
-    std::ranges::sort(alone);
-    if (group.never_alone || alone.empty() ||
-        alone[alone.size() * 9 / 10] > with_margin(alone[alone.size() / 10]))
-      continue;
-    for (auto& [trial, runs] : group.shared) {
-      if (alone.size() < enough_runs_alone && alone.size() <= runs.size()) continue;
-      if (const std::optional<SlowOps> slow = slow_among(std::move(runs), alone)) found.push_back(*slow);
-    }
-  }
+  for (auto& [key, group] : groups) add_slow_ops(group, found);
   return found;
 }
 

@@ -14,8 +14,8 @@
 
 namespace gpuwait {
 
-// How much of somebody else's program is traced. A light recording has no links, because asking for them
-// makes CUPTI look at every call that the program makes. Of its calls it has only the driver's.
+// How much of somebody else's program is traced. A light recording has no callbacks, and so no links, and no
+// samples of its threads. Of its calls it has only the driver's.
 enum class Detail : std::uint8_t { full, light };
 
 // CUPTI's records in our own types, since CUPTI's change between versions. Times are on CUPTI's clock, names

@@ -1,6 +1,7 @@
 #include "collectors/cupti/callbacks.hpp"
 
 #include <cupti.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <map>
@@ -18,24 +19,15 @@ const Arguments& arguments_of(const CUpti_CallbackData& call) {
   return *static_cast<const Arguments*>(call.functionParams);
 }
 
-// The calls that hold a stream, each with where its stream lies among its arguments.
-struct StreamCall {
-  CUpti_CallbackId plain;
-  CUpti_CallbackId per_thread;  // in which the null stream is the thread's own
-  std::size_t stream_offset;
-};
-constexpr auto stream_calls = std::to_array<StreamCall>({
-    {CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc, CUPTI_DRIVER_TRACE_CBID_cuLaunchHostFunc_ptsz, 0},
-    {CUPTI_DRIVER_TRACE_CBID_cuStreamAddCallback, CUPTI_DRIVER_TRACE_CBID_cuStreamAddCallback_ptsz, 0},
-    {CUPTI_DRIVER_TRACE_CBID_cuStreamWaitValue32_v2, CUPTI_DRIVER_TRACE_CBID_cuStreamWaitValue32_v2_ptsz, 0},
-    {CUPTI_DRIVER_TRACE_CBID_cuStreamWaitValue64_v2, CUPTI_DRIVER_TRACE_CBID_cuStreamWaitValue64_v2_ptsz, 0},
-    {CUPTI_DRIVER_TRACE_CBID_cuStreamBatchMemOp_v2, CUPTI_DRIVER_TRACE_CBID_cuStreamBatchMemOp_v2_ptsz, 0},
-    {CUPTI_DRIVER_TRACE_CBID_cuWaitExternalSemaphoresAsync,
-     CUPTI_DRIVER_TRACE_CBID_cuWaitExternalSemaphoresAsync_ptsz,
-     offsetof(cuWaitExternalSemaphoresAsync_params, stream)},
-    {CUPTI_DRIVER_TRACE_CBID_cuMemPrefetchAsync_v2, CUPTI_DRIVER_TRACE_CBID_cuMemPrefetchAsync_v2_ptsz,
-     offsetof(cuMemPrefetchAsync_v2_params, hStream)},
-});
+template <class Handle>
+Handle argument_at(const CUpti_CallbackData& call, std::size_t offset) {
+  return *reinterpret_cast<const Handle*>(static_cast<const char*>(call.functionParams) + offset);
+}
+
+bool has_succeeded(const CUpti_CallbackData& call) {
+  return call.callbackSite == CUPTI_API_EXIT &&
+         *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
+}
 
 constexpr auto other_calls = std::to_array<CUpti_CallbackId>(
     {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
@@ -43,6 +35,9 @@ constexpr auto other_calls = std::to_array<CUpti_CallbackId>(
      CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiate_v2, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags,
      CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams,
      CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams_ptsz});
+
+// In a forked child, our lock may be held for ever.
+bool is_forked = false;
 
 // While this thread instantiates a graph: the id of each node's copy in the instance, by the node.
 thread_local std::map<CUgraphNode, std::uint64_t>* instance_ids = nullptr;
@@ -137,22 +132,23 @@ void move_all(std::vector<Record>& from, std::vector<Record>& to) {
 }  // namespace
 
 void CallWatcher::subscribe() {
+  pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
   const CuptiLibrary& cupti = CuptiLibrary::get();
   cupti.check(cupti.subscribe(&subscription_, on_callback, this), "subscribing");
 }
 
 void CallWatcher::start() const {
   const CuptiLibrary& cupti = CuptiLibrary::get();
-  if (cupti.enable_callback == nullptr || cupti.graph_node_id == nullptr || cupti.stream_id == nullptr)
-    return;
+  if (cupti.enable_callback == nullptr || cupti.stream_id == nullptr) return;
   // A call that CUPTI refuses to watch only goes unnoted.
   const auto watch = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     cupti.enable_callback(1, subscription_, domain, id);
   };
-  for (const StreamCall& call : stream_calls) {
+  for (const LinkCall& call : link_calls()) {
     watch(CUPTI_CB_DOMAIN_DRIVER_API, call.plain);
-    watch(CUPTI_CB_DOMAIN_DRIVER_API, call.per_thread);
+    if (call.per_thread != 0) watch(CUPTI_CB_DOMAIN_DRIVER_API, call.per_thread);
   }
+  if (cupti.graph_node_id == nullptr) return;
   for (const CUpti_CallbackId id : other_calls) watch(CUPTI_CB_DOMAIN_DRIVER_API, id);
   watch(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
 }
@@ -174,6 +170,7 @@ void CallWatcher::move_to(Activity& activity) {
 
 void CallWatcher::on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                               const void* data) {
+  if (is_forked) return;
   auto* watcher = static_cast<CallWatcher*>(self);
   try {
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
@@ -200,7 +197,7 @@ void CallWatcher::on_instantiation(const CUpti_CallbackData& call, CUgraph graph
   instance_ids = call.callbackSite == CUPTI_API_ENTER ? &ids : nullptr;
   if (instance_ids != nullptr) return;
   const std::map<CUgraphNode, std::uint64_t> cloned = std::exchange(ids, {});
-  if (*static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS) return;
+  if (!has_succeeded(call)) return;
   Activity described =
       describe_graph(graph, cloned, (flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY) != 0);
   const std::scoped_lock lock(mutex_);
@@ -208,7 +205,35 @@ void CallWatcher::on_instantiation(const CUpti_CallbackData& call, CUgraph graph
   move_all(described.nodes, noted_.nodes);
 }
 
+// An event goes by the call that recorded it last, since its handle is used again.
+void CallWatcher::on_link(const LinkCall& known, bool is_per_thread, const CUpti_CallbackData& call) {
+  using enum LinkCall::Use;
+  auto* const event = known.use == none ? nullptr : argument_at<CUevent>(call, known.event_offset);
+  if (call.callbackSite == CUPTI_API_ENTER && (known.use == awaits || known.use == destroys)) {
+    // Now, because another thread may record it again while this one waits.
+    const std::scoped_lock lock(mutex_);
+    const auto found = recorded_by_.find(event);
+    *call.correlationData = found == recorded_by_.end() ? 0 : found->second;
+    if (known.use == destroys) recorded_by_.erase(event);
+  }
+  if (!has_succeeded(call) || known.use == destroys) return;
+
+  LinkActivity link{.correlation = call.correlationId};
+  if (StreamKey key{.context = call.contextUid};
+      known.stream_offset &&
+      CuptiLibrary::get().stream_id(call.context, argument_at<CUstream>(call, *known.stream_offset),
+                                    is_per_thread ? 1 : 0, &key.stream) == CUPTI_SUCCESS)
+    link.stream = key;
+  if (known.use == awaits && *call.correlationData != 0) link.event = *call.correlationData;
+  const std::scoped_lock lock(mutex_);
+  if (known.use == records) link.event = recorded_by_[event] = call.correlationId;
+  noted_.links.push_back(link);
+}
+
 void CallWatcher::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  for (const LinkCall& known : link_calls()) {
+    if (id == known.plain || id == known.per_thread) on_link(known, id == known.per_thread, call);
+  }
   if (id == CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiate_v2) {
     on_instantiation(call, arguments_of<cuGraphInstantiate_v2_params>(call).hGraph, 0);
   } else if (id == CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags) {
@@ -221,9 +246,7 @@ void CallWatcher::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
                      given.instantiateParams == nullptr ? 0 : given.instantiateParams->flags);
   }
   // Only a call that has succeeded is known to have had valid arguments.
-  if (call.callbackSite != CUPTI_API_EXIT ||
-      *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS)
-    return;
+  if (!has_succeeded(call)) return;
   if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx || id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz) {
     add(attributes_of(*arguments_of<cuLaunchKernelEx_params>(call).config, call.correlationId));
   } else if (id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch ||
@@ -233,17 +256,6 @@ void CallWatcher::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     if (ask_driver<decltype(cuStreamGetPriority)>(
             "cuStreamGetPriority", arguments_of<cuGraphLaunch_params>(call).hStream, &priority))
       add({call.correlationId, static_cast<std::int8_t>(priority)});
-  }
-  for (const StreamCall& known : stream_calls) {
-    if (id != known.plain && id != known.per_thread) continue;
-    const auto* stream = reinterpret_cast<const CUstream*>(static_cast<const char*>(call.functionParams) +
-                                                           known.stream_offset);
-    StreamKey key{.context = call.contextUid};
-    if (CuptiLibrary::get().stream_id(call.context, *stream, id == known.per_thread ? 1 : 0, &key.stream) !=
-        CUPTI_SUCCESS)
-      return;
-    const std::scoped_lock lock(mutex_);
-    noted_.links.push_back({.correlation = call.correlationId, .stream = key});
   }
 }
 

@@ -27,6 +27,7 @@ constexpr std::size_t spare_large_buffers = 4;
 
 // CUPTI's callbacks carry no pointer of ours. Null in a forked child, where our locks may be held for ever.
 CuptiCollector* collector = nullptr;
+void (*note_thread)() = nullptr;
 
 CUpti_ActivityKind later_kind(int number) { return static_cast<CUpti_ActivityKind>(number); }
 
@@ -78,7 +79,8 @@ CuptiCollector& CuptiCollector::start(HostClock clock) {
   return opened;
 }
 
-CuptiCollector& CuptiCollector::attach(HostClock clock, Detail detail) {
+CuptiCollector& CuptiCollector::attach(HostClock clock, Detail detail, void (*on_thread)()) {
+  note_thread = on_thread;
   CuptiCollector& opened = open(clock, true, detail);
   const CuptiLibrary& cupti = CuptiLibrary::get();
   for (const CUpti_ActivityKind kind :
@@ -91,8 +93,6 @@ CuptiCollector& CuptiCollector::attach(HostClock clock, Detail detail) {
   if (detail == Detail::light) {
     opened.give_way();
   } else {
-    if (cupti.record_all_queries != nullptr)
-      cupti.record_all_queries(0);  // only those that find the work done
     opened.watcher_.start();
   }
   return opened;
@@ -138,8 +138,6 @@ void CuptiCollector::set_tracing(bool on) const {
   std::vector kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                     CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
   if (guest_) kinds.push_back(CUPTI_ACTIVITY_KIND_MEMCPY2);
-  if (guest_ && detail_ == Detail::full)
-    kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CUDA_EVENT});
   // These depend on the driver and the GPU too, so a refusal only leaves them out.
   std::vector<CUpti_ActivityKind> optional;
   if (guest_ && version_ >= later_cupti::version_13_1) {
@@ -170,6 +168,7 @@ void CuptiCollector::expect_threads(std::size_t threads) {
 std::span<std::uint8_t> CuptiCollector::paced_buffer() {
   static thread_local Nanos last_request{};
   static thread_local std::size_t size = 0;
+  if (last_request == Nanos{}) note_thread();
   const Nanos now = read_clock(CLOCK_MONOTONIC_RAW);
   const Nanos took = std::max<Nanos>(now - std::exchange(last_request, now), 50ms);
   size = std::max<std::size_t>((size * 100 / (took / 1ms)) / 8 * 8, 2048);

@@ -25,9 +25,9 @@ class CuptiCollector {
   static CuptiCollector& start(HostClock clock);
 
   // For somebody else's program, while CUDA starts. It notes devices, contexts, streams and calls at once,
-  // blocking ones too. While tracing it adds what start() records, and in full detail links. The caller polls
-  // it.
-  static CuptiCollector& attach(HostClock clock, Detail detail);
+  // blocking ones too, and in full detail links. While tracing it adds what start() records. The caller polls
+  // it. `on_thread` runs once on each thread, in its first traced call.
+  static CuptiCollector& attach(HostClock clock, Detail detail, void (*on_thread)());
   void set_tracing(bool on) const;
   // Adds faults on managed memory and its migrations, and says whether this system has them. CUDA must have
   // finished starting.

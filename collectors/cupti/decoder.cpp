@@ -35,14 +35,6 @@ std::string_view text(const char* name) { return name == nullptr ? "" : name; }
 // CUPTI has a zero for a time that it could not take.
 bool has_times(const auto& record) { return record.start != 0 && record.end >= record.start; }
 
-LinkActivity link_of(const auto& record) {
-  constexpr std::uint32_t none = CUPTI_SYNCHRONIZATION_INVALID_VALUE;
-  LinkActivity link{.correlation = record.correlationId};
-  if (record.streamId != none) link.stream = {record.contextId, record.streamId};
-  if (static_cast<std::uint32_t>(record.cudaEventSyncId) != none) link.event = +record.cudaEventSyncId;
-  return link;
-}
-
 StreamActivity stream_of(const CUpti_ActivityStream& record) {
   StreamActivity stream{.key = {record.contextId, record.streamId},
                         .priority = static_cast<int>(record.priority)};
@@ -167,12 +159,6 @@ bool CuptiDecoder::continue_poll(const CallActivity& query) {
   if (before.poll.queries == 0 || before.thread != query.thread || query.start < before.end ||
       !before.poll.goes_on_after(query.start - before.end))
     return false;
-  // A query's link comes just before its call. Only the last one's is of use.
-  std::vector<LinkActivity>& links = activity_.links;
-  const auto stale =
-      std::find_if(links.end() - std::min<std::ptrdiff_t>(std::ssize(links), 2), links.end(),
-                   [&](const LinkActivity& link) { return link.correlation == before.correlation; });
-  if (stale != links.end()) links.erase(stale);
   before.poll.add(query.poll);
   before = {query.correlation, query.thread, before.start, query.end, query.name, query.failed, before.poll};
   return true;
@@ -260,12 +246,6 @@ void CuptiDecoder::add(const CUpti_Activity* record) {
       break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       add_overhead(as<CUpti_ActivityOverhead3>(record));
-      break;
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-      activity_.links.push_back(link_of(as<CUpti_ActivitySynchronization2>(record)));
-      break;
-    case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
-      activity_.links.push_back(link_of(as<CUpti_ActivityCudaEvent2>(record)));
       break;
     case CUPTI_ACTIVITY_KIND_STREAM:
       activity_.streams.push_back(stream_of(as<CUpti_ActivityStream>(record)));

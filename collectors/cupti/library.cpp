@@ -53,7 +53,6 @@ CuptiLibrary::CuptiLibrary() {
   find_if_there(library, "cuptiEnableCallback", enable_callback);
   find_if_there(library, "cuptiGetGraphNodeId", graph_node_id);
   find_if_there(library, "cuptiGetStreamIdEx", stream_id);
-  find_if_there(library, "cuptiActivityEnableAllSyncRecords", record_all_queries);
   find_if_there(library, "cuptiActivityEnableLaunchAttributes", record_launch_attributes);
   find_if_there(library, "cuptiActivityConfigureUnifiedMemoryCounter", choose_memory_counters);
   find(library, "InitializeInjectionNvtx2", start_nvtx);

@@ -45,7 +45,6 @@ class CuptiLibrary {
   decltype(&cuptiEnableCallback) enable_callback = nullptr;
   decltype(&cuptiGetGraphNodeId) graph_node_id = nullptr;
   decltype(&cuptiGetStreamIdEx) stream_id = nullptr;
-  decltype(&cuptiActivityEnableAllSyncRecords) record_all_queries = nullptr;
   decltype(&cuptiActivityEnableLaunchAttributes) record_launch_attributes = nullptr;
   decltype(&cuptiActivityConfigureUnifiedMemoryCounter) choose_memory_counters = nullptr;
 

@@ -43,6 +43,20 @@ SpoolControl::Mapped map_control(const std::filesystem::path& folder, bool writa
 
 }  // namespace
 
+std::vector<ThreadList::Entry> ThreadList::take() {
+  std::vector<Entry> entries;
+  // A slot can be claimed and still empty, for good if its process was killed just then.
+  const std::size_t end = added_;
+  bool is_settled = true;
+  for (std::size_t at = std::max(taken_, end - std::min(end, slots_.size())); at < end; ++at) {
+    const Entry entry = slots_.at(at % slots_.size()).exchange({});
+    if (entry.pid != 0) entries.push_back(entry);
+    is_settled = is_settled && entry.pid != 0;
+    if (is_settled) taken_ = at + 1;
+  }
+  return entries;
+}
+
 void SpoolControl::Unmap::operator()(const SpoolControl* control) const {
   munmap(const_cast<SpoolControl*>(control), sizeof *control);
 }

@@ -16,9 +16,28 @@
 namespace gpuwait {
 
 inline constexpr const char* spool_variable = "GPUWAIT_SPOOL";  // names the folder
-inline constexpr std::string_view spool_mark = "gpuwait spool 3\n";
+inline constexpr std::string_view spool_mark = "gpuwait spool 4\n";
 inline constexpr const char* spool_prefix = "process-";
 inline constexpr const char* control_name = "control";
+
+// The threads that have used CUDA, in the order in which they began to. The recorder samples them.
+class ThreadList {
+ public:
+  struct Entry {
+    std::int32_t pid = 0;
+    std::int32_t thread = 0;  // 0 for a process that is starting CUDA
+  };
+
+  void add(Entry entry) { slots_.at(added_++ % slots_.size()) = entry; }
+  // The entries that have not been taken yet. Only one thread may call it.
+  std::vector<Entry> take();
+
+ private:
+  std::atomic<std::size_t> added_;
+  std::size_t taken_ = 0;
+  std::array<std::atomic<Entry>, 1024> slots_;
+  static_assert(std::atomic<Entry>::is_always_lock_free);
+};
 
 // Mapped by the recorder and by every recorded process. It is on the disk before they start, so that they
 // can still report a loss when the disk is full.
@@ -33,6 +52,7 @@ struct SpoolControl {
   std::atomic<std::int64_t> processes_unwritten;
   std::atomic<std::int64_t> ops;         // written so far
   std::atomic<std::int64_t> unfinished;  // processes that have not written their last chunk
+  ThreadList threads;
 
   struct Unmap {
     void operator()(const SpoolControl* control) const;

@@ -56,16 +56,22 @@ class Guest {
   Guest(const char* folder, SpoolControl::Mapped control, const SpoolHead& head)
       : control_(std::move(control)), clock_(control_->origin), spool_(folder, *control_, head) {}
 
-  void start() {
+  void start(void (*on_thread)()) {
     guarded([&] {
       if (is_over()) {
         end({});
         return;
       }
-      collector_ = &CuptiCollector::attach(clock_, control_->detail);
+      announce(0);
+      collector_ = &CuptiCollector::attach(clock_, control_->detail, on_thread);
       follow_window();
       std::thread(&Guest::work, this).detach();
     });
+  }
+
+  // Has the recorder sample a thread, unless it is ours.
+  void announce(pid_t thread) {
+    if (thread == 0 || static_cast<std::uint32_t>(thread) != thread_) control_->threads.add({pid_, thread});
   }
 
   // It takes no lock of ours, since a forked child may call it.
@@ -243,7 +249,7 @@ void inject() {
   }
   guest = new Guest(folder, std::move(control), head);
   std::ignore = std::atexit([] { guest->at_exit(); });
-  guest->start();
+  guest->start([] { guest->announce(gettid()); });
   redirect_function(reinterpret_cast<void*>(CuptiLibrary::get().subscribe),
                     reinterpret_cast<void*>(subscribe_in_our_place));
   redirect_function(reinterpret_cast<void*>(CuptiLibrary::get().subscribe_v2),

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "collectors/join/samples.hpp"
 #include "trace/interner.hpp"
 #include "trace/invariants.hpp"
 
@@ -23,6 +24,7 @@ class Renumbering {
   void operator()(Optional<Id>& id) const {
     if (id) (*this)(*id);
   }
+  [[nodiscard]] std::span<const Id> ids() const { return ids_; }
 
  private:
   std::vector<Id> ids_;
@@ -81,7 +83,9 @@ DeviceId place_device(Trace& into, Device device) {
 // Several files can be windows of one process.
 ProcessId place_process(Trace& into, Process process, const std::optional<std::string>& host) {
   if (host && into.provenance.host && host != into.provenance.host) process.name += '@' + *host;
-  const auto found = std::ranges::find(into.processes, process);
+  const auto found = std::ranges::find_if(into.processes, [&](const Process& known) {
+    return std::tie(known.name, known.pid, known.mps) == std::tie(process.name, process.pid, process.mps);
+  });
   return found == into.processes.end() ? into.processes.add(std::move(process))
                                        : into.processes.id_of(*found);
 }
@@ -208,6 +212,7 @@ void append(Trace& into, const Trace& from) {
     move(range.open);
     into.ranges.push_back(range);
   }
+  append_samples(into, from, process.ids(), shift_of(from, into));
   for (const auto& [counter, count] : from.counters) into.counters[counter] += count;
   append_provenance(into.provenance, from.provenance);
 }

@@ -64,11 +64,12 @@ std::string why_no_trace(const Recording& recording, const RecordOptions& option
       has_end || options.window.start > Time{} ? " in the time that --delay and --duration chose" : "");
 }
 
-void save_traces(SpoolFolder& spool, const std::string& pattern, const RecordOptions& options, bool started) {
+void save_traces(SpoolFolder& spool, const host::SampledProcesses& sampled, const std::string& pattern,
+                 const RecordOptions& options, bool started) {
   if (!is_spool_folder(spool.path()))
     throw RunError(spool.path().string() + " was removed while it held the records, so no trace was written");
   spool.stop();
-  Recording recording = read_spool_folder(spool.path());
+  Recording recording = read_spool_folder(spool.path(), sampled);
   std::map<std::string, std::vector<Trace>> files;
   bool any_ops = false;
   for (RecordedProcess& process : recording.processes) {
@@ -109,6 +110,8 @@ void record_program(const RecordOptions& options) {
   std::optional<SpoolFolder> spool(std::in_place, fs::path(path).replace_filename("gpuwait-spool-"), clock,
                                    options.window, options.detail);
   Foreground program(options.command, spool.value().environment(library));
+  std::optional<host::Sampler> sampler;
+  if (options.detail == Detail::full) sampler.emplace(spool->path(), spool->control(), options.with_stacks);
   while (!program.wait(50ms) && clock.now() < options.window.end) {
   }
 
@@ -117,7 +120,7 @@ void record_program(const RecordOptions& options) {
   // goes on passing signals to the program.
   std::jthread saver([&] {
     try {
-      save_traces(*spool, pattern, options, started);
+      save_traces(*spool, sampler ? sampler->finish() : host::SampledProcesses(), pattern, options, started);
     } catch (const std::exception& error) {
       options.say(error.what());
       if (is_spool_folder(spool->path())) {
@@ -126,6 +129,7 @@ void record_program(const RecordOptions& options) {
             fmt::format("the records are kept in {}, which opens as a trace", spool->path().string()));
       }
     }
+    sampler.reset();
     spool.reset();
   });
   while (!program.wait(1s)) {

@@ -16,6 +16,7 @@ struct RecordOptions {
   std::optional<std::string> output;
   Interval window{Time{}, Time::max()};  // counted from the program's start
   Detail detail = Detail::full;
+  bool with_stacks = true;
 
   // Gets each file's trace. One with no ops is not to be written, but may say what went wrong.
   std::function<void(Trace, const std::string& path)> save;

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "collectors/join/merge.hpp"
+#include "collectors/join/samples.hpp"
 #include "os/descriptor.hpp"
 #include "text/units.hpp"
 #include "trace/invariants.hpp"
@@ -92,7 +93,7 @@ bool is_spool_folder(const fs::path& path) {
   return fs::is_regular_file(path / control_name, ignored);
 }
 
-Recording read_spool_folder(const fs::path& folder) {
+Recording read_spool_folder(const fs::path& folder, const host::SampledProcesses& sampled) {
   const SpoolControl::Viewed control = SpoolControl::view(folder);
   if (!control)
     throw InputError(folder.string() +
@@ -106,6 +107,8 @@ Recording read_spool_folder(const fs::path& folder) {
       std::optional<RecordedProcess> process = assemble_spool(file, *control);
       if (!process) continue;
       check_invariants(process->trace);
+      for (auto [each, end] = sampled.equal_range(process->head.pid); each != end; ++each)
+        add_samples(process->trace, each->second);
       ops_read += process->ops_read;
       recording.processes.push_back(std::move(*process));
     } catch (const std::runtime_error&) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "collectors/host/sampler.hpp"
 #include "collectors/record/spool_reader.hpp"
 
 namespace gpuwait {
@@ -24,6 +25,7 @@ class SpoolFolder {
   // Makes a program and its children record into the folder.
   [[nodiscard]] std::map<std::string, std::string> environment(const std::filesystem::path& library) const;
 
+  [[nodiscard]] SpoolControl& control() const { return *control_; }
   void keep() { kept_ = true; }
 
   [[nodiscard]] bool has_ops() const { return control_->ops > 0; }
@@ -49,7 +51,7 @@ struct Recording {
 bool is_spool_folder(const std::filesystem::path& path);
 
 // Also reads the folder that a killed recorder left behind. A damaged file is counted and left out.
-Recording read_spool_folder(const std::filesystem::path& folder);
+Recording read_spool_folder(const std::filesystem::path& folder, const host::SampledProcesses& sampled = {});
 
 // The library to inject, which is installed beside the program. Throws a RunError if it is not there.
 std::filesystem::path injection_library();

@@ -137,6 +137,27 @@ void describe_hardware(const ProcessFacts& facts, joining::Records& records,
   };
 }
 
+// What recording adds to a launch grows with the host's slowness, as the launch call's own time does. It is
+// more where a framework makes other CUDA calls between launches. docs/performance.md has the measurements
+// behind the shares.
+std::optional<Nanos> launch_overhead_of(const Trace& trace) {
+  std::map<Maybe<std::uint32_t>, Time> last_ends;
+  std::vector<Nanos> calls;
+  std::vector<Nanos> pauses;
+  for (const Op& op : trace.ops) {
+    if (op.kind != OpKind::kernel || !op.launch || op.in_graph) continue;
+    calls.push_back(op.launch->length());
+    pauses.push_back(abs(op.launch->start - std::exchange(last_ends[op.thread], op.launch->end)));
+  }
+  // With few launches, the first of each kernel would decide it.
+  if (calls.size() < 50) return std::nullopt;
+  std::ranges::sort(calls);
+  std::ranges::sort(pauses);
+  // A low quantile, since a launch can also wait for room in the queue.
+  const Nanos call = std::min<Nanos>(calls[calls.size() / 4], std::chrono::microseconds(20));
+  return call / 3 + std::min(call * 4 / 9, pauses[pauses.size() / 2] / 7);
+}
+
 }  // namespace
 
 std::optional<SpoolHead> read_spool(const std::filesystem::path& file,
@@ -200,6 +221,7 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
   Trace trace =
       records.trace.ops.empty() ? Trace{.counters = records.trace.counters} : std::move(records.trace);
   check_total_time(trace);
+  for (Process& process : trace.processes) process.launch_overhead = launch_overhead_of(trace);
 
   Provenance& provenance = trace.provenance;
   const std::time_t started = std::chrono::duration_cast<std::chrono::seconds>(control.unix_time).count();

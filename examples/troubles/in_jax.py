@@ -25,10 +25,10 @@ def main(trouble: str) -> None:
     step = layers if trouble == "launch_bound" else jax.jit(layers)
     for number in range(12 if trouble == "compile" else 200):
         if trouble == "compile":  # each new shape is compiled anew
-            jax.jit(relax)(state[: 1024 + number]).block_until_ready()
+            jax.jit(relax)(state[: 1024 + number]).block_until_ready()  # compile
             continue
         state = step(weights, state)
-        if trouble == "sync" and not jnp.isfinite(state).all():
+        if trouble == "sync" and not jnp.isfinite(state).all():  # sync
             sys.exit("diverged")
     state.block_until_ready()
 

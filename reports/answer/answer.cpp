@@ -118,6 +118,12 @@ std::string slowest_sentence(const Report& report, const PathProfile& profile) {
                                                     format_time(usual->gain)));
 }
 
+std::string untraced_sentence(const PathProfile& profile) {
+  if (!profile.untraced || profile.job_time - *profile.untraced < profile.job_time / 50) return "";
+  return fmt::format("Untraced, it would take about {}: recording adds an estimated {} (profiler).",
+                     format_time(*profile.untraced), format_time(profile.job_time - *profile.untraced));
+}
+
 std::string set_apart_sentence(const PathProfile& profile) {
   const JobSet& set = *profile.set;
   const std::int64_t first_jobs = std::ranges::count_if(set.jobs, &TimedJob::is_start_up);
@@ -207,13 +213,17 @@ std::vector<Section> answer_sections(const Report& report, std::span<const PathP
   if (is_healthy(profile))
     parts.bottlenecks.push_back(
         {health_sentence(report.trace(), profile), where_compute_goes(*report.analysis, *profile.set)});
-  for (std::size_t i = 0; !is_healthy(profile) && i < std::min(top, profile.bottlenecks.size()); ++i) {
-    Statement& statement =
-        parts.bottlenecks.emplace_back(statement_of(report, profile, profile.bottlenecks[i]));
-    statement.sentence = fmt::format("{}. {}", i + 1, statement.sentence);
+  for (const Bottleneck& each : profile.bottlenecks) {
+    // Recording's cost is nothing to mend, and has a sentence of its own.
+    const bool is_recording =
+        each.reason == Reason::profiler && profile.untraced && !parts.bottlenecks.empty();
+    if (is_healthy(profile) || parts.bottlenecks.size() == top || is_recording) continue;
+    Statement& statement = parts.bottlenecks.emplace_back(statement_of(report, profile, each));
+    statement.sentence = fmt::format("{}. {}", parts.bottlenecks.size(), statement.sentence);
   }
   parts.remarks = {
-      unseen_faults_sentence(report.trace()), slowest_sentence(report, profile), set_apart_sentence(profile),
+      unseen_faults_sentence(report.trace()), untraced_sentence(profile), slowest_sentence(report, profile),
+      set_apart_sentence(profile),
       is_healthy(profile) ? "" : missing_evidence(report.trace(), *profile.set, profile.bottlenecks.front())};
   if (profile.jobs == 1 && std::ranges::count(profile.bottlenecks, Reason::compile, &Bottleneck::reason) > 0)
     parts.remarks.emplace_back(

@@ -59,13 +59,46 @@ std::string contention_phrase(const Report& report, const Bottleneck& bottleneck
       others.empty() ? "" : ", and for much of the time behind " + joined(others, ", "));
 }
 
+// ", in 8 of 200 steps", or empty if it is in all.
+std::string in_some_jobs(const PathProfile& profile, const Bottleneck& bottleneck) {
+  if (bottleneck.jobs >= profile.jobs) return "";
+  return fmt::format(", in {} of {}", format_count(bottleneck.jobs),
+                     counted(profile.jobs, job_noun(*profile.set)));
+}
+
+// Whether most of the time that threads waited for a core, their cgroup was throttled.
+bool is_mostly_quota(const Trace& trace) {
+  Nanos balance{};
+  for (const CoreWait& wait : trace.core_waits) balance += wait.by_quota ? wait.length : -wait.length;
+  return balance > Nanos{};
+}
+
+std::string_view sleep_phrase(ThreadState state) {
+  if (state == ThreadState::on_timer) return "sleeps on a timer";
+  if (state == ThreadState::on_io) return "waits for I/O";
+  return state == ThreadState::on_lock ? "waits for a lock or another thread" : "is asleep";
+}
+
+std::string launch_phrase(const Trace& trace, const PathProfile& profile, const Bottleneck& bottleneck,
+                          const std::string& mostly) {
+  std::vector<std::string> functions;
+  for (const auto& [code, share] : bottleneck.functions) {
+    if (functions.size() < 3)
+      functions.push_back(
+          fmt::format("{} ({:.0f}%)", short_name(function_text(trace, code), 40), 100 * share));
+  }
+  return fmt::format("the host launches its {} more slowly than the GPU finishes them{}{}",
+                     counted(profile.ops / profile.jobs, "op"),
+                     trace.frames.empty() && !bottleneck.place.line ? "" : mostly,
+                     functions.empty() ? "" : ". Its time goes to " + joined(functions, ", "));
+}
+
 std::string host_code_phrase(const Trace& trace, const PathProfile& profile, const Bottleneck& bottleneck,
                              const std::string& in_place) {
   const Segment& longest = bottleneck.longest;
-  std::string text = "the GPU has nothing to do during long stretches of host work" + in_place;
-  if (bottleneck.jobs < profile.jobs)
-    text += fmt::format(", in {} of {}", format_count(bottleneck.jobs),
-                        counted(profile.jobs, job_noun(*profile.set)));
+  const std::string text = "the GPU has nothing to do during long stretches of host work" + in_place +
+                           in_some_jobs(profile, bottleneck);
+  if (bottleneck.place.line) return text;
   return text + fmt::format(". The longest is {}, at {:.3f} s{}", format_time(longest.when.length()),
                             std::chrono::duration<double>(longest.when.start.time_since_epoch()).count(),
                             longest.op == nullptr
@@ -92,8 +125,7 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
     case Reason::pageable:
       return "it copies pageable memory, which is slow and blocks the host" + mostly;
     case Reason::launch_bound:
-      return fmt::format("the host launches its {} more slowly than the GPU finishes them{}",
-                         counted(profile.ops / profile.jobs, "op"), trace.frames.empty() ? "" : mostly);
+      return launch_phrase(trace, profile, bottleneck, mostly);
     case Reason::sync:
       return "the host waits for the GPU" + in_place + ", and the GPU then has nothing queued";
     case Reason::allocation:
@@ -101,7 +133,20 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
     case Reason::input:
       return "the GPU has nothing to do while the host waits for a batch" + in_place;
     case Reason::compile:
-      return "the GPU waits while code is compiled or loaded" + mostly;
+      return "the GPU waits while code is compiled or loaded" + mostly + in_some_jobs(profile, bottleneck);
+    case Reason::gc:
+      return "the GPU has nothing to do while Python collects garbage" + mostly +
+             in_some_jobs(profile, bottleneck);
+    case Reason::gil:
+      return "its thread waits for the GIL, which another thread holds" + mostly +
+             in_some_jobs(profile, bottleneck);
+    case Reason::cpu_wait:
+      return (is_mostly_quota(trace) ? "its thread could run, but its cgroup has used up its CPU quota"
+                                     : "its thread could run, but has no core") +
+             mostly + in_some_jobs(profile, bottleneck);
+    case Reason::blocked:
+      return fmt::format("the GPU has nothing to do while its thread {}{}{}",
+                         sleep_phrase(bottleneck.place.sleep), in_place, in_some_jobs(profile, bottleneck));
     case Reason::page_fault:
       return "its kernels stand still for pages of managed memory" + mostly;
     case Reason::throttled:
@@ -134,6 +179,26 @@ std::string remedy_for_contention(const Report& report, const Bottleneck& bottle
   return remedy_for(*report.analysis, *instance);
 }
 
+// Empty if the reason's usual remedy fits what the samples show.
+std::string_view remedy_at_place(const Trace& trace, const Bottleneck& bottleneck) {
+  const Place& place = bottleneck.place;
+  if (bottleneck.reason == Reason::cpu_wait && is_mostly_quota(trace))
+    return "a higher CPU limit for the container, or fewer busy threads in it: thread pools size themselves "
+           "by the machine's cores, not by the quota (OMP_NUM_THREADS)";
+  if (place.in_cudnn_search)
+    return "padding inputs to a few shapes and warming up with each, since cuDNN times its algorithms for "
+           "every new shape; or no autotuning (torch.backends.cudnn.benchmark = False), which may choose "
+           "slower kernels";
+  if (place.sleep == ThreadState::on_timer)
+    return "waiting for the event itself in place of a timer, or sleeping only once the GPU has work queued";
+  if (place.sleep == ThreadState::on_lock)
+    return "making the thread that it waits for faster, or having it work further ahead";
+  if (!place.callee) return {};
+  const CodeLine& callee = trace.code[*place.callee];
+  const KnownFunction* known = known_function(trace.names[callee.file], trace.names[callee.function]);
+  return known != nullptr && known->reason == bottleneck.reason ? known->remedy : std::string_view();
+}
+
 }  // namespace
 
 std::string_view job_noun(const JobSet& set) {
@@ -149,19 +214,13 @@ std::string percentage(Nanos part, Nanos whole) {
   return fmt::format("{:.{}f}%", percent, near_an_end ? 1 : 0);
 }
 
-std::string place_text(const Trace& trace, const Place& place, bool whole) {
-  const auto fitted = [&](const std::string& name) { return whole ? name : short_name(name); };
-  const std::string what = place.what ? fitted(trace.names[*place.what]) : "";
-  std::string site = place.site ? trace.names[*place.site] : "";
-  site = fitted(place.site_is_numbered ? family_of(site) : site);
-  return what.empty() || site.empty() ? what + site : fmt::format("{} ({})", what, site);
-}
-
 std::string remedy_of(const Report& report, const Bottleneck& bottleneck) {
   if (bottleneck.reason == Reason::contention) return remedy_for_contention(report, bottleneck);
   const std::optional<Instance> wait = wait_behind(report, bottleneck);
   if (wait && (wait->wait.cause == Cause::throttled || wait->wait.cause == Cause::host_function))
     return remedy_for(*report.analysis, *wait);
+  if (const std::string_view own = remedy_at_place(report.trace(), bottleneck); !own.empty())
+    return std::string(own);
   if (std::string own = remedy_for_call(report.trace(), bottleneck.longest.call); !own.empty()) return own;
   const Op* op = bottleneck.longest.op;
   if (bottleneck.reason == Reason::launch_bound && op != nullptr && op->in_graph)
@@ -179,7 +238,8 @@ Statement statement_of(const Report& report, const PathProfile& profile, const B
 }
 
 std::string missing_evidence(const Trace& trace, const JobSet& set, const Bottleneck& bottleneck) {
-  if (bottleneck.reason == Reason::launch_bound)
+  if (bottleneck.reason == Reason::launch_bound &&
+      !trace.processes[set.jobs.front().thread.process].launch_overhead)
     return "Tracing slows each launch, so an untraced run loses somewhat less to them.";
   if (bottleneck.reason == Reason::unknown && is_in_collective(trace, bottleneck))
     return "The rank that spends least time in a collective is the one that the others wait for.";
@@ -187,12 +247,11 @@ std::string missing_evidence(const Trace& trace, const JobSet& set, const Bottle
     return "A call returned long after its GPU work had ended. Its thread may have been off its core.";
   const Place& place = bottleneck.place;
   const bool is_placed =
-      place.what || (place.site && family_of(trace.names[*place.site]) != family_of(set.name));
+      place.what || place.line || (place.site && family_of(trace.names[*place.site]) != family_of(set.name));
   if (bottleneck.reason != Reason::host_code || is_placed) return "";
   return fmt::format("The trace does not show what the host did in those stretches. {} would.",
-                     framework_of(trace) == Framework::pytorch
-                         ? "NVTX ranges inside the job, or torch.profiler with with_stack=True,"
-                         : "NVTX ranges inside the job");
+                     trace.samples.empty() ? "A recording by gpuwait record, which samples its threads,"
+                                           : "A recording with stacks, or NVTX ranges inside the job,");
 }
 
 }  // namespace gpuwait

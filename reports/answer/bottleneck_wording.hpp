@@ -3,6 +3,7 @@
 #include <string>
 
 #include "analysis/path/bottlenecks.hpp"
+#include "reports/answer/place_wording.hpp"
 #include "reports/document/document.hpp"
 #include "reports/report.hpp"
 
@@ -13,9 +14,6 @@ std::string_view job_noun(const JobSet& set);
 
 // "33%".
 std::string percentage(Nanos part, Nanos whole);
-
-// "aten::item (train.py:52 main)", "cudaFree (step)", or empty. With `whole` no name is shortened.
-std::string place_text(const Trace& trace, const Place& place, bool whole = false);
 
 // What to do about it, in the terms of the trace's framework. Empty if the evidence suggests nothing.
 std::string remedy_of(const Report& report, const Bottleneck& bottleneck);

@@ -58,7 +58,7 @@ void write_path_csv(std::ostream& out, std::span<const Report> reports) {
 void write_bottlenecks_csv(std::ostream& out, std::span<const Report> reports) {
   CsvWriter csv(out);
   write_set_header(csv, {"order", "reason", "cause", "where", "rank", "time_ns", "gain_ns", "job_time_ns",
-                         "jobs", "jobs_affected", "remedy"});
+                         "jobs", "jobs_affected", "remedy", "untraced_ns"});
   for (const Numbering& numbers : number_reports(reports)) {
     for (const PathProfile& profile : numbers.report->analysis->paths()) {
       for (std::int64_t order = 1; const Bottleneck& each : profile.bottlenecks) {
@@ -74,6 +74,7 @@ void write_bottlenecks_csv(std::ostream& out, std::span<const Report> reports) {
             .integer(profile.jobs)
             .integer(each.jobs)
             .text(remedy_of(*numbers.report, each))
+            .nanos(profile.untraced)
             .end_row();
       }
     }

@@ -9,6 +9,7 @@
 #include "analysis/jobs/thread_groups.hpp"
 #include "reports/document/short_name.hpp"
 #include "text/units.hpp"
+#include "trace/call_names.hpp"
 
 namespace gpuwait {
 namespace {
@@ -177,6 +178,9 @@ std::string cause_phrase(const Analysis& analysis, const Instance& instance) {
 
 std::string remedy_for_call(const Trace& trace, Maybe<NodeId> node) {
   const Call* call = node ? call_at(trace, *node) : nullptr;
+  if (call != nullptr && is_pinning_call(trace.names[call->name]))
+    return "pinning a few buffers once, and copying each batch into one of them, in place of pinning memory "
+           "anew";
   switch (call == nullptr ? CallKind::profiler : call->kind) {
     case CallKind::pool:
       return "letting the pool keep its memory: raise its cudaMemPoolAttrReleaseThreshold, and grow it at "

@@ -239,19 +239,14 @@ TEST(CuptiDecoder, PassesOverKindsThatItDoesNotUse) {
   EXPECT_EQ(activity.records_dropped, 0);
 }
 
-TEST(CuptiDecoder, ReadsStreamsEventsAndOverheads) {
+TEST(CuptiDecoder, ReadsStreamsAndOverheads) {
   const CUpti_ActivityStream stream{CUPTI_ACTIVITY_KIND_STREAM, 1, 13, static_cast<std::uint32_t>(-5),
                                     CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT};
-  auto sync = timed<CUpti_ActivitySynchronization2>(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, 1, 2);
-  sync.streamId = CUPTI_SYNCHRONIZATION_INVALID_VALUE;
-  sync.cudaEventSyncId = 9;
   auto load = timed<CUpti_ActivityOverhead3>(CUPTI_ACTIVITY_KIND_OVERHEAD, 3, 4);
   load.overheadKind = CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING;
-  const Activity activity = decoded(stream, sync, load);
+  const Activity activity = decoded(stream, load);
   EXPECT_EQ(activity.streams.at(0).priority, -5);
   EXPECT_EQ(activity.streams.at(0).kind, StreamKind::blocking);
-  EXPECT_EQ(activity.links.at(0).stream, std::nullopt);
-  EXPECT_EQ(activity.links.at(0).event, 9);
   EXPECT_EQ(activity.overheads.at(0).kind, CallKind::module_load);
 }
 

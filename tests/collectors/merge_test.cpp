@@ -52,6 +52,23 @@ TEST(Merge, CountsFromTheEarliestZeroAndKeepsEveryLink) {
   EXPECT_EQ(trace.devices.size(), 1);
 }
 
+TEST(Merge, MovesSamplesWithTheirProcessAndKeepsTheirStacks) {
+  const auto sampled = [](const Source& source, const std::string& function) {
+    Trace trace = recorded(source);
+    const NameId name = trace.names.add(function);
+    trace.samples.push_back({.process = trace.streams[StreamId{}].process,
+                             .seen = between(5us, 6us),
+                             .stack = trace.stacks.add({{}, trace.code.add({name, name, 3})})});
+    return trace;
+  };
+  const Trace trace = merged({sampled({}, "early"), sampled({.pid = 2, .zero = 1s + 5ms}, "late")});
+  check_invariants(trace);
+  const ThreadSample& late = trace.samples.at(1);
+  EXPECT_EQ(late.seen, between(5005us, 5006us));
+  EXPECT_EQ(trace.processes[late.process].pid, 2);
+  EXPECT_EQ(trace.names[trace.code[trace.stacks[late.stack.value()].code].function], "late");
+}
+
 TEST(Merge, TellsGpusApartByUuidWhenEachProcessCallsItsOwnZero) {
   const Trace trace = merged({recorded({}), recorded({.pid = 2, .uuid = "GPU-b"}), recorded({.pid = 3})});
   std::vector<int> ordinals;

@@ -68,7 +68,8 @@ class Recording : public GpuTest {
       throw std::runtime_error(testing::PrintToString(ending));
     Trace trace = open_trace(trace_path());
     EXPECT_EQ(trace.provenance.partial, std::nullopt);
-    for (const auto& [name, lost] : trace.counters) EXPECT_EQ(lost, 0) << name;
+    for (const auto& [name, lost] : trace.counters)
+      EXPECT_TRUE(lost == 0 || name == counter::samples_torn) << name;
     return trace;
   }
 

@@ -1,5 +1,6 @@
-// Records the loops in examples/troubles. A case of in_* is named after the reason that must come first.
+// Records the loops in examples/troubles. Most cases are named after the reason that must come first.
 
+#include "tests/support/troubles.hpp"
 #include "analysis/path/bottlenecks.hpp"
 #include "collectors/import/open_trace.hpp"
 #include "tests/gpu/gpu_test.hpp"
@@ -37,8 +38,21 @@ class Troubles : public GpuTest {
 };
 
 TEST_F(Troubles, InCuda) {
-  expect_found({beside_us("in_cuda")},
-               {"healthy", "allocation", "host_code", "launch_bound", "pageable", "sync"});
+  expect_found({beside_us("in_cuda")}, {"healthy"});
+  for (const test::PlantedTrouble& each : test::troubles_in_cuda) {
+    const std::string name(each.name);
+    test::expect_blamed(each, recorded(name, {beside_us("in_cuda"), name}), example("troubles/in_cuda.cu"));
+  }
+}
+
+TEST_F(Troubles, InTorch) {
+  if (!has_module("torch")) GTEST_SKIP() << "no PyTorch";
+  const std::string script = example("troubles/in_torch.py");
+  for (const test::PlantedTrouble& each : test::troubles_in_torch) {
+    const std::string name(each.name);
+    test::expect_blamed(each, recorded(name, {"python3", script, name}), script);
+    test::expect_gone(each, recorded(name + "-fixed", {"python3", script, name, "fixed"}));
+  }
 }
 
 TEST_F(Troubles, InCuPy) {

@@ -215,6 +215,25 @@ void add_host(Dice& dice, Trace& trace) {
     return Frame{static_cast<FrameKind>(number() % 3), dice.id(trace.names), dice.id(trace.processes),
                  dice.maybe(number()), dice.interval()};
   });
+  for (int count = 0; count < 3; ++count) {
+    const CodeId code = trace.code.add(
+        {dice.id(trace.names), dice.id(trace.names), number(), dice.maybe(dice.id(trace.names))});
+    trace.stacks.add({count == 0 ? std::nullopt : dice.maybe(dice.id(trace.stacks)), code});
+  }
+  trace.samples = dice.list(0, 6, [&] {
+    return ThreadSample{dice.id(trace.processes),
+                        number(),
+                        dice.interval(),
+                        dice.up_to(ThreadState::on_gil),
+                        dice.maybe(dice.id(trace.names)),
+                        dice.maybe(dice.id(trace.stacks)),
+                        dice.maybe(number()),
+                        dice.maybe(dice.id(trace.stacks)),
+                        number() % 2 == 0};
+  });
+  trace.core_waits = dice.list(0, 3, [&] {
+    return CoreWait{dice.id(trace.processes), number(), dice.interval(), Nanos(number()), number() % 2 == 0};
+  });
   trace.page_faults = dice.list(
       0, 3, [&] { return PageFault{dice.id(trace.devices), dice.id(trace.processes), dice.interval()}; });
   trace.sm_clocks = dice.list(0, 3, [&] {

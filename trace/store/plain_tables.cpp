@@ -70,6 +70,20 @@ void for_each_plain_table(const auto& store, auto& trace) {
   store.listed("sm_clocks", trace.sm_clocks, [](auto columns, auto& clock) {
     columns(clock.device, clock.since, clock.megahertz, clock.throttle);
   });
+  if (!has_table(store.file.database, "samples")) return;
+  store.owned("launch_overheads", trace.processes, &Process::launch_overhead,
+              [](auto columns, auto& overhead) { columns(overhead); });
+  store.numbered("code", trace.code,
+                 [](auto columns, auto& code) { columns(code.function, code.file, code.line, code.module); });
+  store.numbered("stacks", trace.stacks,
+                 [](auto columns, auto& stack) { columns(stack.caller, stack.code); });
+  store.listed("samples", trace.samples, [](auto columns, auto& sample) {
+    columns(sample.process, sample.thread, sample.seen, sample.state, sample.system_call, sample.stack,
+            sample.holder, sample.holder_stack, sample.collects);
+  });
+  store.listed("core_waits", trace.core_waits, [](auto columns, auto& wait) {
+    columns(wait.process, wait.thread, wait.ended_in, wait.length, wait.by_quota);
+  });
 }
 
 struct TableWriter {

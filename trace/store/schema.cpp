@@ -75,6 +75,16 @@ CREATE TABLE frames(kind INTEGER NOT NULL, name_id INTEGER NOT NULL, process_id 
 CREATE TABLE ranges(name_id INTEGER NOT NULL, process_id INTEGER NOT NULL, thread INTEGER,
   start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
 
+CREATE TABLE launch_overheads(process_id INTEGER PRIMARY KEY, overhead_ns INTEGER NOT NULL);
+CREATE TABLE code(id INTEGER PRIMARY KEY, function_name_id INTEGER NOT NULL, file_name_id INTEGER NOT NULL,
+  line INTEGER NOT NULL, module_name_id INTEGER);
+CREATE TABLE stacks(id INTEGER PRIMARY KEY, caller_stack_id INTEGER, code_id INTEGER NOT NULL);
+CREATE TABLE samples(process_id INTEGER NOT NULL, thread INTEGER NOT NULL, start_ns INTEGER NOT NULL,
+  end_ns INTEGER NOT NULL, state INTEGER NOT NULL, system_call_name_id INTEGER, stack_id INTEGER, holder INTEGER,
+  holder_stack_id INTEGER, collects INTEGER NOT NULL);
+CREATE TABLE core_waits(process_id INTEGER NOT NULL, thread INTEGER NOT NULL, ended_after_ns INTEGER NOT NULL,
+  ended_by_ns INTEGER NOT NULL, length_ns INTEGER NOT NULL, by_quota INTEGER NOT NULL);
+
 CREATE TABLE checksums(table_name TEXT NOT NULL, crc32 INTEGER NOT NULL);
 )";
 

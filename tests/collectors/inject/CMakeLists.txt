@@ -13,13 +13,23 @@ stand_in(stand_in_cupti cupti cupti 13)
 stand_in(old_cupti old-cupti cupti 13)
 target_link_libraries(stand_in_cupti PRIVATE stand_in_driver)
 
+add_library(guest_steps SHARED guest_steps.cpp)
+set_target_properties(guest_steps PROPERTIES BUILD_RPATH "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins)
+target_link_libraries(guest_steps PRIVATE stand_in_driver gpuwait_cupti -lstdc++ -lsupc++)
+gpuwait_optimize(guest_steps -O0)
+
 add_executable(cuda_guest cuda_guest.cpp)
 set_target_properties(cuda_guest PROPERTIES BUILD_RPATH "")
-target_link_libraries(cuda_guest PRIVATE stand_in_driver gpuwait_cupti)
+target_link_libraries(cuda_guest PRIVATE guest_steps gpuwait_options)
+target_compile_options(cuda_guest PRIVATE -g)
 gpuwait_optimize(cuda_guest -O0)
 add_dependencies(cuda_guest stand_in_cupti old_cupti gpuwait)
 
-add_test(NAME inject.record COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v record_test
-         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(inject.record PROPERTIES LABELS inject TIMEOUT 300
-                     ENVIRONMENT GPUWAIT_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(name record sampler)
+  add_test(NAME inject.${name} COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v ${name}_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(inject.${name} PROPERTIES LABELS inject TIMEOUT 600
+                       ENVIRONMENT GPUWAIT_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
+# Beside other tests its programs would wait for a core, and be told so.
+set_tests_properties(inject.sampler PROPERTIES RUN_SERIAL ON)

@@ -1,254 +1,39 @@
 // usage: cuda_guest STEP[=NUMBER]...
-// A CUDA program for the stand-in driver. It does the steps of main()'s table in the order given.
+// A native program that does the steps of guest_steps.cpp, and two stalls of its own. The line to blame ends
+// in the stall's name.
 
-#include <cuda.h>
-#include <cupti_callbacks.h>
-#include <dlfcn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <cstdlib>
-#include <functional>
-#include <iostream>
-#include <map>
+#include <algorithm>
+#include <chrono>
+#include <span>
+#include <string_view>
 #include <thread>
+#include <vector>
 
-#include "collectors/cupti/collector.hpp"
-#include "collectors/cupti/later_records.hpp"
-#include "tests/collectors/inject/stand_in.hpp"
+extern "C" void guest_step(const char* text);
 
-namespace gpuwait::stand_in {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Each thread launches into a stream of its own.
-thread_local std::uint32_t stream = default_stream;
-thread_local std::uint64_t stream_busy_until = 0;
-
-void require(bool holds) {
-  if (!holds) std::abort();
+void shuffle_and_sort() {
+  static std::vector<unsigned> numbers(20'000);
+  for (unsigned last = numbers.back(); unsigned& number : numbers)
+    number = last = last * 1664525 + 1013904223;
+  std::ranges::sort(numbers);  // sort
 }
 
-template <class Function>
-Function* function_in(const char* library, const char* name) {
-  void* opened = library == nullptr ? nullptr : dlopen(library, RTLD_NOW);
-  require(opened != nullptr);
-  return reinterpret_cast<Function*>(dlsym(opened, name));
-}
-
-template <class Record>
-void enqueue(Record op, std::uint32_t correlation, Nanos length) {
-  op.correlationId = correlation;
-  op.contextId = context;
-  op.streamId = stream;
-  op.start = std::max(now() + 5000, stream_busy_until);
-  stream_busy_until = op.start + static_cast<std::uint64_t>(length.count());
-  op.end = stream_busy_until;
-  report(op);
-}
-
-// As long as the record of CUPTI 13.1.
-struct LaterKernel : CUpti_ActivityKernel10 {
-  later_cupti::KernelTail tail;
-};
-std::int32_t kernel_priority = 0;
-
-void launch(int count, Nanos length = 2us, CUpti_CallbackId call = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) {
-  LaterKernel kernel{};
-  kernel.tail.priority = kernel_priority;
-  kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  kernel.name = "_Z4stepPf";
-  kernel.gridX = 4;
-  kernel.blockX = 128;
-  kernel.gridY = kernel.gridZ = kernel.blockY = kernel.blockZ = 1;
-  kernel.registersPerThread = 32;
-  for (int done = 0; done < count; ++done) {
-    enqueue(
-        kernel,
-        report_call(now(), call, call == later_launch ? 0 : CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000),
-        length);
-  }
-}
-
-void upload(int bytes) {
-  CUpti_ActivityMemcpy6 copy{};
-  copy.kind = CUPTI_ACTIVITY_KIND_MEMCPY;
-  copy.copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
-  copy.srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
-  copy.bytes = static_cast<std::uint64_t>(bytes);
-  enqueue(copy,
-          report_call(now(), CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2,
-                      CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_v3020),
-          3us);
-}
-
-void synchronize() {
-  const std::uint64_t start = now();
-  while (now() <= stream_busy_until) std::this_thread::sleep_for(100us);
-  CUpti_ActivitySynchronization2 link{};
-  link.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION;
-  link.contextId = context;
-  link.streamId = stream;
-  link.cudaEventSyncId = CUPTI_SYNCHRONIZATION_INVALID_VALUE;
-  link.correlationId = report_call(start, CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize,
-                                   CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020);
-  report(link);
-}
-
-void poll(int count) {
-  for (int left = count; left > 0; --left) {
-    CUpti_ActivityAPI query{};
-    query.kind = CUPTI_ACTIVITY_KIND_DRIVER;
-    query.cbid = CUPTI_DRIVER_TRACE_CBID_cuEventQuery;
-    query.start = now();
-    query.end = now();
-    query.threadId = static_cast<std::uint32_t>(gettid());
-    query.correlationId = 1'000'000 - left;
-    query.returnValue = left == 1 ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
-    report(query);
-  }
-}
-
-// A kernel of 3 ms, of which its context is off the GPU for the second. As with CUPTI 13.2, its first turn is
-// reported to begin after it does.
-void launch_in_two_turns() {
-  using later_cupti::ContextSwitch;
-  launch(1, 3ms);
-  const std::uint64_t start = stream_busy_until - 3'000'000;
-  for (const auto& [after, edge] : {std::pair{24'000, ContextSwitch::begins},
-                                    {1'000'000, ContextSwitch::ends},
-                                    {2'000'000, ContextSwitch::begins},
-                                    {3'050'000, ContextSwitch::ends}})
-    report(ContextSwitch{later_cupti::context_switch, context, start + after, edge, 0});
-}
-
-void run_host_function() {
-  const std::uint64_t start = now();
-  std::this_thread::sleep_for(2ms);
-  report(later_cupti::HostLaunch{later_cupti::host_launch, stream, context, 0, 0, 0, 77, 0, start, now()});
-}
-
-// As NVTX does, it first loads the tool that the environment names.
-void mark(CUpti_ActivityFlag flag) {
-  require(function_in<int(void*)>(std::getenv("NVTX_INJECTION64_PATH"),
-                                  "InitializeInjectionNvtx2")(nullptr) == 1);
-  CUpti_ActivityMarker2 marker{};
-  marker.kind = CUPTI_ACTIVITY_KIND_MARKER;
-  marker.flags = flag;
-  marker.timestamp = now();
-  marker.objectId.pt.threadId = static_cast<std::uint32_t>(gettid());
-  marker.name = "request";
-  report(marker);
-}
-
-void launch_from_four_threads(int count) {
-  std::vector<std::jthread> threads;
-  for (std::uint32_t number = 1; number <= 4; ++number) {
-    threads.emplace_back([=] {
-      stream = default_stream + number;
-      launch(count);
-      synchronize();
-    });
-  }
-}
-
-void launch_every_10_ms(int count) {
-  for (int done = 0; done < count; ++done) {
-    launch(1);
-    std::this_thread::sleep_for(10ms);
-  }
-}
-
-// The child stops itself until end_child().
-void fork_child() {
-  if (fork() == 0) {
-    std::ignore = raise(SIGSTOP);
-    launch(100);
-    std::exit(0);  // which runs the exit handlers that it inherited
-  }
-}
-
-void end_child() {
-  int status = -1;
-  const pid_t child = waitpid(-1, &status, WUNTRACED);
-  require(child > 0 && kill(child, SIGCONT) == 0 && waitpid(child, &status, 0) == child && status == 0);
-}
-
-void await_flushes(int count) {
-  const int wanted = state().flushes + count;
-  while (state().flushes < wanted) std::this_thread::sleep_for(5ms);
-}
-
-// SIGUSR1 ends the process if any other thread accepts it.
-void await_own_signal() {
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, SIGUSR1);
-  pthread_sigmask(SIG_BLOCK, &set, nullptr);
-  kill(getpid(), SIGUSR1);
-  require(sigwaitinfo(&set, nullptr) == SIGUSR1);
-}
-
-// As a program's own profiler does, such as torch.profiler.
-void use_cupti() {
-  const char* cupti = "libcupti.so.13";
-  require(function_in<decltype(cuptiSubscribe)>(cupti, "cuptiSubscribe")(nullptr, nullptr, nullptr) ==
-          CUPTI_SUCCESS);
-  function_in<decltype(cuptiActivityRegisterCallbacks)>(cupti, "cuptiActivityRegisterCallbacks")(
-      [](std::uint8_t** bytes, std::size_t* size, std::size_t* /*most*/) {
-        *bytes = new std::uint8_t[*size = 4096];
-      },
-      [](CUcontext, std::uint32_t, std::uint8_t*, std::size_t, std::size_t) {});
-}
-
-// As a scenario's worker does, with the collector linked in and not injected.
-void collect_launches(int count) {
-  CuptiCollector& collector = CuptiCollector::start(HostClock::starting_now());
-  mark(CUPTI_ACTIVITY_FLAG_MARKER_START);
-  launch(count);
-  synchronize();
-  mark(CUPTI_ACTIVITY_FLAG_MARKER_END);
-  const Activity activity = collector.take();
-  std::cout << activity.ops.size() << " ops, " << activity.calls.size() << " calls, "
-            << activity.ranges.size() << " range, then " << collector.take().records() << '\n';
+void take_a_nap() {
+  std::this_thread::sleep_for(std::chrono::milliseconds(8));  // nap
 }
 
 }  // namespace
-}  // namespace gpuwait::stand_in
 
 int main(int argc, char** argv) {
-  using namespace gpuwait::stand_in;
-  using std::chrono::milliseconds;
-  const std::map<std::string, std::function<void(int)>> steps{
-      {"init", [](int) { require(cuInit(0) == CUDA_SUCCESS); }},
-      {"launch", [](int count) { launch(count); }},
-      {"launch-ms", [](int length) { launch(1, milliseconds(length)); }},
-      {"launch-slowly", launch_every_10_ms},
-      {"launch-by-later-call", [](int count) { launch(count, 2us, later_launch); }},
-      {"launch-in-two-turns", [](int) { launch_in_two_turns(); }},
-      {"priority", [](int value) { kernel_priority = value; }},
-      {"host-function", [](int) { run_host_function(); }},
-      {"poll", poll},
-      {"threads", launch_from_four_threads},
-      {"upload", upload},
-      {"sync", [](int) { synchronize(); }},
-      {"push", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START); }},
-      {"pop", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END); }},
-      {"fork", [](int) { fork_child(); }},
-      {"end-child", [](int) { end_child(); }},
-      {"drop", [](int count) { state().dropped += static_cast<std::size_t>(count); }},
-      {"flushes", await_flushes},
-      {"sleep-ms", [](int length) { std::this_thread::sleep_for(milliseconds(length)); }},
-      {"signal", [](int) { await_own_signal(); }},
-      {"profile", [](int) { use_cupti(); }},
-      {"finalize", [](int) { state().finalized = true; }},
-      {"collect", collect_launches},
-      {"exit", [](int status) { std::exit(status); }},
-      {"_exit", [](int status) { _exit(status); }}};
-  for (const std::string word : std::span(argv + 1, argv + argc)) {
-    const std::size_t sign = word.find('=');
-    steps.at(word.substr(0, sign))(sign == std::string::npos ? 0 : std::stoi(word.substr(sign + 1)));
+  for (const char* word : std::span(argv + 1, argv + argc)) {
+    if (word == std::string_view("sort")) {
+      shuffle_and_sort();
+    } else if (word == std::string_view("nap")) {
+      take_a_nap();
+    } else {
+      guest_step(word);
+    }
   }
 }

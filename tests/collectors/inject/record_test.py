@@ -56,7 +56,9 @@ class RecordTest(unittest.TestCase):
     def assert_has(self, ops, partial=None, **counters):
         """Every counter that is not named must be 0."""
         self.assertEqual(self.value("SELECT count(*) FROM ops"), ops)
-        found = self.rows("SELECT name, count FROM counters WHERE count != 0")
+        found = self.rows(
+            "SELECT name, count FROM counters WHERE count != 0 AND name != 'samples_torn'"
+        )
         self.assertEqual(dict(found), counters)
         why = self.value("SELECT partial FROM recording")
         if partial is None:
@@ -102,6 +104,18 @@ class RecordTest(unittest.TestCase):
         inside = """SELECT names.name, count(*) FROM ranges, names, ops WHERE names.id = name_id
                     AND launch_ns BETWEEN ranges.start_ns AND ranges.end_ns"""
         self.assertEqual(self.rows(inside), [("request", 2)])
+
+    def test_a_wait_is_for_the_last_record_of_a_living_event(self):
+        self.record(
+            "init launch=1 record=0 record=1 stream=8 record=0 stream=9 wait=0 wait=1 "
+            "wait=2 destroy=1 wait=1 launch=1 sync"
+        )
+        waits = """SELECT own.number, theirs.number FROM calls AS wait
+                   JOIN streams AS own ON own.id = wait.stream_id
+                   LEFT JOIN calls AS record ON record.id = wait.record_call_id
+                   LEFT JOIN streams AS theirs ON theirs.id = record.stream_id
+                   WHERE wait.kind = 5 ORDER BY wait.start_ns"""
+        self.assertEqual(self.rows(waits), [(9, 8), (9, 7), (9, None), (9, None)])
 
     def test_light_keeps_the_drivers_calls_and_no_links(self):
         self.record("init launch=2 sync", "--light")

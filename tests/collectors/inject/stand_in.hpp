@@ -4,6 +4,7 @@
 // guest makes up the records of its work, and the stand-in CUPTI treats them as the real one would.
 
 #include <cupti_activity.h>
+#include <cupti_callbacks.h>
 #include <cupti_driver_cbid.h>
 #include <cupti_runtime_cbid.h>
 
@@ -19,7 +20,8 @@ inline constexpr CUpti_CallbackId later_launch = CUPTI_DRIVER_TRACE_CBID_SIZE + 
 
 // What the driver and CUPTI share. It lives in the driver, which is loaded first.
 struct State {
-  void (*on_record)(const void* record, std::size_t size) = nullptr;  // set once CUPTI is loaded
+  void (*on_record)(const void* record, std::size_t size) = nullptr;               // set once CUPTI is loaded
+  void (*on_call)(CUpti_CallbackId id, const CUpti_CallbackData& call) = nullptr;  // likewise
   std::atomic<std::size_t> dropped;
   std::atomic<int> flushes;
   std::atomic<bool> has_gpu;    // once CUDA is being started
@@ -39,5 +41,8 @@ void report(const Record& record) {
 // its correlation id.
 std::uint32_t report_call(std::uint64_t start, CUpti_CallbackId driver_call,
                           CUpti_CallbackId runtime_call = 0);
+
+// The correlation id that this thread's next call will have.
+std::uint32_t next_correlation();
 
 }  // namespace gpuwait::stand_in

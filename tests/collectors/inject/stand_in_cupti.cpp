@@ -44,6 +44,9 @@ struct Buffer {
 struct Cupti {
   std::mutex mutex;
   bool subscribed = false;
+  CUpti_CallbackFunc callback = nullptr;
+  void* callback_data = nullptr;
+  std::set<CUpti_CallbackId> watched;
   bool nvtx = false;
   bool system_thread_ids = false;
   std::set<CUpti_ActivityKind> kinds;
@@ -103,6 +106,12 @@ Cupti* cupti = nullptr;
   cupti = new Cupti;
   pthread_atfork([] { cupti->mutex.lock(); }, [] { cupti->mutex.unlock(); }, [] { cupti->mutex.unlock(); });
   state().on_record = [](const void* record, std::size_t size) { cupti->add(record, size); };
+  state().on_call = [](CUpti_CallbackId id, const CUpti_CallbackData& call) {
+    std::unique_lock lock(cupti->mutex);
+    if (!cupti->subscribed || !cupti->watched.contains(id)) return;
+    lock.unlock();
+    cupti->callback(cupti->callback_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
+  };
 }
 
 template <class Action>
@@ -126,6 +135,8 @@ const char* runtime_call_name(std::uint32_t id) {
 const char* driver_call_name(std::uint32_t id) {
   if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) return "cuLaunchKernel";
   if (id == CUPTI_DRIVER_TRACE_CBID_cuEventQuery) return "cuEventQuery";
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuEventRecord) return "cuEventRecord";
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuStreamWaitEvent) return "cuStreamWaitEvent";
   if (id == later_launch) return "cuLaunchKernelEx_v2";
   if (id == CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2) return "cuMemcpyHtoDAsync_v2";
   if (id == CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize) return "cuStreamSynchronize";
@@ -161,15 +172,30 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
   return *name == nullptr ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc /*callback*/, void* /*data*/) {
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data) {
   const std::scoped_lock lock(cupti->mutex);
+  if (!cupti->subscribed) std::tie(cupti->callback, cupti->callback_data) = std::pair(callback, data);
   if (handle != nullptr && !cupti->subscribed) *handle = reinterpret_cast<CUpti_SubscriberHandle>(cupti);
   return std::exchange(cupti->subscribed, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
                                                 : CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
-  return locked([] { cupti->subscribed = false; });
+  return locked([] {
+    cupti->subscribed = false;
+    cupti->watched.clear();
+  });
+}
+
+CUptiResult cuptiEnableCallback(uint32_t /*on*/, CUpti_SubscriberHandle /*handle*/,
+                                CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id) {
+  return locked([&] { cupti->watched.insert(id); });
+}
+
+// A stream's handle points to its number.
+CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, uint8_t /*per_thread*/, uint32_t* id) {
+  *id = *reinterpret_cast<const std::uint32_t*>(stream);
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {

@@ -14,6 +14,7 @@ namespace gpuwait::stand_in {
 namespace {
 
 std::atomic<bool> started;
+thread_local std::uint32_t reserved_correlation = 0;
 
 }  // namespace
 
@@ -29,15 +30,21 @@ std::uint64_t now() {
   return boot_time + static_cast<std::uint64_t>((time.tv_sec * 1'000'000'000) + time.tv_nsec);
 }
 
-std::uint32_t report_call(std::uint64_t start, CUpti_CallbackId driver_call, CUpti_CallbackId runtime_call) {
+std::uint32_t next_correlation() {
   static std::atomic<std::uint32_t> calls;
+  if (reserved_correlation == 0) reserved_correlation = ++calls;
+  return reserved_correlation;
+}
+
+std::uint32_t report_call(std::uint64_t start, CUpti_CallbackId driver_call, CUpti_CallbackId runtime_call) {
   CUpti_ActivityAPI call{};
   call.kind = CUPTI_ACTIVITY_KIND_DRIVER;
   call.cbid = driver_call;
   call.start = start;
   call.end = now();
   call.threadId = static_cast<std::uint32_t>(gettid());
-  call.correlationId = ++calls;
+  call.correlationId = next_correlation();
+  reserved_correlation = 0;
   report(call);
   call.kind = CUPTI_ACTIVITY_KIND_RUNTIME;
   call.cbid = runtime_call;

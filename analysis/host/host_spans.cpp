@@ -1,9 +1,10 @@
-#include "analysis/path/host_spans.hpp"
+#include "analysis/host/host_spans.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "analysis/frameworks.hpp"
+#include "analysis/host/cudnn_search.hpp"
 #include "analysis/jobs/range_jobs.hpp"
 #include "analysis/stats/time_set.hpp"
 
@@ -15,7 +16,8 @@ constexpr int deepest_stack = 512;
 
 }  // namespace
 
-HostSpans::HostSpans(const Trace& trace) {
+HostSpans::HostSpans(const Trace& trace)
+    : stacks_(trace), waits_on_a_lock_(waits_on_a_lock(framework_of(trace))) {
   std::vector<std::optional<Reason>> reasons;
   std::vector<Kind> frame_kinds;
   for (const std::string& name : trace.names) {
@@ -49,7 +51,62 @@ HostSpans::HostSpans(const Trace& trace) {
       threads_[{call.process, call.thread}].marks.push_back(
           {call.ran, call.kind == CallKind::profiler ? Reason::profiler : Reason::compile});
   }
+  add_samples(trace);
+  add_tuning(trace);
   for (auto& [key, thread] : threads_) arrange(thread);
+}
+
+void HostSpans::add_samples(const Trace& trace) {
+  struct Seen {
+    std::vector<const ThreadSample*> samples;
+    std::vector<SampledThread::Event> events;
+  };
+  std::map<ThreadKey, Seen> sampled;
+  for (const ThreadSample& sample : trace.samples)
+    sampled[{sample.process, sample.thread}].samples.push_back(&sample);
+  for (const CoreWait& wait : trace.core_waits) sampled[{wait.process, wait.thread}];
+  if (sampled.empty()) return;
+  const auto add = [&](ThreadKey key, Interval when, NameId name) {
+    if (const auto found = sampled.find(key); found != sampled.end())
+      found->second.events.push_back({when, name});
+  };
+  for (const Op& op : trace.ops) {
+    if (op.launch) add(thread_of(trace, op), *op.launch, op.name);
+  }
+  for (const Call& call : trace.calls) add({call.process, call.thread}, call.ran, call.name);
+  for (const Range& range : trace.ranges) {
+    const auto family = numbered_.find(range.name);
+    for (const Time edge : {range.open.start, range.open.end})
+      add({range.process, range.thread}, {edge, edge},
+          family == numbered_.end() ? range.name : family->second);
+  }
+
+  for (auto& [key, seen] : sampled) {
+    Thread& thread = threads_[key];
+    thread.sampled.emplace(stacks_, std::move(seen.samples), std::move(seen.events)).add_marks(thread.marks);
+  }
+  for (const CoreWait& wait : trace.core_waits) {
+    Thread& thread = threads_[{wait.process, wait.thread}];
+    thread.sampled->add_marks(wait, thread.marks);
+  }
+}
+
+void HostSpans::add_tuning(const Trace& trace) {
+  std::map<ThreadKey, std::vector<Interval>> searches;
+  for (const CudnnSearch& search : find_cudnn_searches(trace)) {
+    Thread& thread = threads_[search.thread];
+    const std::optional<Interval> whole =
+        thread.sampled ? thread.sampled->one_call_around(search.trials, search.earliest) : search.trials;
+    if (!whole) continue;
+    searches[search.thread].push_back(*whole);
+    thread.marks.push_back({*whole, Reason::compile});
+  }
+  for (auto& [key, thread] : threads_) {
+    std::vector<Interval> tuning = searches[key];
+    thread.cudnn_searches = TimeSet(tuning);
+    if (thread.sampled) thread.sampled->add_tuning(tuning);
+    thread.tuning = TimeSet(std::move(tuning));
+  }
 }
 
 void HostSpans::arrange(Thread& thread) {
@@ -66,7 +123,9 @@ void HostSpans::arrange(Thread& thread) {
 
   std::vector<Mark> marks;
   std::vector<Interval> taken;
-  for (const Reason reason : {Reason::profiler, Reason::compile, Reason::input}) {
+  // Where two are stated, the earlier in this list holds.
+  for (const Reason reason : {Reason::profiler, Reason::compile, Reason::cpu_wait, Reason::gc, Reason::input,
+                              Reason::gil, Reason::blocked}) {
     std::vector<Interval> own;
     for (const Mark& mark : thread.marks) {
       if (mark.reason == reason) own.push_back(mark.when);
@@ -91,7 +150,38 @@ std::span<const Mark> HostSpans::marks_in(ThreadKey thread, Interval when) const
 Place HostSpans::place_of(ThreadKey thread, Interval when, Reason reason, Maybe<NameId> call) const {
   const auto found = threads_.find(thread);
   if (found == threads_.end()) return {call};
-  const std::vector<Span>& spans = found->second.spans;
+  Place spanned = place_in_spans(found->second, when, reason, call);
+  spanned.in_cudnn_search = reason == Reason::compile && found->second.cudnn_searches.contains(when.start);
+  if (!found->second.sampled) return spanned;
+  Place place = stacks_.place_of(found->second.sampled->samples_for(when, reason), reason);
+  place.in_cudnn_search = spanned.in_cudnn_search;
+  if (!place.what && !place.callee) place.what = spanned.what;
+  // A range is where the waiting thread was, and says nothing of the GIL's holder.
+  if (!place.line && reason != Reason::gil)
+    std::tie(place.site, place.site_is_numbered) = std::tie(spanned.site, spanned.site_is_numbered);
+  return place;
+}
+
+std::vector<Time> HostSpans::changes_in(ThreadKey thread, Interval when) const {
+  std::vector<Time> changes;
+  if (const auto found = threads_.find(thread); found != threads_.end() && found->second.sampled)
+    stacks_.add_changes(found->second.sampled->samples_in(when), changes);
+  return changes;
+}
+
+bool HostSpans::is_tuning(ThreadKey thread, Time time) const {
+  const auto found = threads_.find(thread);
+  return found != threads_.end() && found->second.tuning.contains(time);
+}
+
+bool HostSpans::may_wait_for_gpu(ThreadKey thread, const Mark& mark) const {
+  return waits_on_a_lock_ && mark.reason == Reason::blocked &&
+         place_of(thread, mark.when, mark.reason, {}).sleep == ThreadState::on_lock;
+}
+
+Place HostSpans::place_in_spans(const Thread& thread, Interval when, Reason reason,
+                                Maybe<NameId> call) const {
+  const std::vector<Span>& spans = thread.spans;
   const Time middle = when.start + when.length() / 2;
   const auto after =
       std::ranges::partition_point(spans, [&](const Span& span) { return span.when.start <= middle; });

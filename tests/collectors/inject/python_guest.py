@@ -1,0 +1,155 @@
+"""usage: python_guest.py LIBRARY CASE
+
+A loop with one stall, on the stand-in driver. The line to blame ends in the case's name.
+"""
+
+import ctypes
+import gc
+import os
+import subprocess
+import sys
+import threading
+import time
+
+library = ctypes.CDLL(sys.argv[1])
+
+
+def cuda(steps):
+    for step in steps.split():
+        library.guest_step(step.encode())
+
+
+def loop(stall, count=30, kernel_us=300):
+    for number in range(count):
+        cuda(f"push launch-us={kernel_us} sync")
+        stall(number)
+        cuda(f"launch-us={kernel_us} sync pop")
+
+
+def collector():
+    heap = [[number] for number in range(200_000)]
+
+    def stall(number):
+        if number % 10 == 5:
+            gc.collect()  # collector
+
+    loop(stall)
+    return heap
+
+
+def hog():
+    done = threading.Event()
+
+    def count():
+        while not done.is_set():
+            sum(range(20_000))  # hog
+
+    threading.Thread(target=count).start()
+    loop(lambda _: None, 10)
+    done.set()
+
+
+def once():
+    def stall(number):
+        if number == 6:
+            time.sleep(0.006)  # once
+
+    loop(stall, 10)
+
+
+def short():
+    loop(lambda _: time.sleep(0.0002), 300, 100)  # short
+
+
+def read():
+    feed = "import os, time\nwhile True: time.sleep(0.008); os.write(1, b'x')"
+    with subprocess.Popen([sys.executable, "-c", feed], stdout=subprocess.PIPE) as fed:
+        os.read(fed.stdout.fileno(), 1)
+        loop(lambda _: os.read(fed.stdout.fileno(), 99))  # read
+        fed.kill()
+
+
+def größe_prüfen(_):
+    total = 0
+
+    total += sum(range(300_000))  # work
+    return total
+
+
+def work():
+    loop(größe_prüfen)
+
+
+def generator():
+    def batches():
+        while True:
+            time.sleep(0.004)  # generator
+            yield
+
+    made = batches()
+    loop(lambda _: next(made))
+
+
+def loader():
+    """Its DataLoader has only the path and the name of PyTorch's."""
+    scope = {"time": time}
+    text = "class Loader:\n def __next__(self):\n  time.sleep(0.004)"
+    path = "/env/lib/python3.12/site-packages/torch/utils/data/dataloader.py"
+    exec(compile(text, path, "exec"), scope)  # noqa: S102
+    batches = scope["Loader"]()
+    loop(lambda _: next(batches))  # loader
+
+
+def core():
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    busy = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]
+    with subprocess.Popen(["timeout", "20", *busy], stdout=subprocess.PIPE) as one:
+        one.stdout.readline()
+        loop(lambda _: os.sched_yield(), 60, 10)
+        one.terminate()
+
+
+def healthy():
+    loop(lambda _: None, 10, 20_000)
+
+
+def churn():
+    """Threads that come and go, forks, code that is freed, and an exit while threads run."""
+
+    def deep(levels):
+        return deep(levels - 1) if levels else sum(range(50))
+
+    def worker():
+        cuda("launch=1")
+        for levels in range(300):
+            deep(levels)
+        time.sleep(0.003)  # churn
+
+    def endless():
+        cuda("launch=1")
+        while True:
+            eval(compile("deep(40)", "made.py", "eval"), {"deep": deep})
+
+    for _ in range(30):
+        threads = [threading.Thread(target=worker) for _ in range(2)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        if (child := os.fork()) == 0:
+            os._exit(0)
+        os.waitpid(child, 0)
+    threading.Thread(target=endless, daemon=True).start()
+    time.sleep(0.3)
+    cuda("launch=1 sync flushes=2")
+    os._exit(3)
+
+
+def child():
+    subprocess.run([sys.executable, __file__, sys.argv[1], "once"], check=True)
+
+
+if sys.argv[2] != "child":
+    cuda("init launch=1 sync")
+    time.sleep(0.1)
+globals()[sys.argv[2]]()
