@@ -32,8 +32,11 @@ struct Analysis::Parts {
   std::optional<Summary> summary;
 };
 
-Analysis::Analysis(Trace trace, std::vector<std::string> ranges)
-    : trace_(std::move(trace)), ranges_(std::move(ranges)), parts_(std::make_unique<Parts>()) {}
+Analysis::Analysis(Trace trace, std::vector<std::string> ranges, Detect detect)
+    : trace_(std::move(trace)),
+      ranges_(std::move(ranges)),
+      detects_jobs_(trace_.trials.empty() && (ranges_.empty() || detect == Detect::always)),
+      parts_(std::make_unique<Parts>()) {}
 
 Analysis::~Analysis() = default;
 

@@ -29,14 +29,19 @@ struct Summary;
 // points into the trace, which never changes. Only trace() may be used from a second thread.
 class Analysis {
  public:
-  // Each opening of one of `ranges` is taken as a job.
-  explicit Analysis(Trace trace, std::vector<std::string> ranges = {});
+  enum class Detect : bool { without_ranges, always };
+
+  // Each opening of one of `ranges` is taken as a job. `detect` says when it looks for a program's jobs
+  // itself.
+  explicit Analysis(Trace trace, std::vector<std::string> ranges = {},
+                    Detect detect = Detect::without_ranges);
   Analysis(const Analysis&) = delete;
   Analysis& operator=(const Analysis&) = delete;
   ~Analysis();
 
   [[nodiscard]] const Trace& trace() const { return trace_; }
   [[nodiscard]] std::span<const std::string> ranges() const { return ranges_; }
+  [[nodiscard]] bool detects_jobs() const { return detects_jobs_; }
 
   // It includes the estimates of when time-sliced kernels were off the GPU.
   [[nodiscard]] const TraceIndex& index() const;
@@ -61,6 +66,7 @@ class Analysis {
 
   const Trace trace_;
   std::vector<std::string> ranges_;
+  bool detects_jobs_;
   std::unique_ptr<Parts> parts_;
 };
 

@@ -239,7 +239,9 @@ Author author_of(const Trace& trace, const CodeLine& code) {
   const std::string& file = trace.names[code.file];
   if (code.module) return author_of_native(trace.names[*code.module], file, trace.names[code.function]);
   // The script that an installer writes for a package's command only calls that package.
-  return holds_any(file, {"/bin/"}) && !file.ends_with(".py") ? Author::runtime : author_of(file);
+  const bool is_launcher =
+      holds_any(file, {"/bin/"}) && !file.ends_with(".py") && trace.names[code.function] == "<module>";
+  return is_launcher ? Author::runtime : author_of(file);
 }
 
 bool is_wrapper(std::string_view file) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "analysis/reason.hpp"
+#include "trace/reason.hpp"
 #include "trace/trace.hpp"
 
 // All that gpuwait knows of frameworks and libraries: what their symbols, ranges and modules mean, and how a

@@ -38,6 +38,7 @@ struct RecordArguments {
   std::optional<std::string> duration;
   bool light = false;
   bool no_stacks = false;
+  bool quiet = false;
 };
 
 struct TraceArguments {
@@ -61,6 +62,7 @@ struct ExplainArguments {
 // Of check and compare.
 struct GateArguments {
   std::vector<std::string> subjects;  // one scenario, or traces
+  RecordArguments record;             // or the words after --, and how to record them
   std::vector<std::string> baselines;
   std::vector<std::string> budgets;
   std::vector<std::string> tasks;
@@ -72,6 +74,7 @@ struct GateArguments {
   std::optional<std::string> markdown;
   std::optional<std::string> html;
   std::string format = "table";
+  bool all = false;
 };
 
 void list_command(Format format);
@@ -82,7 +85,7 @@ void dry_run_command(const RunArguments& arguments);
 [[noreturn]] void record_command(const RecordArguments& arguments);
 void summary_command(const TraceArguments& traces, Format format, bool all_metrics);
 void explain_command(const TraceArguments& traces, const ExplainArguments& arguments, Format format);
-Outcome check_command(const RunArguments& run, const GateArguments& arguments);
+Outcome check_command(const RunArguments& run, GateArguments arguments);
 void compare_command(const GateArguments& arguments);
 void export_command(const TraceArguments& traces, const ExportArguments& outputs);
 // Becomes the plot script.

@@ -96,17 +96,22 @@ void add_scenario_commands(CLI::App& app, Arguments& given) {
   run.callback([&] { (given.dry_run ? dry_run_command : run_command)(given); });
 }
 
+void add_recording_options(CLI::App& command, RecordArguments& given) {
+  command.add_option("--delay", given.delay, "Start recording after this time, such as 30s");
+  command.add_option("--duration", given.duration, "Record for this long; the program goes on");
+  command.add_flag("--light", given.light,
+                   "Do not sample threads, and only infer what syncs and events waited for");
+  command.add_flag("--no-stacks", given.no_stacks,
+                   "Keep the program's paths and function names out of the trace");
+}
+
 void add_record_command(CLI::App& app, RecordArguments& given) {
   CLI::App& record = add_command(app, "record", "Record the CUDA program that follows --, and its children",
                                  "record -o serve.gpuwait -- python serve.py");
   record.add_option("-o,--output", given.output,
                     "The trace file; %h, %p and %r are host, pid and rank (default: a new name)");
-  record.add_option("--delay", given.delay, "Start recording after this time, such as 30s");
-  record.add_option("--duration", given.duration, "Record for this long; the program goes on");
-  record.add_flag("--light", given.light,
-                  "Do not sample threads, and only infer what syncs and events waited for");
-  record.add_flag("--no-stacks", given.no_stacks,
-                  "Keep the program's paths and function names out of the trace");
+  add_recording_options(record, given);
+  record.add_flag("-q,--quiet", given.quiet, "Only write the trace, and do not explain it");
   record.allow_extras();
   record.callback([&] {
     if (given.command.empty() || record.remaining_size() > 0) {
@@ -171,6 +176,7 @@ void add_comparison_options(CLI::App& command, GateArguments& given) {
                   "A percentage, a time, or both; the greater counts (default: 10%,5us)")
       ->allow_extra_args(false)
       ->delimiter(',');
+  command.add_flag("--all", given.all, "List a program's kernels too, whether or not they changed");
   command.add_option("--markdown", given.markdown, "Also write the results to this file, as Markdown");
   command.add_option("--format", given.format, "How to print the results (default: table)")
       ->transform(CLI::IsMember({"table", "json", "csv", "markdown"}, CLI::ignore_case));
@@ -180,18 +186,18 @@ void add_gate_commands(CLI::App& app, Arguments& given) {
   GateArguments& gate = given.gate;
   CLI::App& check =
       add_command(app, "check", "Hold latency to budgets or a baseline: exit 0 pass, 1 fail, 3 undecided",
-                  "check mix.toml --baseline main.gpuwait --junit gpuwait.xml");
-  check
-      .add_option("SCENARIO_OR_TRACE", gate.subjects, "A built-in scenario or a .toml file to run, or traces")
-      ->required();
+                  "check --baseline main.gpuwait --junit gpuwait.xml -- python train.py");
+  check.add_option("SCENARIO_OR_TRACE", gate.subjects,
+                   "A built-in scenario or a .toml file to run, or traces; or a program to record, after --");
   add_repeatable(check, "--budget", gate.budgets, "A file of [[expect]] tables");
   add_repeatable(check, "--baseline", gate.baselines, "A trace to compare with");
   check.add_option("--junit", gate.junit, "Also write the results to this file, as JUnit XML");
   add_comparison_options(check, gate);
   check.add_option("--max-time", gate.max_time,
-                   "Start no further run that would end after this (default: 30s)");
+                   "Start no further run that would end after this (default: 30s, or for a program 5min)");
   check.add_option("-o,--output", given.output,
                    "The file for the worst run's trace (default: a new name, unless all passes)");
+  add_recording_options(check, gate.record);
   add_run_options(check, given);
   add_device(check, given);
   check.callback([&] { given.verdict = check_command(given, gate); });
@@ -253,9 +259,10 @@ int parse_and_run(int argc, char** argv) {
   if (argc > 1) require_command(app, argv[1]);
   // The parser would read a word such as [a,b] as a list, so it is not shown the recorded program's words.
   char** own_end = end;
-  if (argc > 1 && argv[1] == std::string_view("record"))
+  const bool is_check = argc > 1 && argv[1] == std::string_view("check");
+  if (is_check || (argc > 1 && argv[1] == std::string_view("record")))
     own_end = std::find(argv, end, std::string_view("--"));
-  if (own_end != end) given.record.command.assign(own_end + 1, end);
+  if (own_end != end) (is_check ? given.gate.record : given.record).command.assign(own_end + 1, end);
   try {
     app.parse(static_cast<int>(own_end - argv), argv);
   } catch (const CLI::Success& request) {

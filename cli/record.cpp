@@ -31,7 +31,6 @@ Interval window_of(const RecordArguments& arguments) {
 
 // Explains the trace while it is being written, since the two take about as long.
 void write_and_explain(Trace recorded, const std::string& path) {
-  recorded.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
   const Report report(path, std::move(recorded));
   const Trace& trace = report.trace();
   const bool has_ops = !trace.ops.empty();
@@ -54,12 +53,20 @@ void write_and_explain(Trace recorded, const std::string& path) {
 }  // namespace
 
 void record_command(const RecordArguments& arguments) {
+  const auto save = [&](Trace trace, const std::string& path) {
+    trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
+    if (arguments.quiet && !trace.ops.empty()) {
+      TraceOutput(path).write(trace);
+    } else {
+      write_and_explain(std::move(trace), path);
+    }
+  };
   record_program({.command = arguments.command,
                   .output = arguments.output,
                   .window = window_of(arguments),
                   .detail = arguments.light ? Detail::light : Detail::full,
                   .with_stacks = !arguments.no_stacks,
-                  .save = write_and_explain,
+                  .save = save,
                   .say = say});
 }
 

@@ -54,6 +54,7 @@ class ChildProcess {
   [[nodiscard]] pid_t pid() const { return pid_; }
   // Whether it has ended.
   bool wait(Nanos timeout);
+  [[nodiscard]] bool has_succeeded() const { return status_ == 0; }
   // "was killed by signal 9 (Killed)", once it has ended.
   [[nodiscard]] std::string fate() const;
 

@@ -62,8 +62,12 @@ std::vector<Budget> load_budgets(const std::string& path) {
   for (const FieldTable& each : top.tables("expect")) {
     const FieldTable table = each.owned_by("expect");
     const std::optional<Selector> selector = load_selector(table);
-    const Expectation bounds = load_expectation(table, {}, {"kernel", "range"});
+    const Expectation bounds = load_expectation(table, {}, {"kernel", "range", "reason"});
     Budget& budget = budgets.emplace_back(Budget{bounds.measure, selector, {}, bounds.min, bounds.max});
+    const auto* metric = std::get_if<MetricMeasure>(&budget.measure);
+    if (metric != nullptr && info(metric->metric).scope == Scope::job && metric->stat != Stat::value &&
+        !metric->subject && !selector)
+      budget.selector = Selector{Selector::Kind::jobs};
     if (const std::optional<Field> where = table.find("where")) {
       for (const Field& list : where->section().fields()) {
         if (!list.node().is_array()) continue;

@@ -51,6 +51,7 @@ enum class Scope : std::uint8_t {
   step,     // a task's, or a named step's
   process,  // a process's, or all processes' together
   device,   // all tasks' together
+  job,      // of a job's time, or a GPU's: a budget file can name it, and a scenario cannot
   report,   // only in reports: no expectation or budget can name it
 };
 

@@ -9,6 +9,7 @@
 #include "trace/cause.hpp"
 #include "trace/id.hpp"
 #include "trace/metric.hpp"
+#include "trace/reason.hpp"
 
 namespace gpuwait {
 
@@ -28,6 +29,9 @@ struct MetricMeasure {
   std::optional<std::string> process;
   bool alone = false;  // take it from the task's run on its own
   std::optional<Cause> cause;
+  // Only a budget file has these two, and only for a metric of jobs.
+  std::optional<Reason> reason;  // the part of job_time that has it
+  bool as_share = false;         // of job_time
 
   bool operator==(const MetricMeasure&) const = default;
 };

@@ -16,21 +16,6 @@ struct Charge {
 // By cause, then by blocker.
 using Charges = std::map<std::string_view, std::map<std::string, Charge>>;
 
-// The values that stand for the statistic: a fifth of the samples around a median, and fewer in the tail, so
-// that a rare hiccup is not blamed for a p99.
-std::pair<Nanos, Nanos> band_of(const Runs& runs, Stat stat) {
-  std::vector<Nanos> all;
-  for (const std::vector<Nanos>& run : runs) all.insert(all.end(), run.begin(), run.end());
-  if (all.empty()) return {};
-  std::ranges::sort(all);
-  if (stat == Stat::mean) return {all.front(), all.back()};
-  if (stat == Stat::min) return {all.front(), all.front()};
-  const std::int64_t middle = thousandths_of(stat).value_or(1000);
-  const std::int64_t reach = std::min<std::int64_t>((1000 - middle) / 2, 100);
-  return {all[rank_of(std::ssize(all), middle - reach) - 1],
-          all[rank_of(std::ssize(all), middle + reach) - 1]};
-}
-
 // A job's ops wait at the same time, so each moment is charged once: to its work if any executes, else to the
 // earliest op that waits. Behind earlier work of its stream, an op waits for whatever holds that work.
 void charge_sample(Charges& charges, const Observation& run, const Sample& sample) {
@@ -72,8 +57,7 @@ void charge_sample(Charges& charges, const Observation& run, const Sample& sampl
 }
 
 Charges charges_of(const Criterion& criterion, RunSet run_set) {
-  const std::pair band =
-      band_of(samples_of(run_set, criterion), std::get<MetricMeasure>(criterion.measure).stat);
+  const Band band = band_of(samples_of(run_set, criterion), std::get<MetricMeasure>(criterion.measure).stat);
   Charges charges;
   double samples = 0;
   for (const Observation& run : run_set) {
@@ -91,9 +75,22 @@ Charges charges_of(const Criterion& criterion, RunSet run_set) {
 
 }  // namespace
 
+Band band_of(const Runs& runs, Stat stat) {
+  std::vector<Nanos> all;
+  for (const std::vector<Nanos>& run : runs) all.insert(all.end(), run.begin(), run.end());
+  if (all.empty()) return {};
+  std::ranges::sort(all);
+  if (stat == Stat::mean) return {all.front(), all.back()};
+  if (stat == Stat::min) return {all.front(), all.front()};
+  const std::int64_t middle = thousandths_of(stat).value_or(1000);
+  const std::int64_t reach = std::min<std::int64_t>((1000 - middle) / 2, 100);
+  return {all[rank_of(std::ssize(all), middle - reach) - 1],
+          all[rank_of(std::ssize(all), middle + reach) - 1]};
+}
+
 std::vector<CausePart> blame(const Criterion& criterion, RunSet checked, RunSet baseline) {
   if (!is_sampled(criterion)) return {};
-  Charges before = charges_of(criterion, baseline);
+  Charges before = charges_of(criterion.in_baseline(), baseline);
   Charges after = charges_of(criterion, checked);
   for (const auto& [cause, blockers] : before) after[cause];
 

@@ -27,6 +27,12 @@ struct CausePart {
   [[nodiscard]] double growth() const { return after - before; }
 };
 
+// The least and the greatest of some samples.
+using Band = std::pair<Nanos, Nanos>;
+// Those that stand for the statistic: a fifth of the samples around a median, and fewer in the tail, so that
+// a rare hiccup is not blamed for a p99.
+Band band_of(const Runs& runs, Stat stat);
+
 // The causes of a criterion's time, the one that grew most first. With no baseline, `before` is 0. Empty
 // unless the criterion's samples are intervals of time.
 std::vector<CausePart> blame(const Criterion& criterion, RunSet checked, RunSet baseline);

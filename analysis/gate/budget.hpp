@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/jobs/job_set.hpp"
 #include "trace/job.hpp"
 #include "trace/question.hpp"
 
@@ -17,10 +18,14 @@ struct Selector {
     pattern,  // all ops whose name holds a regular expression, together
     name,     // the ops of exactly this name
     range,    // the openings of an NVTX range, as jobs
+    jobs,     // the jobs that gpuwait finds in a program; the text only names them
   };
 
   Kind kind = Kind::pattern;
   std::string text;
+  JobSet::Source source = JobSet::Source::range;  // of the jobs that were found
+
+  [[nodiscard]] bool is_of_jobs() const { return kind == Kind::range || kind == Kind::jobs; }
 };
 
 // An [[expect]] table of a budget file. Unlike a scenario's, it is read before its trace is known.

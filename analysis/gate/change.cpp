@@ -7,16 +7,18 @@ namespace gpuwait {
 namespace {
 
 // For a whole check. It is half of what is promised, since the allowances below are approximate.
-constexpr double false_alarms = 0.0005;
+constexpr double all_false_alarms = 0.0005;
 // One run cannot show how runs differ. Their standard deviation is taken to be at least this share of the
 // tolerance.
 constexpr double least_run_noise = 1.0 / 6;
 
 // The standard deviation that noise between runs gives to the difference. A set of one run is taken to be
 // as noisy as the other set.
-double noise_of(const Pooled& baseline, const Pooled& checked, double tolerance) {
+double noise_of(const Pooled& baseline, const Pooled& checked, double tolerance, double known) {
+  const double least =
+      std::max(least_run_noise * tolerance, baseline.runs() < runs_to_show_noise ? known : 0);
   const auto variance = [&](const Pooled& own, const Pooled& other) {
-    const double noise = std::max((own.runs() > 1 ? own : other).run_noise(), least_run_noise * tolerance);
+    const double noise = std::max((own.runs() > 1 ? own : other).run_noise(), least);
     return noise * noise / own.runs();
   };
   return std::sqrt(variance(baseline, checked) + variance(checked, baseline));
@@ -51,12 +53,17 @@ bool is_significant(const Pooled& baseline, const Pooled& checked, double tail, 
 
 }  // namespace
 
+double Tolerance::of(double baseline) const {
+  return std::max(share * baseline, static_cast<double>(time.count()));
+}
+
+double Risk::false_alarms() const { return all_false_alarms * alpha_share / comparisons; }
+
 Change judge_change(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
                     const Risk& risk) {
-  Change change{
-      .tolerance = std::max(tolerance.share * baseline.value(), static_cast<double>(tolerance.time.count()))};
+  Change change{.tolerance = tolerance.of(baseline.value())};
   const double rise = checked.value() - baseline.value();
-  const double noise = noise_of(baseline, checked, change.tolerance);
+  const double noise = change.noise = noise_of(baseline, checked, change.tolerance, risk.run_noise);
 
   const Margins before = baseline.margins(usual_tail);
   const Margins after = checked.margins(usual_tail * risk.alpha_share);
@@ -65,7 +72,7 @@ Change judge_change(const Pooled& baseline, const Pooled& checked, const Toleran
   change.difference = {rise, ConfidenceInterval{down ? std::optional(rise - *down) : std::nullopt,
                                                 up ? std::optional(rise + *up) : std::nullopt}};
 
-  const double tail = false_alarms * risk.alpha_share / risk.comparisons;
+  const double tail = risk.false_alarms();
   if (rise > change.tolerance && is_significant(baseline, checked, tail, deviations_for(tail) * noise)) {
     change.outcome = Outcome::fail;
   } else if (up && down && rise + *up < 2 * change.tolerance) {

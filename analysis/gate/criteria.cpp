@@ -4,6 +4,8 @@
 #include <array>
 #include <set>
 
+#include "analysis/gate/job_samples.hpp"
+#include "analysis/gate/renamed.hpp"
 #include "analysis/metrics/measures.hpp"
 
 namespace gpuwait {
@@ -39,8 +41,7 @@ void add_once(std::vector<Item>& items, const Item& item) {
 
 std::vector<std::string> task_names(const Observation& run, std::span<const Parameter> key) {
   std::vector<std::string> names;
-  const std::optional<PointId> point = run.point_with(key);
-  const std::optional<TrialId> trial = point ? trial_at(run.trace(), *point) : std::nullopt;
+  const std::optional<TrialId> trial = run.trial_with(key);
   for (const TaskId task : trial ? run.index().tasks_of(*trial) : std::span<const TaskId>())
     add_once(names, run.trace().tasks[task].name);
   return names;
@@ -73,6 +74,9 @@ void add_budget(std::vector<Criterion>& criteria, const Budget& budget, const Ob
                 const std::set<std::string>& varying) {
   const Trace& trace = run.trace();
   Criterion criterion{resolved(budget.measure, trace), budget.selector, {}, budget.min, budget.max};
+  if (const JobSet* found = detected_jobs(run);
+      found != nullptr && budget.selector && budget.selector->kind == Selector::Kind::jobs)
+    criterion.selector = {Selector::Kind::jobs, found->name, found->source};
   const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
   const auto lacks_task = [&](const Criterion& each) {
     const std::vector<std::string> names = task_names(run, each.point);
@@ -109,15 +113,60 @@ void visit_comparisons(const CriterionVisitor& visit, Criterion criterion,
   }
 }
 
-std::set<std::string> kernel_names(const Observation& run) {
+std::set<std::string> op_names(RunSet run_set) {
   std::set<std::string> names;
-  for (const auto& [name, ops] : run.ops_by_name(std::nullopt)) {
-    if (ops.front()->kind == OpKind::kernel || ops.front()->kind == OpKind::graph) names.emplace(name);
+  for (const Observation& run : run_set) {
+    for (const auto& [name, ops] : run.ops_by_name(std::nullopt)) names.emplace(name);
   }
   return names;
 }
 
+bool are_programs(RunSet run_set) {
+  return std::ranges::all_of(run_set, [](const Observation& run) { return run.trace().points.empty(); });
+}
+
+void visit_job_times(const CriterionVisitor& visit, Criterion criterion) {
+  for (const Stat stat : {Stat::mean, Stat::p50, Stat::p90, Stat::p99, Stat::max}) {
+    criterion.measure = MetricMeasure{Metric::job_time, stat};
+    visit(criterion);
+  }
+}
+
+Criterion of_detected_jobs(RunSet checked, RunSet baseline) {
+  Criterion criterion{.selector = Selector{Selector::Kind::jobs}};
+  std::vector<std::string> names;
+  for (const RunSet run_set : {baseline, checked}) {
+    for (const Observation& run : run_set) {
+      const JobSet* found = detected_jobs(run);
+      if (found == nullptr) continue;
+      if (names.empty()) criterion.selector = {Selector::Kind::jobs, found->name, found->source};
+      add_once(names, found->name);
+    }
+  }
+  if (names.size() > 1) {
+    criterion.obstacle = "the jobs are " + names[0] + " in one trace and " + names[1] +
+                         " in another; name a range that all have with --range, or record a new baseline";
+  }
+  return criterion;
+}
+
+void visit_kernels(const CriterionVisitor& visit, Criterion criterion, RunSet checked, RunSet baseline) {
+  for (auto& [name, old_name] : pair_names(op_names(checked), op_names(baseline))) {
+    criterion.selector = Selector{Selector::Kind::name, name};
+    criterion.old_name = old_name == name ? "" : old_name;
+    visit_comparisons(visit, criterion, {});
+  }
+}
+
 }  // namespace
+
+Criterion Criterion::in_baseline() const {
+  Criterion then = *this;
+  if (!old_name.empty()) then.selector.value().text = old_name;
+  return then;
+}
+
+bool Criterion::compares_jobs() const { return !is_budget() && is_of_jobs(measure); }
 
 std::vector<std::string> Demands::ranges() const {
   std::vector<std::string> names;
@@ -158,19 +207,22 @@ void visit_baseline_criteria(const Demands& demands, RunSet checked, RunSet base
       for (const Point& point : run.trace().points) add_once(keys, key_of(point, varying));
     }
   }
+  const bool of_programs = are_programs(checked) && are_programs(baseline);
+  if (of_programs && !chosen) visit_job_times(visit, of_detected_jobs(checked, baseline));
+  for (const Selector& selector : demands.selectors) {
+    if (of_programs && selector.is_of_jobs()) visit_job_times(visit, {.selector = selector});
+  }
   for (const std::vector<Parameter>& key : keys) {
     std::vector<std::string> tasks = demands.tasks;
-    std::set<std::string> kernels;
     for (const Observation* run : chosen ? std::vector<const Observation*>() : runs) {
       for (const std::string& name : task_names(*run, key)) add_once(tasks, name);
-      kernels.merge(kernel_names(*run));
     }
     for (const std::string& task : tasks)
       visit_comparisons(visit, {.point = key}, resolved(Subject{task}, baseline.front().trace()));
     for (const Selector& selector : demands.selectors)
-      visit_comparisons(visit, {.selector = selector, .point = key}, {});
-    for (const std::string& name : kernels)
-      visit_comparisons(visit, {.selector = Selector{Selector::Kind::name, name}, .point = key}, {});
+      visit_comparisons(
+          visit, {.selector = selector, .point = key, .is_detail = of_programs && selector.is_of_jobs()}, {});
+    if (!chosen) visit_kernels(visit, {.point = key, .is_detail = of_programs}, checked, baseline);
   }
 }
 

@@ -30,7 +30,13 @@ struct Criterion {
   std::optional<double> min;
   std::optional<double> max;
   std::string obstacle;  // why it cannot be measured at all
+  std::string old_name;  // of its kernel in the baseline, if that differs
+  // A detail of a program whose jobs are compared. It can fail, but does not hold up a pass.
+  bool is_detail = false;
 
+  [[nodiscard]] Criterion in_baseline() const;
+  // Whether it compares a program's job_time with the baseline's. Its stat `max` stands for new stalls.
+  [[nodiscard]] bool compares_jobs() const;
   [[nodiscard]] bool is_budget() const { return min || max; }
 };
 
@@ -38,6 +44,7 @@ struct Criterion {
 std::vector<Criterion> budget_criteria(const Demands& demands, RunSet checked, RunSet baseline);
 
 // For everything that either run set has, or that the demands choose.
+// A program's jobs come first.
 using CriterionVisitor = std::function<void(const Criterion&)>;
 void visit_baseline_criteria(const Demands& demands, RunSet checked, RunSet baseline,
                              const CriterionVisitor& visit);

@@ -25,7 +25,7 @@ bool lacks_a_launch_inside(const TraceIndex& index) {
 bool is_doubt(std::string_view name, std::int64_t count, const TraceIndex& index) {
   if (count == 0 || name == counter::jobs_never_launched || name == counter::kernels_outside_turns ||
       name == counter::ops_unobserved || name == counter::gpus_matched_by_number ||
-      name == counter::gpus_told_apart)
+      name == counter::gpus_told_apart || name == counter::samples_torn)
     return false;
   // The edges of a window cut off no more than a command queue holds.
   constexpr std::int64_t most_cut_off = 1024;
@@ -95,19 +95,6 @@ std::vector<std::string> without_repeats(const std::vector<std::string>& all) {
   return kept;
 }
 
-constexpr double most_skipped = 0.2;
-
-Nanos time_of(RunSet run_set, const std::string& name) {
-  Nanos time{};
-  for (const Observation& run : run_set) {
-    const Observation::OpsByName& all = run.ops_by_name(std::nullopt);
-    if (const auto found = all.find(name); found != all.end()) {
-      for (const Op* op : found->second) time += op->ran.length();
-    }
-  }
-  return time;
-}
-
 }  // namespace
 
 std::vector<std::string> doubts_about(RunSet run_set) {
@@ -146,34 +133,6 @@ std::vector<std::string> differences_between(RunSet checked, RunSet baseline) {
     }
   }
   return without_repeats(sentences);
-}
-
-bool stands_for_kernel(const Check& check) {
-  const std::optional<Selector>& selector = check.criterion.selector;
-  if (!selector || selector->kind != Selector::Kind::name) return false;
-  const auto& measure = std::get<MetricMeasure>(check.criterion.measure);
-  return measure.metric == Metric::duration && measure.stat == Stat::p50;
-}
-
-void require_coverage(std::vector<Check>& checks, RunSet run_set) {
-  std::vector<std::pair<Nanos, Check*>> skipped;
-  std::chrono::duration<double> all{};
-  std::chrono::duration<double> left{};
-  for (Check& check : checks) {
-    if (!stands_for_kernel(check)) continue;
-    const Nanos time = time_of(run_set, check.criterion.selector.value().text);
-    all += time;
-    if (check.outcome == Outcome::skipped) left += skipped.emplace_back(time, &check).first;
-  }
-  std::ranges::stable_sort(skipped, std::greater{}, &std::pair<Nanos, Check*>::first);
-  for (const auto& [time, check] : skipped) {
-    if (left <= most_skipped * all || time == Nanos{}) break;
-    left -= time;
-    check->outcome = Outcome::undecided;
-    check->reason += fmt::format(
-        "; with {:.0f}% of the kernels' time it cannot be skipped, unless --kernel chooses others",
-        100 * (time / all));
-  }
 }
 
 }  // namespace gpuwait

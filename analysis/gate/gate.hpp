@@ -4,25 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/gate/blame.hpp"
-#include "analysis/gate/criteria.hpp"
-#include "analysis/gate/observation.hpp"
+#include "analysis/gate/check.hpp"
 #include "analysis/gate/sequential.hpp"
 
 namespace gpuwait {
-
-// One criterion, judged.
-struct Check {
-  Criterion criterion;
-  Outcome outcome = Outcome::undecided;
-  std::string reason;  // why it is undecided or skipped
-  std::optional<Reading> measured;
-  std::optional<Reading> baseline;
-  std::optional<Change> change;
-  std::optional<std::int64_t> samples_needed;  // if it has too few
-  bool more_runs_can_help = false;
-  std::vector<CausePart> causes;  // of a failure
-};
 
 // It points into the traces that were judged.
 struct Judgement {
@@ -31,6 +16,7 @@ struct Judgement {
   std::int64_t unlisted = 0;             // skipped checks that are not among them, where there are very many
   std::vector<std::string> doubts;       // sentences; any makes every check undecided
   std::vector<std::string> differences;  // sentences on the baseline
+  std::string why_open;                  // sentences on an undecided verdict that no single check explains
   std::size_t worst_run = 0;  // the first doubtful run, or else the worst in the check that gave the verdict
 };
 
@@ -48,11 +34,5 @@ std::vector<std::string> doubts_about(RunSet run_set);
 
 // Sentences on how the baseline's GPU, driver, collector or scenario differs.
 std::vector<std::string> differences_between(RunSet checked, RunSet baseline);
-
-// Skipped kernels may hold only a small part of a run set's GPU time. Of those that hold more, the check of
-// the median duration becomes undecided, the heaviest first.
-void require_coverage(std::vector<Check>& checks, RunSet run_set);
-// Whether it is that check.
-bool stands_for_kernel(const Check& check);
 
 }  // namespace gpuwait

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/metrics/measures.hpp"
+
 namespace gpuwait {
 
 const Observation::OpsByName& Observation::ops_by_name(std::optional<TrialId> trial) const {
@@ -23,6 +25,11 @@ std::optional<PointId> Observation::point_with(std::span<const Parameter> values
     if (std::ranges::all_of(values, has)) return trace().points.id_of(point);
   }
   return std::nullopt;
+}
+
+std::optional<TrialId> Observation::trial_with(std::span<const Parameter> values) const {
+  const std::optional<PointId> point = point_with(values);
+  return point ? trial_at(trace(), *point) : std::nullopt;
 }
 
 }  // namespace gpuwait

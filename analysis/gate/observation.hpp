@@ -29,6 +29,8 @@ class Observation {
 
   // The point that has all these values.
   [[nodiscard]] std::optional<PointId> point_with(std::span<const Parameter> values) const;
+  // Its tasks together.
+  [[nodiscard]] std::optional<TrialId> trial_with(std::span<const Parameter> values) const;
 
  private:
   const Analysis* analysis_;

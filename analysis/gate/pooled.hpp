@@ -24,6 +24,7 @@ class Pooled {
   // There must be a sample.
   Pooled(const Runs& runs, Stat stat);
 
+  [[nodiscard]] Stat stat() const { return stat_; }
   [[nodiscard]] double value() const { return value_; }
   [[nodiscard]] std::int64_t count() const { return std::ssize(sorted_); }
   [[nodiscard]] int runs() const { return runs_; }

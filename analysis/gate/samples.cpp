@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/gate/job_samples.hpp"
 #include "analysis/jobs/range_jobs.hpp"
 #include "analysis/metrics/job_times.hpp"
 #include "analysis/metrics/measures.hpp"
@@ -90,15 +91,10 @@ class Sampler {
   std::optional<Interval> last_call_;
 };
 
-std::optional<TrialId> trial_of(const Observation& run, const Criterion& criterion) {
-  const std::optional<PointId> point = run.point_with(criterion.point);
-  return point ? trial_at(run.trace(), *point) : std::nullopt;
-}
-
 // All copies of the task.
 std::vector<TaskId> tasks_of(const Observation& run, const Criterion& criterion) {
   const auto& measure = std::get<MetricMeasure>(criterion.measure);
-  const std::optional<TrialId> trial = trial_of(run, criterion);
+  const std::optional<TrialId> trial = run.trial_with(criterion.point);
   std::vector<TaskId> tasks;
   if (!trial || !measure.subject) return tasks;
   for (const TaskId id : run.index().tasks_of(*trial)) {
@@ -157,9 +153,8 @@ void sample_range(Sampler& sampler, const Observation& run, const std::string& n
 
 bool is_sampled(const Criterion& criterion) {
   const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
-  if (measure == nullptr || !info(measure->metric).distribution ||
-      info(measure->metric).scope == Scope::report)
-    return false;
+  if (is_of_jobs(criterion.measure)) return true;
+  if (measure == nullptr || !info(measure->metric).distribution) return false;
   // A task's calls and waits include those of steps that leave no op.
   return criterion.selector ||
          (measure->subject && measure->metric != Metric::call_time && measure->metric != Metric::wait);
@@ -172,9 +167,10 @@ void for_each_sample(const Observation& run, const Criterion& criterion,
     sample_task(sampler, run, criterion);
     return;
   }
-  const std::optional<TrialId> trial = trial_of(run, criterion);
+  const std::optional<TrialId> trial = run.trial_with(criterion.point);
   if (!trial && !run.trace().points.empty()) return;
-  const auto& [kind, text] = *criterion.selector;
+  const Selector::Kind kind = criterion.selector->kind;
+  const std::string& text = criterion.selector->text;
   if (kind == Selector::Kind::range) {
     sample_range(sampler, run, text, trial);
   } else if (kind == Selector::Kind::name) {
@@ -191,6 +187,10 @@ void for_each_sample(const Observation& run, const Criterion& criterion,
 Runs samples_of(RunSet run_set, const Criterion& criterion) {
   Runs runs;
   for (const Observation& run : run_set) {
+    if (is_of_jobs(criterion.measure)) {
+      runs.push_back(job_samples(run, criterion));
+      continue;
+    }
     std::vector<Nanos>& samples = runs.emplace_back();
     for_each_sample(run, criterion, [&](const Sample& sample) { samples.push_back(sample.value); });
     // If the executing time of some ops is unknown, the rest are a biased sample, and are dropped.

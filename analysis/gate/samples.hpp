@@ -16,7 +16,7 @@ struct Sample {
 // Whether the criterion is a statistic of samples that the gate can take from a trace and pool.
 bool is_sampled(const Criterion& criterion);
 
-// In the order in which they were taken. A sample's ops last only for the call.
+// Not for a metric of jobs. In the order in which they were taken. A sample's ops last only for the call.
 void for_each_sample(const Observation& run, const Criterion& criterion,
                      const std::function<void(const Sample&)>& visit);
 

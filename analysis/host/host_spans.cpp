@@ -169,6 +169,11 @@ std::vector<Time> HostSpans::changes_in(ThreadKey thread, Interval when) const {
   return changes;
 }
 
+bool HostSpans::is_sampled(ThreadKey thread) const {
+  const auto found = threads_.find(thread);
+  return found != threads_.end() && found->second.sampled;
+}
+
 bool HostSpans::is_tuning(ThreadKey thread, Time time) const {
   const auto found = threads_.find(thread);
   return found != threads_.end() && found->second.tuning.contains(time);

@@ -27,6 +27,7 @@ class HostSpans {
   [[nodiscard]] Place place_of(ThreadKey thread, Interval when, Reason reason, Maybe<NameId> call) const;
   // The moments in `when` at which the thread went on to another place, as far as samples show them.
   [[nodiscard]] std::vector<Time> changes_in(ThreadKey thread, Interval when) const;
+  [[nodiscard]] bool is_sampled(ThreadKey thread) const;
   // Whether an autotuner ran, so that what the thread launched was a trial.
   [[nodiscard]] bool is_tuning(ThreadKey thread, Time time) const;
   // Whether such a mark can be the thread's way to wait for the GPU.

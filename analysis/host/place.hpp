@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/reason.hpp"
+#include "trace/reason.hpp"
 #include "trace/sample.hpp"
 
 namespace gpuwait {

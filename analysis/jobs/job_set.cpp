@@ -32,7 +32,7 @@ JobSets::JobSets(const Analysis& analysis) : next_id_(analysis.trace().jobs.size
     const auto is_same = [&](const JobSet& set) { return !set.trial && set.name == name; };
     if (std::ranges::none_of(sets_, is_same)) add_ranges({.name = name}, analysis.jobs_of(name));
   }
-  if (trace.trials.empty() && analysis.ranges().empty()) {
+  if (analysis.detects_jobs()) {
     RangeFamily family = detect_job_ranges(analysis);
     if (!family.ranges.empty())
       detected_ = jobs_of_ranges(trace, std::move(family.ranges), analysis.thread_groups());

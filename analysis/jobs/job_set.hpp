@@ -50,7 +50,7 @@ struct JobSet {
   bool closes_early = false;
 };
 
-// The sets for a scenario's tasks and for the ranges that were asked for, or else the one that is detected.
+// The sets for a scenario's tasks and for the ranges that were asked for, and the one that is detected.
 // Tasks' runs alone have none.
 class JobSets {
  public:

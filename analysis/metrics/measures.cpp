@@ -40,6 +40,7 @@ bool owns(const Trace& trace, const RowOwner& owner, const MetricMeasure& measur
       if (task != nullptr) return owner.process == task->process;
       return measure.process || !owner.process;
     case Scope::device:
+    case Scope::job:
     case Scope::report:
       break;
   }

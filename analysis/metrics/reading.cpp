@@ -28,8 +28,8 @@ Reading reading_of(const SummaryRow& row) {
 
 std::string format_measured(double value, const Measure& measure) {
   const auto* metric = std::get_if<MetricMeasure>(&measure);
-  const bool share =
-      metric == nullptr || metric->metric == Metric::gpu_share || metric->metric == Metric::wait_share;
+  const bool share = metric == nullptr || metric->as_share || metric->metric == Metric::gpu_share ||
+                     metric->metric == Metric::wait_share;
   return format_measured(value, Reading{.unit = unit_of(measure), .share = share});
 }
 
@@ -39,7 +39,7 @@ std::string format_measured(double value, const Reading& reading) {
 
 Unit unit_of(const Measure& measure) {
   const auto* metric = std::get_if<MetricMeasure>(&measure);
-  return metric == nullptr ? Unit::ratio : info(metric->metric).unit;
+  return metric == nullptr || metric->as_share ? Unit::ratio : info(metric->metric).unit;
 }
 
 }  // namespace gpuwait

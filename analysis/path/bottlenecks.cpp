@@ -72,6 +72,20 @@ struct Pool {
     return sampled > time / 4 ? largest_of(lines) : Maybe<CodeId>();
   }
 
+  [[nodiscard]] std::vector<std::pair<Place, double>> busiest_lines() const {
+    std::map<CodeId, std::map<Place, Nanos>> lines;
+    for (const auto& [place, here] : places) {
+      if (place.line) lines[*place.line][place] = here.time;
+    }
+    std::vector<std::pair<Place, double>> found;
+    for (const auto& [line, there] : lines) {
+      double& share = found.emplace_back(largest_of(there), 0).second;
+      for (const auto& [place, length] : there) share += std::chrono::duration<double>(length) / time;
+    }
+    std::ranges::stable_sort(found, std::greater{}, &std::pair<Place, double>::second);
+    return found;
+  }
+
   [[nodiscard]] std::vector<std::pair<CodeId, double>> busiest_functions(const Trace& trace) const {
     std::map<std::pair<NameId, NameId>, std::pair<CodeId, double>> by_function;
     Nanos sampled{};
@@ -203,6 +217,7 @@ class PathPools {
     Nanos most{};
     const Maybe<CodeId> line = pool.busiest_line();
     if (reason == Reason::launch_bound) found.functions = pool.busiest_functions(analysis_.trace());
+    if (reason == Reason::host_code) found.lines = pool.busiest_lines();
     for (const auto& [place, here] : pool.places) {
       if (here.time > most && (!line || place.line == line))
         std::tie(most, found.place, found.longest) = std::tie(here.time, place, here.longest);
@@ -255,6 +270,7 @@ PathProfile profile_paths(const Analysis& analysis, const JobSet& set) {
   if (profile.jobs == 0) return profile;
   profile.job_time /= profile.jobs;
   pools.finish(profile);
+  if (!set.trial) profile.between = largest_pause(analysis, set);
   return profile;
 }
 

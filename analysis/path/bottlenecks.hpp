@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/jobs/job_set.hpp"
+#include "analysis/path/pauses.hpp"
 #include "analysis/path/segment.hpp"
 
 namespace gpuwait {
@@ -21,6 +22,8 @@ struct Bottleneck {
   Segment longest;             // at that place
   // For `launch_bound`: the functions that samples found running, each with its share, the greatest first.
   std::vector<std::pair<CodeId, double>> functions;
+  // For `host_code`, which pools a function's lines: the same of those.
+  std::vector<std::pair<Place, double>> lines;
 };
 
 // The jobs at one end of the distribution, and what they would gain most by.
@@ -41,6 +44,7 @@ struct PathProfile {
   std::vector<Bottleneck> bottlenecks;  // that gain 2% or more, the greatest gain first
   JobGroup typical;                     // the middle half
   JobGroup slowest;                     // the slowest twentieth, of those that stand out
+  std::optional<Pause> between;         // what the jobs' threads did most between one job and the next
 };
 
 PathProfile profile_paths(const Analysis& analysis, const JobSet& set);

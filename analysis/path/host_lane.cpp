@@ -111,7 +111,9 @@ void HostLane::wait_for(const Op& op, const Segment& wait) {
 void HostLane::add_plain_work(Interval when, const Op* next) {
   Segment work{.when = when, .reason = Reason::launch_bound, .op = next, .thread = thread_.number};
   const bool is_long = when.length() >= long_work_;
-  if (stall_ && (!is_long || when.length() <= stall_->waited)) {
+  // Samples can name the work itself. The sync keeps its gain all the same.
+  const bool is_named = when.length() >= long_host_work && analysis_->host_spans().is_sampled(thread_);
+  if (stall_ && (!is_long || (when.length() <= stall_->waited && !is_named))) {
     std::tie(work.reason, work.call, work.stays) = std::tuple(stall_->idle.reason, stall_->idle.call, true);
   } else if (is_long) {
     const bool has_calls = analysis_->trace().provenance.evidence.contains(evidence::blocking_calls);

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 // A shorter wait is what it takes to wake a thread.
 constexpr Nanos least_core_wait = 100us;
-// A thread can be far from where a slower read found it.
+// A thread that runs can be far from where a slower read found it.
 constexpr Nanos longest_read = 500us;
 // Each takes four of the recorder's open files.
 constexpr std::size_t most_threads = 64;
@@ -132,7 +132,10 @@ void ProcessSampler::add_python(const Thread& thread, ThreadSample& sample) {
 
   const Python::RawStack raw = python_->raw_stack(id);
   const Time read = clock_.now();
-  if (read - sample.seen.start > longest_read) throw TornRead();
+  if (read - sample.seen.start > longest_read &&
+      (thread.doing.program_counter == 0 || thread.status.schedule() != thread.schedule ||
+       thread.status.doing() != thread.doing))
+    throw TornRead();
   sample.seen.start = sample.seen.end = sample.seen.start + (read - sample.seen.start) / 2;
   if (sample.holder)
     sample.holder_stack = python_->stack_of(holder.thread, python_->raw_stack(holder.thread));

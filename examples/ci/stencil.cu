@@ -23,14 +23,14 @@ void check(cudaError_t status) {
 }
 
 __attribute__((noinline)) void update_boundary() {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(750);
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(860);
   while (std::chrono::steady_clock::now() < end) {
   }
 }
 
 int main(int argc, char** argv) {
   const std::string regression = argc > 1 ? argv[1] : "";
-  const int count = (regression == "slow_kernel" ? 10 : 8) << 20;
+  const int count = (regression == "slow_kernel" ? 71 : 56) << 17;
   float* from = nullptr;
   float* to = nullptr;
   for (float** values : {&from, &to}) {

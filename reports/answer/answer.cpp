@@ -88,7 +88,26 @@ std::string unseen_faults_sentence(const Trace& trace) {
          "computing. gpuwait record keeps them, and so does nsys with --cuda-um-gpu-page-faults=true.";
 }
 
+std::string pause_phrase(const Trace& trace, const PathProfile& profile) {
+  const Pause& pause = profile.between.value();
+  const std::string place = place_text(trace, pause.place);
+  return fmt::format("{} of it for {}{}",
+                     format_time(pause.time / std::max<std::int64_t>(profile.jobs - 1, 1)),
+                     name_of(pause.reason), place.empty() ? "" : " in " + place);
+}
+
+// A thread that sleeps there may only be waiting for the next request.
+bool works_between_jobs(const PathProfile& profile) {
+  return profile.between && profile.between->reason != Reason::blocked &&
+         profile.between->time > profile.job_time * profile.jobs / 2;
+}
+
 std::string health_sentence(const Trace& trace, const PathProfile& profile) {
+  if (works_between_jobs(profile)) {
+    return fmt::format("There is little to gain inside it. But {} lie between one and the next, {}.",
+                       format_time(profile.set->between / std::max<std::int64_t>(profile.jobs - 1, 1)),
+                       pause_phrase(trace, profile));
+  }
   if (!unseen_faults_sentence(trace).empty()) return "No wait that the trace shows costs it as much as 10%.";
   if (profile.compute < profile.job_time / 2) return "No one fix would shorten it by as much as 10%.";
   if (profile.bottlenecks.empty()) return "It is healthy: no wait costs it as much as 2%.";
@@ -120,11 +139,15 @@ std::string slowest_sentence(const Report& report, const PathProfile& profile) {
 
 std::string untraced_sentence(const PathProfile& profile) {
   if (!profile.untraced || profile.job_time - *profile.untraced < profile.job_time / 50) return "";
-  return fmt::format("Untraced, it would take about {}: recording adds an estimated {} (profiler).",
-                     format_time(*profile.untraced), format_time(profile.job_time - *profile.untraced));
+  const bool is_in_gain =
+      !is_healthy(profile) &&
+      std::ranges::count(profile.bottlenecks, Reason::launch_bound, &Bottleneck::reason) > 0;
+  return fmt::format("Untraced, it would take about {}: recording adds an estimated {} (profiler){}.",
+                     format_time(*profile.untraced), format_time(profile.job_time - *profile.untraced),
+                     is_in_gain ? ", which launch_bound's gain includes" : "");
 }
 
-std::string set_apart_sentence(const PathProfile& profile) {
+std::string set_apart_sentence(const Trace& trace, const PathProfile& profile) {
   const JobSet& set = *profile.set;
   const std::int64_t first_jobs = std::ranges::count_if(set.jobs, &TimedJob::is_start_up);
   std::vector<std::string> parts;
@@ -136,10 +159,12 @@ std::string set_apart_sentence(const PathProfile& profile) {
                                                                   : counted(first_jobs, job_noun(set)))
                          : ""));
   }
-  if (!set.trial && set.between > profile.job_time * profile.jobs / healthy_part)
+  if (!set.trial && !(is_healthy(profile) && works_between_jobs(profile)) &&
+      set.between > profile.job_time * profile.jobs / healthy_part)
     parts.push_back(fmt::format(
-        "{} between one {} and the next{}",
+        "{} between one {} and the next{}{}",
         format_time(set.between / std::max<std::int64_t>(profile.jobs - 1, 1)), job_noun(set),
+        profile.between ? " (" + pause_phrase(trace, profile) + ')' : "",
         set.ops_between >= profile.jobs - 1
             ? ", in which its thread uses the GPU too; a range around the whole loop body would explain that"
             : ""));
@@ -223,7 +248,7 @@ std::vector<Section> answer_sections(const Report& report, std::span<const PathP
   }
   parts.remarks = {
       unseen_faults_sentence(report.trace()), untraced_sentence(profile), slowest_sentence(report, profile),
-      set_apart_sentence(profile),
+      set_apart_sentence(report.trace(), profile),
       is_healthy(profile) ? "" : missing_evidence(report.trace(), *profile.set, profile.bottlenecks.front())};
   if (profile.jobs == 1 && std::ranges::count(profile.bottlenecks, Reason::compile, &Bottleneck::reason) > 0)
     parts.remarks.emplace_back(

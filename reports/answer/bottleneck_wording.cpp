@@ -15,10 +15,10 @@ namespace gpuwait {
 namespace {
 
 // The wait that the bottleneck's longest segment is a part of.
-std::optional<Instance> wait_behind(const Report& report, const Bottleneck& bottleneck) {
+std::optional<Instance> wait_behind(const Analysis& analysis, const Bottleneck& bottleneck) {
   const Segment& longest = bottleneck.longest;
   if (longest.op == nullptr || !longest.cause) return std::nullopt;
-  for (const Wait& wait : report.analysis->waits().of(*longest.op)) {
+  for (const Wait& wait : analysis.waits().of(*longest.op)) {
     if (wait.cause == longest.cause && wait.when.overlaps(longest.when)) return Instance{longest.op, wait};
   }
   return std::nullopt;
@@ -31,7 +31,7 @@ bool is_in_collective(const Trace& trace, const Bottleneck& bottleneck) {
 }
 
 std::string contention_phrase(const Report& report, const Bottleneck& bottleneck) {
-  const std::optional<Instance> instance = wait_behind(report, bottleneck);
+  const std::optional<Instance> instance = wait_behind(*report.analysis, bottleneck);
   if (!instance && bottleneck.longest.cause == Cause::memory_wait)
     return "a sync waits for a value in memory or a semaphore, in " +
            place_text(report.trace(), bottleneck.place);
@@ -96,14 +96,20 @@ std::string launch_phrase(const Trace& trace, const PathProfile& profile, const 
 std::string host_code_phrase(const Trace& trace, const PathProfile& profile, const Bottleneck& bottleneck,
                              const std::string& in_place) {
   const Segment& longest = bottleneck.longest;
-  const std::string text = "the GPU has nothing to do during long stretches of host work" + in_place +
-                           in_some_jobs(profile, bottleneck);
-  if (bottleneck.place.line) return text;
-  return text + fmt::format(". The longest is {}, at {:.3f} s{}", format_time(longest.when.length()),
-                            std::chrono::duration<double>(longest.when.start.time_since_epoch()).count(),
-                            longest.op == nullptr
-                                ? ""
-                                : ", before the launch of " + readable_label(trace, *longest.op));
+  const std::string text = "the GPU has nothing to do during long stretches of host work";
+  if (bottleneck.lines.size() > 1 && bottleneck.lines[0].second < 0.9) {
+    std::vector<std::string> lines;
+    for (const auto& [place, share] :
+         std::span(bottleneck.lines).first(std::min<std::size_t>(bottleneck.lines.size(), 3)))
+      lines.push_back(fmt::format("{:.0f}% in {}", 100 * share, place_text(trace, place)));
+    return text + in_some_jobs(profile, bottleneck) + ": " + joined(lines, ", ");
+  }
+  if (bottleneck.place.line) return text + ", most of all" + in_place + in_some_jobs(profile, bottleneck);
+  return text + in_place + in_some_jobs(profile, bottleneck) +
+         fmt::format(
+             ". The longest is {}, at {:.3f} s{}", format_time(longest.when.length()),
+             std::chrono::duration<double>(longest.when.start.time_since_epoch()).count(),
+             longest.op == nullptr ? "" : ", before the launch of " + readable_label(trace, *longest.op));
 }
 
 // Whether its place is the host function's own run, and not the call that queued it.
@@ -151,7 +157,7 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
       return "its kernels stand still for pages of managed memory" + mostly;
     case Reason::throttled:
       return "its kernels take longer " +
-             cause_phrase(*report.analysis, wait_behind(report, bottleneck).value());
+             cause_phrase(*report.analysis, wait_behind(*report.analysis, bottleneck).value());
     case Reason::host_code:
       if (bottleneck.cause == Cause::host_function)
         return "its stream waits for a host function" + (was_run(trace, bottleneck.longest) ? "" : in_place);
@@ -167,16 +173,16 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
   return "the trace does not show what took this time" + mostly;
 }
 
-std::string remedy_for_contention(const Report& report, const Bottleneck& bottleneck) {
-  const std::optional<Instance> instance = wait_behind(report, bottleneck);
+std::string remedy_for_contention(const Analysis& analysis, const Bottleneck& bottleneck) {
+  const std::optional<Instance> instance = wait_behind(analysis, bottleneck);
   if (!instance && bottleneck.longest.cause == Cause::memory_wait) return "writing the value sooner";
   if (!instance)
     return "waiting for its own stream, and not for the whole device, if it needs nothing of that work";
-  const Framework framework = framework_of(report.trace());
+  const Framework framework = framework_of(analysis.trace());
   if (instance->wait.cause == Cause::dispatch_order && !instance->op->in_graph && framework != Framework::jax)
     return fmt::format("a stream of higher priority for this work: {}. It then waits for one block only",
                        priority_in(framework));
-  return remedy_for(*report.analysis, *instance);
+  return remedy_for(analysis, *instance);
 }
 
 // Empty if the reason's usual remedy fits what the samples show.
@@ -192,7 +198,7 @@ std::string_view remedy_at_place(const Trace& trace, const Bottleneck& bottlenec
   if (place.sleep == ThreadState::on_timer)
     return "waiting for the event itself in place of a timer, or sleeping only once the GPU has work queued";
   if (place.sleep == ThreadState::on_lock)
-    return "making the thread that it waits for faster, or having it work further ahead";
+    return "having whatever it waits for ready sooner, or waiting only once the GPU has work queued";
   if (!place.callee) return {};
   const CodeLine& callee = trace.code[*place.callee];
   const KnownFunction* known = known_function(trace.names[callee.file], trace.names[callee.function]);
@@ -214,22 +220,22 @@ std::string percentage(Nanos part, Nanos whole) {
   return fmt::format("{:.{}f}%", percent, near_an_end ? 1 : 0);
 }
 
-std::string remedy_of(const Report& report, const Bottleneck& bottleneck) {
-  if (bottleneck.reason == Reason::contention) return remedy_for_contention(report, bottleneck);
-  const std::optional<Instance> wait = wait_behind(report, bottleneck);
+std::string remedy_of(const Analysis& analysis, const Bottleneck& bottleneck) {
+  if (bottleneck.reason == Reason::contention) return remedy_for_contention(analysis, bottleneck);
+  const std::optional<Instance> wait = wait_behind(analysis, bottleneck);
   if (wait && (wait->wait.cause == Cause::throttled || wait->wait.cause == Cause::host_function))
-    return remedy_for(*report.analysis, *wait);
-  if (const std::string_view own = remedy_at_place(report.trace(), bottleneck); !own.empty())
+    return remedy_for(analysis, *wait);
+  if (const std::string_view own = remedy_at_place(analysis.trace(), bottleneck); !own.empty())
     return std::string(own);
-  if (std::string own = remedy_for_call(report.trace(), bottleneck.longest.call); !own.empty()) return own;
+  if (std::string own = remedy_for_call(analysis.trace(), bottleneck.longest.call); !own.empty()) return own;
   const Op* op = bottleneck.longest.op;
   if (bottleneck.reason == Reason::launch_bound && op != nullptr && op->in_graph)
     return "one graph for the whole job, with fewer and larger nodes";
-  return std::string(remedy_in(framework_of(report.trace()), bottleneck.reason));
+  return std::string(remedy_in(framework_of(analysis.trace()), bottleneck.reason));
 }
 
 Statement statement_of(const Report& report, const PathProfile& profile, const Bottleneck& bottleneck) {
-  const std::string remedy = remedy_of(report, bottleneck);
+  const std::string remedy = remedy_of(*report.analysis, bottleneck);
   return {fmt::format("{} ({}) {}: {}.", format_time(bottleneck.gain),
                       percentage(bottleneck.gain, profile.job_time), name_of(bottleneck.reason),
                       phrase_of(report, profile, bottleneck)),
@@ -249,9 +255,12 @@ std::string missing_evidence(const Trace& trace, const JobSet& set, const Bottle
   const bool is_placed =
       place.what || place.line || (place.site && family_of(trace.names[*place.site]) != family_of(set.name));
   if (bottleneck.reason != Reason::host_code || is_placed) return "";
-  return fmt::format("The trace does not show what the host did in those stretches. {} would.",
-                     trace.samples.empty() ? "A recording by gpuwait record, which samples its threads,"
-                                           : "A recording with stacks, or NVTX ranges inside the job,");
+  const char* with_samples = trace.stacks.empty()
+                                 ? "A recording with stacks, or NVTX ranges inside the job,"
+                                 : "A program built with -g and not stripped, or NVTX ranges inside the job,";
+  return fmt::format(
+      "The trace does not show what the host did in those stretches. {} would.",
+      trace.samples.empty() ? "A recording by gpuwait record, which samples its threads," : with_samples);
 }
 
 }  // namespace gpuwait

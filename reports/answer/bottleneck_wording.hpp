@@ -16,7 +16,7 @@ std::string_view job_noun(const JobSet& set);
 std::string percentage(Nanos part, Nanos whole);
 
 // What to do about it, in the terms of the trace's framework. Empty if the evidence suggests nothing.
-std::string remedy_of(const Report& report, const Bottleneck& bottleneck);
+std::string remedy_of(const Analysis& analysis, const Bottleneck& bottleneck);
 
 // Its gain, its reason and its place; then its remedy, and how long a job would take.
 Statement statement_of(const Report& report, const PathProfile& profile, const Bottleneck& bottleneck);

@@ -35,7 +35,8 @@ std::string function_text(const Trace& trace, CodeId code) {
   if (line.module) return name;
   if (const KnownFunction* known = known_function(trace.names[line.file], name))
     return std::string(known->label);
-  if (name.find('.') != std::string::npos) return name;
+  if (trace.names[line.file].starts_with("<frozen importlib")) return "import";
+  if (name.find('.') != std::string::npos || trace.names[line.file].starts_with('<')) return name;
   const std::filesystem::path file = trace.names[line.file];
   return (file.stem() == "__init__" ? file.parent_path().filename() : file.stem()).string() + '.' + name;
 }

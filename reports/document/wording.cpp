@@ -114,12 +114,16 @@ std::string measure_phrase(const Measure& measure) {
     return fmt::format("{} of {}", names.at(index_of(relation->relation)), joined(subjects, ", "));
   }
   const auto& metric = std::get<MetricMeasure>(measure);
-  const std::vector<std::string> words{metric.subject ? subject_phrase(*metric.subject) : "",
-                                       metric.process ? "process " + *metric.process : "",
-                                       metric.alone ? "(alone)" : "",
-                                       std::string(metric.cause ? name_of(*metric.cause) : ""),
-                                       std::string(info(metric.metric).name),
-                                       std::string(metric.stat == Stat::value ? "" : name_of(metric.stat))};
+  const std::vector<std::string> words{
+      metric.subject ? subject_phrase(*metric.subject) : "",
+      metric.process ? "process " + *metric.process : "",
+      metric.alone ? "(alone)" : "",
+      std::string(metric.cause ? name_of(*metric.cause) : ""),
+      std::string(metric.reason ? name_of(*metric.reason) : info(metric.metric).name),
+      metric.as_share ? "share"
+      : metric.reason ? "time"
+                      : "",
+      std::string(metric.stat == Stat::value ? "" : name_of(metric.stat))};
   return joined(words, " ");
 }
 

@@ -4,6 +4,7 @@
 #include "reports/document/wording.hpp"
 #include "reports/explain/remedies.hpp"
 #include "reports/gate/gate_report.hpp"
+#include "reports/gate/job_wording.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -22,11 +23,17 @@ std::string part_phrase(const CausePart& part) {
 
 }  // namespace
 
+std::string jobs_name(const Selector& selector) {
+  if (selector.source == JobSet::Source::period) return "an iteration";
+  return selector.source == JobSet::Source::whole_trace ? "the whole trace" : selector.text;
+}
+
 std::string figure_phrase(const Criterion& criterion, Names names) {
   std::string whose;
   if (criterion.selector) {
-    const auto& [kind, text] = *criterion.selector;
-    whose = kind == Selector::Kind::range ? "range " + text : "kernel " + text;
+    const auto& [kind, text, source] = *criterion.selector;
+    whose = criterion.selector->is_of_jobs() ? "range " + text : "kernel " + text;
+    if (kind == Selector::Kind::jobs) whose = text;
     if (kind == Selector::Kind::name) whose = names == Names::whole ? text : short_name(text);
   }
   const std::string point = label_of(Point{criterion.point});
@@ -55,6 +62,8 @@ std::string change_cell(const Change& change) {
 
 std::string evidence_sentence(const Check& check) {
   std::vector<std::string> parts;
+  if (check.stalls && check.stalls->count > 0)
+    return joined(std::vector{stalls_phrase(check), check.reason}, "; ") + '.';
   if (check.change) {
     parts.push_back(fmt::format("went from {} to {}, a change of {} where {} is tolerated",
                                 time_text(check.baseline->estimate.value),
@@ -69,6 +78,7 @@ std::string evidence_sentence(const Check& check) {
 }
 
 std::vector<std::string> blame_sentences(const Check& check) {
+  if (!check.reasons.empty()) return reason_sentences(check);
   std::vector<std::string> sentences;
   for (const CausePart& part : check.causes) {
     if (part.growth() <= 0 || part.growth() < worth_naming * check.causes.front().growth()) break;

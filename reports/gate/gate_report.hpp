@@ -19,9 +19,12 @@ struct GateReport {
   bool saved = false;
 };
 
+// Of a program's details: only those that changed, or all.
+enum class Details : bool { changed, all };
+
 // The first section's heading is the verdict.
-std::vector<Section> check_sections(const GateReport& report);
-std::vector<Section> comparison_sections(const GateReport& report);
+std::vector<Section> check_sections(const GateReport& report, Details details);
+std::vector<Section> comparison_sections(const GateReport& report, Details details);
 
 void write_gate_json(std::ostream& out, const GateReport& report);
 void write_gate_csv(std::ostream& out, const GateReport& report);
@@ -32,6 +35,8 @@ void write_junit(std::ostream& out, const GateReport& report);
 
 enum class Names : bool { shortened, whole };
 
+// "step", or for jobs that have no name "an iteration" or "the whole trace".
+std::string jobs_name(const Selector& selector);
 // "urgent start_latency p99 at block_time=1ms".
 std::string figure_phrase(const Criterion& criterion, Names names = Names::shortened);
 // The same without the statistic.
@@ -46,7 +51,7 @@ std::string change_cell(const Change& change);
 
 // What was measured against what, and why that decides nothing if it does not.
 std::string evidence_sentence(const Check& check);
-// Which causes grew, behind which blockers, and what to try.
+// Which causes or reasons grew, behind which blockers or at which places, and what to try.
 std::vector<std::string> blame_sentences(const Check& check);
 
 }  // namespace gpuwait

@@ -7,6 +7,7 @@
 #include "reports/document/markup.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/gate/gate_report.hpp"
+#include "reports/gate/job_wording.hpp"
 #include "reports/json/reading_json.hpp"
 
 // The gate's results for programs to read.
@@ -31,17 +32,33 @@ Json cause_json(const CausePart& part) {
           {"change_ns", std::llround(part.growth())}};
 }
 
+Json reason_json(const ReasonPart& part) {
+  return {{"reason", name_of(part.reason)},
+          {"where", text_or_null(where_of(part, true))},
+          {"baseline_ns", std::llround(part.before)},
+          {"measured_ns", std::llround(part.after)},
+          {"change_ns", std::llround(part.growth())}};
+}
+
+Json stalls_json(const Stalls& stalls) {
+  return {
+      {"count", stalls.count}, {"in_baseline", stalls.in_baseline}, {"shortest_ns", stalls.shortest.count()}};
+}
+
 Json check_json(const Check& check) {
   const Criterion& criterion = check.criterion;
   const auto* measure = std::get_if<MetricMeasure>(&criterion.measure);
   const bool of_task = measure != nullptr && measure->subject;
-  const bool of_range = criterion.selector && criterion.selector->kind == Selector::Kind::range;
+  const bool of_range = criterion.selector && criterion.selector->is_of_jobs();
   const Unit unit = unit_of(criterion.measure);
   Json point = Json::object();
   for (const Parameter& each : criterion.point) point[each.name] = each.value;
   Json causes = array_of(check.causes, cause_json);
-  for (Json& cause : causes) {
-    if (criterion.is_budget()) cause["baseline_ns"] = cause["change_ns"] = nullptr;
+  Json reasons = array_of(check.reasons, reason_json);
+  for (Json* parts : {&causes, &reasons}) {
+    for (Json& part : *parts) {
+      if (criterion.is_budget()) part["baseline_ns"] = part["change_ns"] = nullptr;
+    }
   }
   return {{"name", figure_phrase(criterion, Names::whole)},
           {"kind", criterion.is_budget() ? "budget" : "baseline"},
@@ -60,7 +77,10 @@ Json check_json(const Check& check) {
           {"baseline", check.baseline ? reading_json(*check.baseline) : Json()},
           {"change", check.change ? change_json(*check.change) : Json()},
           {"samples_needed", or_null(check.samples_needed)},
-          {"causes", causes}};
+          {"causes", causes},
+          {"reasons", reasons},
+          {"stalls", check.stalls && check.stalls->count > 0 ? stalls_json(*check.stalls) : Json()},
+          {"baseline_kernel", text_or_null(criterion.old_name)}};
 }
 
 void write_case(std::ostream& out, const GateReport& report, const Check& check) {
@@ -80,8 +100,9 @@ void write_case(std::ostream& out, const GateReport& report, const Check& check)
   out << xml_text(evidence_sentence(check)) << '\n';  // GitLab shows only the content
   if (check.outcome != Outcome::skipped) {
     const Judgement& judgement = report.judgement;
-    for (const auto& lines : {blame_sentences(check), judgement.doubts, judgement.differences}) {
-      for (const std::string& line : lines) out << xml_text(line) << '\n';
+    for (const auto& lines :
+         {blame_sentences(check), judgement.doubts, judgement.differences, {judgement.why_open}}) {
+      for (const std::string& line : lines) out << (line.empty() ? "" : xml_text(line) + '\n');
     }
     out << xml_text("Trace: " + joined(report.traces, ", "));
   }
@@ -99,7 +120,8 @@ void write_gate_json(std::ostream& out, const GateReport& report) {
                  {"baselines", report.baselines},
                  {"doubts", judgement.doubts},
                  {"differences", judgement.differences},
-                 {"skipped_unlisted", judgement.unlisted}},
+                 {"skipped_unlisted", judgement.unlisted},
+                 {"reason", text_or_null(judgement.why_open)}},
                 "checks");
   for (const Check& check : judgement.checks) document.add(check_json(check));
   document.close();
@@ -132,7 +154,9 @@ void write_gate_csv(std::ostream& out, const GateReport& report) {
                                                                  {"tolerance", "/change/tolerance"},
                                                                  {"cause", "/causes/0/cause"},
                                                                  {"blocker", "/causes/0/blocker"},
-                                                                 {"reason", "/reason"}};
+                                                                 {"reason", "/reason"},
+                                                                 {"grown_reason", "/reasons/0/reason"},
+                                                                 {"where", "/reasons/0/where"}};
   CsvWriter csv(out);
   for (const auto& [header, place] : columns) csv.text(header);
   csv.end_row();
@@ -164,9 +188,10 @@ void write_junit(std::ostream& out, const GateReport& report) {
       << "  <testsuite name=\"gpuwait check " << xml_text(report.subject) << "\" " << counts << ">\n";
   for (const Check& check : judgement.checks) write_case(out, report, check);
   if (lone > 0) {
-    out << R"(    <testcase classname="gpuwait.baseline" name="something to compare">)"
-        << R"(<error type="undecided" message="nothing has enough samples in both traces">)"
-        << "nothing has enough samples in both traces</error></testcase>" << '\n';
+    out << fmt::format(R"(    <testcase classname="gpuwait.baseline" name="something to compare">)"
+                       R"(<error type="undecided" message="{0}">{0}</error></testcase>)",
+                       xml_text(judgement.why_open))
+        << '\n';
   }
   out << "  </testsuite>\n</testsuites>\n";
 }

@@ -76,10 +76,12 @@ std::string load_process(const Field& field, const std::vector<const Mix*>& mixe
              suggest(field.text(), {names.begin(), names.end()}));
 }
 
-Metric load_metric(const Field& field) {
+Metric load_metric(const Field& field, bool in_budget) {
   std::vector<std::string> names;
   for (const MetricInfo& metric : all_metrics()) {
-    if (metric.scope == Scope::report) continue;
+    if (metric.scope == Scope::job && !in_budget && field.is_word(plain_word(metric.name)))
+      field.fail("can be bounded only in a budget file; give that to gpuwait check with --budget");
+    if (metric.scope == Scope::report || (metric.scope == Scope::job && !in_budget)) continue;
     if (field.is_word(plain_word(metric.name))) return metric.metric;
     names.emplace_back(metric.name);
   }
@@ -106,11 +108,45 @@ Stat load_stat(const FieldTable& table, const MetricInfo& metric) {
   field.fail(fmt::format("is not a statistic of {}; choose from {}", metric.name, fmt::join(names, ", ")));
 }
 
+Reason load_reason(const Field& field) {
+  for (std::size_t reason = 0; reason < reason_names.size(); ++reason) {
+    if (field.is_word(plain_word(reason_names.at(reason)))) return static_cast<Reason>(reason);
+  }
+  field.fail("is not a reason; " + suggest(field.text(), {reason_names.begin(), reason_names.end()}));
+}
+
+MetricMeasure load_job_measure(const FieldTable& table, Metric metric) {
+  for (const char* key : {"kernel", "cause", "process", "alone"}) {
+    if (const auto field = table.find(key))
+      field->fail("does not apply to the time of whole jobs; remove it");
+  }
+  MetricMeasure measure{.metric = metric};
+  if (const auto task = table.find("task")) measure.subject = Subject{task->text()};
+  if (const auto reason = table.find("reason")) {
+    if (metric != Metric::job_time)
+      reason->fail(fmt::format("does not go with {}; remove the metric", info(metric).name));
+    measure.reason = load_reason(*reason);
+  }
+  const bool is_part = measure.reason || (metric != Metric::job_time && metric != Metric::span);
+  const std::optional<Field> bound = table.has("max") ? table.find("max") : table.find("min");
+  measure.as_share = is_part && bound && bound->quantity().value_or(Quantity{}).unit == "%";
+
+  const bool has_stat = table.has("stat") && !table.find("stat")->is_word("value");
+  if (has_stat || (metric == Metric::job_time && !is_part)) {
+    measure.stat = load_stat(table, {.name = info(metric).name, .distribution = true});
+  } else if (measure.reason || measure.as_share || measure.subject || table.has("range")) {
+    measure.stat = Stat::mean;
+  }
+  return measure;
+}
+
 MetricMeasure load_metric_measure(const FieldTable& table, const std::vector<const Mix*>& mixes) {
   const Metric of_cause = table.has("stat") ? Metric::wait : Metric::wait_share;
+  if (table.has("reason") && !table.has("metric")) return load_job_measure(table, Metric::job_time);
   const bool implied = table.has("cause") && !table.has("metric");
   const MetricInfo& metric =
-      info(implied ? of_cause : load_metric(table.require("metric", "\"start_latency\"")));
+      info(implied ? of_cause : load_metric(table.require("metric", "\"start_latency\""), mixes.empty()));
+  if (metric.scope == Scope::job || table.has("reason")) return load_job_measure(table, metric.metric);
   MetricMeasure measure{.metric = metric.metric, .stat = load_stat(table, metric)};
   if (metric.metric == Metric::wait || metric.metric == Metric::wait_share) {
     measure.cause = load_cause(table.require("cause", "\"sm_full\""));
@@ -166,8 +202,8 @@ Measure load_measure(const FieldTable& table, std::vector<std::string> other_key
     if (!one_task && std::ranges::any_of(mixes, [](const Mix* mix) { return mix->timing.rounds == 0; })) {
       field->fail("compares the jobs of one round; give the scenario rounds instead of a duration");
     }
-    if (table.has("kernel") || table.has("range"))
-      field->fail("compares tasks or steps; remove kernel and range");
+    if (table.has("kernel") || table.has("range") || table.has("reason"))
+      field->fail("compares tasks or steps; remove kernel, range and reason");
     return measure;
   }
   other_keys.insert(other_keys.end(), {"task", "process", "metric", "stat", "alone", "cause"});

@@ -38,7 +38,7 @@ bool is_left_out(const FieldTable& table, const Sweep& sweep, const std::vector<
 
 double load_bound(const Field& field, const Measure& measure) {
   const auto* metric = std::get_if<MetricMeasure>(&measure);
-  const Unit unit = metric != nullptr ? info(metric->metric).unit : Unit::ratio;
+  const Unit unit = metric != nullptr && !metric->as_share ? info(metric->metric).unit : Unit::ratio;
   if (unit == Unit::nanoseconds) return static_cast<double>(field.time().count());
   Quantity bound = field.quantity().value_or(Quantity{.unit = "?"});
   if (unit == Unit::bytes_per_second) {
@@ -46,6 +46,8 @@ double load_bound(const Field& field, const Measure& measure) {
     if (const auto bytes = in_bytes(bound)) return *bytes;
     field.fail("is not a bandwidth; write for instance \"20 GB/s\"");
   }
+  if (metric != nullptr && metric->as_share && (bound.unit != "%" || bound.number < 0 || bound.number > 100))
+    field.fail("must be a share from 0% to 100%; min and max are both shares, or both times");
   if (unit == Unit::ratio && bound.unit == "%") bound = {.number = bound.number / 100};
   const bool per_second = unit == Unit::jobs_per_second && (bound.unit == "/s" || bound.unit == "jobs/s");
   if (!bound.unit.empty() && !per_second) {

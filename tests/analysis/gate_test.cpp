@@ -2,9 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include <deque>
-
 #include "analysis/gate/samples.hpp"
+#include "tests/support/gate_fixture.hpp"
 #include "tests/support/gated_traces.hpp"
 #include "tests/support/summary_of.hpp"
 #include "trace/store/file.hpp"
@@ -14,25 +13,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-class Gate : public testing::Test {
- protected:
-  RunSet run_set(const std::vector<Trace>& traces) {
-    std::vector<Observation>& runs = run_sets_.emplace_back();
-    for (const Trace& each : traces) runs.emplace_back(analyses_.emplace_back(each));
-    return runs;
-  }
-  Judgement against(const Trace& trace, const Trace& baseline, const Demands& demands = {}) {
-    return judge_runs(demands, run_set({trace}), run_set({baseline}));
-  }
-  Check within(const Trace& trace, const Budget& budget) {
-    return judge_runs({.budgets = {budget}}, run_set({trace}), {}).checks.at(0);
-  }
-
- private:
-  std::deque<Analysis> analyses_;
-  std::deque<std::vector<Observation>> run_sets_;
-};
 
 Budget at_most(Nanos max, Stat stat = Stat::p99, const char* task = "urgent") {
   return {.measure = MetricMeasure{Metric::start_latency, stat, Subject{task}},
@@ -109,16 +89,12 @@ TEST_F(Gate, TheToleranceIsTheGreaterOfAShareAndATime) {
             Outcome::pass);
 }
 
-TEST_F(Gate, ThinDataCanFailButNotPass) {
-  for (const bool scenario : {true, false}) {
-    const Trace thin = gated_trace({.jobs = 100, .scenario = scenario});
-    const Trace full = gated_trace({.scenario = scenario});
-    for (const auto& [now, then] : {std::pair{&thin, &thin}, {&thin, &full}, {&full, &thin}})
-      EXPECT_EQ(against(*now, *then).standing.outcome, Outcome::undecided);
-    EXPECT_EQ(against(gated_trace({.jobs = 100, .block_time = 1900us, .scenario = scenario}), thin)
-                  .standing.outcome,
-              Outcome::fail);
-  }
+TEST_F(Gate, ThinDataOfAScenarioCanFailButNotPass) {
+  const Trace thin = gated_trace({.jobs = 100});
+  const Trace full = gated_trace();
+  for (const auto& [now, then] : {std::pair{&thin, &thin}, {&thin, &full}, {&full, &thin}})
+    EXPECT_EQ(against(*now, *then).standing.outcome, Outcome::undecided);
+  EXPECT_EQ(against(gated_trace({.jobs = 100, .block_time = 1900us}), thin).standing.outcome, Outcome::fail);
 }
 
 TEST_F(Gate, MoreRunsCannotMendAThinBaseline) {
@@ -126,14 +102,11 @@ TEST_F(Gate, MoreRunsCannotMendAThinBaseline) {
   EXPECT_TRUE(against(gated_trace({.jobs = 300}), gated_trace()).standing.more_runs_can_help);
 }
 
-TEST_F(Gate, WhatHasVanishedIsUndecidedAndWhatIsNewIsSkipped) {
-  for (const bool scenario : {true, false}) {
-    const Judgement judgement = against(gated_trace({.urgent = "renamed", .scenario = scenario}),
-                                        gated_trace({.scenario = scenario}));
-    EXPECT_EQ(judgement.standing.outcome, Outcome::undecided);
-    EXPECT_THAT(first_with(judgement, Outcome::undecided, "urgent").reason, HasSubstr("vanished"));
-    EXPECT_THAT(first_with(judgement, Outcome::skipped, "renamed").reason, HasSubstr("not in the baseline"));
-  }
+TEST_F(Gate, ATaskThatHasVanishedIsUndecidedAndANewOneIsSkipped) {
+  const Judgement judgement = against(gated_trace({.urgent = "renamed"}), gated_trace());
+  EXPECT_EQ(judgement.standing.outcome, Outcome::undecided);
+  EXPECT_THAT(first_with(judgement, Outcome::undecided, "urgent").reason, HasSubstr("vanished"));
+  EXPECT_THAT(first_with(judgement, Outcome::skipped, "renamed").reason, HasSubstr("not in the baseline"));
   EXPECT_EQ(against(gated_trace(), gated_trace(), {.tasks = {"batch", "absent"}}).standing.outcome,
             Outcome::undecided);
 }
@@ -213,21 +186,6 @@ TEST_F(Gate, RunsThatEachFailDoSoTogether) {
   EXPECT_GE(budget.measured.value().estimate.interval.value().low, 0);
 }
 
-TEST_F(Gate, ARareKernelIsSkippedOnlyIfItTakesLittleTime) {
-  const auto with_rare = [](Nanos length) {
-    Trace trace = gated_trace({.scenario = false});
-    trace.ops.add(
-        {.name = trace.names.add("rare"), .launch = between(5s, 5s), .ran = between(5s, 5s + length)});
-    return trace;
-  };
-  const Trace without = gated_trace({.scenario = false});
-  EXPECT_EQ(against(without, with_rare(100ms)).standing.outcome, Outcome::pass);
-  EXPECT_THAT(first_with(against(without, with_rare(2s)), Outcome::undecided, "rare").reason,
-              testing::AllOf(HasSubstr("vanished"), HasSubstr("50% of")));
-  EXPECT_EQ(against(with_rare(2s), with_rare(1ms)).standing.outcome, Outcome::undecided);
-  EXPECT_EQ(against(with_rare(2s), without).standing.outcome, Outcome::undecided);
-}
-
 TEST_F(Gate, ACauseThatTheTraceCannotShowNeverPasses) {
   const auto outcome = [&](const Trace& trace, Cause cause) {
     return within(trace, {.measure = MetricMeasure{.metric = Metric::wait, .stat = Stat::p50, .cause = cause},
@@ -263,13 +221,13 @@ TEST_F(Gate, MeasuresWhatTheSummaryDoes) {
       if (owner.task) std::get<MetricMeasure>(criterion.measure).subject = Subject{*owner.task, owner.step};
       if (owner.kernel) criterion.selector = {Selector::Kind::name, *owner.kernel};
       if (owner.trial) criterion.point = trace.points[trace.trials[*owner.trial].point].parameters;
-      if (!is_sampled(criterion)) continue;
+      if (!is_sampled(criterion) || (!owner.task && !owner.kernel)) continue;
       const Pooled pooled(samples_of(runs, criterion), row.stat);
       EXPECT_EQ(std::pair(pooled.value(), pooled.count()), std::pair(row.estimate.value, row.samples));
       ++compared;
     }
   }
-  EXPECT_EQ(compared, 95);
+  EXPECT_EQ(compared, 149);
 }
 
 TEST(Looks, DoubleTheRunsAndHalveTheShare) {
@@ -307,9 +265,9 @@ TEST_F(Gate, CountsTheSkippedChecksOfVeryManyKernelsWithoutListingThem) {
   }
   const RunSet runs = run_set({trace});
   const Judgement judgement = judge_runs({}, runs, runs);
-  EXPECT_EQ(judgement.standing.outcome, Outcome::undecided);
-  EXPECT_EQ(judgement.unlisted, 1500);
-  EXPECT_EQ(std::ssize(judgement.checks) + judgement.unlisted, 4 * 5500);
+  EXPECT_EQ(judgement.standing.outcome, Outcome::pass);
+  EXPECT_EQ(judgement.unlisted, 1504);
+  EXPECT_EQ(std::ssize(judgement.checks) + judgement.unlisted, 4 * 5500 + 5);
 }
 
 }  // namespace

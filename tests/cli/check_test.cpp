@@ -79,6 +79,10 @@ TEST_F(Check, ABadBudgetNamesItsFault) {
            {duration, "add task, kernel or range"},
            {duration + "kernel = 'a'\nalone = true", "alone = true goes only with a task"},
            {duration + "kernel = 'a('", "budget.toml:5:10"},
+           {"[[expect]]\nreason = 'inptu'\nmax = '1ms'", "did you mean \"input\""},
+           {"[[expect]]\nreason = 'gc'\nmetric = 'idle'\nmax = '1ms'", "remove the metric"},
+           {"[[expect]]\nmetric = 'idle'\nmax = '120%'", "from 0% to 100%"},
+           {"[[expect]]\nmetric = 'idle'\nkernel = 'a'\nmax = '1ms'", "whole jobs"},
            {"[[expect]]\nkernel = 'a'\nmetric = 'throughput'\nmin = 5", "goes only with a statistic"}}) {
     const Ending ending = with_budget(old, text);
     EXPECT_TRUE(ending.exited(2)) << ending;
@@ -110,6 +114,31 @@ TEST_F(Check, BoundsAKernelARangeAndACauseOfARecordedProgram) {
   }
 }
 
+TEST_F(Check, BoundsAJobsTimeItsSharesAndAReason) {
+  const std::string programs = GPUWAIT_SOURCE "/tests/recordings/programs/";
+  for (const char* budget :
+       {"metric = 'job_time'\nstat = 'p50'\nmax = '1.8ms'", "metric = 'idle'\nmax = '15%'",
+        "metric = 'compute'\nrange = 'step'\nmin = '85 %'", "reason = 'allocation'\nmax = '200us'",
+        "reason = 'allocation'\nmax = '10%'"}) {
+    const std::string table = std::string("[[expect]]\n") + budget;
+    const Ending fixed = with_budget(programs + "torch-cache-fixed.gpuwait.gz", table);
+    EXPECT_TRUE(fixed.exited(0)) << fixed;
+    const Ending troubled = with_budget(programs + "torch-cache.gpuwait.gz", table);
+    EXPECT_TRUE(troubled.exited(1)) << troubled;
+    EXPECT_THAT(troubled.out, HasSubstr("allocation"));
+  }
+}
+
+TEST_F(Check, LeadsWithAProgramsStepAndItsReasonInOneScreen) {
+  const std::string troubled = GPUWAIT_SOURCE "/tests/recordings/programs/torch-cache.gpuwait.gz";
+  const std::string fixed = GPUWAIT_SOURCE "/tests/recordings/programs/torch-cache-fixed.gpuwait.gz";
+  const std::string failed = run_gpuwait({"check", troubled, "--baseline", fixed}).out;
+  EXPECT_THAT(failed, AllOf(testing::StartsWith("FAIL: step grew by"), HasSubstr("By reason: allocation +")));
+  const std::string gained = run_gpuwait({"compare", troubled, fixed}).out;
+  EXPECT_THAT(gained, AllOf(HasSubstr("step shrank by"), testing::ContainsRegex("allocation [^\n]* -[0-9]")));
+  for (const std::string& text : {failed, gained}) EXPECT_LE(std::ranges::count(text, '\n'), 30) << text;
+}
+
 TEST_F(Check, BadUsageIsFoundBeforeAnyGpuWork) {
   for (const auto& [arguments, message] : std::vector<std::pair<std::vector<std::string>, std::string>>{
            {{"check", old}, "nothing to check it against"},
@@ -120,6 +149,10 @@ TEST_F(Check, BadUsageIsFoundBeforeAnyGpuWork) {
            {{"check", "mps", "--baseline", old, "--junit", old}, "already reads or writes"},
            {{"check", "mps", "--baseline", old, "--junit", folder / "no/such.xml"}, "cannot write"},
            {{"check", "mps", "--baseline", old, "--tolerance", "10"}, "a percentage or a time"},
+           {{"check", "--baseline", old, "--", "no-such-program"}, "no such program"},
+           {{"check", old, "--baseline", old, "--", "true"}, "or a program after --"},
+           {{"check", old, "--baseline", old, "--light"}, "for a program after --"},
+           {{"check", "--", "true"}, "nothing to check it against"},
            {{"check", old, "--baseline", old, "--set", "a=1"}, "are for a scenario"}}) {
     const Ending ending = run_gpuwait(arguments);
     EXPECT_TRUE(ending.exited(2)) << ending;
@@ -160,9 +193,10 @@ TEST_F(Check, AFailureExplainsItselfInEveryFormat) {
 }
 
 TEST_F(Check, JunitNeverShowsAnUndecidedResultAsPassed) {
-  for (const bool scenario : {true, false}) {
-    const std::string thin = saved("thin.gpuwait", {.jobs = 50, .scenario = scenario});
-    EXPECT_TRUE(run_gpuwait({"check", thin, "--baseline", thin, "--junit", folder / "j.xml"}).exited(3));
+  const std::string thin = saved("thin.gpuwait", {.jobs = 50});
+  const std::string program = saved("program.gpuwait", {.jobs = 50, .scenario = false});
+  for (const std::string& baseline : {thin, program}) {
+    EXPECT_TRUE(run_gpuwait({"check", thin, "--baseline", baseline, "--junit", folder / "j.xml"}).exited(3));
     EXPECT_THAT(bytes_of(folder / "j.xml"),
                 AllOf(HasSubstr("<error type=\"undecided\""), Not(HasSubstr("errors=\"0\""))));
   }

@@ -30,7 +30,7 @@ void judge(const Report& report, const Demands& demands, bool against_itself) {
   const GateReport gate{.judgement = judge_runs(demands, runs, against_itself ? RunSet(runs) : RunSet()),
                         .traces = {report.path}};
   std::ostringstream out;
-  print_sections(out, check_sections(gate));
+  print_sections(out, check_sections(gate, Details::all));
   write_gate_json(out, gate);
 }
 

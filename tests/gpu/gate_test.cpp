@@ -60,5 +60,43 @@ TEST_F(SelfGate, FailsEachRegressionAndNamesItsCause) {
   }
 }
 
+// GPUWAIT_GATE_TRIALS=4 makes it 20 unchanged checks and 4 of each regression.
+class ProgramGate : public SelfGate {
+ protected:
+  [[nodiscard]] nlohmann::json check_stencil(const std::string& regression) const {
+    if (!std::filesystem::exists(trace_path())) {
+      EXPECT_TRUE(run_gpuwait({"record", "-o", trace_path(), "--", beside_us("stencil")}).exited(0));
+    }
+    return nlohmann::json::parse(
+        run_gpuwait({"check", "--baseline", trace_path(), "--format", "json", "-o", folder / "worst.gpuwait",
+                     "--", beside_us("stencil"), regression})
+            .out);
+  }
+};
+
+TEST_F(ProgramGate, PassesWhenNothingChanged) {
+  int undecided = 0;
+  for (int trial = 0; trial < 5 * trials(); ++trial) {
+    const nlohmann::json result = check_stencil("none");
+    std::cout << result.at("outcome") << " after " << result.at("runs") << " runs\n";
+    EXPECT_NE(result.at("outcome"), "fail") << result;
+    undecided += result.at("outcome") == "undecided" ? 1 : 0;
+  }
+  EXPECT_LE(undecided, trials() / 4);
+}
+
+TEST_F(ProgramGate, FailsEachRegressionAndNamesItsReason) {
+  for (int trial = 0; trial < trials(); ++trial) {
+    for (const auto& [regression, reason] :
+         {std::pair{"host_work", "host_code"}, {"sync", "sync"}, {"slow_kernel", "compute"}}) {
+      const nlohmann::json mean = check_stencil(regression).at("checks").at(0);
+      std::cout << regression << ": " << mean.at("baseline").at("value") << " to "
+                << mean.at("measured").at("value") << " ns\n";
+      EXPECT_EQ(mean.at("outcome"), "fail") << mean;
+      EXPECT_EQ(mean.at("reasons").at(0).at("reason"), reason) << mean;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace gpuwait

@@ -11,6 +11,11 @@ import unittest
 import observe
 
 RELEASE = observe.HERE / "0.1.0"
+# Exit codes that were wrong results. This trace is its own baseline, and was called undecided.
+CORRECTED_EXITS = {
+    "check tests/recordings/pytorch.gpuwait.gz --baseline tests/recordings/pytorch.gpuwait.gz"
+    " --range request --format json": 0
+}
 
 
 def promised(name):
@@ -60,7 +65,9 @@ class Runs(unittest.TestCase):
         for command_line, then in promised("runs").items():
             with self.subTest(command_line):
                 now = observe.outcome(command_line)
-                self.assertEqual(now["exit"], then["exit"])
+                self.assertEqual(
+                    now["exit"], CORRECTED_EXITS.get(command_line, then["exit"])
+                )
                 self.check_columns(then.get("columns", {}), now.get("columns", {}))
                 self.check_fields(then.get("fields", {}), now.get("fields", {}))
 

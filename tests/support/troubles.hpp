@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "analysis/reason.hpp"
+#include "trace/reason.hpp"
 #include "trace/trace.hpp"
 
 // Judges the answers for the programs of examples/troubles, in which the line to blame ends in its trouble's

@@ -17,7 +17,7 @@ TEST(Metrics, AreFoundByTheirOwnNames) {
 
 TEST(Metrics, AreDistributionsExactlyWhenTheyAreTimes) {
   for (const MetricInfo& each : all_metrics()) {
-    if (each.scope == Scope::report)
+    if (each.scope == Scope::report || each.scope == Scope::job)
       continue;  // some of those are a total for a device, and samples for a job
     EXPECT_EQ(each.distribution, each.unit == Unit::nanoseconds) << each.name;
   }

@@ -58,9 +58,8 @@ TEST(KeptSamples, HaveARemedyForTheVeryCall) {
   for (const auto& [name, remedy] : {std::pair{"in_torch-cudnn", "cudnn.benchmark"},
                                      {"in_torch-pinning", "pinning a few buffers once"},
                                      {"in_torch-triton", "tl.constexpr"}}) {
-    const Report report{name, with_samples(name)};
-    EXPECT_THAT(remedy_of(report, report.analysis->paths().at(0).bottlenecks.at(0)),
-                testing::HasSubstr(remedy));
+    const Analysis analysis(with_samples(name));
+    EXPECT_THAT(remedy_of(analysis, analysis.paths().at(0).bottlenecks.at(0)), testing::HasSubstr(remedy));
   }
 }
 
@@ -114,6 +113,34 @@ TEST(Samples, NameAStallOfFiveMillisecondsThatHappensOnce) {
       sampled(loop, [](Nanos time) { return 10ms <= time && time < 15ms ? sleep_line : 8; }));
   EXPECT_THAT(places_in(analysis), testing::ElementsAre("blocked main.py:7 step"));
   EXPECT_EQ(analysis.paths()[0].bottlenecks[0].gain, 250us);
+}
+
+TEST(Samples, NameLongWorkAfterASyncThatWaitedLonger) {
+  const Loop loop = repeat(10, [](Loop& step, int /*number*/) {
+    step.open("step").kernel("a", 5993us).sync().work(3ms).kernel("b", 993us).sync().close();
+  });
+  EXPECT_THAT(places_in(Analysis(sampled(loop, [](Nanos /*time*/) { return 8; }))),
+              testing::UnorderedElementsAre("host_code main.py:8 step", testing::StartsWith("sync")));
+}
+
+TEST(Samples, GiveEachLineOfASlowFunctionItsShare) {
+  const Loop loop = repeat(
+      20, [](Loop& step, int /*number*/) { step.open("step").work(19ms).kernel("k", 993us).sync().close(); });
+  const Analysis analysis(sampled(loop, [](Nanos time) { return time % 20ms < 4750us ? 8 : 9; }));
+  const Bottleneck& first = analysis.paths().at(0).bottlenecks.at(0);
+  ASSERT_EQ(first.lines.size(), 2);
+  EXPECT_EQ(place_text(analysis.trace(), first.lines[0].first), "main.py:9 step");
+  EXPECT_NEAR(first.lines[0].second, 0.75, 0.03);
+}
+
+TEST(Samples, SayWhatTheThreadDidBetweenJobs) {
+  const Loop loop = repeat(10, [](Loop& step, int /*number*/) {
+    step.work(20ms).open("step").kernel("k", 1993us).sync().close();
+  });
+  const Analysis analysis(sampled(loop, [](Nanos time) { return time % 22ms < 20ms ? 5 : 8; }));
+  const Pause pause = analysis.paths().at(0).between.value();
+  EXPECT_EQ(place_text(analysis.trace(), pause.place), "main.py:5 step");
+  EXPECT_EQ(pause.time, 9 * 20ms);
 }
 
 TEST(CoreWaits, GoToTheStretchThatHasRoomForThem) {

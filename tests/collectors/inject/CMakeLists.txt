@@ -25,11 +25,11 @@ target_compile_options(cuda_guest PRIVATE -g)
 gpuwait_optimize(cuda_guest -O0)
 add_dependencies(cuda_guest stand_in_cupti old_cupti gpuwait)
 
-foreach(name record sampler)
+foreach(name check record sampler)
   add_test(NAME inject.${name} COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v ${name}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(inject.${name} PROPERTIES LABELS inject TIMEOUT 600
                        ENVIRONMENT GPUWAIT_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
-# Beside other tests its programs would wait for a core, and be told so.
-set_tests_properties(inject.sampler PROPERTIES RUN_SERIAL ON)
+# Beside other tests their programs would wait for a core, and be told so.
+set_tests_properties(inject.check inject.sampler PROPERTIES RUN_SERIAL ON)

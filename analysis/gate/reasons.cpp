@@ -1,0 +1,126 @@
+#include "analysis/gate/reasons.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/frameworks.hpp"
+#include "analysis/gate/job_samples.hpp"
+#include "analysis/gate/renamed.hpp"
+
+namespace gpuwait {
+namespace {
+
+// What stays of a place when its program is edited: the names of what is called, and of the site.
+using PlaceKey = std::pair<std::string, std::string>;
+
+PlaceKey key_of_place(const Trace& trace, const Place& place) {
+  const auto name = [&](Maybe<CodeId> code, Maybe<NameId> otherwise) {
+    const Maybe<NameId> id = code ? trace.code[*code].function : otherwise;
+    return id ? stable_name(trace.names[*id]) : "";
+  };
+  return {name(place.callee, place.what), family_of(name(place.line, place.site))};
+}
+
+struct PlaceTime {
+  double time = 0;
+  Nanos most{};
+  ReasonPart example;  // the place under this key that has the most time
+};
+using ReasonTimes = std::map<Reason, std::map<PlaceKey, PlaceTime>>;
+
+using PlaceTimes = std::map<std::pair<Reason, Place>, Nanos>;
+
+// In order, each cut to begin where the one before it ends.
+std::vector<Segment> runs_of_kernels(const Trace& trace, const TimedJob& job) {
+  std::vector<Segment> runs;
+  for (const Op* op : job.ops) {
+    if (runs_on_sms(*op) && !is_collective(trace.names[op->name]))
+      runs.push_back({.when = op->ran, .op = op});
+  }
+  std::ranges::sort(runs, {}, &Segment::when);
+  for (Time end = Time::min(); Segment & run : runs) {
+    run.when = {std::max(run.when.start, end), std::max(run.when.end, end)};
+    end = run.when.end;
+  }
+  return runs;
+}
+
+// While the path is on the host, the job's kernels may be running all the same. Between two traces that time
+// counts as `compute`, or a slower host would seem to make the kernels faster.
+void add_path(PlaceTimes& places, const Analysis& analysis, const TimedJob& job,
+              std::span<const Segment> path, bool kernels_first) {
+  const std::vector<Segment> runs =
+      kernels_first ? runs_of_kernels(analysis.trace(), job) : std::vector<Segment>();
+  for (const Segment& segment : path) {
+    Nanos left = segment.when.length();
+    const bool is_in_op =
+        segment.op != nullptr && segment.op->ran.contains(segment.when.start) && !segment.thread;
+    if (!is_in_op && segment.reason != Reason::contention) {
+      auto run = std::ranges::partition_point(
+          runs, [&](const Segment& each) { return each.when.end <= segment.when.start; });
+      for (; run != runs.end() && run->when.start < segment.when.end; ++run) {
+        const Nanos both =
+            std::min(run->when.end, segment.when.end) - std::max(run->when.start, segment.when.start);
+        places[{Reason::compute, {run->op->name}}] += both;
+        left -= both;
+      }
+    }
+    if (left <= Nanos{}) continue;
+    Place place = place_of(analysis, job.thread, segment);
+    place.innermost.reset();
+    places[{segment.reason, place}] += left;
+  }
+}
+
+ReasonTimes reason_times(const Criterion& criterion, RunSet run_set, Band band) {
+  const auto& measure = std::get<MetricMeasure>(criterion.measure);
+  ReasonTimes times;
+  double jobs = 0;
+  for (const Observation& run : run_set) {
+    PlaceTimes places;
+    for_each_path(run, criterion, [&](const TimedJob& job, std::span<const Segment> path) {
+      const Nanos sample = part_of_job(run.analysis(), measure, job, path);
+      if (sample < band.first || sample > band.second) return;
+      ++jobs;
+      add_path(places, run.analysis(), job, path, !criterion.is_budget());
+    });
+    for (const auto& [where, time] : places) {
+      PlaceTime& here = times[where.first][key_of_place(run.trace(), where.second)];
+      here.time += static_cast<double>(time.count());
+      if (time < here.most) continue;
+      here.most = time;
+      here.example = {.place = where.second, .analysis = &run.analysis(), .set = job_set_of(run, criterion)};
+    }
+  }
+  for (auto& [reason, places] : times) {
+    for (auto& [key, here] : places) here.time /= jobs;
+  }
+  return times;
+}
+
+}  // namespace
+
+std::vector<ReasonPart> blame_reasons(const Criterion& criterion, RunSet checked, Band now, RunSet baseline,
+                                      Band then) {
+  ReasonTimes before = reason_times(criterion, baseline, then);
+  ReasonTimes after = reason_times(criterion, checked, now);
+  for (const auto& [reason, places] : before) after[reason];
+
+  std::vector<ReasonPart> parts;
+  for (auto& [reason, places] : after) {
+    double old_time = 0;
+    double new_time = 0;
+    for (const auto& [key, here] : before[reason]) old_time += here.time;
+    for (const auto& [key, here] : places) new_time += here.time;
+    auto& larger = new_time >= old_time ? places : before[reason];
+    auto& smaller = new_time >= old_time ? before[reason] : places;
+    if (std::max(old_time, new_time) == 0) continue;
+    const auto moved = [&](const auto& each) { return each.second.time - smaller[each.first].time; };
+    ReasonPart& part = parts.emplace_back(std::ranges::max_element(larger, {}, moved)->second.example);
+    std::tie(part.reason, part.before, part.after) = std::tuple(reason, old_time, new_time);
+  }
+  std::ranges::stable_sort(parts, std::greater{}, &ReasonPart::growth);
+  return parts;
+}
+
+}  // namespace gpuwait
