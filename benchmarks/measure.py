@@ -144,7 +144,7 @@ def steps(bench: Bench) -> None:
                 ways["nsight"] = copy.under_nsight(program, "cuda,nvtx")
             commands |= {f"{way} {number}": command for way, command in ways.items()}
         by_way = defaultdict(list)
-        for process, turns in side_by_side(commands, 8, bench.folder).items():
+        for process, turns in side_by_side(commands, 8, copies[0].folder).items():
             by_way[process.split()[0]].append(turns)
         each = medians("µs a step", by_way, statistics.median)
         if name == "llm":

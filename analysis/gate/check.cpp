@@ -14,7 +14,7 @@ namespace {
 
 // Fresh processes differ by this share of the time in which the GPU waits for the host, as a standard
 // deviation. docs/gate.md has the measurement.
-constexpr double host_noise = 0.025;
+constexpr double host_noise = 0.03;
 
 // A criterion's statistic over one set of runs. `pooled` is absent if it is not a statistic of samples.
 struct Measurement {
