@@ -152,10 +152,6 @@ Framework framework_of(const Trace& trace) {
   return trace.provenance.collector == "pytorch" ? Framework::pytorch : Framework::cuda;
 }
 
-bool is_collective(std::string_view symbol) { return symbol.starts_with("nccl"); }
-
-bool is_send_or_receive(std::string_view symbol) { return holds_any(symbol, {"SendRecv"}); }
-
 bool is_cudnn_kernel(std::string_view symbol) {
   return holds_any(symbol, {"cudnn", "xmma_fprop", "xmma_dgrad", "xmma_wgrad", "implicit_convolve"});
 }

@@ -14,10 +14,7 @@ enum class Framework : std::uint8_t { cuda, pytorch, jax, cupy };
 
 Framework framework_of(const Trace& trace);
 
-// By a kernel's symbol. Sends and receives count too.
-bool is_collective(std::string_view symbol);
-// Those pair up, and do not involve every rank.
-bool is_send_or_receive(std::string_view symbol);
+// By a kernel's symbol.
 bool is_cudnn_kernel(std::string_view symbol);
 
 // The ranges that a profiler puts around each step, whatever their number.

@@ -233,6 +233,17 @@ void check_samples(const Trace& trace) {
   });
 }
 
+void check_messages(const Trace& trace) {
+  OpId last{};
+  each("message", trace.messages, [&](const Message& message, const RowCheck& check) {
+    check.exists("op", message.op, trace.ops);
+    check.that(std::exchange(last, message.op) <= message.op, "op", "is out of order");
+    check.known("kind", message.kind, MessageKind::receive);
+    check.exists("group", message.group, trace.names);
+    check.that(message.bytes.value_or(0) >= 0, "size", "is negative");
+  });
+}
+
 void check_measure(const Measure& measure, const RowCheck& check) {
   if (const auto* relation = std::get_if<RelationMeasure>(&measure)) {
     check.that(relation->subjects.size() >= 2, "relation", "has fewer than two subjects");
@@ -270,6 +281,7 @@ void check_invariants(const Trace& trace) {
   check_blocks(trace);
   check_host(trace);
   check_samples(trace);
+  check_messages(trace);
   check_question(trace);
 }
 

@@ -10,6 +10,7 @@
 #include "os/time.hpp"
 #include "trace/id.hpp"
 #include "trace/maybe.hpp"
+#include "trace/rank.hpp"
 
 namespace gpuwait {
 
@@ -38,6 +39,8 @@ struct Process {
   std::optional<std::int64_t> pid;
   std::optional<bool> mps;               // whether it was a client of an MPS server
   std::optional<Nanos> launch_overhead;  // an estimate of what recording added to each of its launches
+  std::optional<Rank> rank;
+  std::optional<RankOrigin> origin;  // only in memory, where the files of a job's ranks were merged
 
   bool operator==(const Process&) const = default;
 };

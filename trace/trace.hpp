@@ -87,6 +87,7 @@ struct Trace {
   std::vector<NodeEdge> node_edges;  // sorted by op
   std::vector<PageFault> page_faults;
   std::vector<SmClock> sm_clocks;
+  std::vector<Message> messages;  // sorted by op
 
   Table<CallId, Call> calls;
   std::vector<Range> ranges;

@@ -28,7 +28,7 @@ void add_collective_edges(Graph& graph, const TraceIndex& index) {
   for (const Op* op : index.by_start()) {
     const Stream& stream = trace.streams[op->stream];
     if (op->kind == OpKind::kernel && is_collective(trace.names[op->name]) &&
-        !is_send_or_receive(trace.names[op->name]))
+        exchange_of(trace.names[op->name]) != Exchange::in_pairs)
       by_name[trace.names[op->name]][{stream.process, stream.device}].push_back(op);
   }
   for (const auto& [name, ranks] : by_name) {

@@ -135,6 +135,17 @@ struct RangeActivity {
   Nanos end{};
 };
 
+// A call of NCCL, as its NVTX range describes it.
+struct MessageActivity {
+  MessageKind kind = MessageKind::collective;
+  std::uint32_t thread = 0;
+  std::uint32_t peer = 0;
+  std::uint32_t sequence = 0;  // counts the communicator's collectives since the process began
+  std::uint64_t communicator = 0;
+  std::uint64_t bytes = 0;
+  Nanos time{};
+};
+
 struct StreamActivity {
   StreamKey key;
   int priority = 0;
@@ -175,20 +186,21 @@ struct Activity {
   std::vector<FaultActivity> faults;
   std::vector<SwitchActivity> switches;
   std::vector<ClockActivity> sm_clocks;
+  std::vector<MessageActivity> messages;
 
   [[nodiscard]] std::int64_t records() const {
     return std::ssize(ops) + std::ssize(calls) + std::ssize(ranges) + std::ssize(links) +
            std::ssize(overheads) + std::ssize(streams) + std::ssize(contexts) + std::ssize(devices) +
            std::ssize(launches) + std::ssize(nodes) + std::ssize(edges) + std::ssize(host_runs) +
-           std::ssize(faults) + std::ssize(switches) + std::ssize(sm_clocks) + records_dropped +
-           ops_without_times;
+           std::ssize(faults) + std::ssize(switches) + std::ssize(sm_clocks) + std::ssize(messages) +
+           records_dropped + ops_without_times;
   }
 
   static auto fields(auto& self) {
     return std::tie(self.names, self.ops, self.calls, self.ranges, self.clock, self.records_dropped,
                     self.ops_without_times, self.links, self.overheads, self.streams, self.contexts,
                     self.devices, self.launches, self.nodes, self.edges, self.host_runs, self.faults,
-                    self.switches, self.sm_clocks);
+                    self.switches, self.sm_clocks, self.messages);
   }
 };
 

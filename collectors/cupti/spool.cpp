@@ -14,14 +14,10 @@
 namespace gpuwait {
 namespace {
 
-// The innermost launcher comes first: Slurm often starts mpirun or torchrun.
-std::string rank_here() {
-  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    const char* value = std::getenv(name);
-    std::string rank = value == nullptr ? "" : value;
-    if (!rank.empty() && rank.find_first_not_of("0123456789") == std::string::npos) return rank;
-  }
-  return "";
+std::string digits_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  const std::string text = value == nullptr ? "" : value;
+  return text.find_first_not_of("0123456789") == std::string::npos ? text : "";
 }
 
 template <class Message>
@@ -72,8 +68,12 @@ SpoolControl::Viewed SpoolControl::view(const std::filesystem::path& folder) {
 SpoolHead SpoolHead::here() {
   std::array<char, HOST_NAME_MAX + 1> host{};
   gethostname(host.data(), HOST_NAME_MAX);
-  SpoolHead head{
-      .pid = getpid(), .program = program_invocation_short_name, .rank = rank_here(), .host = host.data()};
+  SpoolHead head{.pid = getpid(), .program = program_invocation_short_name, .host = host.data()};
+  for (const RankVariables& launcher : rank_variables) {
+    if (!head.rank.empty()) break;
+    head.rank = digits_in(launcher.rank);
+    head.world_size = digits_in(launcher.world_size);
+  }
   if (!(std::ifstream("/proc/sys/kernel/random/boot_id") >> head.boot)) head.boot = head.host;
   return head;
 }

@@ -16,7 +16,7 @@
 namespace gpuwait {
 
 inline constexpr const char* spool_variable = "GPUWAIT_SPOOL";  // names the folder
-inline constexpr std::string_view spool_mark = "gpuwait spool 4\n";
+inline constexpr std::string_view spool_mark = "gpuwait spool 5\n";
 inline constexpr const char* spool_prefix = "process-";
 inline constexpr const char* control_name = "control";
 
@@ -69,6 +69,7 @@ struct SpoolHead {
   std::int64_t pid = 0;
   std::string program;
   std::string rank;  // empty if no launcher gave it one
+  std::string world_size;
   std::string host;
   std::string boot;
   std::string cupti_version;
@@ -77,7 +78,8 @@ struct SpoolHead {
   static SpoolHead here();
 
   static auto fields(auto& self) {
-    return std::tie(self.pid, self.program, self.rank, self.host, self.boot, self.cupti_version);
+    return std::tie(self.pid, self.program, self.rank, self.world_size, self.host, self.boot,
+                    self.cupti_version);
   }
 };
 

@@ -204,6 +204,9 @@ void count_times_from(Records& records, Time zero) {
   for (FaultRecord& fault : records.faults) move(fault.served);
   for (ClockRecord& reading : records.sm_clocks) reading.clock.since = moved(reading.clock.since);
   for (SwitchRecord& event : records.switches) event.time = moved(event.time);
+  for (joining::MessageRecord& message : records.messages) {
+    if (!message.correlation) message.time = moved(message.time);
+  }
 }
 
 void set_unix_zero(Records& records, Nanos zero) {

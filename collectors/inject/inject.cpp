@@ -18,6 +18,7 @@
 #include "collectors/cupti/spool.hpp"
 #include "collectors/inject/clock_watcher.hpp"
 #include "collectors/inject/devices.hpp"
+#include "collectors/inject/nccl_watcher.hpp"
 #include "collectors/inject/redirect.hpp"
 
 namespace gpuwait {
@@ -116,6 +117,7 @@ class Guest {
 
   void end(SpoolChunk chunk) {
     ended_ = chunk.last = true;
+    keep_nccl_calls(false);
     give_way();
     if (collector_ != nullptr) collector_->close();
     spool_.append(chunk);
@@ -129,6 +131,7 @@ class Guest {
     if (open == std::exchange(tracing_, open)) return;
     if (!open) count_devices();  // the last call in the trace, which marks the window's end among the ops
     collector_->set_tracing(open);
+    keep_nccl_calls(open);
   }
 
   // What can begin only once CUDA has started, and what has to be read from time to time.
@@ -194,6 +197,7 @@ class Guest {
       activity.launches.clear();
     }
     sm_clocks_.exchange(activity);
+    activity.messages = take_nccl_calls();
     chunk.has_page_faults = has_page_faults_.value_or(false);
     std::erase_if(activity.overheads,
                   [&](const OverheadActivity& overhead) { return overhead.thread == thread_; });
@@ -274,7 +278,9 @@ extern "C" int InitializeInjectionNvtx2(void* get_export_table) try {
   // CUPTI 13.0 GA crashes if NVTX reaches it before any of its own functions has been called.
   std::uint64_t time = 0;
   gpuwait::CuptiLibrary::get().timestamp(&time);
-  return gpuwait::CuptiLibrary::get().start_nvtx(get_export_table);
+  const int has_started = gpuwait::CuptiLibrary::get().start_nvtx(get_export_table);
+  if (has_started != 0) gpuwait::watch_nccl(get_export_table);
+  return has_started;
 } catch (...) {
   return 0;
 }

@@ -1,5 +1,7 @@
 #include "collectors/join/cupti_translator.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
 #include <utility>
@@ -97,12 +99,26 @@ void CuptiTranslator::add_hardware(const Activity& activity) {
   }
 }
 
+void CuptiTranslator::add_message(const MessageActivity& seen) {
+  if (!clock_) return;
+  Message message{.kind = seen.kind,
+                  .group = names_(fmt::format("{:016x}", seen.communicator)),
+                  .bytes = static_cast<std::int64_t>(seen.bytes & INT64_MAX)};
+  if (seen.kind == MessageKind::collective) {
+    message.sequence = seen.sequence;
+  } else {
+    message.peer = seen.peer;
+  }
+  records_->messages.push_back({message, pid_, {}, seen.thread, clock_->to_host(seen.time)});
+}
+
 void CuptiTranslator::add(const Activity& activity) {
   const auto name = [&](const auto& record) { return names_(name_in(activity, record.name)); };
   records_->trace.counters[counter::records_dropped] += activity.records_dropped;
   records_->trace.counters[counter::ops_without_times] += activity.ops_without_times;
   for (const GpuActivity& seen : activity.ops) add_op(seen, activity);
   for (const LinkActivity& link : activity.links) add_link(link);
+  for (const MessageActivity& message : activity.messages) add_message(message);
   for (const CallActivity& call : activity.calls) {
     if (const auto ran = on_host(call.start, call.end)) {
       records_->calls.push_back({records_->api(name_in(activity, call.name)), pid_, call.thread,

@@ -34,6 +34,7 @@ class CuptiTranslator {
   void add_op(const GpuActivity& seen, const Activity& activity);
   [[nodiscard]] StreamId place_of(const std::optional<StreamKey>& stream);
   void add_hardware(const Activity& activity);
+  void add_message(const MessageActivity& seen);
   void add_link(const LinkActivity& link);
 
   Records* records_;

@@ -16,7 +16,10 @@ ProcessId IdMap::process(Pid pid) {
     const std::string file = program->second.substr(program->second.rfind('/') + 1);
     if (!file.empty()) name = fmt::format("{}:{}", file, *pid);
   }
-  return processes_[pid] = records_->trace.processes.add({.name = name, .pid = pid});
+  Process row{.name = name, .pid = pid};
+  const auto rank = records_->ranks.find(records_->ranks.contains(pid) ? pid : std::nullopt);
+  if (rank != records_->ranks.end()) row.rank = rank->second;
+  return processes_[pid] = records_->trace.processes.add(std::move(row));
 }
 
 DeviceId IdMap::device(Pid pid, std::int64_t number) {

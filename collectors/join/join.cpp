@@ -6,6 +6,7 @@
 #include "collectors/join/call_index.hpp"
 #include "collectors/join/graph_nodes.hpp"
 #include "collectors/join/id_map.hpp"
+#include "collectors/join/messages.hpp"
 #include "collectors/join/turns.hpp"
 #include "trace/interner.hpp"
 
@@ -39,6 +40,7 @@ class Joiner {
     fill_in_contexts();
     join_launches();
     add_graph_nodes(records_, shapes_);
+    add_messages(records_);
     add_calls();
     join_syncs();
     add_host_runs();

@@ -180,6 +180,11 @@ void append(Trace& into, const Trace& from) {
     if (edge.after) edge.after = after(ops, *edge.after);
     into.node_edges.push_back(edge);
   }
+  for (Message message : from.messages) {
+    message.op = after(ops, message.op);
+    name(message.group);
+    into.messages.push_back(message);
+  }
   for (PageFault fault : from.page_faults) {
     device(fault.device);
     process(fault.process);

@@ -80,6 +80,16 @@ struct HostRunRecord {
   Interval ran;
 };
 
+// Its kernel is that of the launch with this correlation, or else the next communication kernel that its
+// thread launches.
+struct MessageRecord {
+  Message message;  // without its op
+  Pid pid;
+  Maybe<std::uint32_t> correlation;
+  Maybe<std::uint32_t> thread;
+  Time time;
+};
+
 struct FaultRecord {
   Pid pid;
   std::int64_t device = 0;
@@ -130,6 +140,7 @@ struct Records {
   std::vector<HostRunRecord> host_runs;
   std::vector<FaultRecord> faults;
   std::vector<ClockRecord> sm_clocks;
+  std::vector<MessageRecord> messages;
   // These four are of one process, and only gpuwait's own collector has them.
   std::vector<LaunchActivity> launch_attributes;
   std::vector<NodeActivity> nodes;
@@ -138,6 +149,7 @@ struct Records {
 
   std::map<std::string, Api, std::less<>> apis;
   std::map<Pid, std::string> programs;
+  std::map<Pid, Rank> ranks;  // under no pid, that of every process
   std::map<std::tuple<Pid, std::uint32_t, std::uint32_t>, StreamTraits> streams;  // by context and number
   std::function<Gpu(Pid pid, std::int64_t number)> find_gpu = [](Pid, std::int64_t) { return Gpu{}; };
   // Whether a wait's interval includes time in which its thread waited for another to record the event.

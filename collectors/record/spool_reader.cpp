@@ -63,6 +63,10 @@ void check_chunk(const SpoolChunk& chunk) {
   for (const FaultActivity& fault : activity.faults) check_all(fault.start, fault.end);
   for (const SwitchActivity& event : activity.switches) check_all(event.begins, event.time);
   for (const ClockActivity& clock : activity.sm_clocks) check(clock.since);
+  for (const MessageActivity& message : activity.messages) {
+    check(message.time);
+    wire::need(message.kind <= MessageKind::receive);
+  }
   for (const GpuActivity& op : activity.ops) wire::need(!op.is_migration || op.node == 0);
   check_count(activity.records_dropped);
   check_count(activity.ops_without_times);
@@ -207,7 +211,9 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
   // Growing would hold two copies of the largest tables at once.
   records.trace.ops.reserve(facts.ops);
   records.calls.reserve(facts.calls);
-  joining::CuptiTranslator translator(records, {.name = name, .pid = head->pid}, facts.clock, facts.contexts);
+  joining::CuptiTranslator translator(
+      records, {.name = name, .pid = head->pid, .rank = parse_rank(head->rank, head->world_size)},
+      facts.clock, facts.contexts);
   describe_hardware(facts, records, translator);
   std::size_t chunks = 0;
   std::int64_t ops_read = 0;

@@ -40,12 +40,22 @@ TaskId claim(Trace& trace, Task task, const RangeJobs& found, Trace& recorded) {
 void keep_claimed(Trace& recorded) {
   Table<OpId, Op> ops;
   Interval extent{Time::max(), Time::min()};
+  std::vector<Maybe<OpId>> kept;
   for (const Op& op : recorded.ops) {
+    kept.push_back(op.task ? ops.add(op) : Maybe<OpId>());
     if (!op.task) continue;
-    ops.add(op);
     extent = {std::min(extent.start, op.launch.value_or(op.ran).start), std::max(extent.end, op.ran.end)};
   }
   recorded.ops = std::move(ops);
+  std::erase_if(recorded.messages, [&](const Message& each) { return !kept[index_of(each.op)]; });
+  for (Message& message : recorded.messages) message.op = *kept[index_of(message.op)];
+  std::erase_if(recorded.node_edges, [&](const NodeEdge& edge) {
+    return !kept[index_of(edge.op)] || (edge.after && !kept[index_of(*edge.after)]);
+  });
+  for (NodeEdge& edge : recorded.node_edges) {
+    edge.op = *kept[index_of(edge.op)];
+    if (edge.after) edge.after = kept[index_of(*edge.after)];
+  }
   std::erase_if(recorded.ranges, [&](const Range& range) { return !range.open.overlaps(extent); });
 }
 

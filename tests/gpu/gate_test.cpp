@@ -78,7 +78,8 @@ TEST_F(ProgramGate, PassesWhenNothingChanged) {
   int undecided = 0;
   for (int trial = 0; trial < 5 * trials(); ++trial) {
     const nlohmann::json result = check_stencil("none");
-    std::cout << result.at("outcome") << " after " << result.at("runs") << " runs\n";
+    std::cout << result.at("outcome") << " after " << result.at("runs") << " runs, at "
+              << result.at("checks").at(0).at("measured").at("value") << " ns\n";
     EXPECT_NE(result.at("outcome"), "fail") << result;
     undecided += result.at("outcome") == "undecided" ? 1 : 0;
   }

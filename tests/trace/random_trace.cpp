@@ -234,6 +234,13 @@ void add_host(Dice& dice, Trace& trace) {
   trace.core_waits = dice.list(0, 3, [&] {
     return CoreWait{dice.id(trace.processes), number(), dice.interval(), Nanos(number()), number() % 2 == 0};
   });
+  for (Process& process : trace.processes) process.rank = dice.maybe(Rank{number(), dice.maybe(number())});
+  for (const Op& op : trace.ops) {
+    if (dice.flip()) continue;
+    trace.messages.push_back({trace.ops.id_of(op), dice.up_to(MessageKind::receive), dice.id(trace.names),
+                              dice.maybe(number()), dice.maybe(number()), dice.maybe<std::int64_t>(number()),
+                              dice.maybe<std::int64_t>(number())});
+  }
   trace.page_faults = dice.list(
       0, 3, [&] { return PageFault{dice.id(trace.devices), dice.id(trace.processes), dice.interval()}; });
   trace.sm_clocks = dice.list(0, 3, [&] {

@@ -84,6 +84,13 @@ void for_each_plain_table(const auto& store, auto& trace) {
   store.listed("core_waits", trace.core_waits, [](auto columns, auto& wait) {
     columns(wait.process, wait.thread, wait.ended_in, wait.length, wait.by_quota);
   });
+  if (!has_table(store.file.database, "ranks")) return;
+  store.owned("ranks", trace.processes, &Process::rank,
+              [](auto columns, auto& rank) { columns(rank.number, rank.world_size); });
+  store.listed("messages", trace.messages, [](auto columns, auto& message) {
+    columns(message.op, message.kind, message.group, message.group_size, message.peer, message.sequence,
+            message.bytes);
+  });
 }
 
 struct TableWriter {

@@ -85,6 +85,10 @@ CREATE TABLE samples(process_id INTEGER NOT NULL, thread INTEGER NOT NULL, start
 CREATE TABLE core_waits(process_id INTEGER NOT NULL, thread INTEGER NOT NULL, ended_after_ns INTEGER NOT NULL,
   ended_by_ns INTEGER NOT NULL, length_ns INTEGER NOT NULL, by_quota INTEGER NOT NULL);
 
+CREATE TABLE ranks(process_id INTEGER PRIMARY KEY, rank INTEGER NOT NULL, world_size INTEGER);
+CREATE TABLE messages(op_id INTEGER NOT NULL, kind INTEGER NOT NULL, group_name_id INTEGER NOT NULL,
+  group_size INTEGER, peer INTEGER, sequence INTEGER, bytes INTEGER);
+
 CREATE TABLE checksums(table_name TEXT NOT NULL, crc32 INTEGER NOT NULL);
 )";
 

@@ -28,6 +28,15 @@ std::optional<std::uint32_t> stream_number_in(std::string_view name) {
   return error == std::errc{} && end == name.end() ? std::optional(number) : std::nullopt;
 }
 
+// `gpuwait record` wrote "python3:1058 (rank 2)".
+std::optional<Rank> rank_in(std::string_view name) {
+  constexpr std::string_view prefix = " (rank ";
+  const std::size_t at = name.rfind(prefix);
+  if (at == std::string_view::npos || !name.ends_with(')')) return std::nullopt;
+  name.remove_suffix(1);
+  return parse_rank(name.substr(at + prefix.size()), "");
+}
+
 }  // namespace
 
 void migrate_version_1(Trace& trace) {
@@ -43,6 +52,8 @@ void migrate_version_1(Trace& trace) {
     }
     if (op.kind == OpKind::copy) op.direction = direction_named(trace.names[op.name]);
   }
+  for (Process& process : trace.processes)
+    process.rank = trace.points.empty() ? rank_in(process.name) : std::nullopt;
   for (Stream& stream : trace.streams) stream.number = stream_number_in(stream.name);
   for (Call& call : trace.calls) {
     const std::optional<CallKind> kind = kinds[index_of(call.name)];

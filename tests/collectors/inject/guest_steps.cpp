@@ -3,6 +3,8 @@
 #include <cuda.h>
 #include <cupti_callbacks.h>
 #include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,11 +56,12 @@ struct LaterKernel : CUpti_ActivityKernel10 {
 };
 std::int32_t kernel_priority = 0;
 
-void launch(int count, Nanos length = 2us, CUpti_CallbackId call = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) {
+void launch(int count, Nanos length = 2us, CUpti_CallbackId call = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+            const char* name = "_Z4stepPf") {
   LaterKernel kernel{};
   kernel.tail.priority = kernel_priority;
   kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  kernel.name = "_Z4stepPf";
+  kernel.name = name;
   kernel.gridX = 4;
   kernel.blockX = 128;
   kernel.gridY = kernel.gridZ = kernel.blockY = kernel.blockZ = 1;
@@ -153,6 +156,15 @@ void mark(CUpti_ActivityFlag flag) {
   marker.objectId.pt.threadId = static_cast<std::uint32_t>(gettid());
   marker.name = "request";
   report(marker);
+}
+
+// As NCCL's calls do, through the real NVTX.
+void call_nccl(const char* library, std::uint64_t schema, std::uint64_t communicator) {
+  const std::array<std::uint64_t, 3> values{communicator, 4096, 3};
+  const nvtxPayloadData_t data{NVTX_PAYLOAD_SCHEMA_ID_STATIC_START + schema, sizeof values, &values};
+  nvtxEventAttributes_t range{.payloadType = NVTX_PAYLOAD_TYPE_EXT, .reserved0 = 1};
+  range.payload.ullValue = reinterpret_cast<std::uintptr_t>(&data);
+  require(nvtxDomainRangePushEx(nvtxDomainCreateA(library), &range) == 7);
 }
 
 void launch_from_four_threads(int count) {
@@ -254,6 +266,11 @@ extern "C" void guest_step(const char* text) {
        }},
       {"destroy",
        [](int event) { watched_call(CUPTI_DRIVER_TRACE_CBID_cuEventDestroy_v2, {&events.at(event)}); }},
+      {"all-reduce", [](int group) { call_nccl("NCCL", 5, group); }},
+      {"send", [](int group) { call_nccl("NCCL", 9, group); }},
+      {"other-library", [](int group) { call_nccl("other", 5, group); }},
+      {"launch-nccl",
+       [](int) { launch(1, 2us, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, "ncclDevKernel_Generic"); }},
       {"threads", launch_from_four_threads},
       {"upload", upload},
       {"sync", [](int) { synchronize(); }},

@@ -71,6 +71,25 @@ class RecordTest(unittest.TestCase):
             "SELECT name, stream_id FROM calls JOIN names ON names.id = name_id"
         )
 
+    def test_keeps_the_group_and_the_sequence_of_each_nccl_kernel(self):
+        self.record(
+            "init all-reduce=10 launch-nccl all-reduce=11 launch=1 launch-nccl all-reduce=10"
+            " launch-nccl send=10 launch-nccl other-library=10 launch-nccl"
+            " all-reduce=10 all-reduce=11 launch-nccl sync"
+        )
+        self.assertEqual(
+            self.rows(
+                "SELECT op_id, kind, ltrim(name, '0'), peer, sequence, bytes"
+                " FROM messages JOIN names ON id = group_name_id"
+            ),
+            [
+                (0, 0, "a", None, 0, 4096),
+                (2, 0, "b", None, 0, 4096),
+                (3, 0, "a", None, 1, 4096),
+                (4, 1, "a", 3, None, 4096),
+            ],
+        )
+
     def test_ops_have_their_launch_calls_and_times(self):
         self.record("init upload=4096 launch=2 sync")
         self.assert_has(3)

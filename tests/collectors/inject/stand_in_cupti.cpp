@@ -4,6 +4,7 @@
 
 #include <cupti_callbacks.h>
 #include <cupti_version.h>
+#include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -261,8 +262,17 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // NOLINTNEXTLINE(readability-identifier-naming): NVTX looks for this name.
-extern "C" int InitializeInjectionNvtx2(void* /*get_export_table*/) {
+extern "C" int InitializeInjectionNvtx2(void* get_export_table) {
   if (is_13_0_ga() && !was_called) std::abort();
   locked([] { cupti->nvtx = true; });
+  if (get_export_table == nullptr) return 1;
+  NvtxFunctionTable table = nullptr;
+  static_cast<const NvtxExportTableCallbacks*>(
+      reinterpret_cast<NvtxGetExportTableFunc_t>(get_export_table)(NVTX_ETID_CALLBACKS))
+      ->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &table, nullptr);
+  *table[NVTX_CBID_CORE2_DomainCreateA] =
+      reinterpret_cast<NvtxFunctionPointer>(+[](const char* name) { return name; });
+  *table[NVTX_CBID_CORE2_DomainRangePushEx] = reinterpret_cast<NvtxFunctionPointer>(
+      +[](nvtxDomainHandle_t /*domain*/, const nvtxEventAttributes_t* /*range*/) { return 7; });
   return 1;
 }
