@@ -10,6 +10,7 @@
 #include "analysis/jobs/range_jobs.hpp"
 #include "analysis/metrics/summary.hpp"
 #include "analysis/path/bottlenecks.hpp"
+#include "analysis/ranks/collectives.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "analysis/waits/waits.hpp"
 
@@ -18,6 +19,7 @@ namespace gpuwait {
 struct Analysis::Parts {
   std::optional<TraceIndex> index;
   std::optional<ProcessIndex> processes;
+  std::optional<Collectives> collectives;
   std::optional<Graph> graph;
   std::map<std::string, RangeJobs> range_jobs;
   std::optional<ThreadGroups> thread_groups;
@@ -52,11 +54,15 @@ const ProcessIndex& Analysis::processes() const {
   return parts_->processes ? *parts_->processes : parts_->processes.emplace(index());
 }
 
+const Collectives& Analysis::collectives() const {
+  return parts_->collectives ? *parts_->collectives : parts_->collectives.emplace(trace_);
+}
+
 const Graph& Analysis::graph() const {
   if (!parts_->graph) {
     Graph& graph = parts_->graph.emplace(trace_);
     add_host_edges(graph, processes(), add_gpu_edges(graph, index()));
-    add_collective_edges(graph, index());
+    add_collective_edges(graph, collectives());
   }
   return *parts_->graph;
 }

@@ -9,6 +9,7 @@
 
 namespace gpuwait {
 
+class Collectives;
 class GpuActivities;
 class Graph;
 class HostSpans;
@@ -46,6 +47,7 @@ class Analysis {
   // It includes the estimates of when time-sliced kernels were off the GPU.
   [[nodiscard]] const TraceIndex& index() const;
   [[nodiscard]] const ProcessIndex& processes() const;
+  [[nodiscard]] const Collectives& collectives() const;
   [[nodiscard]] const Graph& graph() const;
   [[nodiscard]] const ThreadGroups& thread_groups() const;
   [[nodiscard]] const HostSpans& host_spans() const;

@@ -36,6 +36,11 @@ constexpr auto remedies = std::to_array<Remedy>({
      "pinned memory: DataLoader(pin_memory=True), or a tensor made once with pin_memory=True",
      "keeping arrays on the GPU: jax.device_put() once, in place of a NumPy array in each call",
      "pinned memory (cupyx.empty_pinned), allocated once, or keeping the array on the GPU"},
+    {Reason::transfer,
+     "overlapping them with computing, on a stream of their own, or sending fewer bytes; NCCL_DEBUG=INFO "
+     "shows whether NCCL uses the fastest link",
+     "overlapping them with computing (async_op=True; DDP's bucket_cap_mb), or sending less (bf16 gradients, "
+     "no_sync() while accumulating); NCCL_DEBUG=INFO shows whether NCCL uses the fastest link"},
     {Reason::page_fault,
      "cudaMemPrefetchAsync before the kernel, or device memory with explicit copies; and not touching the "
      "pages from the host in between. Moving them in bulk still takes some time",

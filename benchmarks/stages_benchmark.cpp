@@ -52,7 +52,7 @@ void building_the_graph(benchmark::State& state) {
   measure(state, analysis.trace(), [&] {
     Graph graph(analysis.trace());
     add_host_edges(graph, processes, add_gpu_edges(graph, analysis.index()));
-    add_collective_edges(graph, analysis.index());
+    add_collective_edges(graph, analysis.collectives());
   });
 }
 

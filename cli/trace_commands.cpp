@@ -23,8 +23,8 @@
 namespace gpuwait {
 namespace {
 
-std::vector<Report> open_reports(const TraceArguments& arguments) {
-  std::vector<NamedTrace> traces = open_traces(arguments.paths, Merge::all);
+std::vector<Report> open_reports(const TraceArguments& arguments, std::size_t most_ops = SIZE_MAX) {
+  std::vector<NamedTrace> traces = open_traces(arguments.paths, Merge::all, most_ops);
   require_ranges(arguments.ranges, traces);
   std::vector<Report> reports;
   reports.reserve(traces.size());
@@ -53,7 +53,8 @@ void explain_command(const TraceArguments& traces, const ExplainArguments& argum
                       .top = arguments.top,
                       .with_tables = arguments.all};
   if (arguments.kernel) selection.name = Pattern(*arguments.kernel, "--kernel");
-  const std::vector<Report> reports = open_reports(traces);
+  const std::vector<Report> reports =
+      open_reports(traces, format == Format::csv ? SIZE_MAX : most_ops_of_ranks);
   if (format == Format::csv) print_warnings(reports);
   print_explanations(std::cout, reports, selection, format);
 }

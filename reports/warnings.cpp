@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "reports/answer/rank_wording.hpp"
 #include "reports/document/wording.hpp"
 #include "text/units.hpp"
 
@@ -128,6 +129,7 @@ std::vector<std::string> warnings_of(const Report& report, Notes notes) {
   add_skipped(warnings, trace, labels);
   add_overloads(warnings, report, labels);
   add_sharing(warnings, report.outline(), labels);
+  std::ranges::move(rank_warnings(*report.analysis), std::back_inserter(warnings));
   add_ranges(warnings, report.outline(), notes);
   for (const auto& [name, count] : trace.counters) {
     // Copies of no bytes and the edges of a window leave these. What was really lost is in kernels_lost.

@@ -83,8 +83,7 @@ struct RankOrigin {
   int gpu = 0;       // as that host numbers it
   // Absent if it had the others' clock already.
   std::optional<Nanos> clock_error;
-  bool has_own_clock = false;     // it could not be matched, so none of its collectives can be
-  bool only_collectives = false;  // its other work was left out, to save memory
+  bool has_own_clock = false;  // it could not be matched, so none of its collectives can be
 
   bool operator==(const RankOrigin&) const = default;
 };

@@ -12,6 +12,8 @@ enum class Reason : std::uint8_t {
   contention,
   copy,
   pageable,
+  transfer,
+  straggler,
   page_fault,
   throttled,
   launch_bound,
@@ -28,10 +30,10 @@ enum class Reason : std::uint8_t {
   unknown,
 };
 
-inline constexpr auto reason_names =
-    std::to_array<std::string_view>({"compute", "contention", "copy", "pageable", "page_fault", "throttled",
-                                     "launch_bound", "sync", "allocation", "input", "compile", "gc", "gil",
-                                     "cpu_wait", "blocked", "host_code", "profiler", "unknown"});
+inline constexpr auto reason_names = std::to_array<std::string_view>(
+    {"compute",   "contention",   "copy",    "pageable",   "transfer", "straggler", "page_fault",
+     "throttled", "launch_bound", "sync",    "allocation", "input",    "compile",   "gc",
+     "gil",       "cpu_wait",     "blocked", "host_code",  "profiler", "unknown"});
 
 constexpr std::string_view name_of(Reason reason) {
   return reason_names.at(static_cast<std::size_t>(reason));

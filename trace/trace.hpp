@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -97,6 +98,10 @@ struct Trace {
   Table<StackId, Stack> stacks;
   std::vector<ThreadSample> samples;
   std::vector<CoreWait> core_waits;
+
+  // Only in memory: the collectives of a large job's ranks whose other work was left out, on this trace's
+  // clock.
+  std::shared_ptr<const Trace> other_ranks;
 
   // The value in force; lower is more urgent.
   [[nodiscard]] std::optional<int> priority_of(const Op& op) const {

@@ -2,6 +2,7 @@
 
 #include "analysis/graph/graph.hpp"
 #include "analysis/process_index.hpp"
+#include "analysis/ranks/collectives.hpp"
 
 namespace gpuwait {
 
@@ -18,7 +19,7 @@ struct Enqueued {
 std::vector<Enqueued> add_gpu_edges(Graph& graph, const TraceIndex& index);
 // Each thread's order, the returns of its other blocking calls, and hand-overs.
 void add_host_edges(Graph& graph, const ProcessIndex& processes, std::span<const Enqueued> launches);
-void add_collective_edges(Graph& graph, const TraceIndex& index);
+void add_collective_edges(Graph& graph, const Collectives& collectives);
 
 // Between two threads that use one stream, given as their calls in order. There are none unless the threads
 // take turns, as a training loop and PyTorch's backward pass do.

@@ -84,6 +84,9 @@ void time_jobs(JobSet& set, const Analysis& analysis);
 // The time of the GPU that a job uses most, over its job_time.
 GpuTime gpu_time_of(const TimedJob& job, const Analysis& analysis);
 
+// How many ranks do the set's jobs in step with each other; 1 if they are no job of several ranks.
+std::int64_t ranks_in(const JobSet& set, const Analysis& analysis);
+
 // Sums over the jobs of a set that count.
 struct JobTotals {
   std::int64_t jobs = 0;

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "analysis/frameworks.hpp"
 #include "analysis/host/host_spans.hpp"
 #include "analysis/jobs/job_set.hpp"
+#include "analysis/ranks/collectives.hpp"
 
 namespace gpuwait {
 namespace {
@@ -94,6 +96,15 @@ GpuTime gpu_time_of(const TimedJob& job, const Analysis& analysis) {
   GpuTime time = gpu.during(job.time);
   for (const Interval& wait : job.input) time += gpu.during(wait);
   return time;
+}
+
+std::int64_t ranks_in(const JobSet& set, const Analysis& analysis) {
+  if (!analysis.collectives().has_several_ranks()) return 1;
+  std::set<ProcessId> processes;
+  for (const TimedJob& job : set.jobs) {
+    if (job.counts()) processes.insert(job.thread.process);
+  }
+  return std::max<std::int64_t>(std::ssize(processes), 1);
 }
 
 JobTotals totals_of(const JobSet& set, const Analysis& analysis) {

@@ -40,11 +40,12 @@ struct Pool {
   };
 
   Nanos time{};
+  Nanos moved_out{};  // the part of that which another bottleneck has
   std::int64_t stretches = 0;
   std::map<Place, AtPlace> places;
   std::map<std::optional<Cause>, Nanos> causes;
   std::map<CodeId, Nanos> running;
-  std::vector<std::pair<std::size_t, Nanos>> gains;  // by the job's number among those that count
+  std::map<std::size_t, Nanos> gains;  // by the job's number among those that count
 
   void add(const Segment& segment, Place place) {
     const Nanos length = segment.when.length();
@@ -58,6 +59,12 @@ struct Pool {
     AtPlace& here = places[place];
     here.time += length;
     if (length > here.longest.when.length()) here.longest = segment;
+  }
+
+  void move_out(std::size_t job, Nanos length) {
+    moved_out += length;
+    if (const auto gain = gains.find(job); gain != gains.end())
+      gain->second -= std::min(length, std::max(gain->second, Nanos{}));
   }
 
   // The line with the most time, if samples cover enough of it to tell.
@@ -120,17 +127,21 @@ Nanos idle_while_launching(const TimedJob& job, std::span<const Segment> path) {
 
 class PathPools {
  public:
-  explicit PathPools(const Analysis& analysis) : analysis_(analysis) {}
+  explicit PathPools(const Analysis& analysis) : analysis_(analysis) {
+    if (!analysis.collectives().all().empty()) late_ranks_.emplace(analysis);
+  }
 
   void add(const TimedJob& job, const JobGraph& graph) {
     std::map<BottleneckKey, Nanos> on_path;
     const std::vector<Segment> path = path_of(job, graph);
+    if (late_ranks_) late_ranks_->start_job(job);
     for (const Segment& segment : path) {
+      const Place place = place_of(analysis_, job.thread, segment);
+      if (late_ranks_) late_ranks_->add(segment, place);
       if (segment.reason == Reason::compute) {
         compute_ += segment.when.length();
         continue;
       }
-      const Place place = place_of(analysis_, job.thread, segment);
       const BottleneckKey key = bottleneck_key(analysis_.trace(), segment.reason, place);
       pools_[key].add(segment, place);
       on_path[key] += segment.when.length();
@@ -144,12 +155,16 @@ class PathPools {
     for (const auto& [key, time] : on_path) {
       Nanos gain = gain_of(job, graph, key, head_starts[key]);
       if (key.first == Reason::launch_bound) gain = std::min(gain, idle_while_launching(job, path));
-      pools_[key].gains.emplace_back(job_times_.size(), gain);
+      pools_[key].gains[job_times_.size()] = gain;
     }
     job_times_.push_back(job.job_time());
   }
 
-  void finish(PathProfile& profile) const {
+  void finish(PathProfile& profile) {
+    if (late_ranks_) stragglers_ = late_ranks_->finish();
+    if (stragglers_) {
+      for (const LateRanks::Share& share : stragglers_->shares) add_to_straggler(share);
+    }
     profile.compute = compute_ / profile.jobs;
     const std::vector<bool> all(job_times_.size(), true);
     if (analysis_.trace().processes[profile.set->jobs.front().thread.process].launch_overhead)
@@ -173,6 +188,17 @@ class PathPools {
   }
 
  private:
+  // What made a rank late is a part of that trouble, and no second one.
+  void add_to_straggler(const LateRanks::Share& share) {
+    for (const auto& [where, time] : share.taken) {
+      const auto pool = pools_.find(bottleneck_key(analysis_.trace(), where.first, where.second));
+      if (pool != pools_.end()) pool->second.move_out(share.job, time);
+    }
+    Pool& straggler = pools_[{Reason::straggler, {}}];
+    straggler.time += share.time;
+    straggler.gains[share.job] += share.time;
+  }
+
   static void keep_largest_places(std::map<BottleneckKey, Nanos>& on_path) {
     std::vector<Nanos> times;
     for (const auto& [key, time] : on_path) {
@@ -206,8 +232,9 @@ class PathPools {
 
   [[nodiscard]] Bottleneck bottleneck_of(Reason reason, const Pool& pool,
                                          const std::vector<bool>& chosen) const {
-    Bottleneck found{
-        .reason = reason, .time = pool.time / std::ssize(job_times_), .stretches = pool.stretches};
+    Bottleneck found{.reason = reason,
+                     .time = (pool.time - pool.moved_out) / std::ssize(job_times_),
+                     .stretches = pool.stretches};
     for (const auto& [job, gain] : pool.gains) {
       if (chosen[job]) found.gain += gain;
     }
@@ -227,6 +254,12 @@ class PathPools {
         found.other_blockers.push_back(here.longest.blocker);
     }
     if (!pool.causes.empty()) found.cause = largest_of(pool.causes);
+    if (reason == Reason::straggler && stragglers_) {
+      found.straggling = stragglers_->straggling;
+      found.place = stragglers_->straggling.excess.value_or(Excess{}).place;
+      if (std::ranges::count(chosen, false) == 0)
+        found.gain = std::min(found.gain, stragglers_->most_gain.value_or(Nanos::max()));
+    }
     return found;
   }
 
@@ -252,6 +285,8 @@ class PathPools {
   std::map<BottleneckKey, Pool> pools_;
   std::map<ThreadKey, std::map<BottleneckKey, Nanos>> head_starts_;
   std::vector<Nanos> job_times_;
+  std::optional<LateRanks> late_ranks_;
+  std::optional<LateRanks::Finding> stragglers_;
   Nanos compute_{};
 };
 

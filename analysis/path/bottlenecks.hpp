@@ -5,6 +5,7 @@
 #include "analysis/jobs/job_set.hpp"
 #include "analysis/path/pauses.hpp"
 #include "analysis/path/segment.hpp"
+#include "analysis/ranks/late_ranks.hpp"
 
 namespace gpuwait {
 
@@ -24,6 +25,13 @@ struct Bottleneck {
   std::vector<std::pair<CodeId, double>> functions;
   // For `host_code`, which pools a function's lines: the same of those.
   std::vector<std::pair<Place, double>> lines;
+  // For `straggler`, whose place is what the late jobs spend longer on.
+  std::optional<Straggling> straggling;
+
+  [[nodiscard]] std::optional<std::uint32_t> late_rank() const {
+    return straggling && straggling->rank() != nullptr ? std::optional(straggling->rank()->rank)
+                                                       : std::nullopt;
+  }
 };
 
 // The jobs at one end of the distribution, and what they would gain most by.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/frameworks.hpp"
+#include "analysis/ranks/collectives.hpp"
 #include "analysis/tolerances.hpp"
 #include "analysis/waits/waits.hpp"
 
@@ -27,7 +28,7 @@ bool is_lack_of_room(Cause cause) {
 
 Reason reason_of_running(const Trace& trace, const Op& op) {
   if (!runs_on_sms(op)) return is_pageable_transfer(op) ? Reason::pageable : Reason::copy;
-  // Its time is a transfer or a wait for other ranks, and one rank's path cannot tell which.
+  // Only the other ranks' parts can tell a transfer from a wait for them.
   return is_collective(trace.names[op.name]) ? Reason::unknown : Reason::compute;
 }
 
@@ -143,6 +144,22 @@ void JobOps::add_wait(const Op& op, Segment wait) {
   segments_.push_back(wait);
 }
 
+void JobOps::add_running(Segment running, Time end) {
+  const auto add_until = [&](Time until, Reason reason, bool stays) {
+    running.when.end = std::clamp(until, running.when.start, std::max(running.when.start, end));
+    Segment& segment = segments_.emplace_back(running);
+    std::tie(segment.reason, segment.stays) = std::pair(reason, stays);
+    running.when.start = running.when.end;
+  };
+  const CollectiveWait* wait =
+      running.reason == Reason::unknown ? analysis_->collectives().wait_of(*running.op) : nullptr;
+  if (wait != nullptr) {
+    add_until(wait->usual, Reason::straggler, true);
+    add_until(wait->last, Reason::straggler, false);
+  }
+  add_until(end, wait != nullptr && wait->is_whole ? Reason::transfer : running.reason, false);
+}
+
 void JobOps::add_run(const Op& op, MomentId start) {
   const Trace& trace = analysis_->trace();
   Segment running{.when = op.ran, .reason = reason_of_running(trace, op), .op = &op};
@@ -154,11 +171,11 @@ void JobOps::add_run(const Op& op, MomentId start) {
     if (wait.phase != Phase::running) continue;
     // The job's own urgent work would take the GPU at another time instead.
     const bool stays = wait.cause == Cause::outranked && wait.blocker != nullptr && is_related(*wait.blocker);
-    segments_.emplace_back(running).when.end = wait.when.start;
+    add_running(running, wait.when.start);
     segments_.push_back({wait.when, reason_of(*analysis_, op, wait), wait.cause, stays, &op, wait.blocker});
     running.when.start = wait.when.end;
   }
-  segments_.push_back(running);
+  add_running(running, op.ran.end);
   ends_[index_of(trace.ops.id_of(op))] = graph_->add(op.ran.end, {start}, segments_);
 }
 

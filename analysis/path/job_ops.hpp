@@ -29,6 +29,7 @@ class JobOps {
  private:
   void add_start(const Op& op, Maybe<MomentId> launch, const Segment* idle_after);
   void add_wait(const Op& op, Segment wait);
+  void add_running(Segment running, Time end);
   void add_run(const Op& op, MomentId start);
   void find_dependencies(const Op& op);
   void add_waits(const Op& op, Time from, const Segment* idle_after);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "collectors/join/samples.hpp"
@@ -51,6 +52,8 @@ std::map<std::int64_t, Interval> extents_by_pid(const Trace& trace) {
   return extents;
 }
 
+}  // namespace
+
 bool hold_the_same_work(const Trace& a, const Trace& b) {
   // Containers on one machine have their own names, and number their processes alike.
   if (a.provenance.host && b.provenance.host && a.provenance.host != b.provenance.host) return false;
@@ -63,19 +66,21 @@ bool hold_the_same_work(const Trace& a, const Trace& b) {
   });
 }
 
-DeviceId place_device(Trace& into, Device device) {
+namespace {
+
+DeviceId place_device(Trace& into, Device device, Gpus gpus) {
   for (Device& known : into.devices) {
     // Without a UUID, the number is all there is to go by.
     const bool by_number = known.uuid.empty() || device.uuid.empty();
-    if (by_number ? known.ordinal != device.ordinal : known.uuid != device.uuid) continue;
+    if (by_number ? gpus == Gpus::apart || known.ordinal != device.ordinal : known.uuid != device.uuid)
+      continue;
     if (!known.limits) known.limits = device.limits;
     return into.devices.id_of(known);
   }
-  const auto is_taken = [&] {
-    return std::ranges::find(into.devices, device.ordinal, &Device::ordinal) != into.devices.end();
-  };
-  if (is_taken()) {
-    for (device.ordinal = 0; is_taken();) ++device.ordinal;
+  std::set<int> taken;
+  for (const Device& known : into.devices) taken.insert(known.ordinal);
+  if (taken.contains(device.ordinal)) {
+    for (device.ordinal = 0; taken.contains(device.ordinal);) ++device.ordinal;
   }
   return into.devices.add(std::move(device));
 }
@@ -132,13 +137,13 @@ bool joins_timeline(const Trace& trace, std::span<const Trace> others) {
          std::ranges::none_of(others, [&](const Trace& other) { return hold_the_same_work(other, trace); });
 }
 
-void append(Trace& into, const Trace& from) {
-  const auto move = [shift = shift_of(from, into)](Interval& interval) {
-    interval = {interval.start + shift, interval.end + shift};
-  };
+void append(Trace& into, const Trace& from) { append(into, from, {shift_of(from, into)}, Gpus::by_number); }
+
+void append(Trace& into, const Trace& from, const Retiming& retiming, Gpus gpus) {
+  const auto move = [&](Interval& interval) { interval = retiming(interval); };
   const Renumbering name(from.names, Interner(into.names));
   const Renumbering shape(from.shapes, Interner(into.shapes));
-  const Renumbering device(from.devices, [&](const Device& row) { return place_device(into, row); });
+  const Renumbering device(from.devices, [&](const Device& row) { return place_device(into, row, gpus); });
   const Renumbering process(
       from.processes, [&](const Process& row) { return place_process(into, row, from.provenance.host); });
 
@@ -161,11 +166,15 @@ void append(Trace& into, const Trace& from) {
     name(op.call);
     stream(op.stream);
     shape(op.shape);
+    // A drift changes lengths a little, and an op's gaps and its executing time must still add up.
+    if (op.executing) *op.executing += retiming(op.ran).length() - op.ran.length();
     move(op.ran);
     if (op.launch) move(*op.launch);
     into.ops.add(op);
   }
   for (Gap gap : from.gaps) {
+    if (Maybe<Nanos>& executing = into.ops[after(ops, gap.op)].executing)
+      *executing -= retiming(gap.off).length() - gap.off.length();
     move(gap.off);
     into.gaps.push_back({after(ops, gap.op), gap.off});
   }
@@ -193,7 +202,7 @@ void append(Trace& into, const Trace& from) {
   }
   for (SmClock clock : from.sm_clocks) {
     device(clock.device);
-    clock.since += shift_of(from, into);
+    clock.since = retiming(clock.since);
     into.sm_clocks.push_back(clock);
   }
   const std::size_t calls = into.calls.size();
@@ -217,7 +226,7 @@ void append(Trace& into, const Trace& from) {
     move(range.open);
     into.ranges.push_back(range);
   }
-  append_samples(into, from, process.ids(), shift_of(from, into));
+  append_samples(into, from, process.ids(), retiming);
   for (const auto& [counter, count] : from.counters) into.counters[counter] += count;
   append_provenance(into.provenance, from.provenance);
 }

@@ -40,11 +40,11 @@ class StackCopier {
 
 }  // namespace
 
-void append_samples(Trace& into, const Trace& from, std::span<const ProcessId> processes, Nanos shift,
-                    Interval within) {
+void append_samples(Trace& into, const Trace& from, std::span<const ProcessId> processes,
+                    const Retiming& retiming, Interval within) {
   StackCopier copy(from, into);
   const auto move = [&](Interval& interval) {
-    interval = {interval.start + shift, interval.end + shift};
+    interval = retiming(interval);
     return interval.start <= within.end && within.start <= interval.end;
   };
   for (ThreadSample sample : from.samples) {

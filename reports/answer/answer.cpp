@@ -8,6 +8,7 @@
 #include "analysis/frameworks.hpp"
 #include "analysis/waits/waits.hpp"
 #include "reports/answer/bottleneck_wording.hpp"
+#include "reports/answer/rank_wording.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/warnings.hpp"
@@ -26,6 +27,11 @@ std::string title_of(const Report& report, const JobSet& set) {
 std::string how_long(const Report& report, const JobSet& set, const JobTotals& totals) {
   const std::string mean = format_time(totals.job_time / totals.jobs);
   const std::string count = format_count(totals.jobs);
+  const std::int64_t ranks = ranks_in(set, *report.analysis);
+  const std::int64_t each = (totals.jobs + (ranks / 2)) / ranks;
+  std::string how_many = each == 1 ? "once" : format_count(each) + " of them";
+  if (ranks > 1)
+    how_many += fmt::format(" on each of {} ranks", report.analysis->collectives().participants().all.size());
   if (set.source == JobSet::Source::whole_trace) {
     return totals.jobs == 1
                ? fmt::format("No step repeats, so all the GPU work is one job, which takes {}.", mean)
@@ -33,10 +39,9 @@ std::string how_long(const Report& report, const JobSet& set, const JobTotals& t
                              count, mean);
   }
   if (set.source == JobSet::Source::period)
-    return fmt::format("An iteration takes {} ({} of them, found by their repeating kernels).", mean, count);
+    return fmt::format("An iteration takes {} ({}, found by their repeating kernels).", mean, how_many);
   const bool is_guess = set.detected && set.source == JobSet::Source::range;
-  return fmt::format("{} takes {} ({}{}).", title_of(report, set), mean,
-                     totals.jobs == 1 ? "once" : count + " of them",
+  return fmt::format("{} takes {} ({}{}).", title_of(report, set), mean, how_many,
                      is_guess ? "; this range holds most launches" : "");
 }
 
@@ -147,9 +152,10 @@ std::string untraced_sentence(const PathProfile& profile) {
                      is_in_gain ? ", which launch_bound's gain includes" : "");
 }
 
-std::string set_apart_sentence(const Trace& trace, const PathProfile& profile) {
+std::string set_apart_sentence(const Trace& trace, const PathProfile& profile, std::int64_t ranks) {
   const JobSet& set = *profile.set;
-  const std::int64_t first_jobs = std::ranges::count_if(set.jobs, &TimedJob::is_start_up);
+  const std::int64_t first_jobs =
+      (std::ranges::count_if(set.jobs, &TimedJob::is_start_up) + ranks - 1) / ranks;
   std::vector<std::string> parts;
   if (set.source != JobSet::Source::whole_trace && (set.detected || set.jobs.size() > 1) &&
       (first_jobs > 0 || set.start_up > profile.job_time)) {
@@ -246,10 +252,14 @@ std::vector<Section> answer_sections(const Report& report, std::span<const PathP
     Statement& statement = parts.bottlenecks.emplace_back(statement_of(report, profile, each));
     statement.sentence = fmt::format("{}. {}", parts.bottlenecks.size(), statement.sentence);
   }
-  parts.remarks = {
-      unseen_faults_sentence(report.trace()), untraced_sentence(profile), slowest_sentence(report, profile),
-      set_apart_sentence(report.trace(), profile),
-      is_healthy(profile) ? "" : missing_evidence(report.trace(), *profile.set, profile.bottlenecks.front())};
+  parts.remarks = {unseen_faults_sentence(report.trace()),
+                   untraced_sentence(profile),
+                   slowest_sentence(report, profile),
+                   set_apart_sentence(report.trace(), profile, ranks_in(*profile.set, *report.analysis)),
+                   is_healthy(profile)
+                       ? ""
+                       : missing_evidence(*report.analysis, *profile.set, profile.bottlenecks.front()),
+                   ranks_sentence(*report.analysis)};
   if (profile.jobs == 1 && std::ranges::count(profile.bottlenecks, Reason::compile, &Bottleneck::reason) > 0)
     parts.remarks.emplace_back(
         "This one job loads code, so some of its time may be start-up that a later job would not have.");

@@ -6,6 +6,7 @@
 
 #include "analysis/frameworks.hpp"
 #include "analysis/waits/diagnosis.hpp"
+#include "reports/answer/rank_wording.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/remedies.hpp"
@@ -130,6 +131,10 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
       return "its kernels wait for copies" + mostly;
     case Reason::pageable:
       return "it copies pageable memory, which is slow and blocks the host" + mostly;
+    case Reason::transfer:
+      return transfer_phrase(*report.analysis, profile, bottleneck);
+    case Reason::straggler:
+      return straggler_phrase(*report.analysis, bottleneck.straggling.value_or(Straggling{}));
     case Reason::launch_bound:
       return launch_phrase(trace, profile, bottleneck, mostly);
     case Reason::sync:
@@ -222,6 +227,7 @@ std::string percentage(Nanos part, Nanos whole) {
 
 std::string remedy_of(const Analysis& analysis, const Bottleneck& bottleneck) {
   if (bottleneck.reason == Reason::contention) return remedy_for_contention(analysis, bottleneck);
+  if (bottleneck.straggling) return straggler_remedy(analysis, *bottleneck.straggling);
   const std::optional<Instance> wait = wait_behind(analysis, bottleneck);
   if (wait && (wait->wait.cause == Cause::throttled || wait->wait.cause == Cause::host_function))
     return remedy_for(analysis, *wait);
@@ -243,12 +249,13 @@ Statement statement_of(const Report& report, const PathProfile& profile, const B
                       format_time(profile.job_time - bottleneck.gain))};
 }
 
-std::string missing_evidence(const Trace& trace, const JobSet& set, const Bottleneck& bottleneck) {
+std::string missing_evidence(const Analysis& analysis, const JobSet& set, const Bottleneck& bottleneck) {
+  const Trace& trace = analysis.trace();
   if (bottleneck.reason == Reason::launch_bound &&
       !trace.processes[set.jobs.front().thread.process].launch_overhead)
     return "Tracing slows each launch, so an untraced run loses somewhat less to them.";
   if (bottleneck.reason == Reason::unknown && is_in_collective(trace, bottleneck))
-    return "The rank that spends least time in a collective is the one that the others wait for.";
+    return unmatched_phrase(analysis);
   if (bottleneck.reason == Reason::unknown && bottleneck.longest.op == nullptr && bottleneck.longest.call)
     return "A call returned long after its GPU work had ended. Its thread may have been off its core.";
   const Place& place = bottleneck.place;

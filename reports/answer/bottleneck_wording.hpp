@@ -22,6 +22,6 @@ std::string remedy_of(const Analysis& analysis, const Bottleneck& bottleneck);
 Statement statement_of(const Report& report, const PathProfile& profile, const Bottleneck& bottleneck);
 
 // What another recording could show that would change what is said of this bottleneck. Mostly empty.
-std::string missing_evidence(const Trace& trace, const JobSet& set, const Bottleneck& bottleneck);
+std::string missing_evidence(const Analysis& analysis, const JobSet& set, const Bottleneck& bottleneck);
 
 }  // namespace gpuwait

@@ -7,6 +7,7 @@
 #include "reports/csv/csv_files.hpp"
 #include "reports/csv/figure_files.hpp"
 #include "reports/csv/path_files.hpp"
+#include "reports/csv/rank_files.hpp"
 #include "reports/explain/explanation.hpp"
 
 namespace gpuwait {
@@ -25,6 +26,8 @@ constexpr auto csv_files = std::to_array<CsvFile>({{"ops.csv", write_ops_csv},
                                                    {"waits.csv", write_waits_csv},
                                                    {"path.csv", write_path_csv},
                                                    {"bottlenecks.csv", write_bottlenecks_csv},
+                                                   {"collectives.csv", write_collectives_csv},
+                                                   {"ranks.csv", write_ranks_csv},
                                                    {"streams.csv", write_streams_csv},
                                                    {"tails.csv", write_tails_csv},
                                                    {"causes.csv", write_causes_csv},

@@ -42,7 +42,7 @@ Json bottleneck_json(const Numbering& numbers, const PathProfile& profile, std::
           {"reason", name_of(each.reason)},
           {"cause", unless_empty(each.cause ? name_of(*each.cause) : "")},
           {"where", unless_empty(place_text(report.trace(), each.place, true))},
-          {"rank", nullptr},
+          {"rank", or_null(each.late_rank())},
           {"time_ns", each.time.count()},
           {"gain_ns", each.gain.count()},
           {"job_time_ns", profile.job_time.count()},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/ranks/collectives.hpp"
 #include "os/output_files.hpp"
 #include "reports/explain/remedies.hpp"
 #include "reports/json/json_output.hpp"
@@ -135,6 +136,12 @@ class EventWriter {
     if (op->bytes) args["bytes"] = *op->bytes;
     if (const Maybe<Nanos> executing = explanation_.index().timed_executing(*op))
       args["executing_ns"] = executing->count();
+    const Collectives& collectives = explanation_.analysis().collectives();
+    if (const CollectiveWait* wait = collectives.wait_of(*op)) {
+      args["last_rank"] = collectives.rank_of(wait->collective->last());
+      args["wait_ns"] = (wait->last - op->ran.start).count();
+      if (wait->is_whole) args["transfer_ns"] = (op->ran.end - wait->last).count();
+    }
   }
 
   void describe(const Instance& instance) {
@@ -165,6 +172,12 @@ class EventWriter {
 
   void write_arrows(const Op& op) {
     if (op.launch) arrow("launch", "launch", tracks_of(op).launch, op.launch->start, op);
+    // From the last rank's arrival to each kernel that waited for it.
+    if (const CollectiveWait* wait = explanation_.analysis().collectives().wait_of(op);
+        wait != nullptr && wait->last > op.ran.start) {
+      const Op& last = *wait->collective->last().op;
+      arrow("blocker", name_of(Reason::straggler), tracks_of(last).op, last.ran.start, op);
+    }
     std::set<const Op*> blockers;
     for (const Wait& wait : explanation_.waits().of(op)) {
       const Op* blocker = wait.blocker;

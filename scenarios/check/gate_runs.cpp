@@ -52,7 +52,7 @@ Trace record_once(std::vector<std::string> words, const std::string& program,
 
 GateRuns::GateRuns(const std::vector<std::string>& paths, const Demands& demands)
     : ranges_(demands.ranges()) {
-  std::vector<NamedTrace> traces = open_traces(paths, Merge::simultaneous);
+  std::vector<NamedTrace> traces = open_traces(paths, Merge::simultaneous, most_ops_of_ranks);
   for (const NamedTrace& each : traces) {
     const NamedTrace& first = *std::ranges::find_if(
         traces, [&](const NamedTrace& other) { return other.trace.ops == each.trace.ops; });

@@ -334,6 +334,33 @@ void read_provenance(const SQLite::Database& database, Records& records) {
   if (session.next()) set_unix_zero(records, Nanos{session.number("utcEpochNs").value_or(0)});
 }
 
+// The environment is that of the process that Nsight started, and so a rank's only if that did all the work.
+void read_ranks(const SQLite::Database& database, Records& records) {
+  for (Rows rows(database, "MPI_RANKS", {"globalTid", "rank"}); rows.next();) {
+    const Pid pid = pid_in(rows.number("globalTid"));
+    if (const auto rank = narrow<std::uint32_t>(rows.number("rank")); rank && pid)
+      records.ranks[pid] = {*rank};
+  }
+  const auto pid_of = [&](const Op& op) { return records.places[op.stream].pid; };
+  const Pid pid = pid_of(*records.trace.ops.begin());
+  if (std::ranges::any_of(records.trace.ops, [&](const Op& op) { return pid_of(op) != pid; })) return;
+  std::map<std::string, std::string> variables;
+  for (Rows rows(database, "META_DATA_CAPTURE", {"name", "value"}); rows.next();) {
+    if (!rows.text("name").ends_with(":ENVIRONMENT_VARIABLE")) continue;
+    std::string text(rows.text("value"));
+    std::erase(text, '"');
+    if (const std::size_t sign = text.find('='); sign != std::string::npos)
+      variables[text.substr(0, sign)] = text.substr(sign + 1);
+  }
+  for (const RankVariables& launcher : rank_variables) {
+    if (const std::optional<Rank> rank =
+            parse_rank(variables[launcher.rank], variables[launcher.world_size])) {
+      records.ranks[pid] = *rank;
+      return;
+    }
+  }
+}
+
 void identify(const SQLite::Database& database) {
   const auto has = [&](const char* table) { return has_table(database, table); };
   // nvprof's tables have the same names, and other columns.
@@ -360,6 +387,7 @@ Records read_nsight(const std::filesystem::path& path) {
                         "while the program uses the GPU");
   }
   read_provenance(database, records);
+  read_ranks(database, records);
   return records;
 }
 

@@ -87,7 +87,7 @@ void read_number(const Members<Holder, Count>& members, std::string_view key, js
 }
 
 void read_arguments(json::value& object, Arguments& arguments) {
-  static constexpr Members<Arguments, 14> numbers{{
+  static constexpr Members<Arguments, 19> numbers{{
       {"device", &Arguments::device},
       {"context", &Arguments::context},
       {"inDevice", &Arguments::device},  // of a copy between devices
@@ -102,12 +102,20 @@ void read_arguments(json::value& object, Arguments& arguments) {
       {"graph node id", &Arguments::graph_node},
       {"wait_on_cuda_event_record_corr_id", &Arguments::record_correlation},
       {"wait_on_stream", &Arguments::record_stream},
+      {"Group size", &Arguments::group_size},
+      {"Seq", &Arguments::sequence},
+      {"Src Rank", &Arguments::peer},
+      {"Dst Rank", &Arguments::peer},
+      {"In msg nelems", &Arguments::elements},
   }};
   if (!is(object, json_type::object)) return;
   each_member(object.get_object(), [&](std::string_view key, json::value& value) {
     if (key == "grid") arguments.grid = sizes_of(value);
     if (key == "block") arguments.block = sizes_of(value);
     if (key == "name") arguments.name = text_of(value);
+    if (key == "Collective name") arguments.collective = text_of(value);
+    if (key == "Process Group Name") arguments.group = digits_of(value);
+    if (key == "dtype") arguments.element_type = text_of(value);
     read_number(numbers, key, value, arguments);
     return true;
   });
@@ -180,6 +188,16 @@ void read_devices(json::array devices, Preamble& preamble) {
   }
 }
 
+void read_rank(json::value& object, Preamble& preamble) {
+  static constexpr Members<Preamble, 2> numbers{
+      {{"rank", &Preamble::rank}, {"world_size", &Preamble::world_size}}};
+  if (!is(object, json_type::object)) return;
+  each_member(object.get_object(), [&](std::string_view key, json::value& value) {
+    read_number(numbers, key, value, preamble);
+    return true;
+  });
+}
+
 void read_root(json::object root, Preamble& preamble, const std::function<void(const Event&)>& visit) {
   each_member(root, [&](std::string_view key, json::value& value) {
     if (key == "traceEvents" && is(value, json_type::array)) {
@@ -190,6 +208,8 @@ void read_root(json::object root, Preamble& preamble, const std::function<void(c
       read_devices(value.get_array(), preamble);
     } else if (key == "schemaVersion") {
       preamble.is_pytorch = true;
+    } else if (key == "distributedInfo") {
+      read_rank(value, preamble);
     } else if (key == "baseTimeNanoseconds") {
       preamble.base_time = number_of(value);
     } else if (key == "host_name") {

@@ -41,9 +41,16 @@ struct Arguments {
   Number record_stream;
   Number priority;
   Number channel;
+  Number group_size;
+  Number sequence;
+  Number peer;
+  Number elements;
   std::array<Number, 3> grid;
   std::array<Number, 3> block;
   std::string_view name;
+  std::string_view collective;
+  std::string_view group;
+  std::string_view element_type;
 };
 
 // Its texts last until parse_events returns.
@@ -64,6 +71,8 @@ struct Preamble {
   bool has_events = false;
   bool is_pytorch = false;  // it has keys or categories that only PyTorch writes
   Number base_time;
+  Number rank;
+  Number world_size;
   std::optional<std::string> host;
   std::map<std::string, Number> versions;
   std::map<std::int64_t, Device> devices;

@@ -50,6 +50,15 @@ bool is_range(std::string_view name, bool is_old_operator) {
   return contains(name, "#") || (is_old_operator && !contains(name, "Backward"));
 }
 
+Maybe<std::int64_t> bytes_of(Number elements, std::string_view type) {
+  static const std::map<std::string_view, int> sizes{{"Bool", 1}, {"Byte", 1},     {"Char", 1},
+                                                     {"Half", 2}, {"BFloat16", 2}, {"Float", 4},
+                                                     {"Int", 4},  {"Double", 8},   {"Long", 8}};
+  const auto size = sizes.find(type);
+  if (size == sizes.end() || !elements || *elements < 0 || *elements > INT64_MAX / 8) return std::nullopt;
+  return *elements * size->second;
+}
+
 class Reader {
  public:
   explicit Reader(Records& records)
@@ -103,6 +112,8 @@ class Reader {
     }
     check_one_process();
     set_zero(preamble.base_time);
+    if (const auto rank = narrow<std::uint32_t>(preamble.rank))
+      records_.ranks[std::nullopt] = {*rank, narrow<std::uint32_t>(preamble.world_size)};
     records_.find_gpu = [devices = preamble.devices](Pid, std::int64_t number) {
       const auto found = devices.find(number);
       return found == devices.end() ? Gpu{} : Gpu{.device = found->second};
@@ -146,6 +157,23 @@ class Reader {
     }
   }
 
+  // A batch of sends and receives is "coalesced", and does not name its peers.
+  void add_message(const Arguments& arguments) {
+    if (arguments.group.empty() || arguments.collective == "coalesced" || !nonzero_id(arguments.correlation))
+      return;
+    Message message{.group = names_(arguments.group),
+                    .group_size = narrow<std::uint32_t>(arguments.group_size),
+                    .bytes = bytes_of(arguments.elements, arguments.element_type)};
+    if (arguments.collective == "send" || arguments.collective == "recv") {
+      if (!arguments.peer) return;
+      message.kind = arguments.collective == "send" ? MessageKind::send : MessageKind::receive;
+      message.peer = narrow<std::uint32_t>(arguments.peer);
+    } else {
+      message.sequence = arguments.sequence;
+    }
+    records_.messages.push_back({.message = message, .correlation = nonzero_id(arguments.correlation)});
+  }
+
   void add_op(const Event& event) {
     const std::optional<Interval> ran = interval_of(event);
     if (!ran) {
@@ -159,6 +187,7 @@ class Reader {
           .in_graph = arguments.graph_node > 0};
     if (event.category == Category::kernel) {
       describe_kernel(event, op);
+      add_message(arguments);
     } else {
       const bool is_copy = event.category == Category::copy;
       op.kind = is_copy ? OpKind::copy : OpKind::memset;
