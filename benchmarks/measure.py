@@ -21,6 +21,7 @@ from processes import (
     run,
     side_by_side,
 )
+from rank_files import write_ranks
 
 HERE = Path(__file__).resolve().parent
 MILLION = 1_000_000
@@ -308,10 +309,29 @@ def scale(bench: Bench) -> None:
     against_goal("bytes of memory an op", peak["10 million"] / 10, 300)
 
 
+def ranks(bench: Bench) -> None:
+    commands = {}
+    for count in 64, 512:
+        folder = bench.folder / str(count)
+        folder.mkdir()
+        files = write_ranks(folder, count, 37)
+        commands[f"{count} ranks"] = ["taskset", "-c", "0,1", *bench.gpuwait("explain", *files)]
+    results = interleaved(commands, bench.rounds)
+    for runs in results.values():
+        if "straggler: rank 37 " not in runs[0].output:
+            raise SystemExit(f"the late rank was missed:\n{runs[0].output}")
+    print(results["512 ranks"][0].output)
+    seconds = medians("seconds", results, lambda done: done.seconds)
+    peak = medians("MB", results, lambda done: done.peak_bytes / 1e6)
+    against_goal("512 ranks, seconds", seconds["512 ranks"], 60)
+    against_goal("512 ranks, MB", peak["512 ranks"], 2000)
+    against_goal("512 ranks, of 64", seconds["512 ranks"] / seconds["64 ranks"], 10)
+
+
 def main() -> None:
     benchmarks = {
         each.__name__: each
-        for each in (launch, torch_op, steps, scenario, million, torch_json, scale)
+        for each in (launch, torch_op, steps, scenario, million, torch_json, scale, ranks)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

@@ -202,12 +202,12 @@ void add_gate_commands(CLI::App& app, Arguments& given) {
   add_device(check, given);
   check.callback([&] { given.verdict = check_command(given, gate); });
 
-  CLI::App& compare =
-      add_command(app, "compare", "Show two traces side by side, and the change in each cause",
-                  "compare main.gpuwait mine.gpuwait --html change.html");
+  CLI::App& compare = add_command(app, "compare", "Show two traces side by side, and the change by reason",
+                                  "compare main.gpuwait mine.gpuwait --html change.html");
   compare
       .add_option_function<std::string>(
-          "OLD", [&](const std::string& path) { gate.baselines = {path}; }, "The earlier trace")
+          "OLD", [&](const std::string& path) { gate.baselines = {path}; },
+          "The earlier trace, or a folder with its ranks' files")
       ->required();
   compare
       .add_option_function<std::string>(

@@ -16,8 +16,6 @@ namespace {
 
 using Warnings = std::vector<std::string>;
 
-std::string with_full_stop(const std::string& text) { return text.ends_with('.') ? text : text + '.'; }
-
 void add_partial(Warnings& warnings, const Trace& trace) {
   std::set<PointId> reached;
   for (const Trial& trial : trace.trials) {

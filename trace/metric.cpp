@@ -31,6 +31,7 @@ constexpr auto metrics = std::to_array<MetricInfo>({
     {Metric::wait, "wait", Unit::nanoseconds, Scope::step, true},
     {Metric::wait_share, "wait_share", Unit::ratio, Scope::step, false},
     {Metric::job_time, "job_time", Unit::nanoseconds, Scope::job, true},
+    {Metric::job_period, "job_period", Unit::nanoseconds, Scope::job, true},
     {Metric::span, "span", Unit::nanoseconds, Scope::job, false},
     {Metric::compute, "compute", Unit::nanoseconds, Scope::job, false},
     {Metric::exposed_communication, "exposed_communication", Unit::nanoseconds, Scope::job, false},

@@ -33,6 +33,7 @@ enum class Metric : std::uint8_t {
   wait,  // these two need a cause, and are no rows of the summary
   wait_share,
   job_time,
+  job_period,
   span,
   compute,
   exposed_communication,

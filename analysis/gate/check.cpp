@@ -140,7 +140,7 @@ void judge_jobs(Check& check, const Measurement& before, const Measurement& afte
         judge_stalls(samples_of(baseline, criterion), samples_of(checked, criterion), tolerance, risk);
     check.outcome = check.stalls->outcome;
     check.more_runs_can_help = check.outcome == Outcome::undecided;
-    if (check.more_runs_can_help) check.reason = "so few could be chance; more runs would tell";
+    if (check.more_runs_can_help) check.reason = "that could be chance; more runs would tell";
   }
 }
 
@@ -187,7 +187,10 @@ Check check_change(const Criterion& criterion, const Demands& demands, RunSet ch
     check.reason = "vanished from the trace: " + why_absent(checked, criterion);
   } else if (before.reading->lower_bound) {
     check.reason = std::string("in the baseline ") + overloaded;
-  } else if (criterion.compares_jobs()) {
+  } else if (criterion.compares_periods() && time_between_jobs(baseline, criterion) > 1) {
+    check.reason =
+        "the baseline spends most of its time between jobs, as a server does that waits for requests";
+  } else if (is_of_jobs(criterion.measure)) {
     judge_jobs(check, before, after, demands.tolerance, checked, baseline, risk);
   } else {
     check.change = judge_change(*before.pooled, *after.pooled, demands.tolerance, risk);

@@ -125,9 +125,16 @@ bool are_programs(RunSet run_set) {
   return std::ranges::all_of(run_set, [](const Observation& run) { return run.trace().points.empty(); });
 }
 
-void visit_job_times(const CriterionVisitor& visit, Criterion criterion) {
+// A loop also gets slower by what it does between its jobs.
+void visit_job_times(const CriterionVisitor& visit, Criterion criterion, RunSet checked) {
   for (const Stat stat : {Stat::mean, Stat::p50, Stat::p90, Stat::p99, Stat::max}) {
     criterion.measure = MetricMeasure{Metric::job_time, stat};
+    visit(criterion);
+  }
+  if (!criterion.obstacle.empty() || time_between_jobs(checked, criterion) < 0.05) return;
+  criterion.is_detail = true;
+  for (const Stat stat : {Stat::mean, Stat::max}) {
+    criterion.measure = MetricMeasure{Metric::job_period, stat};
     visit(criterion);
   }
 }
@@ -152,6 +159,9 @@ Criterion of_detected_jobs(RunSet checked, RunSet baseline) {
 
 void visit_kernels(const CriterionVisitor& visit, Criterion criterion, RunSet checked, RunSet baseline) {
   for (auto& [name, old_name] : pair_names(op_names(checked), op_names(baseline))) {
+    // Its time is mostly a wait for other ranks, which differs from run to run and is in the job's time
+    // anyway.
+    if (criterion.is_detail && is_collective(name)) continue;
     criterion.selector = Selector{Selector::Kind::name, name};
     criterion.old_name = old_name == name ? "" : old_name;
     visit_comparisons(visit, criterion, {});
@@ -166,7 +176,9 @@ Criterion Criterion::in_baseline() const {
   return then;
 }
 
-bool Criterion::compares_jobs() const { return !is_budget() && is_of_jobs(measure); }
+bool Criterion::compares_jobs() const { return !is_budget() && is_of_jobs(measure) && !is_detail; }
+
+bool Criterion::compares_periods() const { return is_of_jobs(measure) && is_detail; }
 
 std::vector<std::string> Demands::ranges() const {
   std::vector<std::string> names;
@@ -208,9 +220,9 @@ void visit_baseline_criteria(const Demands& demands, RunSet checked, RunSet base
     }
   }
   const bool of_programs = are_programs(checked) && are_programs(baseline);
-  if (of_programs && !chosen) visit_job_times(visit, of_detected_jobs(checked, baseline));
+  if (of_programs && !chosen) visit_job_times(visit, of_detected_jobs(checked, baseline), checked);
   for (const Selector& selector : demands.selectors) {
-    if (of_programs && selector.is_of_jobs()) visit_job_times(visit, {.selector = selector});
+    if (of_programs && selector.is_of_jobs()) visit_job_times(visit, {.selector = selector}, checked);
   }
   for (const std::vector<Parameter>& key : keys) {
     std::vector<std::string> tasks = demands.tasks;

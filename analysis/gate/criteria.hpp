@@ -37,6 +37,8 @@ struct Criterion {
   [[nodiscard]] Criterion in_baseline() const;
   // Whether it compares a program's job_time with the baseline's. Its stat `max` stands for new stalls.
   [[nodiscard]] bool compares_jobs() const;
+  // Likewise of job_period, which is a detail.
+  [[nodiscard]] bool compares_periods() const;
   [[nodiscard]] bool is_budget() const { return min || max; }
 };
 

@@ -28,7 +28,7 @@ bool is_doubt(std::string_view name, std::int64_t count, const TraceIndex& index
       name == counter::gpus_told_apart || name == counter::samples_torn)
     return false;
   // The edges of a window cut off no more than a command queue holds.
-  constexpr std::int64_t most_cut_off = 1024;
+  const std::int64_t most_cut_off = 1024 * std::max<std::int64_t>(std::ssize(index.trace().processes), 1);
   if (name == counter::launches_without_op) return count > most_cut_off;
   return name != counter::ops_without_launch || count > most_cut_off || lacks_a_launch_inside(index);
 }

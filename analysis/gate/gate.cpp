@@ -97,16 +97,17 @@ std::size_t worst_run_of(const Judgement& judgement, RunSet checked) {
 void add_changes(Judgement& judgement, const Demands& demands, RunSet checked, RunSet baseline,
                  double alpha_share) {
   // A program's details together take as much of the risk as one figure of its jobs.
+  const auto is_minor = [](const Criterion& each) { return each.is_detail && !each.compares_periods(); };
   int main = 0;
   int details = 0;
   visit_baseline_criteria(demands, checked, baseline,
-                          [&](const Criterion& each) { ++(each.is_detail ? details : main); });
+                          [&](const Criterion& each) { ++(is_minor(each) ? details : main); });
   // Growing would hold two copies at once.
   judgement.checks.reserve(judgement.checks.size() + main + details);
   main += details > 0 ? 1 : 0;
   std::int64_t skipped = 0;
   visit_baseline_criteria(demands, checked, baseline, [&](const Criterion& criterion) {
-    const Risk risk{criterion.is_detail ? main * details : main, alpha_share};
+    const Risk risk{is_minor(criterion) ? main * details : main, alpha_share};
     Check check = check_together_or_apart(
         checked, [&](RunSet runs) { return check_change(criterion, demands, runs, baseline, risk); });
     if (check.outcome == Outcome::skipped && !stands_for_kernel(check) && ++skipped > most_skipped_listed) {
@@ -145,6 +146,10 @@ Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demand
 void add_reasons(Check& check, RunSet checked, RunSet baseline) {
   const Criterion& criterion = check.criterion;
   const Stat stat = stat_of(criterion);
+  if (std::get<MetricMeasure>(criterion.measure).metric == Metric::job_period) {
+    if (check.outcome == Outcome::fail) check.pause = largest_pause_in(criterion, checked);
+    return;
+  }
   const bool is_lead = criterion.compares_jobs() && stat == Stat::mean && check.measured && check.baseline;
   if (!is_lead && check.outcome != Outcome::fail && check.stalls.value_or(Stalls{}).count == 0) return;
   if (criterion.is_budget()) baseline = {};
@@ -178,7 +183,7 @@ Judgement judge_runs(const Demands& demands, RunSet checked, RunSet baseline, do
 Judgement compare_runs(const Demands& demands, RunSet checked, RunSet baseline) {
   Judgement judgement = judge_all({}, demands, checked, baseline, 1);
   for (Check& check : judgement.checks) {
-    if (check.criterion.compares_jobs()) {
+    if (is_of_jobs(check.criterion.measure)) {
       add_reasons(check, checked, baseline);
     } else if (stat_of(check.criterion) == Stat::p50 && check.measured && check.baseline) {
       Criterion mean = check.criterion;

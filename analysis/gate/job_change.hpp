@@ -17,6 +17,7 @@ struct Stalls {
   std::int64_t count = 0;        // of the set that is least likely to be chance
   std::int64_t in_baseline = 0;  // as long as the shortest of those
   Nanos shortest{};
+  std::int64_t jobs = 0;  // in them
 };
 
 Stalls judge_stalls(const Runs& baseline, const Runs& checked, const Tolerance& tolerance, const Risk& risk);

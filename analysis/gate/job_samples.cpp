@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 
 namespace gpuwait {
 namespace {
@@ -11,6 +13,17 @@ std::function<bool(const TimedJob&)> counts_at_point(const Observation& run, con
   const std::optional<TrialId> trial = criterion.selector ? run.trial_with(criterion.point) : std::nullopt;
   const TimeSet windows(trial ? run.trace().trials[*trial].windows : std::vector<Interval>());
   return [=](const TimedJob& job) { return job.counts() && (!trial || windows.contains(job.release)); };
+}
+
+// Ranks keep in step, so their jobs of one step are one sample.
+std::vector<Nanos> means_of_each(std::int64_t ranks, std::span<const Nanos> samples) {
+  std::vector<Nanos> means;
+  while (!samples.empty()) {
+    const std::span step = samples.first(std::min(static_cast<std::size_t>(ranks), samples.size()));
+    means.push_back(std::accumulate(step.begin(), step.end(), Nanos{}) / std::ssize(step));
+    samples = samples.subspan(step.size());
+  }
+  return means;
 }
 
 }  // namespace
@@ -41,6 +54,18 @@ const JobSet* job_set_of(const Observation& run, const Criterion& criterion) {
   return found == sets.end() ? nullptr : &*found;
 }
 
+double time_between_jobs(RunSet run_set, const Criterion& criterion) {
+  Nanos between{};
+  Nanos inside{};
+  for (const Observation& run : run_set) {
+    const JobSet* set = job_set_of(run, criterion);
+    if (set == nullptr) continue;
+    between += set->between;
+    for (const TimedJob& job : set->jobs) inside += job.counts() ? job.job_time() : Nanos{};
+  }
+  return inside > Nanos{} ? std::chrono::duration<double>(between) / inside : 0;
+}
+
 void for_each_path(const Observation& run, const Criterion& criterion,
                    const std::function<void(const TimedJob&, std::span<const Segment>)>& visit) {
   const JobSet* set = job_set_of(run, criterion);
@@ -59,7 +84,9 @@ Nanos part_of_job(const Analysis& analysis, const MetricMeasure& measure, const 
       sum += segment.reason == measure.reason ? segment.when.length() : Nanos{};
     return sum;
   }
-  if (measure.metric == Metric::job_time || measure.metric == Metric::span) return job.job_time();
+  if (measure.metric == Metric::job_time || measure.metric == Metric::job_period ||
+      measure.metric == Metric::span)
+    return job.job_time();
   const GpuTime gpu = gpu_time_of(job, analysis);
   if (measure.metric == Metric::compute) return gpu.compute;
   if (measure.metric == Metric::idle) return gpu.idle;
@@ -79,8 +106,14 @@ std::vector<Nanos> job_samples(const Observation& run, const Criterion& criterio
     for_each_path(run, criterion, add);
   } else if (const JobSet* set = job_set_of(run, criterion)) {
     const auto counts = counts_at_point(run, criterion);
+    std::map<ThreadKey, Time> last_ends;
     for (const TimedJob& job : set->jobs) {
-      if (counts(job)) add(job, {});
+      if (!counts(job)) continue;
+      if (measure.metric != Metric::job_period) {
+        add(job, {});
+      } else if (const auto [last, is_first] = last_ends.try_emplace(job.thread, job.time.end); !is_first) {
+        parts.emplace_back(&job, job.time.end - std::exchange(last->second, job.time.end));
+      }
     }
   }
   std::ranges::stable_sort(parts, {}, [](const auto& each) { return each.first->release; });
@@ -98,7 +131,8 @@ std::vector<Nanos> job_samples(const Observation& run, const Criterion& criterio
       samples.emplace_back(std::llround(whole_share * part / job->job_time()));
     }
   }
-  return samples;
+  const JobSet* set = job_set_of(run, criterion);
+  return set == nullptr ? samples : means_of_each(ranks_in(*set, run.analysis()), samples);
 }
 
 }  // namespace gpuwait

@@ -15,6 +15,9 @@ const JobSet* detected_jobs(const Observation& run);
 // Null if the run has no such jobs.
 const JobSet* job_set_of(const Observation& run, const Criterion& criterion);
 
+// As a share of the jobs' own time.
+double time_between_jobs(RunSet run_set, const Criterion& criterion);
+
 // The jobs that count, each with its path.
 void for_each_path(const Observation& run, const Criterion& criterion,
                    const std::function<void(const TimedJob&, std::span<const Segment>)>& visit);

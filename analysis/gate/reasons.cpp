@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "analysis/frameworks.hpp"
 #include "analysis/gate/job_samples.hpp"
 #include "analysis/gate/renamed.hpp"
+#include "analysis/path/pauses.hpp"
 
 namespace gpuwait {
 namespace {
@@ -72,16 +74,49 @@ void add_path(PlaceTimes& places, const Analysis& analysis, const TimedJob& job,
   }
 }
 
-ReasonTimes reason_times(const Criterion& criterion, RunSet run_set, Band band) {
+struct MeanJob {
+  ReasonTimes times;
+  double syncs = 0;  // that leave the GPU idle
+};
+
+std::size_t syncs_on(std::span<const Segment> path) {
+  std::set<Maybe<NodeId>> calls;
+  for (const Segment& segment : path) {
+    if (segment.reason == Reason::sync) calls.insert(segment.call);
+  }
+  return calls.size();
+}
+
+// The idle time after a sync is the host's own work. If it grows while the syncs stay as many, that work has
+// grown.
+void move_work_after_syncs(MeanJob& then, MeanJob& now) {
+  if (then.syncs < 0.5 || now.syncs > 1.2 * then.syncs) return;
+  double old_time = 0;
+  double new_time = 0;
+  for (const auto& [key, here] : then.times[Reason::sync]) old_time += here.time;
+  for (const auto& [key, here] : now.times[Reason::sync]) new_time += here.time;
+  if (new_time <= old_time) return;
+  for (auto& [key, here] : now.times[Reason::sync]) {
+    const double grown = here.time * (1 - (old_time / new_time));
+    here.time -= grown;
+    PlaceTime& work = now.times[Reason::host_code][{}];
+    work.time += grown;
+    work.example = {.analysis = here.example.analysis, .set = here.example.set};
+  }
+}
+
+MeanJob mean_job(const Criterion& criterion, RunSet run_set, Band band) {
   const auto& measure = std::get<MetricMeasure>(criterion.measure);
   ReasonTimes times;
   double jobs = 0;
+  double syncs = 0;
   for (const Observation& run : run_set) {
     PlaceTimes places;
     for_each_path(run, criterion, [&](const TimedJob& job, std::span<const Segment> path) {
       const Nanos sample = part_of_job(run.analysis(), measure, job, path);
       if (sample < band.first || sample > band.second) return;
       ++jobs;
+      syncs += static_cast<double>(syncs_on(path));
       add_path(places, run.analysis(), job, path, !criterion.is_budget());
     });
     for (const auto& [where, time] : places) {
@@ -95,15 +130,18 @@ ReasonTimes reason_times(const Criterion& criterion, RunSet run_set, Band band) 
   for (auto& [reason, places] : times) {
     for (auto& [key, here] : places) here.time /= jobs;
   }
-  return times;
+  return {std::move(times), syncs / std::max(jobs, 1.0)};
 }
 
 }  // namespace
 
 std::vector<ReasonPart> blame_reasons(const Criterion& criterion, RunSet checked, Band now, RunSet baseline,
                                       Band then) {
-  ReasonTimes before = reason_times(criterion, baseline, then);
-  ReasonTimes after = reason_times(criterion, checked, now);
+  MeanJob old_job = mean_job(criterion, baseline, then);
+  MeanJob new_job = mean_job(criterion, checked, now);
+  move_work_after_syncs(old_job, new_job);
+  ReasonTimes& before = old_job.times;
+  ReasonTimes& after = new_job.times;
   for (const auto& [reason, places] : before) after[reason];
 
   std::vector<ReasonPart> parts;
@@ -121,6 +159,14 @@ std::vector<ReasonPart> blame_reasons(const Criterion& criterion, RunSet checked
   }
   std::ranges::stable_sort(parts, std::greater{}, &ReasonPart::growth);
   return parts;
+}
+
+std::optional<ReasonPart> largest_pause_in(const Criterion& criterion, RunSet run_set) {
+  const Analysis& analysis = run_set.front().analysis();
+  const JobSet* set = job_set_of(run_set.front(), criterion);
+  const std::optional<Pause> pause = set == nullptr ? std::nullopt : largest_pause(analysis, *set);
+  if (!pause) return std::nullopt;
+  return ReasonPart{.reason = pause->reason, .place = pause->place, .analysis = &analysis, .set = set};
 }
 
 }  // namespace gpuwait

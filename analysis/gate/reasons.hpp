@@ -26,4 +26,7 @@ struct ReasonPart {
 std::vector<ReasonPart> blame_reasons(const Criterion& criterion, RunSet checked, Band now, RunSet baseline,
                                       Band then);
 
+// Only its reason and its place.
+std::optional<ReasonPart> largest_pause_in(const Criterion& criterion, RunSet run_set);
+
 }  // namespace gpuwait

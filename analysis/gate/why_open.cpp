@@ -68,7 +68,7 @@ std::string why_absent(RunSet run_set, const Criterion& criterion) {
   if (criterion.selector->kind == Selector::Kind::jobs)
     return point ? "a scenario's jobs belong to its tasks; name one"
                  : "it has no whole job; record for longer";
-  return "no kernel matches that has that metric; gpuwait summary lists the kernels";
+  return "no kernel with that metric matches; gpuwait summary lists the kernels";
 }
 
 void explain_interval(Check& check, double tail) {
@@ -106,7 +106,13 @@ void explain_job_time(Check& check, const Pooled& baseline, const Pooled& checke
   };
   const auto percent = [&](double part) { return 100 * part / std::max(baseline.value(), 1.0); };
   const double of_runs = deviations_for(usual_tail) * change.noise;
-  if (of_runs > std::max(width(baseline), width(checked))) {
+  const std::string_view figure = baseline.stat() == Stat::p50 ? "median" : name_of(baseline.stat());
+  if (change.difference.interval->low > change.tolerance) {
+    check.reason = fmt::format(
+        "the {} looks worse, but not surely enough for a gate that raises one false alarm in a thousand. "
+        "More runs, or longer ones, would settle it",
+        figure);
+  } else if (of_runs > std::max(width(baseline), width(checked))) {
     check.reason = fmt::format(
         "runs {} differ by {:.1f}%, so {}. Give {}more recordings of the old program, each with --baseline, "
         "or a wider --tolerance",
@@ -119,15 +125,17 @@ void explain_job_time(Check& check, const Pooled& baseline, const Pooled& checke
     // An interval narrows with the root of the number of samples.
     const double times = std::max(2.0, std::ceil(std::pow(2 * width(baseline) / change.tolerance, 2)));
     check.reason = fmt::format(
-        "the baseline's jobs vary too much: it gives this figure to {:.0f}%. Recordings about {:.0f} times "
-        "as long would settle it",
-        percent(width(baseline)), times);
+        "the baseline's jobs vary so much that their {} is known only to ±{:.0f}%. {} would settle it",
+        figure, percent(width(baseline)),
+        times > 100 ? "A baseline without its stalls"
+                    : fmt::format("Recordings about {:.0f} times as long", times));
     check.more_runs_can_help = change.outcome == Outcome::undecided;
   } else {
     check.reason = fmt::format(
-        "the trace's jobs vary too much: it gives this figure to {:.0f}%. More runs, or a longer one, would "
-        "settle it",
-        percent(width(checked)));
+        "the trace's jobs take up to {}, and so their {} is known only to ±{}. More runs, or a longer one, "
+        "would settle it",
+        format_value(checked.nth_largest(1), Unit::nanoseconds), figure,
+        format_value(width(checked), Unit::nanoseconds));
   }
 }
 

@@ -61,6 +61,12 @@ struct Pool {
     if (length > here.longest.when.length()) here.longest = segment;
   }
 
+  [[nodiscard]] Nanos mean_gain(const std::vector<bool>& chosen) const {
+    Nanos sum{};
+    for (const auto& [job, gain] : gains) sum += chosen[job] ? gain : Nanos{};
+    return places.empty() ? Nanos{} : std::max(sum, Nanos{}) / std::ranges::count(chosen, true);
+  }
+
   void move_out(std::size_t job, Nanos length) {
     moved_out += length;
     if (const auto gain = gains.find(job); gain != gains.end())
@@ -230,16 +236,24 @@ class PathPools {
     return std::min(gain, job.job_time());
   }
 
+  // A job's replay does not know that it would only wait longer for the late rank.
+  void fit_to_ranks(Bottleneck& bottleneck, const Pool& pool, bool is_of_all_jobs) const {
+    const LateRanks::Finding& found = stragglers_.value();
+    Nanos most = found.setting_pace.empty() ? Nanos::max() : pool.mean_gain(found.setting_pace);
+    if (bottleneck.reason == Reason::straggler) {
+      bottleneck.straggling = found.straggling;
+      bottleneck.place = found.straggling.excess.value_or(Excess{}).place;
+      most = found.most_gain.value_or(Nanos::max());
+    }
+    if (is_of_all_jobs) bottleneck.gain = std::min(bottleneck.gain, most);
+  }
+
   [[nodiscard]] Bottleneck bottleneck_of(Reason reason, const Pool& pool,
                                          const std::vector<bool>& chosen) const {
     Bottleneck found{.reason = reason,
                      .time = (pool.time - pool.moved_out) / std::ssize(job_times_),
                      .stretches = pool.stretches};
-    for (const auto& [job, gain] : pool.gains) {
-      if (chosen[job]) found.gain += gain;
-    }
-    found.gain =
-        pool.places.empty() ? Nanos{} : std::max(found.gain, Nanos{}) / std::ranges::count(chosen, true);
+    found.gain = pool.mean_gain(chosen);
     for (const auto& [job, gain] : pool.gains) found.jobs += gain > found.gain / 2 ? 1 : 0;
     Nanos most{};
     const Maybe<CodeId> line = pool.busiest_line();
@@ -254,12 +268,7 @@ class PathPools {
         found.other_blockers.push_back(here.longest.blocker);
     }
     if (!pool.causes.empty()) found.cause = largest_of(pool.causes);
-    if (reason == Reason::straggler && stragglers_) {
-      found.straggling = stragglers_->straggling;
-      found.place = stragglers_->straggling.excess.value_or(Excess{}).place;
-      if (std::ranges::count(chosen, false) == 0)
-        found.gain = std::min(found.gain, stragglers_->most_gain.value_or(Nanos::max()));
-    }
+    if (stragglers_) fit_to_ranks(found, pool, std::ranges::count(chosen, false) == 0);
     return found;
   }
 

@@ -102,12 +102,7 @@ double drift_of(std::span<const EndPair> pairs) {
                                                                                                     : 0;
 }
 
-}  // namespace
-
-std::optional<EndFit> fit_ends(const Ends& own, const Ends& other, std::optional<Nanos> stated_shift) {
-  const bool has_sequences = own.front().sequence && other.front().sequence;
-  const std::vector<EndPair> pairs =
-      has_sequences ? pairs_by_sequence(own, other) : pairs_by_rhythm(own, other, stated_shift);
+std::optional<EndFit> fit_pairs(std::span<const EndPair> pairs, std::optional<Nanos> stated_shift) {
   if (pairs.empty()) return std::nullopt;
   const auto distance = [&](double shift, double drift, double share) {
     return quantile_over(
@@ -117,7 +112,7 @@ std::optional<EndFit> fit_ends(const Ends& own, const Ends& other, std::optional
   const double shift =
       quantile_over(pairs, 0.5, [&](const EndPair& pair) { return pair.lead - (drift * pair.time); });
   const double allowed = allowed_scatter + (quantile_over(pairs, 0.5, &EndPair::shortest) / 4);
-  if (distance(shift, drift, 0.5) > allowed) return std::nullopt;
+  if (distance(shift, drift, 0.5) > allowed || distance(shift, drift, 0.8) > 3 * allowed) return std::nullopt;
   const double error = least_scatter + distance(shift, drift, 0.9);
   // One rank can always end a little before another, so a small lead is no reason to change its clock.
   if (stated_shift) {
@@ -126,6 +121,32 @@ std::optional<EndFit> fit_ends(const Ends& own, const Ends& other, std::optional
       return EndFit{{*stated_shift}, Nanos(std::llround(as_stated)), true};
   }
   return EndFit{{Nanos(std::llround(shift)), drift}, Nanos(std::llround(error))};
+}
+
+// Series that hold the collectives of several groups have no common rhythm, but some of their ends can still
+// bear the stated clocks out.
+std::optional<EndFit> confirm(const Ends& own, const Ends& other, Nanos stated_shift) {
+  constexpr Nanos near = std::chrono::microseconds(100);
+  std::vector<EndPair> pairs;
+  for (const KernelEnd& each : own) {
+    const Time end = each.ran.end + stated_shift;
+    const auto found = std::ranges::partition_point(
+        other, [&](const KernelEnd& theirs) { return theirs.ran.end < end - near; });
+    if (found != other.end() && found->ran.end <= end + near) pairs.push_back(pair_of(each, *found));
+  }
+  if (pairs.size() < std::max<std::size_t>(std::min(own.size(), other.size()) / 3, 3)) return std::nullopt;
+  const std::optional<EndFit> fit = fit_pairs(pairs, stated_shift);
+  return fit && fit->is_as_stated ? fit : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<EndFit> fit_ends(const Ends& own, const Ends& other, std::optional<Nanos> stated_shift) {
+  if (own.front().sequence && other.front().sequence)
+    return fit_pairs(pairs_by_sequence(own, other), stated_shift);
+  const std::optional<EndFit> fit = fit_pairs(pairs_by_rhythm(own, other, stated_shift), stated_shift);
+  const std::optional<EndFit> confirmed = stated_shift ? confirm(own, other, *stated_shift) : std::nullopt;
+  return confirmed && (!fit || fit->error > 4 * confirmed->error) ? confirmed : fit;
 }
 
 }  // namespace gpuwait

@@ -201,6 +201,12 @@ std::optional<LateRanks::Finding> LateRanks::finish() const {
     if (each && each->time >= std::max(straggling.lateness / 3, straggling.excess.value_or(Excess{}).time))
       straggling.excess = each;
   }
+  // The stages of a pipeline wait for each other's ordinary work too.
+  if (straggling.in_pairs && straggling.excess && straggling.excess->time < straggling.lateness) {
+    straggling.lateness = straggling.excess->time;
+    finding.most_gain = straggling.lateness * straggling.late_steps / straggling.steps;
+  }
+  if (straggling.late_steps * 4 >= straggling.steps * 3) finding.setting_pace = is_late;
   return finding;
 }
 

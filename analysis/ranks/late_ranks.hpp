@@ -56,6 +56,7 @@ class LateRanks {
     Straggling straggling;
     std::vector<Share> shares;
     std::optional<Nanos> most_gain;  // what the late rank has to give, in a mean job
+    std::vector<bool> setting_pace;  // the late jobs, if most steps have one: the others only wait for those
   };
   // Absent if no path waits for a rank.
   [[nodiscard]] std::optional<Finding> finish() const;

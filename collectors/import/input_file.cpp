@@ -76,7 +76,8 @@ InputFile::InputFile(const fs::path& path) : file_(nullptr, &gzclose) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (error) throw Refusal(error.message());
-  if (fs::is_directory(status)) throw Refusal("this is a folder; name a trace file");
+  if (fs::is_directory(status))
+    throw Refusal("this is a folder with no .gpuwait, .json or .sqlite file; name a trace file");
   // Opening a pipe would wait for a writer.
   if (!fs::is_regular_file(status)) throw Refusal("this is not a regular file; save the trace to one first");
   size_on_disk_ = fs::file_size(path, error);

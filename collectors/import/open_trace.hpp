@@ -25,9 +25,9 @@ struct NamedTrace {
 // With more ops than this, a report for people needs only some of a job's ranks whole.
 inline constexpr std::size_t most_ops_of_ranks = 1'000'000;
 
-// Each path is a file for open_trace(), or a spool folder. The ranks of one job become one trace. If all
-// files together have more than `most_ops`, most ranks keep only their collectives.
-std::vector<NamedTrace> open_traces(std::span<const std::string> paths, Merge merge,
+// Each path is a file for open_trace(), a folder of those, or a spool folder. The ranks of one job become one
+// trace. If all files together have more than `most_ops`, most ranks keep only their collectives.
+std::vector<NamedTrace> open_traces(std::span<const std::string> given, Merge merge,
                                     std::size_t most_ops = SIZE_MAX);
 
 // Throws an InputError unless each range is in some trace.

@@ -27,15 +27,31 @@ Trace open_path(const std::string& path) {
   return is_spool_folder(path) ? read_spool_folder(path).merge_all() : open_trace(path);
 }
 
+// A folder stands for the traces in it, by their names.
+std::vector<std::string> files_at(std::span<const std::string> paths) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::set<std::string> inside;
+    std::error_code no_folder;
+    for (const fs::path file :
+         is_spool_folder(path) ? fs::directory_iterator() : fs::directory_iterator(path, no_folder)) {
+      const fs::path kind = (file.extension() == ".gz" ? file.stem() : file).extension();
+      if ((kind == ".gpuwait" || kind == ".json" || kind == ".sqlite") &&
+          !file.filename().native().starts_with('.'))
+        inside.insert(file);
+    }
+    if (inside.empty()) inside.insert(path);
+    files.insert(files.end(), inside.begin(), inside.end());
+  }
+  return files;
+}
+
 // The traces of some paths. Once they have too many ops, those with collectives keep nothing else.
 class OpenedFiles {
  public:
   OpenedFiles(std::span<const std::string> paths, std::size_t most_ops) : paths_(paths) {
-    const auto can_read_again = [](const std::string& path) {
-      std::error_code ignored;
-      return std::filesystem::is_regular_file(path, ignored);
-    };
-    if (paths.size() <= files_read_whole || !std::ranges::all_of(paths, can_read_again)) most_ops = SIZE_MAX;
+    if (paths.size() <= files_read_whole) most_ops = SIZE_MAX;
     const unsigned readers = std::clamp(std::thread::hardware_concurrency(), 1U, most_readers);
     std::deque<std::future<Trace>> reading;
     std::size_t ops = 0;
@@ -82,7 +98,8 @@ std::string and_others(const std::string& path, std::size_t files, std::string_v
 
 }  // namespace
 
-std::vector<NamedTrace> open_traces(std::span<const std::string> paths, Merge merge, std::size_t most_ops) {
+std::vector<NamedTrace> open_traces(std::span<const std::string> given, Merge merge, std::size_t most_ops) {
+  const std::vector<std::string> paths = files_at(given);
   OpenedFiles files(paths, most_ops);
   std::map<std::size_t, NamedTrace> opened;  // by the first of its paths
   std::vector<bool> is_taken(paths.size());

@@ -80,7 +80,8 @@ void save_traces(SpoolFolder& spool, const host::SampledProcesses& sampled, cons
   for (auto& [path, traces] : files) options.save(recording.merge(std::move(traces)), path);
   if (any_ops) return;
   if (started || !recording.processes.empty()) options.say(why_no_trace(recording, options));
-  if (fs::exists(pattern)) options.say(pattern + " is from an earlier run, and is unchanged");
+  if (fs::exists(pattern) && !fs::is_empty(pattern))
+    options.say(pattern + " is from an earlier run, and is unchanged");
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ std::string where_compute_goes(const Analysis& analysis, const JobSet& set) {
   Nanos all{};
   for (const TimedJob& job : set.jobs) {
     for (const Op* op : job.counts() ? job.ops : std::span<const Op* const>()) {
-      if (!runs_on_sms(*op)) continue;
+      if (!runs_on_sms(*op) || is_collective(trace.names[op->name])) continue;
       Nanos time = op->ran.length();
       for (const Wait& wait : analysis.waits().of(*op))
         time -= wait.phase == Phase::running ? wait.when.length() : Nanos{};

@@ -38,17 +38,19 @@ std::string rank_text(const Analysis& analysis, const Participant& participant) 
   return fmt::format("rank {} ({})", participant.rank, joined(where, ", "));
 }
 
-std::string excess_phrase(const Trace& trace, const Excess& excess, std::string_view who) {
+std::string excess_phrase(const Trace& trace, const Excess& excess) {
   const std::string place = place_text(trace, excess.place);
   const std::string time = format_time(excess.time);
   if (excess.is_before_job)
-    return fmt::format("; {} begins the step {} after the others{}", who, time,
+    return fmt::format("it begins the step {} after the others{}", time,
                        place.empty() ? "" : ", being still in " + place);
   if (excess.reason == Reason::compute)
-    return fmt::format("; {} computes for {} longer than the others, most of all in {}", who, time, place);
-  return fmt::format("; {} spends {} longer than the others {}", who, time,
-                     place.empty() ? fmt::format("for {}", name_of(excess.reason))
-                                   : fmt::format("in {} ({})", place, name_of(excess.reason)));
+    return fmt::format("it computes for {} longer than the others, most of all in {}", time, place);
+  const bool needs_reason =
+      place.empty() || (excess.reason != Reason::host_code && excess.reason != Reason::unknown);
+  return fmt::format("it spends {} longer than the others{}{}", time,
+                     needs_reason ? fmt::format(" for {}", name_of(excess.reason)) : "",
+                     place.empty() ? "" : " in " + place);
 }
 
 std::string in_steps(const Straggling& straggling) {
@@ -84,7 +86,7 @@ std::string straggler_phrase(const Analysis& analysis, const Straggling& straggl
     text = fmt::format("{} take turns at being last, and that one arrives {}",
                        are_few ? ranks_text(ranks, ranks.size()) : "the ranks", late);
   }
-  if (straggling.excess) text += excess_phrase(analysis.trace(), *straggling.excess, "it");
+  if (straggling.excess) text += "; " + excess_phrase(analysis.trace(), *straggling.excess);
   if (straggling.is_passed_on) text += ". Ranks that wait for it then hold up others";
   return text;
 }

@@ -44,4 +44,8 @@ std::string measure_phrase(const Measure& measure);
 // "at most 150 µs".
 std::string limits_phrase(const Expectation& expectation);
 
+inline std::string with_full_stop(const std::string& text) {
+  return text.ends_with('.') || text.ends_with('?') ? text : text + '.';
+}
+
 }  // namespace gpuwait

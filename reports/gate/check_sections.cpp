@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
+#include "analysis/gate/job_samples.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/gate/gate_report.hpp"
 #include "reports/gate/job_wording.hpp"
@@ -29,23 +31,32 @@ std::string tally(const Judgement& judgement, const std::function<bool(const Che
   return parts.empty() ? "nothing to compare" : joined(parts, ", ");
 }
 
-// The check that a program's verdict is best told by: that of its mean, else that of its stalls. Null if
-// neither has the verdict.
+// The check that a program's verdict is best told by: that of its mean, else of its stalls, else of its
+// median or its period. Null if none has the verdict.
 const Check* telling_check(const Judgement& judgement) {
-  const Checks alike = with_outcome(judgement, judgement.standing.outcome);
-  for (const Check* lead : job_leads(judgement)) {
-    if (lead->outcome == judgement.standing.outcome || judgement.standing.outcome == Outcome::pass)
-      return lead;
-  }
-  const auto stalled = std::ranges::find_if(
-      alike, [](const Check* check) { return check->stalls && check->stalls->count > 0; });
-  return stalled == alike.end() ? nullptr : *stalled;
+  const Outcome verdict = judgement.standing.outcome;
+  Checks alike = with_outcome(judgement, verdict);
+  const auto order = [](const Check* check) {
+    if (check->criterion.is_budget() || !is_of_jobs(check->criterion.measure)) return INT_MAX;
+    const Stat stat = stat_of(check->criterion);
+    const int of_period = check->criterion.is_detail ? 3 : 0;
+    if (check->stalls) return check->stalls->count > 0 ? of_period + 1 : INT_MAX;
+    if (!check->change || !vouches_for_jobs(stat)) return INT_MAX;
+    return of_period + (stat == Stat::mean ? 0 : 2);
+  };
+  const auto first = std::ranges::min_element(alike, {}, order);
+  return first == alike.end() || order(*first) == INT_MAX ? nullptr : *first;
 }
 
 Section verdict_section(const GateReport& report, const Check* telling) {
   const Judgement& judgement = report.judgement;
   std::string verdict = tally(judgement, [](const Check*) { return true; });
-  if (telling != nullptr) verdict = telling->stalls ? stalls_phrase(*telling) : job_change_phrase(*telling);
+  const Checks failed = with_outcome(judgement, Outcome::fail);
+  if (telling != nullptr) {
+    verdict = telling->stalls ? stalls_phrase(*telling) : job_change_phrase(*telling);
+  } else if (!job_leads(judgement).empty() && !failed.empty() && !failed[0]->criterion.is_budget()) {
+    verdict = figure_phrase(failed[0]->criterion) + " got worse";
+  }
   Section section{.heading = fmt::format("{}: {}{}", capitals(judgement.standing.outcome), verdict,
                                          report.runs > 1 ? ", over " + counted(report.runs, "run") : ""),
                   .paragraphs = cautions(judgement)};
@@ -63,9 +74,12 @@ Section jobs_section(const Judgement& judgement, const Check* telling) {
     add(reason_sentences(*telling));
   }
   for (const Check* lead : job_leads(judgement)) {
-    if (lead != telling) add({"On average, " + job_change_phrase(*lead) + '.'});
+    if (lead != telling &&
+        (telling == nullptr || lead->outcome != Outcome::skipped || telling->outcome != Outcome::pass))
+      add({"On average, " + job_change_phrase(*lead) + '.'});
     const bool is_told = lead == telling && judgement.standing.outcome != Outcome::pass;
-    if (!is_told && std::abs(lead->change->difference.value) > lead->change->tolerance)
+    if (!is_told && lead->outcome != Outcome::skipped &&
+        std::abs(lead->change->difference.value) > lead->change->tolerance)
       add({reasons_sentence(*lead)});
     if (judgement.doubts.empty() &&
         (judgement.standing.outcome != Outcome::fail || !lead->change->difference.interval))
@@ -100,15 +114,20 @@ void add_tables(std::vector<Section>& sections, const Judgement& judgement, Deta
     if (check->criterion.is_detail && details == Details::changed &&
         (check->outcome != Outcome::fail || ++shown > most_details))
       continue;
-    const std::string figure = figure_phrase(check->criterion);
+    // Beside a failure of the jobs, their open figures would only puzzle.
+    if (check->outcome == Outcome::undecided && check->criterion.compares_jobs() &&
+        judgement.standing.outcome == Outcome::fail && details == Details::changed)
+      continue;
+    const std::string figure =
+        check->stalls ? metric_phrase(check->criterion) + " stalls" : figure_phrase(check->criterion);
     const std::string samples = check->measured ? format_count(check->measured->samples) : "0";
     if (check->criterion.is_budget()) {
       budgets.rows.push_back(
           {capitals(check->outcome), figure, cell(check->measured), bound_phrase(check->criterion), samples});
       continue;
     }
-    const auto value = [](const std::optional<Reading>& of) {
-      return of ? format_measured(of->estimate.value, *of) : "";
+    const auto value = [&](const std::optional<Reading>& of) {
+      return of && !check->stalls ? format_measured(of->estimate.value, *of) : "";
     };
     changes.rows.push_back({capitals(check->outcome), figure, value(check->baseline), value(check->measured),
                             check->stalls   ? counted(check->stalls->count, "new stall")
@@ -147,7 +166,7 @@ std::vector<Section> check_sections(const GateReport& report, Details details) {
   if (!report.traces.empty() && (report.saved || judgement.standing.outcome != Outcome::pass)) {
     sections.back().paragraphs.push_back(fmt::format("The trace {} {}; gpuwait explain tells more.",
                                                      report.saved ? "was saved as" : "is",
-                                                     joined(report.traces, ", ")));
+                                                     paths_phrase(report.traces)));
   }
   return sections;
 }

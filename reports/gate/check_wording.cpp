@@ -41,6 +41,11 @@ std::string figure_phrase(const Criterion& criterion, Names names) {
                 " ");
 }
 
+std::string paths_phrase(const std::vector<std::string>& paths) {
+  if (paths.size() <= 3) return joined(paths, ", ");
+  return fmt::format("{}, {} and {} more", paths[0], paths[1], paths.size() - 2);
+}
+
 std::string metric_phrase(const Criterion& criterion) {
   Criterion any = criterion;
   std::get<MetricMeasure>(any.measure).stat = Stat::value;
@@ -74,11 +79,12 @@ std::string evidence_sentence(const Check& check) {
         fmt::format("is {} and must be {}", reading_cell(*check.measured), bound_phrase(check.criterion)));
   }
   parts.push_back(check.reason);
-  return figure_phrase(check.criterion) + (parts.size() == 1 ? ": " : " ") + joined(parts, "; ") + '.';
+  return with_full_stop(figure_phrase(check.criterion) + (parts.size() == 1 ? ": " : " ") +
+                        joined(parts, "; "));
 }
 
 std::vector<std::string> blame_sentences(const Check& check) {
-  if (!check.reasons.empty()) return reason_sentences(check);
+  if (!check.reasons.empty() || check.criterion.compares_periods()) return reason_sentences(check);
   std::vector<std::string> sentences;
   for (const CausePart& part : check.causes) {
     if (part.growth() <= 0 || part.growth() < worth_naming * check.causes.front().growth()) break;

@@ -79,7 +79,9 @@ Checks changed_figures(const Checks& checks) {
       details.push_back(check);
     const bool says_nothing =
         check->outcome == Outcome::skipped && !vouches_for_jobs(stat_of(check->criterion));
-    if (!check->criterion.is_detail && !says_nothing && !check->stalls) figures.push_back(check);
+    if ((!check->criterion.is_detail || (check->criterion.compares_periods() && check->change)) &&
+        !says_nothing && !check->stalls)
+      figures.push_back(check);
   }
   std::ranges::stable_sort(details, std::greater{}, [](const Check* check) {
     return std::abs(check->change->difference.value) * static_cast<double>(check->measured->samples);
@@ -94,10 +96,16 @@ void add_jobs(std::vector<Section>& sections, const Judgement& judgement, Detail
     if (!lead->change->difference.interval)
       section.paragraphs.push_back(coverage_sentences(judgement, *lead).front());
     add_table(section, reason_table(*lead, details == Details::all ? reason_names.size() : 6));
+    for (const ReasonPart& part : lead->reasons) {
+      if (const std::string ranks = straggler_sentence(part);
+          !ranks.empty() && std::abs(part.growth()) > lead->change->tolerance)
+        sections.push_back({.paragraphs = {ranks}});
+    }
   }
   for (const Check& check : judgement.checks) {
     if (check.stalls && check.stalls->count > 0)
-      sections.push_back({.paragraphs = {evidence_sentence(check) + ' ' + reasons_sentence(check)}});
+      sections.push_back({.paragraphs = {evidence_sentence(check) +
+                                         (check.reasons.empty() ? "" : ' ' + reasons_sentence(check))}});
   }
 }
 

@@ -54,4 +54,7 @@ std::string evidence_sentence(const Check& check);
 // Which causes or reasons grew, behind which blockers or at which places, and what to try.
 std::vector<std::string> blame_sentences(const Check& check);
 
+// For people: the first two paths, and how many more there are.
+std::string paths_phrase(const std::vector<std::string>& paths);
+
 }  // namespace gpuwait

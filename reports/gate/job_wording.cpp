@@ -8,6 +8,7 @@
 #include "analysis/path/bottlenecks.hpp"
 #include "reports/answer/bottleneck_wording.hpp"
 #include "reports/answer/place_wording.hpp"
+#include "reports/answer/rank_wording.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/gate/gate_report.hpp"
 #include "text/units.hpp"
@@ -38,16 +39,22 @@ Largest largest_parts(const Check& check, std::size_t most) {
   return found;
 }
 
-std::string remedy_for_part(const ReasonPart& part) {
+std::string subject_of(const Criterion& criterion) {
+  const std::string name = jobs_name(criterion.selector.value());
+  if (criterion.compares_periods()) return name + ", with the time until the next,";
+  return stat_of(criterion) == Stat::p50 ? name + ", at the median," : name;
+}
+
+// Null if it gains too little to be one.
+const Bottleneck* bottleneck_behind(const ReasonPart& part) {
   for (const PathProfile& profile : part.analysis->paths()) {
     const auto found = std::ranges::find_if(profile.bottlenecks, [&](const Bottleneck& each) {
       return each.reason == part.reason &&
              (each.reason != Reason::blocked || each.place.sleep == part.place.sleep);
     });
-    if (profile.set == part.set && found != profile.bottlenecks.end())
-      return remedy_of(*part.analysis, *found);
+    if (profile.set == part.set && found != profile.bottlenecks.end()) return &*found;
   }
-  return "";
+  return nullptr;
 }
 
 std::string figure_word(Stat stat) {
@@ -69,7 +76,7 @@ std::vector<const Check*> job_leads(const Judgement& judgement) {
 std::string job_change_phrase(const Check& lead) {
   const double before = lead.baseline.value().estimate.value;
   const double rise = lead.change.value().difference.value;
-  const std::string name = jobs_name(lead.criterion.selector.value());
+  const std::string name = subject_of(lead.criterion);
   if (std::abs(rise) <= lead.change->tolerance) {
     return fmt::format("{} takes {}, against {} ({:+.1f}%)", name, nanos_text(before + rise),
                        nanos_text(before), 100 * rise / std::max(before, 1.0));
@@ -81,14 +88,34 @@ std::string job_change_phrase(const Check& lead) {
 
 std::string stalls_phrase(const Check& check) {
   const Stalls& stalls = check.stalls.value();
-  return fmt::format("{} has {} of {} or more in {}, where the baseline has {} in {}",
-                     jobs_name(check.criterion.selector.value()), counted(stalls.count, "stall"),
-                     format_time(stalls.shortest), counted(check.measured.value().samples, "job"),
+  if (stalls.count == 1 && stalls.jobs > 1) {
+    return fmt::format("{} takes up to {} in {} in a row of {}, and the baseline has no such stretch",
+                       subject_of(check.criterion), format_time(stalls.shortest), counted(stalls.jobs, "job"),
+                       format_count(check.measured.value().samples));
+  }
+  return fmt::format("{} has {} of {} or more{} in {}, where the baseline has {} in {}",
+                     subject_of(check.criterion), counted(stalls.count, "stall"),
+                     format_time(stalls.shortest),
+                     stalls.jobs > stalls.count ? fmt::format(" ({} jobs in all)", stalls.jobs) : "",
+                     counted(check.measured.value().samples, "job"),
                      stalls.in_baseline == 0 ? "none" : format_count(stalls.in_baseline),
                      format_count(check.baseline.value().samples));
 }
 
+std::string straggler_sentence(const ReasonPart& part) {
+  const Bottleneck* found = part.reason == Reason::straggler ? bottleneck_behind(part) : nullptr;
+  if (found == nullptr || !found->straggling) return "";
+  return fmt::format("In the {} trace, {}.", part.growth() >= 0 ? "new" : "old",
+                     straggler_phrase(*part.analysis, *found->straggling));
+}
+
 std::string where_of(const ReasonPart& part, bool whole) {
+  if (const Bottleneck* found = part.reason == Reason::straggler ? bottleneck_behind(part) : nullptr) {
+    const std::optional<std::uint32_t> rank = found->late_rank();
+    return joined(std::vector{rank ? fmt::format("rank {}", *rank) : "",
+                              place_text(part.analysis->trace(), found->place, whole)},
+                  ": ");
+  }
   return place_text(part.analysis->trace(), part.place, whole);
 }
 
@@ -109,7 +136,15 @@ std::string reasons_sentence(const Check& check) {
 }
 
 std::vector<std::string> reason_sentences(const Check& check) {
-  if (check.reasons.empty()) return {};
+  if (check.criterion.compares_periods() && check.outcome == Outcome::fail) {
+    const std::string where = check.pause ? where_of(*check.pause) : "";
+    return {check.pause ? fmt::format("Most of the time between jobs is {}{}{}.",
+                                      name_of(check.pause->reason), where.empty() ? "" : " in ", where)
+                        : "The time lies between the jobs. A range around the whole body of the loop would "
+                          "let gpuwait explain it."};
+  }
+  const auto has_grown = [](const ReasonPart& part) { return part.growth() >= 1; };
+  if (std::ranges::none_of(check.reasons, has_grown)) return {};
   std::vector<std::string> sentences{reasons_sentence(check)};
   const std::optional<Reason> bounded = std::get<MetricMeasure>(check.criterion.measure).reason;
   std::vector<const ReasonPart*> named;
@@ -121,11 +156,15 @@ std::vector<std::string> reason_sentences(const Check& check) {
       named.push_back(&part);
   }
   for (const ReasonPart* part : named) {
-    if (const std::string where = where_of(*part); !where.empty())
+    if (const std::string ranks = straggler_sentence(*part); !ranks.empty()) {
+      sentences.push_back(ranks);
+    } else if (const std::string where = where_of(*part); !where.empty())
       sentences.push_back(fmt::format("{} {} in {}.", name_of(part->reason),
                                       check.criterion.is_budget() ? "is largest" : "grew most", where));
   }
-  if (const std::string remedy = named.empty() ? "" : remedy_for_part(*named[0]); !remedy.empty())
+  const Bottleneck* first = named.empty() ? nullptr : bottleneck_behind(*named[0]);
+  if (const std::string remedy = first == nullptr ? "" : remedy_of(*named[0]->analysis, *first);
+      !remedy.empty())
     sentences.push_back("Try: " + remedy + '.');
   return sentences;
 }
@@ -150,22 +189,30 @@ std::vector<std::string> coverage_sentences(const Judgement& judgement, const Ch
                     nanos_text(lead.change->tolerance))};
   std::vector<std::string> covered;
   std::vector<std::string> open;
+  bool has_said_why = false;
   for (const Check& check : judgement.checks) {
-    if (!check.criterion.compares_jobs() ||
+    const bool is_period = check.criterion.compares_periods() && stat_of(check.criterion) == Stat::mean;
+    if ((!check.criterion.compares_jobs() && !is_period) ||
         check.criterion.selector.value().text != lead.criterion.selector.value().text)
       continue;
-    const std::string word = figure_word(stat_of(check.criterion));
+    std::string word =
+        is_period ? "the time from one job to the next" : figure_word(stat_of(check.criterion));
+    if (check.outcome == Outcome::skipped && !check.samples_needed && check.change &&
+        check.change->difference.value > check.change->tolerance)
+      word += ", which rose by " + nanos_text(check.change->difference.value);
     if (check.outcome == Outcome::skipped) {
       open.push_back(check.samples_needed
                          ? fmt::format("{} (it takes {} jobs)", word, format_count(*check.samples_needed))
-                         : fmt::format("{} ({})", word, check.reason));
+                         : fmt::format("{} ({})", word,
+                                       std::exchange(has_said_why, true) && check.change ? "too vague as well"
+                                                                                         : check.reason));
     } else if (check.outcome == Outcome::pass && check.change) {
       const double most = std::max(check.change->difference.interval.value().high.value(), 0.0) /
                           std::max(check.baseline.value().estimate.value, 1.0);
       covered.push_back(most == 0 ? word + " did not rise"
                                   : fmt::format("{} rose by {:.0f}% at most", word, std::ceil(100 * most)));
     } else if (check.outcome == Outcome::pass) {
-      covered.emplace_back("there are no new stalls");
+      covered.emplace_back("there are no more stalls than chance allows");
     }
   }
   std::vector<std::string> sentences;

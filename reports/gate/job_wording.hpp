@@ -28,4 +28,7 @@ std::string where_of(const ReasonPart& part, bool whole = false);
 // What the passes among the lead's figures rule out, and which figures could not be judged.
 std::vector<std::string> coverage_sentences(const Judgement& judgement, const Check& lead);
 
+// Which rank is late, and why. Empty for any other reason.
+std::string straggler_sentence(const ReasonPart& part);
+
 }  // namespace gpuwait

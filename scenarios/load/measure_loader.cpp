@@ -127,12 +127,13 @@ MetricMeasure load_job_measure(const FieldTable& table, Metric metric) {
       reason->fail(fmt::format("does not go with {}; remove the metric", info(metric).name));
     measure.reason = load_reason(*reason);
   }
-  const bool is_part = measure.reason || (metric != Metric::job_time && metric != Metric::span);
+  const bool is_whole = metric == Metric::job_time || metric == Metric::job_period;
+  const bool is_part = measure.reason || (!is_whole && metric != Metric::span);
   const std::optional<Field> bound = table.has("max") ? table.find("max") : table.find("min");
   measure.as_share = is_part && bound && bound->quantity().value_or(Quantity{}).unit == "%";
 
   const bool has_stat = table.has("stat") && !table.find("stat")->is_word("value");
-  if (has_stat || (metric == Metric::job_time && !is_part)) {
+  if (has_stat || (is_whole && !is_part)) {
     measure.stat = load_stat(table, {.name = info(metric).name, .distribution = true});
   } else if (measure.reason || measure.as_share || measure.subject || table.has("range")) {
     measure.stat = Stat::mean;

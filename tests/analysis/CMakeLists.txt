@@ -4,3 +4,4 @@ target_compile_definitions(analysis_tests PRIVATE GPUWAIT_SOURCE="${PROJECT_SOUR
 
 add_subdirectory(simulation)
 add_subdirectory(path)
+add_subdirectory(ranks)

@@ -104,7 +104,7 @@ TEST(Export, WritesTheSummaryThatSummaryPrints) {
   EXPECT_THAT(folder.entries(),
               UnorderedElementsAre("ops.csv", "jobs.csv", "summary.csv", "blocks.csv", "slices.csv",
                                    "waits.csv", "streams.csv", "tails.csv", "causes.csv", "highlights.csv",
-                                   "path.csv", "bottlenecks.csv"));
+                                   "path.csv", "bottlenecks.csv", "collectives.csv", "ranks.csv"));
   EXPECT_EQ(bytes_of(folder / "summary.csv"), result_of({"summary", recording, "--format", "csv"}));
 }
 

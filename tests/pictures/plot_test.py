@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from matplotlib.image import imread
-from program import ODD_NAME_SHOWN, PLANTED, PROGRAMS, SLICING, ProgramTest
+from program import ODD_NAME_SHOWN, PLANTED, PROGRAMS, RECORDINGS, SLICING, ProgramTest
 
 THIS_PYTHON = {"GPUWAIT_PYTHON": sys.executable}
 FIGURES = "tails", "sweep", "throughput", "timeline", "blocks", "slices", "causes"
@@ -39,12 +39,18 @@ class Plot(ProgramTest):
         files = [out / f"{name}.{kind}" for name in FIGURES for kind in ("png", "svg")]
         self.assertCountEqual(ending.stdout.splitlines(), map(str, files))
         self.assertCountEqual(out.iterdir(), files)
-        self.assertEqual(ending.stderr, "")
+        self.assertEqual(ending.stderr, "No ranks figure: no ranks share collectives.\n")
         for name in FIGURES:
             with self.subTest(name):
                 self.assertGreater(imread(out / f"{name}.png").std(), 0.03)
                 self.assertIn(ODD_NAME_SHOWN, words_of(out / f"{name}.svg"))
                 self.assertNotIn("'=", words_of(out / f"{name}.svg"))
+
+    def test_draws_ranks_by_step(self):
+        folder = self.export("csv", RECORDINGS / "ranks/moving.gpuwait.gz")
+        self.plot(self.only(folder, "ranks", "causes"))
+        self.assertIn("Ranks in each step", words_of(folder / "ranks.svg"))
+        self.assertGreater(imread(folder / "ranks.png").std(), 0.1)
 
     def test_says_what_the_data_do_not_allow(self):
         folder = self.only(self.export("csv", SLICING), "tails")

@@ -22,6 +22,9 @@ struct Steps {
   int stall_every = 0;
   const char* name = "solve";
   unsigned seed = 1;
+  Nanos between{};
+  int slow_from = 0;  // the jobs from this one to the next take 3 ms more
+  int slow_to = 0;
 };
 
 Trace steps_of(const Steps& steps = {}) {
@@ -29,7 +32,8 @@ Trace steps_of(const Steps& steps = {}) {
   return repeat(steps.count, [&](Loop& loop, int number) {
     const bool stalls = steps.stall_every > 0 && number % steps.stall_every == 7;
     loop.open("step").work(steps.host + 1us * (random() % 20) + (stalls ? 30ms : 0ms));
-    loop.kernel(steps.name, steps.kernel).kernel("finish", 100us).sync().close();
+    if (steps.slow_from <= number && number < steps.slow_to) loop.work(3ms);
+    loop.kernel(steps.name, steps.kernel).kernel("finish", 100us).sync().close().work(steps.between);
   });
 }
 
@@ -74,6 +78,42 @@ TEST_F(JobGate, NewRareStallsFailAndOldOnesDoNot) {
   EXPECT_NEAR(stalls.reasons.at(0).growth(), 30e6, 1e5);
   EXPECT_EQ(against(stalling, steps_of({.count = 300, .stall_every = 60, .seed = 2})).standing.outcome,
             Outcome::pass);
+}
+
+TEST_F(JobGate, TheSameStallsOnBothSidesPassHoweverMany) {
+  for (int stalls = 1; stalls <= 17; ++stalls) {
+    const Steps steps{.count = 20 * stalls, .stall_every = 20};
+    EXPECT_EQ(against(steps_of(steps), steps_of(steps)).standing.outcome, Outcome::pass) << stalls;
+  }
+}
+
+TEST_F(JobGate, AStretchOfSlowJobsNeverPassesEvenIfTheBaselineHasAHiccup) {
+  const Trace slow = steps_of({.count = 200, .slow_from = 50, .slow_to = 60});
+  for (const int stall_every : {0, 200})
+    EXPECT_NE(against(slow, steps_of({.count = 200, .stall_every = stall_every})).standing.outcome,
+              Outcome::pass);
+}
+
+TEST_F(JobGate, ALoopFailsByTheTimeBetweenItsJobsAndAnIdleServerDoesNot) {
+  EXPECT_EQ(against(steps_of({.between = 18ms}), steps_of()).standing.outcome, Outcome::fail);
+  EXPECT_EQ(against(steps_of({.between = 500us}), steps_of({.between = 500us})).standing.outcome,
+            Outcome::pass);
+  EXPECT_EQ(against(steps_of({.between = 18ms}), steps_of({.between = 5ms})).standing.outcome, Outcome::pass);
+}
+
+TEST_F(JobGate, TwoJobsThatAreFarSlowerFailAsOneDoes) {
+  EXPECT_EQ(against(steps_of({.count = 2, .host = 4ms}), steps_of({.count = 2})).standing.outcome,
+            Outcome::fail);
+}
+
+TEST_F(JobGate, MoreWorkAfterTheSameSyncIsHostCode) {
+  const auto with_work = [](Nanos work) -> Trace {
+    return repeat(40, [&](Loop& loop, int) {
+      loop.open("step").kernel("a", 500us).sync().work(work).kernel("b", 500us).sync().close();
+    });
+  };
+  const Judgement judgement = against(with_work(600us), with_work(100us));
+  EXPECT_EQ(name_of(job_check(judgement, Stat::mean).reasons.at(0).reason), "host_code");
 }
 
 TEST_F(JobGate, ASingleJobIsHeldToTheToleranceWithoutAnInterval) {

@@ -33,6 +33,18 @@ TEST_F(Nsight, JoinsLaunchesWithinTheirProcess) {
   EXPECT_EQ(trace.processes[stream_of(trace, "second").process].name, "6");
 }
 
+TEST_F(Nsight, TakesARankFromMpiOrFromTheEnvironmentOfItsOnlyProcess) {
+  const auto rank_with = [&](const std::string& more) {
+    return nsight(one_kernel() + more).processes[ProcessId{}].rank;
+  };
+  const std::string environment = table(
+      "META_DATA_CAPTURE", "name, value",
+      R"(('PROCESS_0:ENVIRONMENT_VARIABLE', 'RANK="3"'), ('PROCESS_0:ENVIRONMENT_VARIABLE', 'WORLD_SIZE=8'))");
+  EXPECT_EQ(rank_with(environment), (Rank{3, 8}));
+  EXPECT_EQ(rank_with(environment + kernels("(2, 300, 400, 6 << 24, 0, 1, 7, 1)")), std::nullopt);
+  EXPECT_EQ(rank_with(table("MPI_RANKS", "globalTid, rank", "((5 << 24) + 51, 2)")), Rank{2});
+}
+
 TEST_F(Nsight, TakesACallListedTwiceOnce) {
   const Trace trace = nsight(one_kernel() + calls("(10, 11, 19, 5 << 24, 1), (11, 10, 20, 5 << 24, 1),"
                                                   "(18, 30, 210, 5 << 24, 2), (18, 31, 209, 5 << 24, 2)"));
