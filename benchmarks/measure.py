@@ -315,7 +315,12 @@ def ranks(bench: Bench) -> None:
         folder = bench.folder / str(count)
         folder.mkdir()
         files = write_ranks(folder, count, 37)
-        commands[f"{count} ranks"] = ["taskset", "-c", "0,1", *bench.gpuwait("explain", *files)]
+        commands[f"{count} ranks"] = [
+            "taskset",
+            "-c",
+            "0,1",
+            *bench.gpuwait("explain", *files),
+        ]
     results = interleaved(commands, bench.rounds)
     for runs in results.values():
         if "straggler: rank 37 " not in runs[0].output:
@@ -331,7 +336,16 @@ def ranks(bench: Bench) -> None:
 def main() -> None:
     benchmarks = {
         each.__name__: each
-        for each in (launch, torch_op, steps, scenario, million, torch_json, scale, ranks)
+        for each in (
+            launch,
+            torch_op,
+            steps,
+            scenario,
+            million,
+            torch_json,
+            scale,
+            ranks,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

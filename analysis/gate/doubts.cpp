@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/gate/gate.hpp"
+#include "analysis/ranks/collectives.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -113,6 +114,19 @@ std::vector<std::string> doubts_about(RunSet run_set) {
       doubts.emplace_back("has contexts that should take turns and did not, as under a foreign MPS server");
   }
   return without_repeats(doubts);
+}
+
+bool lack_different_ranks(RunSet checked, RunSet baseline) {
+  std::set<std::size_t> counts;
+  bool lacks_some = false;
+  for (const RunSet run_set : {checked, baseline}) {
+    for (const Observation& run : run_set) {
+      const Participants& participants = run.analysis().collectives().participants();
+      counts.insert(participants.all.size());
+      lacks_some = lacks_some || participants.lacks_ranks();
+    }
+  }
+  return lacks_some && counts.size() > 1;
 }
 
 std::vector<std::string> differences_between(RunSet checked, RunSet baseline) {

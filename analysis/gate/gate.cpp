@@ -131,6 +131,10 @@ Judgement judge_all(const std::vector<Criterion>& budgets, const Demands& demand
     judgement.doubts.push_back("The trace " + doubt + '.');
   for (const std::string& doubt : doubts_about(baseline))
     judgement.doubts.push_back("The baseline " + doubt + '.');
+  if (lack_different_ranks(checked, baseline))
+    judgement.doubts.emplace_back(
+        "The runs do not have the same ranks. --baseline takes one file or folder: put each run's files in a "
+        "folder, and give that.");
   for (Check& check : judgement.checks) {
     if (judgement.doubts.empty() || check.outcome == Outcome::skipped) continue;
     check.outcome = Outcome::undecided;

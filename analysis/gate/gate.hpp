@@ -32,6 +32,9 @@ Judgement compare_runs(const Demands& demands, RunSet checked, RunSet baseline);
 // Why no verdict may rest on these runs, as phrases that follow "the trace" or "the baseline".
 std::vector<std::string> doubts_about(RunSet run_set);
 
+// Whether some run lacks ranks that another has.
+bool lack_different_ranks(RunSet checked, RunSet baseline);
+
 // Sentences on how the baseline's GPU, driver, collector or scenario differs.
 std::vector<std::string> differences_between(RunSet checked, RunSet baseline);
 

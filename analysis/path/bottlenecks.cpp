@@ -162,6 +162,7 @@ class PathPools {
       Nanos gain = gain_of(job, graph, key, head_starts[key]);
       if (key.first == Reason::launch_bound) gain = std::min(gain, idle_while_launching(job, path));
       pools_[key].gains[job_times_.size()] = gain;
+      if (late_ranks_ && key.first == Reason::straggler) late_ranks_->add_gain(gain);
     }
     job_times_.push_back(job.job_time());
   }

@@ -75,7 +75,11 @@ void JobOps::find_dependencies(const Op& op) {
       dependencies_.push_back(op_at(trace, edge.from));
   }
   for (const Wait& wait : waits_) {
-    if (is_dependency(wait) && wait.confidence == Confidence::inferred) dependencies_.push_back(wait.blocker);
+    // What starts as a collective ends needs its result, even if the trace lacks the event.
+    const bool follows_collective = wait.cause == Cause::unknown && wait.blocker != nullptr &&
+                                    analysis_->collectives().wait_of(*wait.blocker) != nullptr;
+    if (follows_collective || (is_dependency(wait) && wait.confidence == Confidence::inferred))
+      dependencies_.push_back(wait.blocker);
   }
   std::erase_if(dependencies_, [&](const Op* other) { return other == nullptr || !end_of(*other); });
 }

@@ -39,29 +39,34 @@ Collectives::Collectives(const Trace& trace) : participants_(trace) {
   std::ranges::sort(all_, {}, [](const Collective& each) {
     return std::tuple(each.last().ran().start, &each.last(), each.parts.front());
   });
-  find_culprits();
+  trace_delays();
   add_waits(trace);
 }
 
 // A rank that waited in one group arrives late in the next, by no fault of its own. All leave a collective
 // with the same delay, so what the last has more of than the others, it has from elsewhere.
-void Collectives::find_culprits() {
+void Collectives::trace_delays() {
   constexpr int most_links = 32;
   std::vector<Delay> delays(1);
   std::vector<std::size_t> latest(participants_.all.size());
   for (Collective& each : all_) {
     const std::uint32_t last = each.culprit = each.last().participant;
+    each.own_lateness.resize(each.parts.size());
     if (each.lateness == Nanos{}) continue;
     const Nanos usual = delays[latest[each.parts[(each.parts.size() - 2) / 2]->participant]].total;
-    each.own_lateness =
-        each.lateness - std::clamp(delays[latest[last]].total - usual, Nanos{}, each.lateness);
-    std::map<std::uint32_t, Nanos> shares{{last, each.own_lateness}};
+    for (std::size_t i = 0; i < each.parts.size(); ++i) {
+      const Nanos late = std::min(start_of_part(each.parts[i]) - each.usual, each.lateness);
+      if (late * 2 >= each.lateness)
+        each.own_lateness[i] =
+            late - std::clamp(delays[latest[each.parts[i]->participant]].total - usual, Nanos{}, late);
+    }
+    std::map<std::uint32_t, Nanos> shares{{last, each.own_lateness.back()}};
     std::size_t link = latest[last];
     for (int links = 0; links < most_links && delays[link].total > usual; ++links, link = delays[link].before)
       shares[delays[link].participant] += std::min(delays[link].own, delays[link].total - usual);
     each.culprit =
         std::ranges::max_element(shares, {}, [](const auto& share) { return share.second; })->first;
-    delays.push_back({latest[last], last, each.own_lateness, usual + each.lateness});
+    delays.push_back({latest[last], last, each.own_lateness.back(), usual + each.lateness});
     for (const CollectivePart* part : each.parts) {
       if (part->ran().end >= each.usual + each.lateness) latest[part->participant] = delays.size() - 1;
     }
@@ -72,7 +77,8 @@ void Collectives::add_waits(const Trace& trace) {
   std::vector<bool> is_matched(participants_.parts.size());
   const Nanos slack = slack_between_ranks(participants_);
   for (const Collective& each : all_) {
-    for (const CollectivePart* part : each.parts) {
+    for (std::size_t i = 0; i < each.parts.size(); ++i) {
+      const CollectivePart* part = each.parts[i];
       is_matched[static_cast<std::size_t>(part - participants_.parts.data())] = true;
       if (trace.ops.empty() || std::less{}(part->op, &*trace.ops.begin()) ||
           std::less{}(&trace.ops.end()[-1], part->op))
@@ -83,7 +89,7 @@ void Collectives::add_waits(const Trace& trace) {
       CollectiveWait& wait =
           waits_.try_emplace(part->op, CollectiveWait{.last = Time::min(), .is_whole = true}).first->second;
       wait.is_whole = wait.is_whole && each.is_whole;
-      if (part == &each.last()) wait.own_lateness = std::max(wait.own_lateness, each.own_lateness);
+      wait.own_lateness = std::max(wait.own_lateness, each.own_lateness[i]);
       if (last > wait.last)
         std::tie(wait.collective, wait.usual, wait.last) =
             std::tuple(&each, std::clamp(each.usual, part->ran().start, last), last);

@@ -11,10 +11,13 @@ struct Collective {
   bool is_whole = false;                     // no rank's part is missing
   Time usual;                                // when the median one of all but the last arrived
   Nanos lateness{};                          // how long that one then waited for the last
-  Nanos own_lateness{};       // the part that the last did not spend in waiting for others before
-  std::uint32_t culprit = 0;  // the participant with whom most of the lateness began
+  // For each part that is half that late or more: how much of its lateness it did not spend waiting for
+  // others.
+  std::vector<Nanos> own_lateness;
+  std::uint32_t culprit = 0;  // the participant with whom most of the last one's lateness began
 
   [[nodiscard]] const CollectivePart& last() const { return *parts.back(); }
+  [[nodiscard]] bool is_pair() const { return parts.size() == 2 && last().exchange == Exchange::in_pairs; }
 };
 
 // A kernel waits for other ranks from its start until `last`, and then transfers.
@@ -23,7 +26,7 @@ struct CollectiveWait {
   Time usual;                              // no later than `last`: it would wait until then in any case
   Time last;
   bool is_whole = false;  // if not, it may still be waiting after `last`
-  Nanos own_lateness{};   // of the collectives in which it was last
+  Nanos own_lateness{};   // the greatest in its collectives
 };
 
 // The kernels of different ranks that belong together. docs/ranks.md has the method. It points into the
@@ -50,7 +53,7 @@ class Collectives {
   [[nodiscard]] std::int64_t unmatched() const { return unmatched_; }
 
  private:
-  void find_culprits();
+  void trace_delays();
   void add_waits(const Trace& trace);
 
   Participants participants_;

@@ -1,7 +1,7 @@
 #include "analysis/ranks/late_ranks.hpp"
 
 #include <algorithm>
-#include <set>
+#include <cmath>
 
 namespace gpuwait {
 namespace {
@@ -10,15 +10,10 @@ namespace {
 // causes it in most steps.
 constexpr double least_waiting = 0.03;
 constexpr double plain_waiting = 0.1;
+constexpr std::int64_t enough_steps = 8;
 
 double share_of(Nanos part, Nanos whole) {
   return whole > Nanos{} ? std::chrono::duration<double>(part) / whole : 0;
-}
-
-bool has_outlier(const Collective& collective) {
-  const Time next_to_last = collective.parts.end()[-2]->ran().start;
-  return collective.last().ran().start - next_to_last >
-         2 * (collective.usual - collective.parts.front()->ran().start) + (next_to_last - collective.usual);
 }
 
 // The reason that has most of it, at its place with most.
@@ -45,89 +40,89 @@ LateRanks::LateRanks(const Analysis& analysis) : analysis_(analysis), collective
 void LateRanks::start_job(const TimedJob& job) {
   JobTimes& times = jobs_.emplace_back(&job, &analysis_.trace().processes[job.thread.process]);
   job_time_ += job.job_time();
+  processes_.insert(times.process);
+  extent_ = {std::min(extent_.start, job.time.start), std::max(extent_.end, job.time.end)};
   Nanos most{};
   for (const Op* op : job.ops) {
     const CollectiveWait* wait = collectives_.wait_of(*op);
     if (wait == nullptr) continue;
     job_of_part_[op] = &job;
     waited_ += wait->last - wait->usual;
-    times.lateness += wait->own_lateness;
+    times.lateness.at(wait->collective->is_pair() ? 1 : 0) += wait->own_lateness;
     if (wait->own_lateness > most)
       std::tie(most, times.worst) = std::pair(wait->own_lateness, wait->collective);
   }
 }
 
-void LateRanks::add(const Segment& segment, const Place& place) {
+void LateRanks::add(const Segment& segment, Place place) {
   const Nanos length = segment.when.length();
-  if (segment.reason != Reason::straggler && segment.reason != Reason::transfer) {
-    Place key = place;
-    key.innermost.reset();
-    jobs_.back().places[{segment.reason, key}] += length;
+  if (segment.reason == Reason::straggler) {
+    if (segment.stays) return;
+    on_paths_ += length;
+    if (collectives_.wait_of(*segment.op)->collective->is_pair()) in_pairs_ += length;
+    return;
   }
-  if (segment.reason != Reason::straggler || segment.stays) return;
-  const Collective& collective = *collectives_.wait_of(*segment.op)->collective;
-  on_paths_ += length;
-  by_culprit_[collective.culprit] += length;
-  if (collective.culprit != collective.last().participant) passed_on_ += length;
-  if (collective.parts.size() == 2 && collective.last().exchange == Exchange::in_pairs) in_pairs_ += length;
-  if (has_outlier(collective)) for_outliers_ += length;
+  Reason reason = segment.reason;
+  // All ranks make the same syncs, and differ in what they do next.
+  if (reason == Reason::sync && segment.stays) {
+    reason = Reason::host_code;
+    place = analysis_.host_spans().place_of(jobs_.back().job->thread, segment.when, reason, {});
+  }
+  // A wait for the job's own kernel is that kernel's time.
+  if (reason == Reason::contention && segment.stays && segment.blocker != nullptr &&
+      !is_collective(analysis_.trace().names[segment.blocker->name]))
+    std::tie(reason, place) = std::pair(Reason::compute, Place{segment.blocker->name});
+  place.innermost.reset();
+  jobs_.back().places[{reason, place}] += length;
 }
 
 // Lateness costs nothing where computing hides the others' wait.
 Nanos LateRanks::exposed(Nanos lateness) const {
-  return std::chrono::duration_cast<Nanos>(lateness * std::min(share_of(on_paths_, waited_), 1.0));
+  return std::chrono::duration_cast<Nanos>(lateness *
+                                           std::min(share_of(std::min(on_paths_, gained_), waited_), 1.0));
 }
 
-Straggling LateRanks::judge() const {
-  const std::vector<Participant>& all = collectives_.participants().all;
-  std::vector<std::pair<std::uint32_t, Nanos>> ranked(by_culprit_.begin(), by_culprit_.end());
-  std::ranges::stable_sort(ranked, std::greater{}, &std::pair<std::uint32_t, Nanos>::second);
-  Straggling found{.is_passed_on = passed_on_ > on_paths_ / 5, .in_pairs = in_pairs_ > on_paths_ / 2};
-  for (Nanos covered{}; const auto& [participant, time] : ranked) {
-    if (share_of(covered, on_paths_) < 0.9) found.culprits.push_back(&all[participant]);
-    covered += time;
-  }
-  std::set<const Process*> processes;
-  std::int64_t often = 0;
-  for (const JobTimes& each : jobs_) {
-    processes.insert(each.process);
-    if (each.process == found.culprits[0]->process &&
-        share_of(exposed(each.lateness), each.job->job_time()) >= least_waiting)
-      ++often;
-  }
-  const std::int64_t ranks = std::ssize(processes);
-  found.steps = (std::ssize(jobs_) + (ranks / 2)) / ranks;
+Nanos LateRanks::lateness_of(const JobTimes& job, bool in_pairs) const {
+  return exposed(job.lateness.at(in_pairs ? 1 : 0));
+}
 
-  const double waiting = share_of(on_paths_, job_time_) * static_cast<double>(ranks) /
-                         static_cast<double>(std::max<std::int64_t>(ranks - 1, 1));
-  const bool is_steady = found.steps >= 8 && often * 4 >= found.steps * 3 && for_outliers_ > on_paths_ / 2;
-  if (waiting < (is_steady ? least_waiting : plain_waiting)) return found;
-  if (share_of(ranked[0].second, on_paths_) >= (all.size() == 2 ? 0.85 : 0.7)) {
-    found.pattern = Straggling::Pattern::one_rank;
-  } else if (for_outliers_ > on_paths_ / 2 || found.culprits.size() * 2 <= all.size()) {
-    found.pattern = Straggling::Pattern::in_turns;
-  }
-  return found;
+bool LateRanks::stands_out(const Straggling& straggling, bool in_pairs) const {
+  const Culprits& culprits = straggling.culprits;
+  if (culprits.ranks.empty()) return false;
+  const std::size_t ranks = collectives_.participants().all.size();
+  // In few steps chance makes some rank late, but hardly in one collective after another.
+  const bool is_sure = straggling.steps < enough_steps && culprits.is_mostly_last;
+  if (culprits.ranks.size() * 2 > ranks && !culprits.stand_apart && !is_sure) return false;
+  const std::int64_t often = std::ranges::count_if(jobs_, [&](const JobTimes& each) {
+    return each.process == culprits.ranks[0]->process &&
+           share_of(lateness_of(each, in_pairs), each.job->job_time()) >= least_waiting;
+  });
+  const bool is_steady = straggling.steps >= enough_steps && often * 4 >= straggling.steps * 3 &&
+                         culprits.stand_apart && culprits.ranks.size() * 2 <= ranks;
+  const double least = is_steady ? least_waiting : plain_waiting;
+  const double by_chance =
+      std::sqrt(std::max(static_cast<double>(enough_steps) / static_cast<double>(straggling.steps), 1.0));
+  const auto examined = static_cast<double>(processes_.size());
+  return share_of(on_paths_, job_time_) * examined >= least * (examined - 1) &&
+         share_of(exposed(culprits.caused), job_time_) * examined >= least * (is_sure ? 1 : by_chance);
 }
 
 // Those of the culprits that are at least half as late as the jobs in which most of their lateness lies.
-std::vector<bool> LateRanks::late_jobs(const Straggling& straggling) const {
-  std::set<const Process*> culprits;
-  for (const Participant* each : straggling.culprits) {
-    if (straggling.rank() == nullptr || each == straggling.rank()) culprits.insert(each->process);
-  }
+std::vector<bool> LateRanks::late_jobs(const Culprits& culprits, bool in_pairs) const {
+  std::set<const Process*> processes;
+  for (const Participant* each : culprits.ranks) processes.insert(each->process);
+  const auto lateness = [&](const JobTimes& job) {
+    return static_cast<double>(processes.contains(job.process) ? lateness_of(job, in_pairs).count() : 0);
+  };
   double sum = 0;
   double squares = 0;
   for (const JobTimes& each : jobs_) {
-    const auto lateness = static_cast<double>(culprits.contains(each.process) ? each.lateness.count() : 0);
-    sum += lateness;
-    squares += lateness * lateness;
+    sum += lateness(each);
+    squares += lateness(each) * lateness(each);
   }
   std::vector<bool> is_late;
   is_late.reserve(jobs_.size());
-  for (const JobTimes& each : jobs_)
-    is_late.push_back(straggling.pattern != Straggling::Pattern::noise && culprits.contains(each.process) &&
-                      2 * sum * static_cast<double>(each.lateness.count()) > squares);
+  for (const JobTimes& each : jobs_) is_late.push_back(2 * sum * lateness(each) > squares);
   return is_late;
 }
 
@@ -169,44 +164,96 @@ std::optional<Excess> LateRanks::late_start(const std::vector<bool>& is_late) co
   return excess;
 }
 
-std::optional<LateRanks::Finding> LateRanks::finish() const {
-  if (on_paths_ == Nanos{}) return std::nullopt;
-  Finding finding{judge()};
+// Finds what the late jobs spend longer on, and takes that time from its own reasons.
+void LateRanks::explain(Finding& finding, const std::vector<bool>& is_late, bool in_pairs) const {
   Straggling& straggling = finding.straggling;
-  const std::vector<bool> is_late = late_jobs(straggling);
-  const std::map<Key, Nanos> usual = mean_places(is_late, false);
-  Nanos of_rank{};
+  std::map<Key, Nanos> usual = mean_places(is_late, false);
+  std::map<const Process*, std::int64_t> late_steps;
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
-    Share& share =
-        finding.shares.emplace_back(i, std::min(exposed(jobs_[i].lateness), jobs_[i].job->job_time()));
-    if (straggling.rank() != nullptr && straggling.rank()->process == jobs_[i].process)
-      of_rank += jobs_[i].lateness;
     if (!is_late[i]) continue;
-    ++straggling.late_steps;
-    straggling.lateness += jobs_[i].lateness;
-    for (const auto& [key, time] : jobs_[i].places) {
-      const auto found = usual.find(key);
-      share.taken.emplace_back(key, time - (found == usual.end() ? Nanos{} : found->second));
-    }
+    Share& share = finding.shares[i];
+    ++late_steps[jobs_[i].process];
+    straggling.lateness += lateness_of(jobs_[i], in_pairs);
+    for (const auto& [key, time] : jobs_[i].places) share.taken.emplace_back(key, time - usual[key]);
     std::ranges::stable_sort(share.taken, std::greater{}, &std::pair<Key, Nanos>::second);
     for (Nanos left = share.time; auto& [key, time] : share.taken)
       left -= time = std::clamp(time, Nanos{}, left);
   }
-  if (straggling.late_steps == 0) return finding;
-  if (straggling.rank() != nullptr) finding.most_gain = of_rank / straggling.steps;
-  straggling.lateness /= straggling.late_steps;
-  straggling.late_steps = std::min(straggling.late_steps, straggling.steps);
+  const std::int64_t late_jobs = std::ranges::count(is_late, true);
+  straggling.lateness /= late_jobs;
+  const bool are_the_same =
+      straggling.culprits.ranks.size() == 1 || late_jobs * 4 >= std::ssize(late_steps) * straggling.steps * 3;
+  straggling.pattern = are_the_same ? Straggling::Pattern::same_ranks : Straggling::Pattern::in_turns;
+  const Nanos caused = exposed(straggling.culprits.caused);
+  straggling.late_steps = are_the_same ? late_steps[straggling.culprits.ranks[0]->process]
+                                       : std::llround(share_of(caused, straggling.lateness));
+  straggling.late_steps = std::clamp<std::int64_t>(straggling.late_steps, 1, straggling.steps);
+  finding.most_gain = caused / straggling.steps;
+  if (straggling.late_steps * 4 >= straggling.steps * 3) finding.setting_pace = is_late;
+
+  // Where the same ranks are late, the figures are those of the worst.
+  std::vector<bool> is_told = is_late;
+  Nanos told{};
+  for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    if (are_the_same && jobs_[i].process != straggling.culprits.ranks[0]->process) is_told[i] = false;
+    told += is_told[i] ? lateness_of(jobs_[i], in_pairs) : Nanos{};
+  }
+  if (told == Nanos{}) return;
+  straggling.lateness = told / std::ranges::count(is_told, true);
+  name_excess(finding, is_told, usual, in_pairs);
+}
+
+void LateRanks::name_excess(Finding& finding, const std::vector<bool>& is_late,
+                            const std::map<Key, Nanos>& usual, bool in_pairs) const {
+  Straggling& straggling = finding.straggling;
   for (const std::optional<Excess>& each :
        {largest_excess(mean_places(is_late, true), usual), late_start(is_late)}) {
     if (each && each->time >= std::max(straggling.lateness / 3, straggling.excess.value_or(Excess{}).time))
       straggling.excess = each;
   }
-  // The stages of a pipeline wait for each other's ordinary work too.
-  if (straggling.in_pairs && straggling.excess && straggling.excess->time < straggling.lateness) {
-    straggling.lateness = straggling.excess->time;
-    finding.most_gain = straggling.lateness * straggling.late_steps / straggling.steps;
+  if (!straggling.excess) return;
+  Excess& excess = *straggling.excess;
+  for (Share& share : finding.shares) {
+    if (excess.is_before_job && is_late[share.job])
+      share = {share.job, std::max(share.time - excess.time, Nanos{})};
   }
-  if (straggling.late_steps * 4 >= straggling.steps * 3) finding.setting_pace = is_late;
+  // The others' paths can pass their own computing by, through a collective beside it.
+  if (excess.reason == Reason::compute) excess.time = std::min(excess.time, straggling.lateness);
+  if (in_pairs && excess.time < straggling.lateness) {
+    straggling.lateness = excess.time;
+    finding.most_gain = excess.time * straggling.late_steps / straggling.steps;
+  }
+  if (excess.reason == Reason::transfer) straggling.pattern = Straggling::Pattern::slow_transfers;
+  if (excess.reason == Reason::unknown && excess.place.what &&
+      is_collective(analysis_.trace().names[*excess.place.what]))
+    straggling.pattern = Straggling::Pattern::unmatched;
+}
+
+LateRanks::Finding LateRanks::judge(bool in_pairs) const {
+  Finding finding;
+  Straggling& straggling = finding.straggling;
+  straggling.culprits = find_culprits(collectives_, extent_, in_pairs);
+  straggling.steps = (std::ssize(jobs_) + (std::ssize(processes_) / 2)) / std::ssize(processes_);
+  straggling.has_bubbles = in_pairs_ > on_paths_ / 2;
+  for (const JobTimes& each : jobs_)
+    finding.shares.emplace_back(finding.shares.size(),
+                                std::min(lateness_of(each, in_pairs), each.job->job_time()));
+  if (!stands_out(straggling, in_pairs)) return finding;
+  const std::vector<bool> is_late = late_jobs(straggling.culprits, in_pairs);
+  if (std::ranges::count(is_late, true) > 0) explain(finding, is_late, in_pairs);
+  return finding;
+}
+
+// The ranks of a collective do the same work, so lateness there says most. In a pair it says something only
+// if the late rank is seen to spend longer on something.
+std::optional<LateRanks::Finding> LateRanks::finish() const {
+  if (on_paths_ == Nanos{}) return std::nullopt;
+  Finding finding = judge(false);
+  if (finding.straggling.pattern != Straggling::Pattern::noise || in_pairs_ == Nanos{}) return finding;
+  if (Finding of_pairs = judge(true);
+      of_pairs.straggling.excess && !of_pairs.straggling.excess->is_before_job)
+    return of_pairs;
+  if (finding.straggling.has_bubbles) finding.straggling.pattern = Straggling::Pattern::pipeline;
   return finding;
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "analysis/jobs/job_set.hpp"
 #include "analysis/path/segment.hpp"
-#include "analysis/ranks/collectives.hpp"
+#include "analysis/ranks/culprits.hpp"
 
 namespace gpuwait {
 
@@ -19,19 +21,29 @@ struct Excess {
 
 // Whom the ranks of a job wait for.
 struct Straggling {
-  enum class Pattern : std::uint8_t { one_rank, in_turns, noise };
+  enum class Pattern : std::uint8_t {
+    same_ranks,
+    in_turns,
+    slow_transfers,  // they are late because a transfer of their own took longer
+    unmatched,       // they are late because they sat in a collective that lacks a rank
+    pipeline,        // stages wait for each other's ordinary work
+    noise,
+  };
 
   Pattern pattern = Pattern::noise;
-  std::vector<const Participant*> culprits;  // that caused nine tenths of the waiting, the worst first
-  std::int64_t steps = 0;                    // the jobs of one rank
+  Culprits culprits;
+  std::int64_t steps = 0;  // the jobs of one rank
   std::int64_t late_steps = 0;
   Nanos lateness{};  // in one of those
   std::optional<Excess> excess;
-  bool is_passed_on = false;  // by ranks that wait for it in one group, and are then late in another
-  bool in_pairs = false;      // most of the waiting is in sends and receives
+  bool has_bubbles = false;  // most of the waiting is in sends and receives
 
+  [[nodiscard]] bool blames_ranks() const {
+    return pattern == Pattern::same_ranks || pattern == Pattern::in_turns;
+  }
+  // The worst, if the same ones are late.
   [[nodiscard]] const Participant* rank() const {
-    return pattern == Pattern::one_rank ? culprits.front() : nullptr;
+    return pattern == Pattern::same_ranks ? culprits.ranks.front() : nullptr;
   }
 };
 
@@ -44,7 +56,9 @@ class LateRanks {
 
   // Each job, and then the segments of its path.
   void start_job(const TimedJob& job);
-  void add(const Segment& segment, const Place& place);
+  void add(const Segment& segment, Place place);
+  // What a replay of the job gains without its waits for other ranks.
+  void add_gain(Nanos gain) { gained_ += gain; }
 
   // What a job's own lateness adds to `straggler`, and the places whose time that is.
   struct Share {
@@ -65,30 +79,35 @@ class LateRanks {
   struct JobTimes {
     const TimedJob* job = nullptr;
     const Process* process = nullptr;
-    Nanos lateness{};                   // its own
+    std::array<Nanos, 2> lateness{};    // its own: in collectives, and in pairs
     const Collective* worst = nullptr;  // where it was latest
     std::map<Key, Nanos> places;
   };
 
-  [[nodiscard]] Straggling judge() const;
-  [[nodiscard]] std::vector<bool> late_jobs(const Straggling& straggling) const;
+  [[nodiscard]] Finding judge(bool in_pairs) const;
+  [[nodiscard]] bool stands_out(const Straggling& straggling, bool in_pairs) const;
+  [[nodiscard]] std::vector<bool> late_jobs(const Culprits& culprits, bool in_pairs) const;
+  void explain(Finding& finding, const std::vector<bool>& is_late, bool in_pairs) const;
+  void name_excess(Finding& finding, const std::vector<bool>& is_late, const std::map<Key, Nanos>& usual,
+                   bool in_pairs) const;
   [[nodiscard]] std::map<Key, Nanos> mean_places(const std::vector<bool>& is_late, bool late) const;
   [[nodiscard]] std::optional<Excess> late_start(const std::vector<bool>& is_late) const;
   [[nodiscard]] Nanos exposed(Nanos lateness) const;
+  [[nodiscard]] Nanos lateness_of(const JobTimes& job, bool in_pairs) const;
 
   const Analysis& analysis_;
   const Collectives& collectives_;
   std::vector<JobTimes> jobs_;
   std::map<const Op*, const TimedJob*> job_of_part_;
+  std::set<const Process*> processes_;
+  Interval extent_{Time::max(), Time::min()};
   Nanos job_time_{};
-  // Waiting that would go if the last rank came with the median one: in all, and on the paths.
+  // Waiting that would go if the last rank came with the median one: in all, on the paths, and there in
+  // pairs.
   Nanos waited_{};
   Nanos on_paths_{};
-  // Parts of the latter.
-  std::map<std::uint32_t, Nanos> by_culprit_;
-  Nanos passed_on_{};
   Nanos in_pairs_{};
-  Nanos for_outliers_{};  // for a rank that came further behind the others than those lie apart
+  Nanos gained_{};
 };
 
 }  // namespace gpuwait

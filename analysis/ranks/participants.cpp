@@ -39,8 +39,10 @@ void number_ranks(Participants& found) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::uint32_t index) {
     const Process& process = *found.all[index].process;
-    return std::tuple(process.rank.value_or(Rank{}).number, process.origin.value_or(RankOrigin{}).host,
-                      process.pid, found.all[index].device->ordinal);
+    const std::string host = process.origin.value_or(RankOrigin{}).host;
+    // So node2 comes before node10.
+    return std::tuple(process.rank.value_or(Rank{}).number, host.size(), host, process.pid,
+                      found.all[index].device->ordinal);
   });
   std::vector<Participant> sorted;
   std::vector<std::uint32_t> places(order.size());

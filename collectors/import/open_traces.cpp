@@ -34,7 +34,7 @@ std::vector<std::string> files_at(std::span<const std::string> paths) {
   for (const std::string& path : paths) {
     std::set<std::string> inside;
     std::error_code no_folder;
-    for (const fs::path file :
+    for (const fs::path& file :
          is_spool_folder(path) ? fs::directory_iterator() : fs::directory_iterator(path, no_folder)) {
       const fs::path kind = (file.extension() == ".gz" ? file.stem() : file).extension();
       if ((kind == ".gpuwait" || kind == ".json" || kind == ".sqlite") &&

@@ -158,7 +158,7 @@ std::string set_apart_sentence(const Trace& trace, const PathProfile& profile, s
       (std::ranges::count_if(set.jobs, &TimedJob::is_start_up) + ranks - 1) / ranks;
   std::vector<std::string> parts;
   if (set.source != JobSet::Source::whole_trace && (set.detected || set.jobs.size() > 1) &&
-      (first_jobs > 0 || set.start_up > profile.job_time)) {
+      set.start_up > (first_jobs > 0 ? Nanos{} : profile.job_time)) {
     parts.push_back(format_time(set.start_up) + " of start-up" +
                     (first_jobs > 0
                          ? ", with the first " + (first_jobs == 1 ? std::string(job_noun(set))

@@ -38,19 +38,37 @@ std::string rank_text(const Analysis& analysis, const Participant& participant) 
   return fmt::format("rank {} ({})", participant.rank, joined(where, ", "));
 }
 
-std::string excess_phrase(const Trace& trace, const Excess& excess) {
+// With their host, if they are all on one of several.
+std::string culprits_text(const Analysis& analysis, std::span<const Participant* const> culprits) {
+  const auto host_of = [](const Participant& each) {
+    return each.process->origin.value_or(RankOrigin{}).host;
+  };
+  const std::string host = host_of(*culprits.front());
+  std::vector<std::uint32_t> ranks;
+  bool share_it = true;
+  for (const Participant* each : culprits) {
+    ranks.push_back(each->rank);
+    share_it = share_it && host_of(*each) == host;
+  }
+  const std::vector<Participant>& all = analysis.collectives().participants().all;
+  const bool tells = share_it && ranks.size() > 1 && std::ranges::count(all, host, host_of) < std::ssize(all);
+  return ranks_text(ranks, ranks.size()) + (tells ? ", all on " + host + ',' : "");
+}
+
+std::string excess_phrase(const Trace& trace, const Excess& excess, std::string_view who) {
   const std::string place = place_text(trace, excess.place);
   const std::string time = format_time(excess.time);
   if (excess.is_before_job)
-    return fmt::format("it begins the step {} after the others{}", time,
+    return fmt::format("{} begins the step {} after the others{}", who, time,
                        place.empty() ? "" : ", being still in " + place);
   if (excess.reason == Reason::compute)
-    return fmt::format("it computes for {} longer than the others, most of all in {}", time, place);
-  const bool needs_reason =
-      place.empty() || (excess.reason != Reason::host_code && excess.reason != Reason::unknown);
-  return fmt::format("it spends {} longer than the others{}{}", time,
-                     needs_reason ? fmt::format(" for {}", name_of(excess.reason)) : "",
-                     place.empty() ? "" : " in " + place);
+    return fmt::format("{} computes for {} longer than the others, most of all in {}", who, time, place);
+  const bool is_plain = excess.reason == Reason::host_code || excess.reason == Reason::unknown;
+  if (place.empty())
+    return fmt::format("{} spends {} longer than the others on {}", who, time,
+                       is_plain ? "other work" : name_of(excess.reason));
+  return fmt::format("{} spends {} longer than the others in {}{}", who, time, place,
+                     is_plain ? "" : fmt::format(", with the reason {}", name_of(excess.reason)));
 }
 
 std::string in_steps(const Straggling& straggling) {
@@ -71,32 +89,51 @@ std::vector<std::uint32_t> first_missing_ranks(const Participants& participants)
 }  // namespace
 
 std::string straggler_phrase(const Analysis& analysis, const Straggling& straggling) {
-  if (straggling.pattern == Straggling::Pattern::noise)
-    return "the ranks reach their collectives at slightly different times, and no rank stands out";
-  std::string text;
-  const std::string late =
-      straggling.late_steps == 0 ? "late" : format_time(straggling.lateness) + " late" + in_steps(straggling);
-  if (const Participant* rank = straggling.rank()) {
-    text = fmt::format("{} arrives {}", rank_text(analysis, *rank), late);
-  } else {
-    std::vector<std::uint32_t> ranks;
-    ranks.reserve(straggling.culprits.size());
-    for (const Participant* each : straggling.culprits) ranks.push_back(each->rank);
-    const bool are_few = ranks.size() * 2 <= analysis.collectives().participants().all.size();
-    text = fmt::format("{} take turns at being last, and that one arrives {}",
-                       are_few ? ranks_text(ranks, ranks.size()) : "the ranks", late);
+  using enum Straggling::Pattern;
+  if (straggling.pattern == noise) {
+    return straggling.steps < 8
+               ? "the ranks reach their collectives at different times, but in so few steps no rank stands "
+                 "out"
+               : "the ranks reach their collectives at slightly different times, and no rank stands out";
   }
-  if (straggling.excess) text += "; " + excess_phrase(analysis.trace(), *straggling.excess);
-  if (straggling.is_passed_on) text += ". Ranks that wait for it then hold up others";
+  if (straggling.pattern == pipeline)
+    return "ranks wait for each other in sends and receives, as the stages of a pipeline do, and no rank "
+           "stands out";
+  const std::span<const Participant* const> culprits = straggling.culprits.ranks;
+  const std::string late = format_time(straggling.lateness) + " late" + in_steps(straggling);
+  if (straggling.pattern == slow_transfers) {
+    return fmt::format("the others wait for {}, whose transfers take {} longer than theirs{}",
+                       culprits_text(analysis, culprits), format_time(straggling.excess.value().time),
+                       in_steps(straggling));
+  }
+  if (straggling.pattern == unmatched)
+    return fmt::format(
+        "the others wait for {}, held up in turn in a collective whose other parts are missing",
+        culprits_text(analysis, culprits));
+
+  const bool are_few = culprits.size() * 2 <= analysis.collectives().participants().all.size();
+  std::string text = straggling.pattern == same_ranks
+                         ? fmt::format("{} arrives {}", rank_text(analysis, *culprits.front()), late)
+                         : fmt::format("{} take turns at being last, {}",
+                                       are_few ? culprits_text(analysis, culprits) : "the ranks", late);
+  if (straggling.excess)
+    text += "; " + excess_phrase(analysis.trace(), *straggling.excess,
+                                 straggling.pattern == same_ranks ? "it" : "the last");
+  if (straggling.pattern == same_ranks && culprits.size() > 1)
+    text += fmt::format(". The gain needs {} to be on time", culprits_text(analysis, culprits));
+  if (straggling.culprits.is_passed_on) text += ". Ranks that wait for it then hold up others";
   return text;
 }
 
 std::string straggler_remedy(const Analysis& analysis, const Straggling& straggling) {
-  if (straggling.pattern == Straggling::Pattern::noise) return "";
-  const bool is_one = straggling.rank() != nullptr;
+  using enum Straggling::Pattern;
+  if (straggling.pattern == pipeline)
+    return "more and smaller micro-batches, so that the stages work at once; some waiting will stay";
+  if (straggling.pattern == slow_transfers)
+    return "checking the links of those ranks (nvidia-smi topo -m, NCCL_DEBUG=INFO), unless they send more";
+  if (!straggling.blames_ranks()) return "";
+  const bool is_one = straggling.pattern == same_ranks;
   if (!straggling.excess || straggling.excess->is_before_job) {
-    if (straggling.in_pairs)
-      return "more and smaller micro-batches, if this is a pipeline, so that its stages work at once";
     if (straggling.steps == 1)
       return "recording more steps first, since ranks also start their profilers at different times";
     return is_one ? "comparing what that rank does between its steps, such as logging or checkpoints, with "

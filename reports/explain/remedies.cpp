@@ -208,6 +208,10 @@ std::string remedy_for(const Analysis& analysis, const Instance& instance) {
   const Trace& trace = analysis.trace();
   const Wait& wait = instance.wait;
   if (std::string own = remedy_for_call(trace, wait.host_blocker); !own.empty()) return own;
+  // What follows a collective needs its result. Whether a rank was late is for the job's path to say.
+  if (wait.blocker != nullptr && is_collective(trace.names[wait.blocker->name]) &&
+      (wait.cause == Cause::event_wait || wait.cause == Cause::stream_order))
+    return "";
   switch (wait.cause) {
     case Cause::host_function:
       return "a shorter host function, or one on a stream of its own if the work after it does not need it";

@@ -20,7 +20,11 @@ class RankStep(NamedTuple):
 
 def step_of(row: Row) -> tuple[tuple[str, str], bool, RankStep]:
     numbers = (int(row[name]) for name in ("rank", "step", "late_ns", "straggler_ns"))
-    return (row["trace"], text(row["range"])), row["start_up"] == "1", RankStep(*numbers)
+    return (
+        (row["trace"], text(row["range"])),
+        row["start_up"] == "1",
+        RankStep(*numbers),
+    )
 
 
 def draw(tables: Tables) -> Figure | None:

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/ranks/collectives.hpp"
 #include "reports/document/sheet.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
@@ -247,6 +248,15 @@ class TableMaker {
     return label;
   }
 
+  [[nodiscard]] std::string device_label(DeviceId id) const {
+    const Device& device = trace_->devices[id];
+    const std::vector<Participant>& ranks = numbers_->report->analysis->collectives().participants().all;
+    if (ranks.size() < 2 || std::ranges::count(ranks, &device, &Participant::device) != 1)
+      return std::to_string(device.ordinal);
+    return fmt::format("{} (rank {})", device.ordinal,
+                       std::ranges::find(ranks, &device, &Participant::device)->rank);
+  }
+
   [[nodiscard]] ColumnGroup keys(const Owners& owners) const {
     ColumnGroup columns{{"task"}, {"range"}, {kernel_header_}, {"process"}, {"device"}, {"point"}};
     std::vector<PointId> points;
@@ -257,7 +267,7 @@ class TableMaker {
       columns[1].cells.push_back(owner.range.value_or(""));
       columns[2].cells.push_back(owner.kernel.value_or(""));
       columns[3].cells.push_back(owner.process && !owner.task ? trace_->processes[*owner.process].name : "");
-      columns[4].cells.push_back(show_device ? std::to_string(trace_->devices[*owner.device].ordinal) : "");
+      columns[4].cells.push_back(show_device ? device_label(*owner.device) : "");
       columns[5].cells.push_back(by_number_ && point ? std::to_string(*point) : "");
       if (owner.trial) points.push_back(trace_->trials[*owner.trial].point);
     }

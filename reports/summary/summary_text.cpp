@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "reports/document/wording.hpp"
 #include "reports/summary/headline.hpp"
@@ -54,7 +55,10 @@ std::vector<std::string> provenance_lines(const Report& report) {
   }
 
   std::vector<std::string> facts;
-  for (const Device& device : trace.devices) facts.push_back(device_phrase(device));
+  std::map<std::string, int> gpus;
+  for (const Device& device : trace.devices) ++gpus[device_phrase(device)];
+  for (const auto& [phrase, count] : gpus)
+    facts.push_back(count == 1 || phrase.empty() ? phrase : fmt::format("{} × {}", count, phrase));
   if (provenance.host) facts.push_back("host " + *provenance.host);
   facts.push_back(provenance.recorded_at);
   if (!provenance.collector.empty()) facts.push_back("collector " + provenance.collector);

@@ -39,7 +39,9 @@ class Plot(ProgramTest):
         files = [out / f"{name}.{kind}" for name in FIGURES for kind in ("png", "svg")]
         self.assertCountEqual(ending.stdout.splitlines(), map(str, files))
         self.assertCountEqual(out.iterdir(), files)
-        self.assertEqual(ending.stderr, "No ranks figure: no ranks share collectives.\n")
+        self.assertEqual(
+            ending.stderr, "No ranks figure: no ranks share collectives.\n"
+        )
         for name in FIGURES:
             with self.subTest(name):
                 self.assertGreater(imread(out / f"{name}.png").std(), 0.03)

@@ -24,6 +24,7 @@ struct Training {
   Nanos transfer = 400us;
   Labels labels = Labels::groups;
   bool in_two_groups = false;  // each step then reduces between neighbours, and then between every other rank
+  Nanos slow_link{};           // what the transfer between ranks 2 and 3 takes longer
   std::function<int(int rank)> first_step = [](int) { return 0; };
   std::function<Retiming(int rank)> clock = [](int) { return Retiming{}; };
 };
@@ -76,13 +77,14 @@ class PlantedRank {
 };
 
 void reduce_in_groups(std::vector<PlantedRank>& ranks, const std::function<int(int)>& group_of,
-                      Nanos transfer, int step, std::mt19937& random) {
+                      const Training& training, int step, std::mt19937& random) {
   std::map<int, std::vector<PlantedRank*>> groups;
   for (int rank = 0; PlantedRank & each : ranks) groups[group_of(rank++)].push_back(&each);
   for (const auto& [group, members] : groups) {
     const Nanos work = 1ms + 1us * (random() % 400);
     for (PlantedRank* each : members) each->compute(work + 1us * (random() % 60));
-    const Nanos end = std::ranges::max(members, {}, &PlantedRank::now)->now + transfer;
+    const Nanos end = std::ranges::max(members, {}, &PlantedRank::now)->now + training.transfer +
+                      (group == 3 ? training.slow_link : 0ms);
     for (PlantedRank* each : members)
       each->reduce(end + 1us * (random() % 5), std::to_string(group),
                    {.group_size = static_cast<std::uint32_t>(members.size()), .sequence = step});
@@ -101,10 +103,9 @@ std::vector<Trace> files_of(const Training& training) {
       each.range("load", starts.back() + 1us);
     }
     if (training.in_two_groups)
-      reduce_in_groups(ranks, [](int rank) { return 2 + (rank / 2); }, training.transfer, step, random);
+      reduce_in_groups(ranks, [](int rank) { return 2 + (rank / 2); }, training, step, random);
     reduce_in_groups(
-        ranks, [&](int rank) { return training.in_two_groups ? rank % 2 : 0; }, training.transfer, step,
-        random);
+        ranks, [&](int rank) { return training.in_two_groups ? rank % 2 : 0; }, training, step, random);
     for (std::size_t rank = 0; rank < ranks.size(); ++rank) ranks[rank].range("step", starts[rank]);
   }
   std::vector<Trace> files;
@@ -179,6 +180,29 @@ TEST(PlantedRanks, ARankThatStallsNowAndThenIsNamedWithHowOften) {
               testing::ContainsRegex("rank 1 .GPU 0. arrives 30.. ms late in 3 of 30 steps"));
 }
 
+TEST(PlantedRanks, TwoSlowRanksAreBothNamedAndDoNotTakeTurns) {
+  const Report report =
+      report_of(files_of({.ranks = 8, .loading = [](int rank, int) { return rank % 3 == 2 ? 8ms : 0ms; }}));
+  EXPECT_THAT(answer_of(report),
+              AllOf(HasSubstr("in every step"), HasSubstr("needs ranks 2 and 5 to be on time")));
+  EXPECT_NEAR(milliseconds(bottleneck_for(report, Reason::straggler).gain), 8, 0.1);
+}
+
+TEST(PlantedRanks, OneSlowLinkIsNotBlamedOnItsRanksWork) {
+  const Report report =
+      report_of(files_of({.loading = [](int, int) { return 0ms; }, .in_two_groups = true, .slow_link = 6ms}));
+  EXPECT_EQ(bottleneck_for(report, Reason::straggler).late_rank(), std::nullopt);
+  EXPECT_THAT(answer_of(report), HasSubstr("ranks 2 and 3, whose transfers take 6.0"));
+}
+
+TEST(PlantedRanks, TheNeighbourOfAMissingLateRankIsNotBlamed) {
+  std::vector<Trace> files = files_of({.in_two_groups = true});
+  files.erase(files.begin() + 2);
+  const Report report = report_of(std::move(files));
+  EXPECT_EQ(bottleneck_for(report, Reason::straggler).late_rank(), std::nullopt);
+  EXPECT_THAT(answer_of(report), HasSubstr("whose other parts are missing"));
+}
+
 TEST(PlantedRanks, ASlowNetworkIsNoRanksFault) {
   const Report report = report_of(files_of({.loading = [](int, int) { return 0ms; }, .transfer = 9ms}));
   EXPECT_EQ(name_of(report.analysis->paths().at(0).bottlenecks.at(0).reason), "transfer");
@@ -233,6 +257,11 @@ TEST_F(RankGate, AStepOfAllRanksIsOneSampleAndTheStragglerGrew) {
   EXPECT_EQ(judgement.standing.outcome, Outcome::fail);
   EXPECT_EQ(judgement.checks.at(0).measured.value().samples, planted_steps);
   EXPECT_EQ(name_of(judgement.checks[0].reasons.at(0).reason), "straggler");
+}
+
+TEST_F(RankGate, RunsWithDifferentRanksDecideNothing) {
+  EXPECT_THAT(against(importing::merge_ranks(files_of({}), nullptr), files_of({}).front()).doubts,
+              testing::ElementsAre(HasSubstr("not have the same ranks")));
 }
 
 }  // namespace
