@@ -137,7 +137,7 @@ def steps(bench: Bench) -> None:
             replace(bench, folder=bench.folder / f"{name}{number}")
             for number in range(bench.rounds)
         ]
-        commands = {}
+        commands: dict[str, Command] = {}
         for number, copy in enumerate(copies):
             copy.folder.mkdir()
             ways = {"untraced": program, **copy.recorders(program)}

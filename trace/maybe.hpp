@@ -83,7 +83,7 @@ class Boxed {
   Boxed& operator=(Boxed&&) noexcept = default;
   ~Boxed() = default;
 
-  explicit operator bool() const { return value_ != nullptr; }
+  explicit operator bool() const { return static_cast<bool>(value_); }
   const T& operator*() const { return *value_; }
   T* operator->() { return value_.get(); }
   const T* operator->() const { return value_.get(); }

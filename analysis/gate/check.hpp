@@ -24,7 +24,7 @@ struct Check {
   bool more_runs_can_help = false;
   std::vector<CausePart> causes;    // of a failure
   std::vector<ReasonPart> reasons;  // in their place, for a metric of jobs
-  std::optional<ReasonPart> pause;  // for a job_period: what lies between the jobs, if samples show it
+  Boxed<ReasonPart> pause;          // for a job_period: what lies between the jobs, if samples show it
 };
 
 Stat stat_of(const Criterion& criterion);

@@ -113,8 +113,8 @@ void visit_comparisons(const CriterionVisitor& visit, Criterion criterion,
   }
 }
 
-std::set<std::string> op_names(RunSet run_set) {
-  std::set<std::string> names;
+std::set<std::string_view> op_names(RunSet run_set) {
+  std::set<std::string_view> names;
   for (const Observation& run : run_set) {
     for (const auto& [name, ops] : run.ops_by_name(std::nullopt)) names.emplace(name);
   }
@@ -157,12 +157,21 @@ Criterion of_detected_jobs(RunSet checked, RunSet baseline) {
   return criterion;
 }
 
+void visit_jobs(const CriterionVisitor& visit, const Demands& demands, RunSet checked, RunSet baseline) {
+  if (demands.tasks.empty() && demands.selectors.empty())
+    visit_job_times(visit, of_detected_jobs(checked, baseline), checked);
+  for (const Selector& selector : demands.selectors) {
+    if (selector.is_of_jobs()) visit_job_times(visit, {.selector = selector}, checked);
+  }
+}
+
 void visit_kernels(const CriterionVisitor& visit, Criterion criterion, RunSet checked, RunSet baseline) {
-  for (auto& [name, old_name] : pair_names(op_names(checked), op_names(baseline))) {
+  const auto pairs = pair_names(op_names(checked), op_names(baseline));
+  for (const auto& [name, old_name] : pairs) {
     // Its time is mostly a wait for other ranks, which differs from run to run and is in the job's time
     // anyway.
     if (criterion.is_detail && is_collective(name)) continue;
-    criterion.selector = Selector{Selector::Kind::name, name};
+    criterion.selector = Selector{Selector::Kind::name, std::string(name)};
     criterion.old_name = old_name == name ? "" : old_name;
     visit_comparisons(visit, criterion, {});
   }
@@ -220,10 +229,7 @@ void visit_baseline_criteria(const Demands& demands, RunSet checked, RunSet base
     }
   }
   const bool of_programs = are_programs(checked) && are_programs(baseline);
-  if (of_programs && !chosen) visit_job_times(visit, of_detected_jobs(checked, baseline), checked);
-  for (const Selector& selector : demands.selectors) {
-    if (of_programs && selector.is_of_jobs()) visit_job_times(visit, {.selector = selector}, checked);
-  }
+  if (of_programs) visit_jobs(visit, demands, checked, baseline);
   for (const std::vector<Parameter>& key : keys) {
     std::vector<std::string> tasks = demands.tasks;
     for (const Observation* run : chosen ? std::vector<const Observation*>() : runs) {

@@ -151,7 +151,9 @@ void add_reasons(Check& check, RunSet checked, RunSet baseline) {
   const Criterion& criterion = check.criterion;
   const Stat stat = stat_of(criterion);
   if (std::get<MetricMeasure>(criterion.measure).metric == Metric::job_period) {
-    if (check.outcome == Outcome::fail) check.pause = largest_pause_in(criterion, checked);
+    if (const auto pause =
+            check.outcome == Outcome::fail ? largest_pause_in(criterion, checked) : std::nullopt)
+      check.pause = *pause;
     return;
   }
   const bool is_lead = criterion.compares_jobs() && stat == Stat::mean && check.measured && check.baseline;

@@ -74,6 +74,20 @@ void add_path(PlaceTimes& places, const Analysis& analysis, const TimedJob& job,
   }
 }
 
+// A program can have a name for each of its kernels. Of very many places, the small ones are kept as no
+// place.
+void pool_small_places(PlaceTimes& places) {
+  constexpr std::int64_t most_places = 2000;
+  Nanos all{};
+  for (const auto& [where, time] : places) all += time;
+  if (std::ssize(places) <= most_places) return;
+  std::erase_if(places, [&](const auto& each) {
+    if (each.first.second == Place{} || each.second > all / most_places) return false;
+    places[{each.first.first, {}}] += each.second;
+    return true;
+  });
+}
+
 struct MeanJob {
   ReasonTimes times;
   double syncs = 0;  // that leave the GPU idle
@@ -119,6 +133,7 @@ MeanJob mean_job(const Criterion& criterion, RunSet run_set, Band band) {
       syncs += static_cast<double>(syncs_on(path));
       add_path(places, run.analysis(), job, path, !criterion.is_budget());
     });
+    pool_small_places(places);
     for (const auto& [where, time] : places) {
       PlaceTime& here = times[where.first][key_of_place(run.trace(), where.second)];
       here.time += static_cast<double>(time.count());

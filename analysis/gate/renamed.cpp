@@ -9,7 +9,7 @@
 namespace gpuwait {
 namespace {
 
-using NameList = std::vector<std::string>;
+using NameList = std::vector<std::string_view>;
 
 // The numbers of OpenMP's file ids say nothing of the order in the file.
 std::string without_file_ids(std::string_view name) {
@@ -21,7 +21,7 @@ std::string without_file_ids(std::string_view name) {
 }
 
 void sort_by_number(NameList& names) {
-  std::ranges::sort(names, [](const std::string& a, const std::string& b) {
+  std::ranges::sort(names, [](std::string_view a, std::string_view b) {
     return strverscmp(without_file_ids(a).c_str(), without_file_ids(b).c_str()) < 0;
   });
 }
@@ -38,12 +38,20 @@ std::string stable_name(std::string_view name) {
   return text;
 }
 
-std::vector<std::pair<std::string, std::string>> pair_names(const std::set<std::string>& now,
-                                                            const std::set<std::string>& then) {
+std::vector<std::pair<std::string_view, std::string_view>> pair_names(
+    const std::set<std::string_view>& now, const std::set<std::string_view>& then) {
   std::map<std::string, std::pair<NameList, NameList>> families;
-  for (const std::string& name : now) families[stable_name(name)].first.push_back(name);
-  for (const std::string& name : then) families[stable_name(name)].second.push_back(name);
-  std::vector<std::pair<std::string, std::string>> pairs;
+  std::vector<std::pair<std::string_view, std::string_view>> pairs;
+  for (const auto* names : {&now, &then}) {
+    for (const std::string_view name : *names) {
+      if (std::string stable = stable_name(name); stable != name) {
+        auto& [ours, theirs] = families[std::move(stable)];
+        (names == &now ? ours : theirs).push_back(name);
+      } else if (names == &now || !now.contains(name)) {
+        pairs.emplace_back(name, name);
+      }
+    }
+  }
   for (auto& [family, names] : families) {
     auto& [ours, theirs] = names;
     // By their order, since one may have moved to the line that another had.
@@ -55,7 +63,7 @@ std::vector<std::pair<std::string, std::string>> pair_names(const std::set<std::
     }
     NameList all;
     std::ranges::set_union(ours, theirs, std::back_inserter(all));
-    for (const std::string& name : all) pairs.emplace_back(name, name);
+    for (const std::string_view name : all) pairs.emplace_back(name, name);
   }
   std::ranges::sort(pairs);
   return pairs;

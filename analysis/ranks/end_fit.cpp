@@ -1,6 +1,7 @@
 #include "analysis/ranks/end_fit.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <span>
 

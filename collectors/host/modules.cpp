@@ -90,6 +90,7 @@ Modules::Modules(pid_t pid) : pid_(pid), session_(dwfl_begin(&local_files), dwfl
   refresh();
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the session.
 void Modules::refresh() {
   // A module that is not reported again is dropped, but earlier samples may lie in one that is gone.
   std::vector<std::tuple<std::string, Dwarf_Addr, Dwarf_Addr>> known;

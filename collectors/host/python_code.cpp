@@ -47,7 +47,7 @@ Lines lines_of_later(std::span<const std::uint8_t> table, std::int64_t line) {
     if (form == 11 || form == 12) line += form - 10;
     if (form == 13 || form == 14) line += signed_varint(table.subspan(at + 1));
     // One entry serves all the code of a line.
-    if (!lines.empty() && lines.rbegin()->second == line) lines.erase(end);
+    if (!lines.empty() && std::cmp_equal(lines.rbegin()->second, line)) lines.erase(end);
     lines[end += 2 * ((table[at] & 7U) + 1)] = static_cast<std::uint32_t>(line);
   }
   return lines;

@@ -72,7 +72,7 @@ class Guest {
 
   // Has the recorder sample a thread, unless it is ours.
   void announce(pid_t thread) {
-    if (thread == 0 || static_cast<std::uint32_t>(thread) != thread_) control_->threads.add({pid_, thread});
+    if (thread == 0 || std::cmp_not_equal(thread, thread_.load())) control_->threads.add({pid_, thread});
   }
 
   // It takes no lock of ours, since a forked child may call it.

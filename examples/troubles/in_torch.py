@@ -94,7 +94,7 @@ def pinning() -> Step:
 
 
 def dynamo() -> Step:
-    @torch.compile(dynamic=False, backend="aot_eager")
+    @torch.compile(dynamic=False, backend="aot_eager")  # type: ignore[misc]
     def scaled(rows: torch.Tensor) -> torch.Tensor:
         return (rows * 2).relu()
 

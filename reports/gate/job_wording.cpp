@@ -57,6 +57,15 @@ const Bottleneck* bottleneck_behind(const ReasonPart& part) {
   return nullptr;
 }
 
+std::string pause_sentence(const Check& check) {
+  if (!check.pause)
+    return "The time lies between the jobs. A range around the whole body of the loop would let gpuwait "
+           "explain it.";
+  const std::string where = where_of(*check.pause);
+  return fmt::format("Most of the time between jobs is {}{}{}.", name_of(check.pause->reason),
+                     where.empty() ? "" : " in ", where);
+}
+
 std::string figure_word(Stat stat) {
   if (stat == Stat::max) return "stalls";
   return std::string(stat == Stat::p50 ? "median" : name_of(stat));
@@ -136,13 +145,7 @@ std::string reasons_sentence(const Check& check) {
 }
 
 std::vector<std::string> reason_sentences(const Check& check) {
-  if (check.criterion.compares_periods() && check.outcome == Outcome::fail) {
-    const std::string where = check.pause ? where_of(*check.pause) : "";
-    return {check.pause ? fmt::format("Most of the time between jobs is {}{}{}.",
-                                      name_of(check.pause->reason), where.empty() ? "" : " in ", where)
-                        : "The time lies between the jobs. A range around the whole body of the loop would "
-                          "let gpuwait explain it."};
-  }
+  if (check.criterion.compares_periods() && check.outcome == Outcome::fail) return {pause_sentence(check)};
   const auto has_grown = [](const ReasonPart& part) { return part.growth() >= 1; };
   if (std::ranges::none_of(check.reasons, has_grown)) return {};
   std::vector<std::string> sentences{reasons_sentence(check)};
@@ -158,9 +161,10 @@ std::vector<std::string> reason_sentences(const Check& check) {
   for (const ReasonPart* part : named) {
     if (const std::string ranks = straggler_sentence(*part); !ranks.empty()) {
       sentences.push_back(ranks);
-    } else if (const std::string where = where_of(*part); !where.empty())
+    } else if (const std::string where = where_of(*part); !where.empty()) {
       sentences.push_back(fmt::format("{} {} in {}.", name_of(part->reason),
                                       check.criterion.is_budget() ? "is largest" : "grew most", where));
+    }
   }
   const Bottleneck* first = named.empty() ? nullptr : bottleneck_behind(*named[0]);
   if (const std::string remedy = first == nullptr ? "" : remedy_of(*named[0]->analysis, *first);

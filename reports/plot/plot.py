@@ -43,7 +43,7 @@ def find_matplotlib() -> None:
 def draw_all(tables: Tables, output: Path) -> None:
     import blocks
     import causes
-    import ranks
+    import lateness
     import slices
     import sweep
     import tails
@@ -57,7 +57,7 @@ def draw_all(tables: Tables, output: Path) -> None:
         "blocks": (blocks.draw, "no blocks were recorded"),
         "slices": (slices.draw, "no time slices were recorded"),
         "causes": (causes.draw, "there are no waits"),
-        "ranks": (ranks.draw, "no ranks share collectives"),
+        "ranks": (lateness.draw, "no ranks share collectives"),
     }
     missing = [name for name in FIGURE_FILES if not (tables.folder / name).exists()]
     if missing:

@@ -57,6 +57,7 @@ std::vector<std::string> provenance_lines(const Report& report) {
   std::vector<std::string> facts;
   std::map<std::string, int> gpus;
   for (const Device& device : trace.devices) ++gpus[device_phrase(device)];
+  facts.reserve(gpus.size());
   for (const auto& [phrase, count] : gpus)
     facts.push_back(count == 1 || phrase.empty() ? phrase : fmt::format("{} × {}", count, phrase));
   if (provenance.host) facts.push_back("host " + *provenance.host);

@@ -141,12 +141,16 @@ MetricMeasure load_job_measure(const FieldTable& table, Metric metric) {
   return measure;
 }
 
+// A reason or a cause implies one.
+Metric metric_of(const FieldTable& table, bool in_budget) {
+  if (!table.has("metric") && table.has("reason")) return Metric::job_time;
+  if (!table.has("metric") && table.has("cause"))
+    return table.has("stat") ? Metric::wait : Metric::wait_share;
+  return load_metric(table.require("metric", "\"start_latency\""), in_budget);
+}
+
 MetricMeasure load_metric_measure(const FieldTable& table, const std::vector<const Mix*>& mixes) {
-  const Metric of_cause = table.has("stat") ? Metric::wait : Metric::wait_share;
-  if (table.has("reason") && !table.has("metric")) return load_job_measure(table, Metric::job_time);
-  const bool implied = table.has("cause") && !table.has("metric");
-  const MetricInfo& metric =
-      info(implied ? of_cause : load_metric(table.require("metric", "\"start_latency\""), mixes.empty()));
+  const MetricInfo& metric = info(metric_of(table, mixes.empty()));
   if (metric.scope == Scope::job || table.has("reason")) return load_job_measure(table, metric.metric);
   MetricMeasure measure{.metric = metric.metric, .stat = load_stat(table, metric)};
   if (metric.metric == Metric::wait || metric.metric == Metric::wait_share) {

@@ -93,7 +93,7 @@ void watched_call(CUpti_CallbackId id, std::array<void*, 2> arguments, std::uint
   CUresult result = CUDA_SUCCESS;
   std::uint64_t kept = 0;
   CUpti_CallbackData call{.callbackSite = CUPTI_API_ENTER,
-                          .functionParams = arguments.data(),
+                          .functionParams = &arguments,
                           .functionReturnValue = &result,
                           .contextUid = context,
                           .correlationData = &kept,

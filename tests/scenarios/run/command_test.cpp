@@ -66,10 +66,15 @@ std::optional<double> slowdown_with(const std::string& range) {
                                1,
                                {op.launch.value().start, op.ran.end}});
   }
+  recorded.ops[OpId{2}].in_graph = recorded.ops[OpId{2}].has_edges = true;
+  recorded.node_edges = {{OpId{2}, {}, CallKind::host_function}};
+  recorded.messages = {{OpId{0}}, {OpId{2}}};
   Trace trace = TraceBuilder{}.trial(1ms, 2ms).alone_trial(3ms, 4ms);
   add_command(trace, {.name = "real", .range = range}, recorded, TrialId{0}, TrialId{1});
   check_invariants(trace);
   EXPECT_EQ(trace.ops.size(), 2);
+  EXPECT_EQ(trace.node_edges.at(0).op, OpId{1});
+  EXPECT_THAT(trace.messages, testing::ElementsAre(testing::Field(&Message::op, OpId{1})));
   EXPECT_EQ(trace.jobs.size(), range.empty() ? 0 : 2);
   const Summary summary = summary_of(trace);
   const auto row = std::ranges::find(summary.rows, Metric::slowdown, &SummaryRow::metric);
