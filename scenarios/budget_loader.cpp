@@ -8,6 +8,7 @@
 #include <fstream>
 #include <memory>
 
+#include "analysis/gate/job_samples.hpp"
 #include "scenarios/load/document.hpp"
 #include "scenarios/load/loaders.hpp"
 #include "text/error.hpp"
@@ -64,9 +65,7 @@ std::vector<Budget> load_budgets(const std::string& path) {
     const std::optional<Selector> selector = load_selector(table);
     const Expectation bounds = load_expectation(table, {}, {"kernel", "range", "reason"});
     Budget& budget = budgets.emplace_back(Budget{bounds.measure, selector, {}, bounds.min, bounds.max});
-    const auto* metric = std::get_if<MetricMeasure>(&budget.measure);
-    if (metric != nullptr && info(metric->metric).scope == Scope::job && metric->stat != Stat::value &&
-        !metric->subject && !selector)
+    if (is_of_jobs(budget.measure) && !std::get<MetricMeasure>(budget.measure).subject && !selector)
       budget.selector = Selector{Selector::Kind::jobs};
     if (const std::optional<Field> where = table.find("where")) {
       for (const Field& list : where->section().fields()) {

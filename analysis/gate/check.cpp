@@ -179,10 +179,9 @@ Check check_change(const Criterion& criterion, const Demands& demands, RunSet ch
   const Measurement before = measurement_of(baseline, criterion.in_baseline(), usual_tail);
   const Measurement after = measurement_of(checked, criterion, usual_tail * risk.alpha_share);
   Check check{.criterion = criterion, .measured = after.reading, .baseline = before.reading};
-  const bool chosen = !demands.tasks.empty() || !demands.selectors.empty();
   if (!before.pooled) {
     check.reason = "not in the baseline: " + why_absent(baseline, criterion.in_baseline());
-    if (!chosen && !criterion.compares_jobs()) check.outcome = Outcome::skipped;
+    if (!demands.chooses_work() && !criterion.compares_jobs()) check.outcome = Outcome::skipped;
   } else if (!after.pooled) {
     check.reason = "vanished from the trace: " + why_absent(checked, criterion);
   } else if (before.reading->lower_bound) {

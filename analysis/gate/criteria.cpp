@@ -158,8 +158,7 @@ Criterion of_detected_jobs(RunSet checked, RunSet baseline) {
 }
 
 void visit_jobs(const CriterionVisitor& visit, const Demands& demands, RunSet checked, RunSet baseline) {
-  if (demands.tasks.empty() && demands.selectors.empty())
-    visit_job_times(visit, of_detected_jobs(checked, baseline), checked);
+  if (!demands.chooses_work()) visit_job_times(visit, of_detected_jobs(checked, baseline), checked);
   for (const Selector& selector : demands.selectors) {
     if (selector.is_of_jobs()) visit_job_times(visit, {.selector = selector}, checked);
   }
@@ -218,7 +217,7 @@ void visit_baseline_criteria(const Demands& demands, RunSet checked, RunSet base
                              const CriterionVisitor& visit) {
   if (baseline.empty()) return;
   const std::set<std::string> varying = varying_names(checked, baseline);
-  const bool chosen = !demands.tasks.empty() || !demands.selectors.empty();
+  const bool chosen = demands.chooses_work();
   std::vector<const Observation*> runs;
   std::vector<std::vector<Parameter>> keys;
   for (const RunSet run_set : {baseline, checked}) {

@@ -20,6 +20,7 @@ struct Demands {
   std::vector<Selector> selectors;
 
   [[nodiscard]] std::vector<std::string> ranges() const;
+  [[nodiscard]] bool chooses_work() const { return !tasks.empty() || !selectors.empty(); }
 };
 
 // One figure at one point, held to bounds or, with none, to the baseline.

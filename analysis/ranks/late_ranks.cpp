@@ -10,7 +10,6 @@ namespace {
 // causes it in most steps.
 constexpr double least_waiting = 0.03;
 constexpr double plain_waiting = 0.1;
-constexpr std::int64_t enough_steps = 8;
 
 double share_of(Nanos part, Nanos whole) {
   return whole > Nanos{} ? std::chrono::duration<double>(part) / whole : 0;
@@ -91,17 +90,17 @@ bool LateRanks::stands_out(const Straggling& straggling, bool in_pairs) const {
   if (culprits.ranks.empty()) return false;
   const std::size_t ranks = collectives_.participants().all.size();
   // In few steps chance makes some rank late, but hardly in one collective after another.
-  const bool is_sure = straggling.steps < enough_steps && culprits.is_mostly_last;
+  const bool is_sure = straggling.steps < Straggling::enough_steps && culprits.is_mostly_last;
   if (culprits.ranks.size() * 2 > ranks && !culprits.stand_apart && !is_sure) return false;
   const std::int64_t often = std::ranges::count_if(jobs_, [&](const JobTimes& each) {
     return each.process == culprits.ranks[0]->process &&
            share_of(lateness_of(each, in_pairs), each.job->job_time()) >= least_waiting;
   });
-  const bool is_steady = straggling.steps >= enough_steps && often * 4 >= straggling.steps * 3 &&
+  const bool is_steady = straggling.steps >= Straggling::enough_steps && often * 4 >= straggling.steps * 3 &&
                          culprits.stand_apart && culprits.ranks.size() * 2 <= ranks;
   const double least = is_steady ? least_waiting : plain_waiting;
-  const double by_chance =
-      std::sqrt(std::max(static_cast<double>(enough_steps) / static_cast<double>(straggling.steps), 1.0));
+  const double by_chance = std::sqrt(
+      std::max(static_cast<double>(Straggling::enough_steps) / static_cast<double>(straggling.steps), 1.0));
   const auto examined = static_cast<double>(processes_.size());
   return share_of(on_paths_, job_time_) * examined >= least * (examined - 1) &&
          share_of(exposed(culprits.caused), job_time_) * examined >= least * (is_sure ? 1 : by_chance);
@@ -234,7 +233,6 @@ LateRanks::Finding LateRanks::judge(bool in_pairs) const {
   Straggling& straggling = finding.straggling;
   straggling.culprits = find_culprits(collectives_, extent_, in_pairs);
   straggling.steps = (std::ssize(jobs_) + (std::ssize(processes_) / 2)) / std::ssize(processes_);
-  straggling.has_bubbles = in_pairs_ > on_paths_ / 2;
   for (const JobTimes& each : jobs_)
     finding.shares.emplace_back(finding.shares.size(),
                                 std::min(lateness_of(each, in_pairs), each.job->job_time()));
@@ -253,7 +251,7 @@ std::optional<LateRanks::Finding> LateRanks::finish() const {
   if (Finding of_pairs = judge(true);
       of_pairs.straggling.excess && !of_pairs.straggling.excess->is_before_job)
     return of_pairs;
-  if (finding.straggling.has_bubbles) finding.straggling.pattern = Straggling::Pattern::pipeline;
+  if (in_pairs_ > on_paths_ / 2) finding.straggling.pattern = Straggling::Pattern::pipeline;
   return finding;
 }
 

@@ -30,13 +30,15 @@ struct Straggling {
     noise,
   };
 
+  // In fewer, chance alone makes some rank late.
+  static constexpr std::int64_t enough_steps = 8;
+
   Pattern pattern = Pattern::noise;
   Culprits culprits;
   std::int64_t steps = 0;  // the jobs of one rank
   std::int64_t late_steps = 0;
   Nanos lateness{};  // in one of those
   std::optional<Excess> excess;
-  bool has_bubbles = false;  // most of the waiting is in sends and receives
 
   [[nodiscard]] bool blames_ranks() const {
     return pattern == Pattern::same_ranks || pattern == Pattern::in_turns;

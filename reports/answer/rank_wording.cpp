@@ -91,7 +91,7 @@ std::vector<std::uint32_t> first_missing_ranks(const Participants& participants)
 std::string straggler_phrase(const Analysis& analysis, const Straggling& straggling) {
   using enum Straggling::Pattern;
   if (straggling.pattern == noise) {
-    return straggling.steps < 8
+    return straggling.steps < Straggling::enough_steps
                ? "the ranks reach their collectives at different times, but in so few steps no rank stands "
                  "out"
                : "the ranks reach their collectives at slightly different times, and no rank stands out";

@@ -13,8 +13,6 @@ namespace {
 // A lesser cause is named too if it grew by this share of what the first did.
 constexpr double worth_naming = 0.33;
 
-std::string time_text(double nanoseconds) { return format_value(nanoseconds, Unit::nanoseconds); }
-
 std::string part_phrase(const CausePart& part) {
   if (part.cause == own_work) return "its own work on the GPU";
   if (part.cause == uncovered) return "time in which none of its ops was due or running";
@@ -56,6 +54,8 @@ std::string bound_phrase(const Criterion& criterion) {
   if (!criterion.is_budget()) return "against the baseline";
   return limits_phrase({criterion.measure, {}, criterion.min, criterion.max});
 }
+
+std::string time_text(double nanoseconds) { return format_value(nanoseconds, Unit::nanoseconds); }
 
 std::string signed_time(double nanoseconds) {
   return (nanoseconds >= 0.5 ? "+" : "") + time_text(nanoseconds);

@@ -49,9 +49,8 @@ TextTable cause_changes(const Judgement& judgement) {
     for (const CausePart& part : check.causes) {
       if (std::max(part.before, part.after) < least_shown) continue;
       rows.insert({std::abs(part.growth()),
-                   {metric_phrase(check.criterion), std::string(part.cause),
-                    format_value(part.before, Unit::nanoseconds), format_value(part.after, Unit::nanoseconds),
-                    signed_time(part.growth()), short_name(part.blocker, 40)}});
+                   {metric_phrase(check.criterion), std::string(part.cause), time_text(part.before),
+                    time_text(part.after), signed_time(part.growth()), short_name(part.blocker, 40)}});
     }
   }
   TextTable table{.header = {"figure", "cause", "old", "new", "change", "behind"}};

@@ -44,6 +44,8 @@ std::string metric_phrase(const Criterion& criterion);
 // "at most 150 µs", or "against the baseline".
 std::string bound_phrase(const Criterion& criterion);
 
+// "247 µs".
+std::string time_text(double nanoseconds);
 // "+247 µs".
 std::string signed_time(double nanoseconds);
 // "+247 µs [230, 260]".

@@ -16,8 +16,6 @@
 namespace gpuwait {
 namespace {
 
-std::string nanos_text(double nanoseconds) { return format_value(nanoseconds, Unit::nanoseconds); }
-
 // The few that moved most, and then the sum of the others, if there are any.
 struct Largest {
   std::vector<const ReasonPart*> parts;
@@ -87,12 +85,12 @@ std::string job_change_phrase(const Check& lead) {
   const double rise = lead.change.value().difference.value;
   const std::string name = subject_of(lead.criterion);
   if (std::abs(rise) <= lead.change->tolerance) {
-    return fmt::format("{} takes {}, against {} ({:+.1f}%)", name, nanos_text(before + rise),
-                       nanos_text(before), 100 * rise / std::max(before, 1.0));
+    return fmt::format("{} takes {}, against {} ({:+.1f}%)", name, time_text(before + rise),
+                       time_text(before), 100 * rise / std::max(before, 1.0));
   }
   return fmt::format("{} {} by {} ({:.0f}%), from {} to {}", name, rise > 0 ? "grew" : "shrank",
-                     nanos_text(std::abs(rise)), 100 * std::abs(rise) / std::max(before, 1.0),
-                     nanos_text(before), nanos_text(before + rise));
+                     time_text(std::abs(rise)), 100 * std::abs(rise) / std::max(before, 1.0),
+                     time_text(before), time_text(before + rise));
 }
 
 std::string stalls_phrase(const Check& check) {
@@ -131,7 +129,7 @@ std::string where_of(const ReasonPart& part, bool whole) {
 std::string reasons_sentence(const Check& check) {
   const bool is_budget = check.criterion.is_budget();
   const auto amount = [&](const ReasonPart& part) {
-    return is_budget ? nanos_text(part.after) : signed_time(part.growth());
+    return is_budget ? time_text(part.after) : signed_time(part.growth());
   };
   const Largest largest = largest_parts(check, 4);
   std::vector<std::string> words;
@@ -176,7 +174,7 @@ std::vector<std::string> reason_sentences(const Check& check) {
 TextTable reason_table(const Check& lead, std::size_t most_rows) {
   TextTable table{.header = {"reason", "old", "new", "change", "most of all in"}};
   const auto add = [&](std::string_view name, const ReasonPart& part, const std::string& where) {
-    table.rows.push_back({std::string(name), nanos_text(part.before), nanos_text(part.after),
+    table.rows.push_back({std::string(name), time_text(part.before), time_text(part.after),
                           signed_time(part.growth()), where});
   };
   const Largest largest = largest_parts(lead, most_rows - 1);
@@ -190,7 +188,7 @@ std::vector<std::string> coverage_sentences(const Judgement& judgement, const Ch
     return {
         fmt::format("A trace is a single job, so there is no interval: the change is only held against the "
                     "tolerance of {}.",
-                    nanos_text(lead.change->tolerance))};
+                    time_text(lead.change->tolerance))};
   std::vector<std::string> covered;
   std::vector<std::string> open;
   bool has_said_why = false;
@@ -203,7 +201,7 @@ std::vector<std::string> coverage_sentences(const Judgement& judgement, const Ch
         is_period ? "the time from one job to the next" : figure_word(stat_of(check.criterion));
     if (check.outcome == Outcome::skipped && !check.samples_needed && check.change &&
         check.change->difference.value > check.change->tolerance)
-      word += ", which rose by " + nanos_text(check.change->difference.value);
+      word += ", which rose by " + time_text(check.change->difference.value);
     if (check.outcome == Outcome::skipped) {
       open.push_back(check.samples_needed
                          ? fmt::format("{} (it takes {} jobs)", word, format_count(*check.samples_needed))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/metrics/reading.hpp"
 #include "scenarios/load/loaders.hpp"
 
 namespace gpuwait {
@@ -38,7 +39,7 @@ bool is_left_out(const FieldTable& table, const Sweep& sweep, const std::vector<
 
 double load_bound(const Field& field, const Measure& measure) {
   const auto* metric = std::get_if<MetricMeasure>(&measure);
-  const Unit unit = metric != nullptr && !metric->as_share ? info(metric->metric).unit : Unit::ratio;
+  const Unit unit = unit_of(measure);
   if (unit == Unit::nanoseconds) return static_cast<double>(field.time().count());
   Quantity bound = field.quantity().value_or(Quantity{.unit = "?"});
   if (unit == Unit::bytes_per_second) {

@@ -9,6 +9,7 @@
 #include "collectors/import/open_trace.hpp"
 #include "tests/analysis/path/loop.hpp"
 #include "tests/support/gate_fixture.hpp"
+#include "tests/support/program_traces.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -209,20 +210,12 @@ TEST_F(JobGate, AReasonThatTheTraceCannotShowNeverPassesItsBudget) {
   EXPECT_EQ(outcome(steps_of(), Reason::gc), Outcome::pass);
 }
 
-// Recordings from an H100, in the folder that GPUWAIT_PROGRAM_TRACES names.
-class RecordedGate : public Gate {
+// Recordings from an H100.
+class RecordedGate : public WithProgramTraces<Gate> {
  protected:
-  void SetUp() override {
-    const char* named = std::getenv("GPUWAIT_PROGRAM_TRACES");
-    if (named == nullptr) GTEST_SKIP() << "GPUWAIT_PROGRAM_TRACES names no folder";
-    folder_ = named;
-  }
   [[nodiscard]] Trace opened(const std::string& name) const {
-    return open_trace(folder_ / (name + ".gpuwait"));
+    return open_trace(folder / (name + ".gpuwait"));
   }
-
- private:
-  std::filesystem::path folder_;
 };
 
 TEST_F(RecordedGate, HalvesOfOneRecordingPassBothWays) {

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -11,6 +10,8 @@
 #include "reports/answer/answer.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/explain/explanation.hpp"
+#include "tests/support/answer_of.hpp"
+#include "tests/support/program_traces.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -20,18 +21,6 @@ using testing::Not;
 
 Report kept_program(const std::string& name) {
   return {name, open_trace(GPUWAIT_SOURCE "/tests/recordings/programs/" + name + ".gpuwait.gz")};
-}
-
-std::string answer_for(const Report& report, const Selection& selection = {}) {
-  std::ostringstream out;
-  print_explanations(out, {&report, 1}, selection, Format::table);
-  if (!selection.with_tables) {
-    EXPECT_LE(std::ranges::count(out.view(), '\n'), 25) << out.str();
-  }
-  std::istringstream words(out.str());
-  std::string text;
-  for (std::string word; words >> word;) text += word + ' ';
-  return text;
 }
 
 const Bottleneck& bottleneck_in(const Report& report, std::size_t order = 0) {
@@ -50,13 +39,13 @@ TEST(KeptPrograms, LeadWithTheirTroubleAndARemedyInTheirOwnTerms) {
         {"jax-sync", Reason::sync, "block_until_ready()"}}) {
     const Report report = kept_program(name);
     EXPECT_EQ(name_of(bottleneck_in(report).reason), name_of(reason)) << name;
-    EXPECT_THAT(answer_for(report), HasSubstr(remedy));
+    EXPECT_THAT(answer_of(report), HasSubstr(remedy));
   }
 }
 
 TEST(KeptPrograms, ThatAreHealthyAreToldSo) {
   for (const char* name : {"torch-cache-fixed", "torch-gc-fixed", "cupy-healthy"})
-    EXPECT_THAT(answer_for(kept_program(name)),
+    EXPECT_THAT(answer_of(kept_program(name)),
                 testing::AllOf(HasSubstr("It is healthy"), Not(HasSubstr("Try"))));
 }
 
@@ -69,8 +58,8 @@ TEST(KeptPrograms, GainWhatTheirFixWasMeasuredToGain) {
 
 TEST(KeptPrograms, DoNotLeadWithStartUpIfTheyGoOnToRepeat) {
   const Report report("jax", open_trace(GPUWAIT_SOURCE "/tests/recordings/jax.gpuwait.gz"));
-  EXPECT_THAT(answer_for(report), testing::AllOf(testing::StartsWith("An iteration takes"),
-                                                 HasSubstr("of start-up"), Not(HasSubstr("compile:"))));
+  EXPECT_THAT(answer_of(report), testing::AllOf(testing::StartsWith("An iteration takes"),
+                                                HasSubstr("of start-up"), Not(HasSubstr("compile:"))));
 }
 
 TEST(ShortName, DropsAReturnTypeAndKeepsWhatTellsKernelsApart) {
@@ -82,19 +71,12 @@ TEST(ShortName, DropsAReturnTypeAndKeepsWhatTellsKernelsApart) {
               testing::ElementsAre(testing::EndsWith("[float]"), testing::EndsWith("[double]")));
 }
 
-// Other people's traces, in the folder that GPUWAIT_PROGRAM_TRACES names.
-class PublicPrograms : public testing::Test {
+// Other people's traces.
+class PublicPrograms : public WithProgramTraces<> {
  protected:
-  void SetUp() override {
-    const char* named = std::getenv("GPUWAIT_PROGRAM_TRACES");
-    if (named == nullptr) GTEST_SKIP() << "GPUWAIT_PROGRAM_TRACES names no folder";
-    folder = named;
-  }
   [[nodiscard]] Report opened(const std::string& file, const std::vector<std::string>& ranges = {}) const {
     return {file, open_trace(folder / "public" / file), ranges};
   }
-
-  std::filesystem::path folder;
 };
 
 TEST_F(PublicPrograms, HaveExactlyTheExpectedGpuTime) {
@@ -125,18 +107,18 @@ TEST_F(PublicPrograms, LeadWithTheirTrouble) {
 }
 
 TEST_F(PublicPrograms, NeverMoveAnOptimizerAwayFromItsBackwardPass) {
-  EXPECT_THAT(answer_for(opened("recommender.json.gz", {"ProfilerStep#1011"}),
-                         {.in_ranges = true, .with_tables = true}),
+  EXPECT_THAT(answer_of(opened("recommender.json.gz", {"ProfilerStep#1011"}),
+                        {.in_ranges = true, .with_tables = true}),
               Not(HasSubstr("stream of its own")));
 }
 
 TEST_F(PublicPrograms, AreNotBlamedOnTheDefaultStreamWithoutEvidence) {
-  EXPECT_THAT(answer_for(opened("sampled_rank0.json.gz"), {.with_tables = true}),
+  EXPECT_THAT(answer_of(opened("sampled_rank0.json.gz"), {.with_tables = true}),
               testing::AllOf(Not(HasSubstr("default_stream")), Not(HasSubstr("non-blocking"))));
 }
 
 TEST_F(PublicPrograms, GetNoWarningForMemsetsWithoutAnOp) {
-  EXPECT_THAT(answer_for(opened("owlv2.json.gz")), Not(HasSubstr("WARNING")));
+  EXPECT_THAT(answer_of(opened("owlv2.json.gz")), Not(HasSubstr("WARNING")));
 }
 
 }  // namespace

@@ -2,23 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include <sstream>
-
 #include "analysis/path/bottlenecks.hpp"
-#include "reports/explain/explanation.hpp"
+#include "tests/support/answer_of.hpp"
 
 namespace gpuwait::test {
-
-// What `explain` prints, on one line.
-inline std::string answer_of(const Report& report) {
-  std::ostringstream out;
-  print_explanations(out, {&report, 1}, {}, Format::table);
-  EXPECT_LE(std::ranges::count(out.view(), '\n'), 25) << out.str();
-  std::istringstream words(out.str());
-  std::string text;
-  for (std::string word; words >> word;) text += word + ' ';
-  return text;
-}
 
 // With the reason `unknown` and no gain if there is none.
 inline Bottleneck bottleneck_for(const Report& report, Reason reason) {

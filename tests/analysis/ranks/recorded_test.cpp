@@ -7,6 +7,7 @@
 #include "reports/perfetto/events.hpp"
 #include "tests/analysis/ranks/answers.hpp"
 #include "tests/reports/csv_reader.hpp"
+#include "tests/support/program_traces.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -64,17 +65,7 @@ TEST(RecordedRanks, EachPartIsAWaitAndATransferAndPerfettoHasThem) {
                                         HasSubstr("\"straggler\"")));
 }
 
-// In the folder that GPUWAIT_PROGRAM_TRACES names.
-class SharedRanks : public testing::Test {
- protected:
-  void SetUp() override {
-    const char* named = std::getenv("GPUWAIT_PROGRAM_TRACES");
-    if (named == nullptr) GTEST_SKIP() << "GPUWAIT_PROGRAM_TRACES names no folder";
-    folder = named;
-  }
-
-  std::filesystem::path folder;
-};
+using SharedRanks = WithProgramTraces<>;
 
 TEST_F(SharedRanks, Rank2IsLastInEachOfTheLastTwentyAllReduces) {
   for (const char* name : {"ranks/load", "ranks/load.gpuwait"}) {
