@@ -11,6 +11,7 @@
 #include "analysis/metrics/summary.hpp"
 #include "analysis/path/bottlenecks.hpp"
 #include "analysis/ranks/collectives.hpp"
+#include "analysis/replay/forecasts.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "analysis/waits/waits.hpp"
 
@@ -28,6 +29,7 @@ struct Analysis::Parts {
   std::map<const DeviceWork*, GpuActivities> activities;
   std::optional<JobSets> jobs;
   std::optional<std::vector<PathProfile>> paths;
+  std::optional<Forecasts> forecasts;
   std::optional<Waits> waits;
   std::optional<Diagnosis> diagnosis;
   std::optional<Outline> outline;
@@ -92,6 +94,10 @@ const std::vector<PathProfile>& Analysis::paths() const {
     for (const JobSet& set : jobs()) parts_->paths->push_back(profile_paths(*this, set));
   }
   return *parts_->paths;
+}
+
+Forecasts& Analysis::forecasts() const {
+  return parts_->forecasts ? *parts_->forecasts : parts_->forecasts.emplace(*this);
 }
 
 const RangeJobs& Analysis::jobs_of(const std::string& range) const {

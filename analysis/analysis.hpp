@@ -11,6 +11,7 @@ namespace gpuwait {
 
 class Collectives;
 class GpuActivities;
+class Forecasts;
 class Graph;
 class HostSpans;
 class JobSets;
@@ -57,6 +58,8 @@ class Analysis {
   [[nodiscard]] const JobSets& jobs() const;
   // One for each job set.
   [[nodiscard]] const std::vector<PathProfile>& paths() const;
+  // What the remedies for those paths' bottlenecks are predicted to do.
+  [[nodiscard]] Forecasts& forecasts() const;
   [[nodiscard]] const Waits& waits() const;
   // The ranking of every op's waits.
   [[nodiscard]] const Diagnosis& diagnosis() const;

@@ -4,6 +4,7 @@
 
 #include "analysis/graph/build.hpp"
 #include "analysis/metrics/summary.hpp"
+#include "analysis/replay/what_if.hpp"
 #include "analysis/waits/diagnosis.hpp"
 #include "benchmarks/repeated.hpp"
 #include "collectors/import/open_trace.hpp"
@@ -70,6 +71,17 @@ void ranking(benchmark::State& state) {
           [&] { benchmark::DoNotOptimize(diagnose(index, waits, [](const Op&) { return true; }, 5)); });
 }
 
+// All that `whatif` does once the file is read, with the server's kernels or with 100,000 blocks in each.
+void predicting(benchmark::State& state, bool has_large_grids) {
+  Trace trace = trace_for(state);
+  for (Shape& shape : trace.shapes) shape.grid = has_large_grids ? std::array{100'000U, 1U, 1U} : shape.grid;
+  measure(state, trace, [&] {
+    const Analysis analysis(trace);
+    WhatIf what_if(analysis, std::nullopt);
+    benchmark::DoNotOptimize(what_if.predict({{.kind = Change::Kind::speed, .subject = ".", .amount = 2}}));
+  });
+}
+
 void sizes(benchmark::internal::Benchmark* stage) {
   stage->Arg(100'000)->Arg(1'000'000)->Unit(benchmark::kMillisecond)->UseRealTime();
 }
@@ -81,6 +93,8 @@ BENCHMARK(indexing)->Apply(sizes);
 BENCHMARK(building_the_graph)->Apply(sizes);
 BENCHMARK(finding_waits)->Apply(sizes);
 BENCHMARK(ranking)->Apply(sizes);
+BENCHMARK_CAPTURE(predicting, own_grids, false)->Apply(sizes);
+BENCHMARK_CAPTURE(predicting, large_grids, true)->Apply(sizes);
 
 }  // namespace
 }  // namespace gpuwait

@@ -50,6 +50,12 @@ struct ExportArguments {
   std::optional<std::string> csv;
   std::optional<std::string> perfetto;
   std::optional<std::string> html;
+  std::optional<std::string> scenario;
+};
+
+struct WhatIfArguments {
+  std::vector<std::string> changes;
+  std::optional<std::string> survey;
 };
 
 struct ExplainArguments {
@@ -85,6 +91,7 @@ void dry_run_command(const RunArguments& arguments);
 [[noreturn]] void record_command(const RecordArguments& arguments);
 void summary_command(const TraceArguments& traces, Format format, bool all_metrics);
 void explain_command(const TraceArguments& traces, const ExplainArguments& arguments, Format format);
+void whatif_command(const TraceArguments& traces, const WhatIfArguments& arguments, Format format);
 Outcome check_command(const RunArguments& run, GateArguments arguments);
 void compare_command(const GateArguments& arguments);
 void export_command(const TraceArguments& traces, const ExportArguments& outputs);

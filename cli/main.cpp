@@ -25,6 +25,7 @@ struct Arguments : RunArguments {
   TraceArguments traces;
   RecordArguments record;
   ExplainArguments explain;
+  WhatIfArguments whatif;
   std::string csv_folder;
   ExportArguments outputs;
   GateArguments gate;
@@ -124,6 +125,11 @@ void add_record_command(CLI::App& app, RecordArguments& given) {
   });
 }
 
+void add_repeatable(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
+                    const std::string& help) {
+  command.add_option(flag, values, help + "; may be repeated")->allow_extra_args(false);
+}
+
 void add_trace_commands(CLI::App& app, Arguments& given) {
   CLI::App& summary =
       add_command(app, "summary", "Print the latency, serialization and time slicing of traces",
@@ -147,23 +153,33 @@ void add_trace_commands(CLI::App& app, Arguments& given) {
   add_format(explain, given);
   explain.callback([&] { explain_command(given.traces, given.explain, given.format); });
 
-  CLI::App& exporter = add_command(app, "export", "Write traces as CSV files, for Perfetto, or as a web page",
-                                   "export mine.gpuwait --csv out --html mine.html");
+  CLI::App& whatif =
+      add_command(app, "whatif", "Predict what priority, MPS, a graph or another change would do",
+                  "whatif serve.gpuwait --change priority=request:high");
+  add_traces(whatif, given);
+  add_repeatable(whatif, "--change", given.whatif.changes,
+                 "without=REASON, graph, pinned[=25GB/s], speed=REGEX:2, priority=NAME:high, split=REGEX:4, "
+                 "sms=NAME:16, mps or alone=NAME (default: each that fits a bottleneck)");
+  whatif.add_option("--survey", given.whatif.survey,
+                    "The folder that survey wrote for this GPU, for what the trace does not show");
+  add_format(whatif, given);
+  whatif.callback([&] { whatif_command(given.traces, given.whatif, given.format); });
+
+  CLI::App& exporter =
+      add_command(app, "export", "Write traces as CSV files, for Perfetto, as a web page, or as a scenario",
+                  "export mine.gpuwait --csv out --html mine.html");
   add_traces(exporter, given);
   exporter.add_option("--csv", given.outputs.csv, "The folder for the CSV files");
   exporter.add_option("--perfetto", given.outputs.perfetto, "The JSON file for the Perfetto UI");
   exporter.add_option("--html", given.outputs.html, "The page: one file that works offline");
+  exporter.add_option("--scenario", given.outputs.scenario,
+                      "The TOML file for a scenario that stands in for the trace's contention");
   exporter.callback([&] { export_command(given.traces, given.outputs); });
 
   CLI::App& plot = add_command(app, "plot", "Draw figures from the CSV files", "plot out -o figures");
   plot.add_option("CSV_DIR", given.csv_folder, "A folder that export --csv wrote")->required();
   plot.add_option("-o,--output", given.output, "The folder for the figures (default: CSV_DIR)");
   plot.callback([&] { plot_command(given.csv_folder, given.output); });
-}
-
-void add_repeatable(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
-                    const std::string& help) {
-  command.add_option(flag, values, help + "; may be repeated")->allow_extra_args(false);
 }
 
 void add_comparison_options(CLI::App& command, GateArguments& given) {

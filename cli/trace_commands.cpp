@@ -16,6 +16,7 @@
 #include "reports/perfetto/events.hpp"
 #include "reports/summary/summary_report.hpp"
 #include "reports/warnings.hpp"
+#include "scenarios/stand_in/stand_in.hpp"
 #include "text/error.hpp"
 #include "text/pattern.hpp"
 #include "text/printable.hpp"
@@ -60,8 +61,9 @@ void explain_command(const TraceArguments& traces, const ExplainArguments& argum
 }
 
 void export_command(const TraceArguments& traces, const ExportArguments& outputs) {
-  if (!outputs.csv && !outputs.perfetto && !outputs.html)
-    throw InputError("export needs at least one of --csv DIR, --perfetto FILE and --html FILE");
+  if (!outputs.csv && !outputs.perfetto && !outputs.html && !outputs.scenario)
+    throw InputError(
+        "export needs at least one of --csv DIR, --perfetto FILE, --html FILE and --scenario FILE");
   const std::vector<Report> reports = open_reports(traces);
   print_warnings(reports);
 
@@ -69,6 +71,10 @@ void export_command(const TraceArguments& traces, const ExportArguments& outputs
   OutputFiles files(traces.paths);
   files.add("--perfetto", outputs.perfetto, [&](std::ostream& out) { write_perfetto(out, reports); });
   files.add("--html", outputs.html, [&](std::ostream& out) { write_trace_page(out, reports); });
+  if (outputs.scenario && reports.size() > 1)
+    throw InputError("--scenario takes one trace, or several that were recorded at the same time");
+  files.add("--scenario", outputs.scenario,
+            [&](std::ostream& out) { out << stand_in_scenario(*reports.front().analysis); });
   files.write([&] {
     if (outputs.csv) export_csv(reports, *outputs.csv);
   });

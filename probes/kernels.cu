@@ -41,7 +41,8 @@ __device__ void empty(const ProbeArgs& probe, const WorkArgs&) {
 }
 
 __device__ void spin(const ProbeArgs& probe, const WorkArgs& work) {
-  in_first_thread(probe, [&](Watch& watch) { watch.execute_for(work.amount); });
+  const float later = block_index() < work.first_wave ? work.stagger * static_cast<float>(block_index()) : 0;
+  in_first_thread(probe, [&](Watch& watch) { watch.execute_for(work.amount + static_cast<u64>(later)); });
 }
 
 // Each block takes the item of its own number, and then whichever is next.

@@ -61,6 +61,8 @@ struct WorkArgs {
   const u64* item_times;  // fused
   void* data;             // memory
   float* never;           // always null, which the compiler cannot know
+  u32 first_wave;  // spin: so many blocks take longer, each by `stagger` nanoseconds more than the one before
+  float stagger;
 };
 
 // In mapped host memory. The host raises `ping`, and the GPU answers with its timer.

@@ -1,7 +1,7 @@
 gpuwait_layer(reports
-  SOURCES . answer csv document explain gate html perfetto summary survey
+  SOURCES . answer csv document explain gate html perfetto summary survey whatif
   PUBLIC gpuwait_analysis
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 gpuwait_optimize(gpuwait_reports -Og)
 
 add_subdirectory(html)

@@ -16,8 +16,10 @@ namespace gpuwait {
 
 // An analysed trace, and the file that it came from.
 struct Report {
-  Report(std::string name, Trace trace, std::vector<std::string> ranges = {})
-      : path(std::move(name)), analysis(std::make_shared<Analysis>(std::move(trace), std::move(ranges))) {}
+  Report(std::string name, Trace trace, std::vector<std::string> ranges = {},
+         Analysis::Detect detect = Analysis::Detect::without_ranges)
+      : path(std::move(name)),
+        analysis(std::make_shared<Analysis>(std::move(trace), std::move(ranges), detect)) {}
 
   [[nodiscard]] const Trace& trace() const { return analysis->trace(); }
   [[nodiscard]] const Outline& outline() const { return analysis->outline(); }

@@ -20,7 +20,7 @@ gpuwait_layer(scenarios
   PRIVATE tomlplusplus::tomlplusplus)
 gpuwait_optimize(gpuwait_scenarios -Og scenarios load plan run)
 
-# What run, check, survey and doctor do with scenarios. It lies above the importers and the reports.
-gpuwait_layer(checks SOURCES check PUBLIC gpuwait_scenarios gpuwait_import gpuwait_reports)
+# What run, check, survey, doctor and export do with scenarios. It lies above the importers and the reports.
+gpuwait_layer(checks SOURCES check stand_in PUBLIC gpuwait_scenarios gpuwait_import gpuwait_reports)
 gpuwait_optimize(gpuwait_checks -Og)
 target_compile_definitions(gpuwait_checks PRIVATE GPUWAIT_VERSION="${PROJECT_VERSION}")

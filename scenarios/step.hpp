@@ -49,6 +49,7 @@ struct KernelStep {
   bool cold = false;
 
   Nanos block_time{};             // spin
+  Nanos stagger{};                // spin: the blocks of its first wave end over this time
   std::int64_t amount = 0;        // compute: iterations; memory: bytes
   std::vector<Nanos> item_times;  // fused and persistent
 

@@ -55,6 +55,9 @@ struct Stream {
   std::optional<int> priority;  // the value in force; lower is more urgent
   std::optional<StreamKind> kind;
   std::optional<std::uint32_t> number;  // the profiler's; absent for a stream that a scenario names
+  // Of a green context's stream: that context's number in its process, and how many SMs it has.
+  std::optional<std::uint32_t> partition;
+  std::optional<std::uint16_t> partition_sms;
 
   bool operator==(const Stream&) const = default;
 };

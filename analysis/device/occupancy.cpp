@@ -3,6 +3,9 @@
 #include <cuda_occupancy.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <climits>
+
 #include "text/error.hpp"
 
 namespace gpuwait {
@@ -63,6 +66,20 @@ std::optional<BlockCost> cost_of(const Shape& shape, const DeviceLimits& limits)
     return std::nullopt;
   return BlockCost{(block.threads + 31) / 32 * 32, result.allocatedRegistersPerBlock,
                    static_cast<int>(result.allocatedSharedMemPerBlock), result.activeBlocksPerMultiprocessor};
+}
+
+std::int64_t room_beside(const SmLoad& load, const BlockCost& block, const DeviceLimits& limits) {
+  const auto fit = [](std::int64_t free, int each) { return each == 0 ? INT_MAX : free / each; };
+  return std::max<std::int64_t>(
+      std::min({limits.blocks_per_sm - load.blocks, fit(limits.threads_per_sm - load.threads, block.threads),
+                fit(limits.registers_per_sm - load.registers, block.registers),
+                fit(limits.shared_per_sm - load.shared, block.shared)}),
+      0);
+}
+
+SharedSplit split_of(const BlockCost& block, std::optional<int> carveout) {
+  const int full = block.per_sm * block.shared;
+  return {std::min(full, carveout.value_or(full)), carveout.value_or(full)};
 }
 
 int blocks_per_sm(const BlockNeeds& block, const DeviceLimits& limits) {

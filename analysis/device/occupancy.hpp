@@ -32,4 +32,30 @@ struct BlockCost {
 // Absent if the shape is incomplete or impossible, or if the toolkit does not know the GPU.
 std::optional<BlockCost> cost_of(const Shape& shape, const DeviceLimits& limits);
 
+// What the blocks on one SM take of it.
+struct SmLoad {
+  std::int64_t blocks = 0;
+  std::int64_t threads = 0;
+  std::int64_t registers = 0;
+  std::int64_t shared = 0;
+
+  void add(const BlockCost& block, std::int64_t count) {
+    blocks += count;
+    threads += count * block.threads;
+    registers += count * block.registers;
+    shared += count * block.shared;
+  }
+};
+
+// How many such blocks fit on an SM with that load.
+std::int64_t room_beside(const SmLoad& load, const BlockCost& block, const DeviceLimits& limits);
+
+// An SM keeps the shared-memory split that its first kernel sets, and another kernel joins it only if that
+// split could hold it at its full occupancy.
+struct SharedSplit {
+  int needs = 0;
+  int sets = 0;
+};
+SharedSplit split_of(const BlockCost& block, std::optional<int> carveout);
+
 }  // namespace gpuwait

@@ -1,7 +1,6 @@
 #include "analysis/device/residency.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <cmath>
 
 #include "analysis/tolerances.hpp"
@@ -10,8 +9,7 @@
 namespace gpuwait {
 namespace {
 
-// On every GPU since Volta. The count dips by a few while ended kernels are replaced.
-constexpr std::size_t resident_kernels = 128;
+// The count of resident kernels dips by a few while ended ones are replaced.
 constexpr std::size_t turnover = 4;
 
 }  // namespace
@@ -22,17 +20,10 @@ std::optional<Footprint> footprint_of(const Trace& trace, const Op& op) {
   const Shape& shape = trace.shapes[*op.shape];
   const std::optional<BlockCost> block = cost_of(shape, *limits);
   if (!block) return std::nullopt;
-  const double blocks = static_cast<double>(shape.grid[0]) * shape.grid[1] * shape.grid[2];
+  const double blocks = blocks_of(shape);
   const double wave = static_cast<double>(block->per_sm) * limits->sms;
   return Footprint{*block, static_cast<std::int64_t>(std::min(blocks, wave)),
                    std::max(std::ceil(blocks / wave), 1.0)};
-}
-
-void Residency::Load::add(const BlockCost& block, std::int64_t count) {
-  blocks += count;
-  threads += count * block.threads;
-  registers += count * block.registers;
-  shared += count * block.shared;
 }
 
 Residency::Residency(const Graph& graph, std::vector<const Op*> kernels)
@@ -101,26 +92,16 @@ void Residency::sweep() {
   at_limit_ = Stretches(std::move(at_limit), ordinary_start);
 }
 
-std::vector<Residency::Load> Residency::spread(std::span<const Op* const> running) const {
-  std::vector<Load> sms(limits_.sms);
+std::vector<SmLoad> Residency::spread(std::span<const Op* const> running) const {
+  std::vector<SmLoad> sms(limits_.sms);
   std::size_t next = 0;
   for (const Op* op : running) {
     const Footprint taken = footprint(*op).value_or(Footprint{});
-    for (Load& sm : sms) sm.add(taken.block, taken.resident / limits_.sms);
+    for (SmLoad& sm : sms) sm.add(taken.block, taken.resident / limits_.sms);
     for (auto left = taken.resident % limits_.sms; left > 0; --left)
       sms[next++ % sms.size()].add(taken.block, 1);
   }
   return sms;
-}
-
-// How many such blocks fit on an SM with that load.
-std::int64_t Residency::room_beside(const Load& load, const BlockCost& block) const {
-  const auto fit = [](std::int64_t free, int each) { return each == 0 ? INT_MAX : free / each; };
-  return std::max<std::int64_t>(std::min({limits_.blocks_per_sm - load.blocks,
-                                          fit(limits_.threads_per_sm - load.threads, block.threads),
-                                          fit(limits_.registers_per_sm - load.registers, block.registers),
-                                          fit(limits_.shared_per_sm - load.shared, block.shared)}),
-                                0);
 }
 
 void Residency::note_busy(Interval when, const std::vector<const Op*>& running) {
@@ -136,7 +117,7 @@ void Residency::note_busy(Interval when, const std::vector<const Op*>& running) 
     if (share >= most) std::tie(most, busy.stretch.op) = std::tie(share, op);
   }
   if (busy.stretch.op != nullptr && odd_blocks >= limits_.sms) {
-    busy.least = std::ranges::min(spread(running), {}, [&](const Load& load) {
+    busy.least = std::ranges::min(spread(running), {}, [&](const SmLoad& load) {
       const auto share = [](std::int64_t used, int all) { return static_cast<double>(used) / all; };
       return std::max({share(load.threads, limits_.threads_per_sm),
                        share(load.registers, limits_.registers_per_sm),
@@ -146,16 +127,12 @@ void Residency::note_busy(Interval when, const std::vector<const Op*>& running) 
   if (busy.least.blocks > 0) busy_.push_back(busy);
 }
 
-// A kernel joins a busy SM only if the SM's split could hold that kernel at its full occupancy.
 bool Residency::suits(const Op& op, const Op& resident) const {
-  const auto need = [&](const Op& kernel) {
-    const BlockCost block = footprint(kernel).value_or(Footprint{}).block;
-    return block.per_sm * block.shared;
+  const auto split = [&](const Op& kernel) {
+    return split_of(footprint(kernel).value_or(Footprint{}).block,
+                    trace_->shapes[kernel.shape.value_or(ShapeId{})].carveout);
   };
-  const auto carveout = [&](const Op& kernel) {
-    return trace_->shapes[kernel.shape.value_or(ShapeId{})].carveout;
-  };
-  return std::min(need(op), carveout(op).value_or(need(op))) <= carveout(resident).value_or(need(resident));
+  return split(op).needs <= split(resident).sets;
 }
 
 const Residency::Room& Residency::room_for(const Op& op) {
@@ -183,7 +160,7 @@ const Residency::Room& Residency::room_for(const Op& op) {
   std::vector<Stretch> lacking = is_group ? without_room_for_group(op) : std::vector<Stretch>();
   std::vector<Stretch> wrong_split;
   for (const Busy& busy : wanted) {
-    if (room_beside(busy.least, own->block) == 0) {
+    if (room_beside(busy.least, own->block, limits_) == 0) {
       lacking.push_back(busy.stretch);
     } else if (!suits(op, *busy.stretch.op)) {
       wrong_split.push_back(busy.stretch);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
@@ -12,12 +13,24 @@
 
 namespace gpuwait {
 
+// The most that run at once, on every GPU since Volta.
+inline constexpr std::size_t resident_kernels = 128;
+
 // How a kernel's grid goes onto its GPU.
 struct Footprint {
   BlockCost block;
   std::int64_t resident = 0;  // blocks at a time
   double waves = 1;           // whole ones
 };
+
+inline double blocks_of(const Shape& shape) {
+  return static_cast<double>(shape.grid[0]) * shape.grid[1] * shape.grid[2];
+}
+// Those of its partition, or of its GPU, whose limits must be known.
+inline int sms_of(const Trace& trace, const Stream& stream) {
+  const int all = trace.devices[stream.device].limits.value().sms;
+  return stream.partition_sms ? std::clamp<int>(*stream.partition_sms, 1, all) : all;
+}
 
 // Absent if the trace lacks the kernel's shape or the GPU's limits.
 std::optional<Footprint> footprint_of(const Trace& trace, const Op& op);
@@ -50,18 +63,10 @@ class Residency {
   [[nodiscard]] Nanos wave_time(const Op& op) const;
 
  private:
-  struct Load {
-    std::int64_t blocks = 0;
-    std::int64_t threads = 0;
-    std::int64_t registers = 0;
-    std::int64_t shared = 0;
-
-    void add(const BlockCost& block, std::int64_t count);
-  };
   // A time in which every SM was busy.
   struct Busy {
     Stretch stretch;  // with the kernel that took most
-    Load least;       // of the emptiest SM
+    SmLoad least;     // of the emptiest SM
   };
   struct Room {
     Stretches lacking;
@@ -76,14 +81,13 @@ class Residency {
   [[nodiscard]] Time last_placed(const Op& op) const;
   void sweep();
   // Of each SM.
-  [[nodiscard]] std::vector<Load> spread(std::span<const Op* const> running) const;
-  [[nodiscard]] std::int64_t room_beside(const Load& load, const BlockCost& block) const;
+  [[nodiscard]] std::vector<SmLoad> spread(std::span<const Op* const> running) const;
   [[nodiscard]] std::vector<const Op*> kernels_during(Interval when) const;
   // The parts of `when` in which `fits` was false of the SMs under those of `kernels` that ran, which are in
   // the order of their start.
   [[nodiscard]] std::vector<Stretch> where_unfit(
       Interval when, std::span<const Op* const> kernels,
-      const std::function<bool(std::span<const Load>)>& fits) const;
+      const std::function<bool(std::span<const SmLoad>)>& fits) const;
   [[nodiscard]] std::vector<Stretch> without_room_for_group(const Op& op) const;
   void note_busy(Interval when, const std::vector<const Op*>& running);
   [[nodiscard]] bool suits(const Op& op, const Op& resident) const;

@@ -33,7 +33,7 @@ std::vector<const Op*> Residency::kernels_during(Interval when) const {
 }
 
 std::vector<Stretch> Residency::where_unfit(Interval when, std::span<const Op* const> kernels,
-                                            const std::function<bool(std::span<const Load>)>& fits) const {
+                                            const std::function<bool(std::span<const SmLoad>)>& fits) const {
   std::set<Time> changes{when.end};
   for (const Op* op : kernels) changes.insert({op->ran.start, op->ran.end});
   const auto share_of = [&](const Op* op) {
@@ -60,11 +60,11 @@ std::vector<Stretch> Residency::without_room_for_group(const Op& op) const {
   const Footprint own = footprint(op).value_or(Footprint{});
   const Shape& shape = trace_->shapes[op.shape.value()];
   const std::int64_t gpcs = (limits_.sms + sms_per_gpc - 1) / sms_per_gpc;
-  const auto fits = [&](std::span<const Load> sms) {
+  const auto fits = [&](std::span<const SmLoad> sms) {
     std::int64_t blocks = 0;
     std::int64_t with_room = 0;
-    for (const Load& sm : sms) {
-      const std::int64_t room = room_beside(sm, own.block);
+    for (const SmLoad& sm : sms) {
+      const std::int64_t room = room_beside(sm, own.block, limits_);
       blocks += room;
       with_room += room > 0 ? 1 : 0;
     }
@@ -87,13 +87,14 @@ std::vector<Stretch> Residency::starved(const Op& op) {
   if (urgent.empty()) return {};
 
   // It places no block while they leave it no room, and none while they have blocks of their own to place.
-  std::vector<Stretch> stretches = where_unfit(op.ran, urgent, [&](std::span<const Load> sms) {
-    return std::ranges::any_of(sms, [&](const Load& sm) { return room_beside(sm, own.block) > 0; });
+  std::vector<Stretch> stretches = where_unfit(op.ran, urgent, [&](std::span<const SmLoad> sms) {
+    return std::ranges::any_of(sms,
+                               [&](const SmLoad& sm) { return room_beside(sm, own.block, limits_) > 0; });
   });
-  const Load full = spread(std::array{&op}).back();
+  const SmLoad full = spread(std::array{&op}).back();
   for (const Op* other : urgent) {
     // One that fits beside its blocks did not wait for them, so they may have run on for a whole wave.
-    const bool fits_beside = room_beside(full, footprint(*other).value_or(Footprint{}).block) > 0;
+    const bool fits_beside = room_beside(full, footprint(*other).value_or(Footprint{}).block, limits_) > 0;
     stretches.push_back(
         {{other->ran.start + (fits_beside ? wave_time(op) : Nanos{}), last_placed(*other)}, other});
   }

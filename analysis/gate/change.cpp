@@ -59,9 +59,9 @@ double Tolerance::of(double baseline) const {
 
 double Risk::false_alarms() const { return all_false_alarms * alpha_share / comparisons; }
 
-Change judge_change(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
-                    const Risk& risk) {
-  Change change{.tolerance = tolerance.of(baseline.value())};
+JudgedChange judge_change(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
+                          const Risk& risk) {
+  JudgedChange change{.tolerance = tolerance.of(baseline.value())};
   const double rise = checked.value() - baseline.value();
   const double noise = change.noise = noise_of(baseline, checked, change.tolerance, risk.run_noise);
 

@@ -29,7 +29,7 @@ struct Risk {
   [[nodiscard]] double false_alarms() const;
 };
 
-struct Change {
+struct JudgedChange {
   Estimate difference;  // new minus old
   double tolerance = 0;
   Outcome outcome = Outcome::undecided;
@@ -37,7 +37,7 @@ struct Change {
 };
 
 // Fails if the rise is significant and past the tolerance; else passes if its interval rules out twice that.
-Change judge_change(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
-                    const Risk& risk);
+JudgedChange judge_change(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
+                          const Risk& risk);
 
 }  // namespace gpuwait

@@ -18,7 +18,7 @@ struct Check {
   std::string reason;  // why it is undecided or skipped, and what would decide it
   std::optional<Reading> measured;
   std::optional<Reading> baseline;
-  std::optional<Change> change;
+  std::optional<JudgedChange> change;
   std::optional<Stalls> stalls;
   std::optional<std::int64_t> samples_needed;  // if it has too few
   bool more_runs_can_help = false;

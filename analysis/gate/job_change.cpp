@@ -84,18 +84,19 @@ Stalls slow_stretches(std::span<const Stall> stalls, std::span<const Stall> old_
 
 }  // namespace
 
-Change judge_job_time(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
-                      const Risk& risk) {
+JudgedChange judge_job_time(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
+                            const Risk& risk) {
   const bool vouches = vouches_for_jobs(baseline.stat());
   if (has_single_jobs(baseline) || has_single_jobs(checked)) {
-    Change change{{checked.value() - baseline.value()}, tolerance.of(baseline.value()), Outcome::skipped};
+    JudgedChange change{
+        {checked.value() - baseline.value()}, tolerance.of(baseline.value()), Outcome::skipped};
     if (baseline.stat() == Stat::mean)
       change.outcome = change.difference.value > change.tolerance ? Outcome::fail : Outcome::pass;
     return change;
   }
   Risk of_processes = risk;
   of_processes.run_noise = std::max(risk.run_noise, least_process_noise * tolerance.of(baseline.value()));
-  Change change = judge_change(baseline, checked, tolerance, of_processes);
+  JudgedChange change = judge_change(baseline, checked, tolerance, of_processes);
   const double rise = change.difference.value;
   // So few jobs give no useful interval, but must not do better than a single one.
   if (baseline.stat() == Stat::mean &&

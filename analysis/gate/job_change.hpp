@@ -8,8 +8,8 @@ namespace gpuwait {
 // As judge_change(), but a figure that the baseline cannot pin down is skipped, and so is a tail that these
 // samples do not settle, unless it looks worse. The difference has no interval if a side has a single job to
 // a run.
-Change judge_job_time(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
-                      const Risk& risk);
+JudgedChange judge_job_time(const Pooled& baseline, const Pooled& checked, const Tolerance& tolerance,
+                            const Risk& risk);
 
 // Jobs that stand far out, and that the baseline has no match for. Several in a row count as one.
 struct Stalls {

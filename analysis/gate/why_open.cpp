@@ -93,7 +93,7 @@ void explain_interval(Check& check, double tail) {
 }
 
 void explain_job_time(Check& check, const Pooled& baseline, const Pooled& checked, double tail) {
-  const Change& change = check.change.value();
+  const JudgedChange& change = check.change.value();
   if (!change.difference.interval) {
     check.reason = "a single job has only its time";
     return;

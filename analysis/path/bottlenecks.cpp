@@ -165,12 +165,16 @@ class PathPools {
       if (late_ranks_ && key.first == Reason::straggler) late_ranks_->add_gain(gain);
     }
     job_times_.push_back(job.job_time());
+    if (late_ranks_) job_ids_.push_back(job.id);
   }
 
   void finish(PathProfile& profile) {
     if (late_ranks_) stragglers_ = late_ranks_->finish();
     if (stragglers_) {
-      for (const LateRanks::Share& share : stragglers_->shares) add_to_straggler(share);
+      for (const LateRanks::Share& share : stragglers_->shares) {
+        add_to_straggler(share);
+        if (share.time > Nanos{}) profile.lateness[job_ids_[share.job]] = share.time;
+      }
     }
     profile.compute = compute_ / profile.jobs;
     const std::vector<bool> all(job_times_.size(), true);
@@ -295,6 +299,7 @@ class PathPools {
   std::map<BottleneckKey, Pool> pools_;
   std::map<ThreadKey, std::map<BottleneckKey, Nanos>> head_starts_;
   std::vector<Nanos> job_times_;
+  std::vector<JobId> job_ids_;  // only where there are ranks
   std::optional<LateRanks> late_ranks_;
   std::optional<LateRanks::Finding> stragglers_;
   Nanos compute_{};

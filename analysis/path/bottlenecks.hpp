@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "analysis/jobs/job_set.hpp"
@@ -52,6 +53,7 @@ struct PathProfile {
   std::vector<Bottleneck> bottlenecks;  // that gain 2% or more, the greatest gain first
   JobGroup typical;                     // the middle half
   JobGroup slowest;                     // the slowest twentieth, of those that stand out
+  std::map<JobId, Nanos> lateness;      // what a rank's own lateness adds to `straggler`, by its job
   std::optional<Pause> between;         // what the jobs' threads did most between one job and the next
 };
 

@@ -97,13 +97,15 @@ void HostLane::wait_for(const Op& op, const Segment& wait) {
   const Time origin = graph_->time_of(JobGraph::origin);
   if (until <= now_) return;
   if (!wait.stays) stall_ = {{.reason = wait.reason, .call = wait.call}, until - now_};
+  const JobGraph::MomentId before = reach();
+  const std::optional<Reason> lifted_without = wait.stays ? std::nullopt : std::optional(wait.reason);
+  if (!end) graph_->note({before, &op, lifted_without});
   if (!end && until > origin) {
     take({{now_, until}, Reason::contention, Cause::host_sync, ops_->is_related(op), nullptr, &op});
+    reach();
     return;
   }
-  const JobGraph::MomentId before = reach();
-  moment_ = graph_->add(
-      until, {end.value_or(JobGraph::origin), wait.stays ? std::nullopt : std::optional(wait.reason)}, {});
+  moment_ = graph_->add(until, {end.value_or(JobGraph::origin), lifted_without}, {});
   graph_->add_bound({before});
   now_ = until;
 }

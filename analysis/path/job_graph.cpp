@@ -8,6 +8,8 @@ void JobGraph::reset(Time origin_time, Time host_start_time) {
   moments_ = {{origin_time}, {host_start_time}};
   segments_.clear();
   bounds_.clear();
+  ops_.clear();
+  outside_waits_.clear();
   waited_before_ = {};
 }
 
@@ -17,7 +19,7 @@ JobGraph::MomentId JobGraph::add(Time at, Bound critical, std::span<const Segmen
   segments_.insert(segments_.end(), segments.begin(), segments.end());
   moments_.push_back(
       {at, static_cast<std::uint32_t>(segments_.size()), static_cast<std::uint32_t>(bounds_.size())});
-  return static_cast<MomentId>(moments_.size() - 1);
+  return last();
 }
 
 void JobGraph::add_bound(Bound bound) {
@@ -45,7 +47,7 @@ std::vector<Segment> JobGraph::critical_path(Interval within) const {
     path.push_back(segment);
     left = segment.when.start;
   };
-  for (auto moment = static_cast<MomentId>(moments_.size() - 1); moment > host_start && left > within.start;
+  for (MomentId moment = last(); moment > host_start && left > within.start;
        moment = bounds_of(moment).front().from) {
     const std::span<const Segment> segments = segments_of(moment);
     for (std::size_t i = segments.size(); i > 0; --i) take(segments[i - 1]);

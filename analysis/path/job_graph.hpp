@@ -27,6 +27,19 @@ class JobGraph {
     Nanos lag{};
   };
 
+  // The moment before an op's `end` is its start.
+  struct OpMoments {
+    const Op* op = nullptr;
+    Maybe<MomentId> launch;
+    MomentId end = origin;
+  };
+  // From `begins` until the next moment, a thread waits for an op that is not the job's.
+  struct OutsideWait {
+    MomentId begins = origin;
+    const Op* op = nullptr;
+    std::optional<Reason> lifted_without;
+  };
+
   void reset(Time origin_time, Time host_start_time);
 
   // `critical` is the dependency that decided its time, and `segments` fill the time since then.
@@ -35,12 +48,22 @@ class JobGraph {
   void add_bound(Bound bound);
   // The last moment that is added must be the job's end.
   void set_close(MomentId close) { close_ = close; }
+  void note(OpMoments op) { ops_.push_back(op); }
+  void note(OutsideWait wait) { outside_waits_.push_back(wait); }
 
   // How long its thread sat in a sync between the previous job and this one.
   void set_waited_before(Nanos time) { waited_before_ = time; }
   [[nodiscard]] Nanos waited_before() const { return waited_before_; }
 
+  [[nodiscard]] MomentId last() const { return static_cast<MomentId>(moments_.size() - 1); }
+  [[nodiscard]] MomentId close() const { return close_; }
   [[nodiscard]] Time time_of(MomentId moment) const { return moments_[moment].at; }
+  // These two are for the moments after `host_start`.
+  [[nodiscard]] std::span<const Segment> segments_of(MomentId moment) const;
+  [[nodiscard]] std::span<const Bound> bounds_of(MomentId moment) const;
+  // Both are in the order of their moments.
+  [[nodiscard]] std::span<const OpMoments> ops() const { return ops_; }
+  [[nodiscard]] std::span<const OutsideWait> outside_waits() const { return outside_waits_; }
 
   // In order. The segments add up to `within` exactly.
   [[nodiscard]] std::vector<Segment> critical_path(Interval within) const;
@@ -61,10 +84,9 @@ class JobGraph {
     std::uint32_t bounds_end = 0;  // its first bound is the critical one
   };
 
-  [[nodiscard]] std::span<const Segment> segments_of(MomentId moment) const;
-  [[nodiscard]] std::span<const Bound> bounds_of(MomentId moment) const;
-
   std::vector<Moment> moments_;
+  std::vector<OpMoments> ops_;
+  std::vector<OutsideWait> outside_waits_;
   std::vector<Segment> segments_;
   std::vector<Bound> bounds_;
   MomentId close_ = host_start;

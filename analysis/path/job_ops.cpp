@@ -62,6 +62,7 @@ bool JobOps::is_related(const Op& op) const {
 void JobOps::add(const Op& op, Maybe<MomentId> launch, const Segment* idle_after) {
   waits_ = analysis_->waits().of(op);
   add_start(op, launch, idle_after);
+  graph_->note({&op, launch, graph_->last()});
   if (last_ == nullptr || op.ran.end > last_->ran.end) last_ = &op;
 }
 

@@ -104,6 +104,12 @@ std::vector<StatEstimate> describe_samples(std::vector<Nanos> samples) {
           {Stat::max, {static_cast<double>(greatest.count())}}};
 }
 
+Nanos quantile_of(std::vector<Nanos>& samples, std::int64_t thousandths) {
+  const auto nth = samples.begin() + (rank_of(std::ssize(samples), thousandths) - 1);
+  std::ranges::nth_element(samples, nth);
+  return *nth;
+}
+
 std::optional<Estimate> median_of(std::vector<Nanos> samples) {
   if (samples.empty()) return std::nullopt;
   return OrderStatistics(std::move(samples)).quantile(500);

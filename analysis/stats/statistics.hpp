@@ -60,6 +60,9 @@ struct StatEstimate {
 // intervals between order statistics; the mean has Student's. Linear time.
 std::vector<StatEstimate> describe_samples(std::vector<Nanos> samples);
 
+// Nearest-rank. There must be a sample. It reorders them.
+Nanos quantile_of(std::vector<Nanos>& samples, std::int64_t thousandths);
+
 std::optional<Estimate> median_of(std::vector<Nanos> samples);
 
 // Its interval spans every quotient of a value in one interval by a value in the other.

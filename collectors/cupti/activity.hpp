@@ -157,6 +157,7 @@ struct ContextActivity {
   std::uint32_t parent = 0;  // the one that a green context was cut from; otherwise itself
   std::uint32_t device = 0;
   std::uint32_t default_stream = 0;
+  std::uint32_t sms = 0;  // of a green context, if its record has them
 };
 
 struct DeviceActivity {

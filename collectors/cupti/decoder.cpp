@@ -48,7 +48,8 @@ ContextActivity context_of(const CUpti_ActivityContext3& record) {
   return {.context = record.contextId,
           .parent = record.isGreenContext != 0 ? record.parentContextId : record.contextId,
           .device = record.deviceId,
-          .default_stream = record.nullStreamId};
+          .default_stream = record.nullStreamId,
+          .sms = record.isGreenContext != 0 ? record.numMultiprocessors : 0U};
 }
 
 std::pair<CallKind, std::string_view> meaning_of(CUpti_ActivityOverheadKind kind) {

@@ -39,6 +39,14 @@ std::uint32_t CuptiTranslator::root_of(std::uint32_t context) const {
   return found == contexts_.end() ? context : found->second.parent;
 }
 
+void CuptiTranslator::note_partition(StreamKey stream) const {
+  const auto found = contexts_.find(stream.context);
+  if (found == contexts_.end() || found->second.parent == stream.context) return;
+  StreamTraits& traits = records_->streams[{pid_, found->second.parent, stream.stream}];
+  traits.partition = stream.context;
+  if (found->second.sms > 0) traits.partition_sms = found->second.sms;
+}
+
 void CuptiTranslator::add_op(const GpuActivity& seen, const Activity& activity) {
   const std::optional<Interval> ran = on_host(seen.start, seen.end);
   if (!ran) {
@@ -59,6 +67,7 @@ void CuptiTranslator::add_op(const GpuActivity& seen, const Activity& activity) 
   Place place{pid_, seen.device};
   if (!seen.is_migration) {
     place = {pid_, seen.device, root_of(seen.stream.context), seen.stream.stream};
+    if (place.context != seen.stream.context) note_partition(seen.stream);
     op.channel = seen.channel;
     op.correlation = seen.correlation;
   }

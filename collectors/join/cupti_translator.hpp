@@ -28,6 +28,8 @@ class CuptiTranslator {
   // Records name a green context's stream sometimes by that context and sometimes by its parent. This is the
   // parent, and for any other context itself.
   [[nodiscard]] std::uint32_t root_of(std::uint32_t context) const;
+  // Tells the records if the stream is of a green context.
+  void note_partition(StreamKey stream) const;
 
  private:
   [[nodiscard]] std::optional<Interval> on_host(Nanos start, Nanos end) const;

@@ -56,6 +56,8 @@ StreamId IdMap::stream(const Place& place) {
     if (traits != records_->streams.end()) {
       stream.priority = traits->second.priority;
       stream.kind = traits->second.kind;
+      stream.partition = traits->second.partition;
+      stream.partition_sms = traits->second.partition_sms;
     }
   }
   return entry->second = records_->trace.streams.add(std::move(stream));

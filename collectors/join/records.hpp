@@ -122,6 +122,8 @@ struct Gpu {
 struct StreamTraits {
   std::optional<int> priority;
   std::optional<StreamKind> kind;
+  std::optional<std::uint32_t> partition;
+  std::optional<std::uint16_t> partition_sms;
 };
 
 // Moves but does not copy: its calls point into `apis`.

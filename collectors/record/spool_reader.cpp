@@ -98,7 +98,10 @@ struct ProcessFacts {
                                 .name = joining::name_in(activity, device.name),
                                 .uuid = uuid_text(device.uuid)};
     }
-    for (const ContextActivity& context : activity.contexts) contexts[context.context] = context;
+    for (ContextActivity context : activity.contexts) {
+      context.sms = std::max(context.sms, contexts[context.context].sms);  // a green one has two records
+      contexts[context.context] = context;
+    }
     for (const StreamActivity& stream : activity.streams) streams[stream.key] = stream;
     if (!chunk.problem.empty()) problem = chunk.problem;
     ended = chunk.last;
@@ -135,6 +138,7 @@ void describe_hardware(const ProcessFacts& facts, joining::Records& records,
     joining::StreamTraits& traits = records.streams[{pid, translator.root_of(key.context), key.stream}];
     traits.priority = made.priority;
     if (!traits.kind) traits.kind = made.kind;
+    translator.note_partition(key);
   }
   records.find_gpu = [&facts, &records](joining::Pid /*pid*/, std::int64_t number) {
     return joining::Gpu{.device = device_of(facts, number, records.trace), .id = number};

@@ -6,6 +6,7 @@
 
 #include "analysis/frameworks.hpp"
 #include "analysis/waits/diagnosis.hpp"
+#include "reports/answer/forecast_wording.hpp"
 #include "reports/answer/rank_wording.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
@@ -225,7 +226,10 @@ std::string percentage(Nanos part, Nanos whole) {
   return fmt::format("{:.{}f}%", percent, near_an_end ? 1 : 0);
 }
 
-std::string remedy_of(const Analysis& analysis, const Bottleneck& bottleneck) {
+std::string remedy_of(const Analysis& analysis, const PathProfile& profile, const Bottleneck& bottleneck) {
+  if (is_predicted_useless(analysis, profile, bottleneck)) return "";
+  if (std::optional<std::string> predicted = predicted_remedy(analysis, profile, bottleneck))
+    return *predicted;
   if (bottleneck.reason == Reason::contention) return remedy_for_contention(analysis, bottleneck);
   if (bottleneck.straggling) return straggler_remedy(analysis, *bottleneck.straggling);
   const std::optional<Instance> wait = wait_behind(analysis, bottleneck);
@@ -241,12 +245,12 @@ std::string remedy_of(const Analysis& analysis, const Bottleneck& bottleneck) {
 }
 
 Statement statement_of(const Report& report, const PathProfile& profile, const Bottleneck& bottleneck) {
-  const std::string remedy = remedy_of(*report.analysis, bottleneck);
+  const std::string remedy = remedy_of(*report.analysis, profile, bottleneck);
   return {fmt::format("{} ({}) {}: {}.", format_time(bottleneck.gain),
                       percentage(bottleneck.gain, profile.job_time), name_of(bottleneck.reason),
                       phrase_of(report, profile, bottleneck)),
-          fmt::format("{}At best, it would take {}.", remedy.empty() ? "" : "Try: " + remedy + ". ",
-                      format_time(profile.job_time - bottleneck.gain))};
+          (remedy.empty() ? "" : "Try: " + remedy + ". ") +
+              outlook_sentences(*report.analysis, profile, bottleneck)};
 }
 
 std::string missing_evidence(const Analysis& analysis, const JobSet& set, const Bottleneck& bottleneck) {

@@ -73,7 +73,7 @@ void write_bottlenecks_csv(std::ostream& out, std::span<const Report> reports) {
             .nanos(profile.job_time)
             .integer(profile.jobs)
             .integer(each.jobs)
-            .text(remedy_of(*numbers.report->analysis, each))
+            .text(remedy_of(*numbers.report->analysis, profile, each))
             .nanos(profile.untraced)
             .end_row();
       }

@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "reports/answer/answer.hpp"
+#include "reports/answer/forecast_wording.hpp"
 #include "reports/csv/columns.hpp"
 #include "reports/csv/csv_writer.hpp"
 #include "reports/document/short_name.hpp"
@@ -144,6 +145,16 @@ std::string Explanation::sentence(const SlowOps& slow) const {
 std::string Explanation::remedy(const Finding& finding) const {
   const std::vector<Instance> chain = chain_of(waits(), finding.worst);
   if (shared_stream_in(waits(), analysis().graph(), chain)) return std::string(shared_stream_remedy);
+  for (const PathProfile& profile : analysis().paths()) {
+    for (const Bottleneck& each : profile.bottlenecks) {
+      const Op* op = each.longest.op;
+      if (op == nullptr || each.longest.cause != finding.worst.wait.cause ||
+          op->stream != finding.worst.op->stream)
+        continue;
+      if (std::optional<std::string> predicted = predicted_remedy(analysis(), profile, each))
+        return *predicted;
+    }
+  }
   const Instance& root = chain.back();
   const bool is_deeper = root.wait.cause != Cause::stream_order && root.wait.cause != Cause::unknown &&
                          root.wait.cause != Cause::launch;

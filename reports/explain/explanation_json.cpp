@@ -48,7 +48,7 @@ Json bottleneck_json(const Numbering& numbers, const PathProfile& profile, std::
           {"job_time_ns", profile.job_time.count()},
           {"jobs", profile.jobs},
           {"jobs_affected", each.jobs},
-          {"remedy", unless_empty(remedy_of(*report.analysis, each))},
+          {"remedy", unless_empty(remedy_of(*report.analysis, profile, each))},
           {"untraced_ns", profile.untraced ? Json(profile.untraced->count()) : Json()},
           {"functions", array_of(each.functions, [&](const std::pair<CodeId, double>& function) {
              return Json{{"function", function_text(report.trace(), function.first)},

@@ -61,7 +61,7 @@ std::string signed_time(double nanoseconds) {
   return (nanoseconds >= 0.5 ? "+" : "") + time_text(nanoseconds);
 }
 
-std::string change_cell(const Change& change) {
+std::string change_cell(const JudgedChange& change) {
   return (change.difference.value >= 0.5 ? "+" : "") + reading_cell({change.difference, Unit::nanoseconds});
 }
 

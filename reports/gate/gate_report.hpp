@@ -49,7 +49,7 @@ std::string time_text(double nanoseconds);
 // "+247 µs".
 std::string signed_time(double nanoseconds);
 // "+247 µs [230, 260]".
-std::string change_cell(const Change& change);
+std::string change_cell(const JudgedChange& change);
 
 // What was measured against what, and why that decides nothing if it does not.
 std::string evidence_sentence(const Check& check);

@@ -44,15 +44,19 @@ std::string subject_of(const Criterion& criterion) {
 }
 
 // Null if it gains too little to be one.
+const PathProfile* profile_behind(const ReasonPart& part) {
+  const auto found = std::ranges::find(part.analysis->paths(), part.set, &PathProfile::set);
+  return found == part.analysis->paths().end() ? nullptr : &*found;
+}
+
 const Bottleneck* bottleneck_behind(const ReasonPart& part) {
-  for (const PathProfile& profile : part.analysis->paths()) {
-    const auto found = std::ranges::find_if(profile.bottlenecks, [&](const Bottleneck& each) {
-      return each.reason == part.reason &&
-             (each.reason != Reason::blocked || each.place.sleep == part.place.sleep);
-    });
-    if (profile.set == part.set && found != profile.bottlenecks.end()) return &*found;
-  }
-  return nullptr;
+  const PathProfile* profile = profile_behind(part);
+  if (profile == nullptr) return nullptr;
+  const auto found = std::ranges::find_if(profile->bottlenecks, [&](const Bottleneck& each) {
+    return each.reason == part.reason &&
+           (each.reason != Reason::blocked || each.place.sleep == part.place.sleep);
+  });
+  return found == profile->bottlenecks.end() ? nullptr : &*found;
 }
 
 std::string pause_sentence(const Check& check) {
@@ -165,7 +169,8 @@ std::vector<std::string> reason_sentences(const Check& check) {
     }
   }
   const Bottleneck* first = named.empty() ? nullptr : bottleneck_behind(*named[0]);
-  if (const std::string remedy = first == nullptr ? "" : remedy_of(*named[0]->analysis, *first);
+  if (const std::string remedy =
+          first == nullptr ? "" : remedy_of(*named[0]->analysis, *profile_behind(*named[0]), *first);
       !remedy.empty())
     sentences.push_back("Try: " + remedy + '.');
   return sentences;

@@ -16,7 +16,7 @@ namespace {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json change_json(const Change& change) {
+Json change_json(const JudgedChange& change) {
   const ConfidenceInterval interval = change.difference.interval.value_or(ConfidenceInterval{});
   return {{"value", std::llround(change.difference.value)},
           {"ci_low", quantity(interval.low, Unit::nanoseconds)},

@@ -111,7 +111,7 @@ std::vector<std::string> keys_of(KernelKind kind, std::vector<std::string> keys)
     keys.insert(keys.end(), {"shared_memory", "carveout", "fill_sm", "cooperative", "cluster", "cold"});
     keys.emplace_back(kind == KernelKind::user ? "file" : "registers");
   }
-  if (kind == KernelKind::spin) keys.insert(keys.end(), {"block_time", "kernel_time"});
+  if (kind == KernelKind::spin) keys.insert(keys.end(), {"block_time", "kernel_time", "stagger"});
   if (kind == KernelKind::compute) keys.emplace_back("iterations");
   if (kind == KernelKind::memory) keys.emplace_back("size");
   if (kind == KernelKind::fused || kind == KernelKind::persistent)
@@ -163,6 +163,10 @@ void load_work(const FieldTable& step, const KernelSurroundings& around, KernelS
   if (kernel.kind == KernelKind::spin) {
     kernel.block_time = load_time(step.require("block_time", "\"100us\""), around.repetition,
                                   around.repetitions, around.seed);
+    if (const auto stagger = step.find("stagger")) {
+      kernel.stagger = stagger->time();
+      if (kernel.stagger > kernel.block_time) stagger->fail("may not exceed block_time");
+    }
   } else if (kernel.kind == KernelKind::compute) {
     kernel.amount = step.require("iterations", "10000").integer(1, std::int64_t{1} << 36);
   } else if (kernel.kind == KernelKind::memory) {

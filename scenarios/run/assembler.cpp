@@ -41,6 +41,12 @@ Nanos span_of(Release release, const TaskLog& log, const Interval& window) {
   return std::max(window.length(), last->seen - std::max(from, window.start));
 }
 
+std::optional<std::uint32_t> partition_of(const TaskSpec& task, const ProcessSpec& process) {
+  const auto found = std::ranges::find(process.partitions, task.partition, &Partition::name);
+  if (found == process.partitions.end()) return std::nullopt;
+  return found - process.partitions.begin();
+}
+
 std::string stream_name(const StreamSpec& stream, const TaskSpec& task, const std::string& thread) {
   if (!stream.shared_name.empty()) return stream.shared_name;
   if (task.streams.size() == 1) return thread;
@@ -112,7 +118,9 @@ std::vector<Assembler::Thread> Assembler::add_threads(TrialId trial, const Mix& 
                  .context = task_log.context,
                  .name = stream_name(stream, task, copy_name(task.name, static_cast<int>(copy), copies)),
                  .priority = task_log.priorities.at(thread.streams.size()),
-                 .kind = stream.kind});
+                 .kind = stream.kind,
+                 .partition = partition_of(task, spec),
+                 .partition_sms = task_log.partition_sms});
           }
           thread.streams.push_back(shared[key]);
         }

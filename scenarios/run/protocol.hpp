@@ -54,7 +54,8 @@ struct TaskLog {
   std::uint32_t copy = 0;  // in its process
   std::uint32_t thread = 0;
   std::uint32_t context = 0;
-  std::vector<int> priorities;  // in force, for each of the task's streams
+  std::optional<std::uint16_t> partition_sms;  // as granted
+  std::vector<int> priorities;                 // in force, for each of the task's streams
   std::vector<StepLog> steps;
   PacedJobs paced;
   std::vector<Interval> calls;  // job by job: one for each step, or one for a graph
@@ -64,8 +65,9 @@ struct TaskLog {
   std::vector<JobBlocks> blocks;
 
   static auto fields(auto& self) {
-    return std::tie(self.task, self.copy, self.thread, self.context, self.priorities, self.steps, self.paced,
-                    self.calls, self.probes, self.gaps, self.gaps_dropped, self.blocks);
+    return std::tie(self.task, self.copy, self.thread, self.context, self.partition_sms, self.priorities,
+                    self.steps, self.paced, self.calls, self.probes, self.gaps, self.gaps_dropped,
+                    self.blocks);
   }
 };
 

@@ -75,6 +75,7 @@ CudaTask::CudaTask(const Setting& setting, ProcessResources& process, const std:
            .copy = static_cast<std::uint32_t>(setting.copy),
            .thread = static_cast<std::uint32_t>(gettid()),
            .context = process.number_of(context_),
+           .partition_sms = context_.sms(),
            .steps = steps_.layout(),
            .calls = std::vector<Interval>(capacity() * calls_per_job_)} {
   for (const StreamSpec& stream : task_.streams) {

@@ -35,7 +35,11 @@ KernelCall::KernelCall(const Step& step, ProcessResources& process, const Contex
     allow_shape(cold_kernels_.back(), fitted_.shape, device, needs_.static_shared);
   }
 
-  if (step_->kind == KernelKind::spin) work_.amount = step_->block_time.count();
+  if (step_->kind == KernelKind::spin) {
+    work_.amount = step_->block_time.count();
+    work_.first_wave = static_cast<u32>(std::min(volume(fitted_.shape.grid), fitted_.wave));
+    work_.stagger = static_cast<float>(step_->stagger.count()) / static_cast<float>(work_.first_wave);
+  }
   if (step_->kind == KernelKind::compute) work_.amount = step_->amount;
   if (step_->kind == KernelKind::memory)
     work_ = {.amount = static_cast<u64>(step_->amount / 16), .data = scratch.device.get()};

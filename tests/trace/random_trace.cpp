@@ -117,7 +117,8 @@ void add_hardware(Dice& dice, Trace& trace) {
   dice.repeat(1, 3, [&] {
     trace.streams.add({dice.id(trace.processes), dice.id(trace.devices), dice.number<std::uint32_t>(),
                        dice.text(), dice.maybe(any()), dice.maybe(dice.up_to(StreamKind::per_thread)),
-                       dice.maybe(dice.number<std::uint32_t>())});
+                       dice.maybe(dice.number<std::uint32_t>()), dice.maybe(dice.number<std::uint32_t>()),
+                       dice.maybe(dice.number<std::uint16_t>())});
   });
   dice.repeat(1, 4, [&] { trace.names.add(dice.text()); });
   dice.repeat(1, 3, [&] {

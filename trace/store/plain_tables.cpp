@@ -25,7 +25,7 @@ void for_each_plain_table(const auto& store, auto& trace) {
                  [](auto columns, auto& process) { columns(process.name, process.pid, process.mps); });
   store.numbered("streams", trace.streams, [](auto columns, auto& stream) {
     columns(stream.process, stream.device, stream.context, stream.name, stream.priority, stream.kind,
-            Added{stream.number});
+            Added{stream.number}, Added{stream.partition}, Added{stream.partition_sms});
   });
 
   store.numbered("points", trace.points, [](auto columns, auto& point) { columns(point.skipped); });

@@ -59,7 +59,8 @@ TEST(KeptSamples, HaveARemedyForTheVeryCall) {
                                      {"in_torch-pinning", "pinning a few buffers once"},
                                      {"in_torch-triton", "tl.constexpr"}}) {
     const Analysis analysis(with_samples(name));
-    EXPECT_THAT(remedy_of(analysis, analysis.paths().at(0).bottlenecks.at(0)), testing::HasSubstr(remedy));
+    EXPECT_THAT(remedy_of(analysis, analysis.paths().at(0), analysis.paths().at(0).bottlenecks.at(0)),
+                testing::HasSubstr(remedy));
   }
 }
 
