@@ -31,7 +31,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(layer text os trace probes collectors analysis reports scenarios cli)
+foreach(layer text os trace probes collectors analysis reports scenarios watch cli)
   add_subdirectory(${layer})
 endforeach()
 

@@ -1,6 +1,8 @@
 find_package(benchmark REQUIRED)
 
 add_executable(empty_launches empty_launches.cu)
+add_executable(requests requests.cu)
+target_link_libraries(requests PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(cupti_floor MODULE cupti_floor.cpp)
 target_include_directories(cupti_floor SYSTEM PRIVATE ${GPUWAIT_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
@@ -18,4 +20,4 @@ target_compile_definitions(stages_benchmark PRIVATE
   GPUWAIT_RECORDING="${PROJECT_SOURCE_DIR}/tests/recordings/pytorch.gpuwait.gz")
 
 set_target_properties(cupti_floor repeat_trace PROPERTIES INSTALL_RPATH $ORIGIN/${GPUWAIT_LIBRARIES_FROM_PROGRAMS})
-install(TARGETS empty_launches cupti_floor repeat_trace DESTINATION bin COMPONENT benchmarks EXCLUDE_FROM_ALL)
+install(TARGETS empty_launches requests cupti_floor repeat_trace DESTINATION bin COMPONENT benchmarks EXCLUDE_FROM_ALL)

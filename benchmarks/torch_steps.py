@@ -1,6 +1,7 @@
-"""Times the steps of a PyTorch program that is bound by its host, whenever it is given a turn.
+"""Times the steps of a PyTorch program, whenever it is given a turn.
 
-usage: torch_steps.py llm|small|train SOCKET
+usage: torch_steps.py llm|small|train|graphed|gemms SOCKET
+The first three are bound by their host, and the others by the GPU.
 """
 
 import socket
@@ -57,8 +58,31 @@ def train() -> tuple[Step, int]:
     return step, 3
 
 
+def graphed() -> tuple[Step, int]:
+    """ResNet-50's inference, as one CUDA graph."""
+    from torchvision.models import resnet50
+
+    torch.set_grad_enabled(False)
+    model = resnet50().to("cuda", memory_format=torch.channels_last).half().eval()
+    images = torch.zeros(64, 3, 224, 224, device="cuda").half()
+    model(images)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        model(images)
+    return graph.replay, 20
+
+
+def gemms() -> tuple[Step, int]:
+    torch.set_grad_enabled(False)
+    layers = [(torch.nn.Linear(4096, 4096), torch.nn.GELU()) for _ in range(16)]
+    model = torch.nn.Sequential(*sum(layers, ())).cuda().bfloat16()
+    rows = torch.zeros(8192, 4096, device="cuda", dtype=torch.bfloat16)
+    return lambda: model(rows), 10
+
+
 def main() -> None:
-    step, count = {each.__name__: each for each in (llm, small, train)}[sys.argv[1]]()
+    programs = (llm, small, train, graphed, gemms)
+    step, count = {each.__name__: each for each in programs}[sys.argv[1]]()
     for _ in range(3):
         step()
     torch.cuda.synchronize()

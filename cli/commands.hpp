@@ -36,9 +36,24 @@ struct RecordArguments {
   std::optional<std::string> output;
   std::optional<std::string> delay;
   std::optional<std::string> duration;
+  std::string max_spool = "8GiB";
   bool light = false;
   bool no_stacks = false;
   bool quiet = false;
+};
+
+struct WatchArguments {
+  std::vector<std::string> command;
+  std::string folder = "gpuwait-watch";
+  std::optional<std::string> range;
+  std::optional<std::string> over;
+  std::optional<std::string> metrics;
+  std::string keep = "10s";
+  std::string hang = "30s";
+  std::string every = "1min";
+  std::string max_size = "1GiB";
+  bool no_stacks = false;
+  bool save = false;  // asks those that run in the folder for a save
 };
 
 struct TraceArguments {
@@ -89,6 +104,8 @@ void run_command(const RunArguments& arguments);
 void dry_run_command(const RunArguments& arguments);
 // Ends the process as the recorded program ended.
 [[noreturn]] void record_command(const RecordArguments& arguments);
+// Likewise, unless it only asks for a save.
+void watch_command(const WatchArguments& arguments);
 void summary_command(const TraceArguments& traces, Format format, bool all_metrics);
 void explain_command(const TraceArguments& traces, const ExplainArguments& arguments, Format format);
 void whatif_command(const TraceArguments& traces, const WhatIfArguments& arguments, Format format);
@@ -105,7 +122,11 @@ void doctor_command(int device, Format format);
 // To standard error, for output that has no place for them.
 void print_warnings(std::span<const Report> reports);
 
-// Throws an InputError that names the flag.
+// One of gpuwait's own messages, among those of a program that it runs.
+void say(const std::string& text);
+
+// Both throw an InputError that names the flag.
 Nanos time_option(const std::string& flag, const std::string& text);
+std::int64_t size_option(const std::string& flag, const std::string& text);
 
 }  // namespace gpuwait

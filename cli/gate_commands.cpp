@@ -185,17 +185,6 @@ void refuse_stray_options(const RunArguments& run, const GateArguments& argument
 
 }  // namespace
 
-Nanos time_option(const std::string& flag, const std::string& text) {
-  const std::optional<Quantity> quantity = parse_quantity(text);
-  const std::optional<double> nanoseconds = quantity ? in_nanoseconds(*quantity) : std::nullopt;
-  if (quantity && quantity->number == 0) return {};
-  if (!nanoseconds || *nanoseconds < 0 || *nanoseconds > 1e17) {
-    throw InputError(
-        fmt::format("{} {}: write a time with its unit, such as 30s, 500ms or 2min", flag, text));
-  }
-  return Nanos(static_cast<Nanos::rep>(*nanoseconds));
-}
-
 Outcome check_command(const RunArguments& run, GateArguments arguments) {
   tell_program_from_files(arguments);
   const std::vector<std::string>& program = arguments.record.command;

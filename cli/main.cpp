@@ -24,6 +24,7 @@ constexpr int run_broke = 4;
 struct Arguments : RunArguments {
   TraceArguments traces;
   RecordArguments record;
+  WatchArguments watch;
   ExplainArguments explain;
   WhatIfArguments whatif;
   std::string csv_folder;
@@ -106,22 +107,59 @@ void add_recording_options(CLI::App& command, RecordArguments& given) {
                    "Keep the program's paths and function names out of the trace");
 }
 
+void require_program(const CLI::App& command, const std::vector<std::string>& words) {
+  if (!words.empty() && command.remaining_size() == 0) return;
+  const std::string extra =
+      command.remaining_size() > 0
+          ? command.remaining().front() + " is not an option of " + command.get_name() + ". "
+          : "";
+  throw CLI::ValidationError(extra + "Put the program after --, as in `gpuwait " + command.get_name() +
+                             " -- python serve.py`.");
+}
+
 void add_record_command(CLI::App& app, RecordArguments& given) {
   CLI::App& record = add_command(app, "record", "Record the CUDA program that follows --, and its children",
                                  "record -o serve.gpuwait -- python serve.py");
   record.add_option("-o,--output", given.output,
                     "The trace file; %h, %p and %r are host, pid and rank (default: a new name)");
   add_recording_options(record, given);
+  record.add_option("--max-spool", given.max_spool,
+                    "End the recording when its records take this much disk (default: 8GiB)");
   record.add_flag("-q,--quiet", given.quiet, "Only write the trace, and do not explain it");
   record.allow_extras();
   record.callback([&] {
-    if (given.command.empty() || record.remaining_size() > 0) {
-      const std::string extra =
-          record.remaining_size() > 0 ? record.remaining().front() + " is not an option of record. " : "";
-      throw CLI::ValidationError(extra +
-                                 "Put the program after --, as in `gpuwait record -- python serve.py`.");
-    }
+    require_program(record, given.command);
     record_command(given);
+  });
+}
+
+void add_watch_command(CLI::App& app, WatchArguments& given) {
+  CLI::App& watch =
+      add_command(app, "watch", "Leave a recorder on the program that follows --, and keep only what is slow",
+                  "watch -o slow --range request --over 50ms -- python serve.py");
+  watch.add_option("-o,--output", given.folder, "The folder for the saved traces (default: gpuwait-watch)");
+  watch.add_option("--range", given.range,
+                   "Take each range of this name as a job (default: gpuwait finds the jobs)");
+  watch.add_option("--over", given.over,
+                   "Save when a job takes longer (default: far longer than the recent ones)");
+  watch.add_option("--keep", given.keep, "How much of the past a save holds (default: 10s)");
+  watch.add_option("--hang", given.hang,
+                   "Save when a job or a GPU op has not ended after this time (default: 30s)");
+  watch.add_option("--every", given.every,
+                   "After the first five, save once in this time at most (default: 1min)");
+  watch.add_option("--max-size", given.max_size, "Of all saved traces; the worst are kept (default: 1GiB)");
+  watch.add_option("--metrics", given.metrics,
+                   "Keep this Prometheus text file up to date; it takes %h, %p and %r");
+  watch.add_flag("--no-stacks", given.no_stacks,
+                 "Keep the program's paths and function names out of the traces");
+  watch.add_flag("--save", given.save,
+                 "Run no program: have the watchers of the folder save what they hold now");
+  watch.allow_extras();
+  watch.callback([&] {
+    if (given.save && (!given.command.empty() || watch.remaining_size() > 0))
+      throw CLI::ValidationError("--save takes only the folder, as in `gpuwait watch --save -o slow`.");
+    if (!given.save) require_program(watch, given.command);
+    watch_command(given);
   });
 }
 
@@ -264,6 +302,7 @@ int parse_and_run(int argc, char** argv) {
   Arguments given;
   add_scenario_commands(app, given);
   add_record_command(app, given.record);
+  add_watch_command(app, given.watch);
   add_trace_commands(app, given);
   add_gate_commands(app, given);
   add_machine_commands(app, given);
@@ -274,11 +313,12 @@ int parse_and_run(int argc, char** argv) {
   }
   if (argc > 1) require_command(app, argv[1]);
   // The parser would read a word such as [a,b] as a list, so it is not shown the recorded program's words.
-  char** own_end = end;
-  const bool is_check = argc > 1 && argv[1] == std::string_view("check");
-  if (is_check || (argc > 1 && argv[1] == std::string_view("record")))
-    own_end = std::find(argv, end, std::string_view("--"));
-  if (own_end != end) (is_check ? given.gate.record : given.record).command.assign(own_end + 1, end);
+  const std::map<std::string_view, std::vector<std::string>*> programs{{"check", &given.gate.record.command},
+                                                                       {"record", &given.record.command},
+                                                                       {"watch", &given.watch.command}};
+  const auto program = programs.find(argc > 1 ? argv[1] : "");
+  char** const own_end = program == programs.end() ? end : std::find(argv, end, std::string_view("--"));
+  if (own_end != end) program->second->assign(own_end + 1, end);
   try {
     app.parse(static_cast<int>(own_end - argv), argv);
   } catch (const CLI::Success& request) {

@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "collectors/record/recorder.hpp"
+#include "os/progress_line.hpp"
 #include "reports/answer/answer.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation.hpp"
@@ -18,7 +19,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void say(const std::string& text) { std::cerr << paragraph("gpuwait: " + text, 2); }
+void write_with_progress(const Trace& trace, const std::string& path) {
+  const ProgressLine progress(fmt::format("writing {} to {}", counted(std::ssize(trace.ops), "op"), path),
+                              ProgressLine::InLogs::shown);
+  TraceOutput(path).write(trace);
+}
 
 Interval window_of(const RecordArguments& arguments) {
   const Time from(arguments.delay ? time_option("--delay", *arguments.delay) : 0s);
@@ -36,7 +41,7 @@ void write_and_explain(Trace recorded, const std::string& path) {
   const bool has_ops = !trace.ops.empty();
   std::future<void> written = std::async(std::launch::async, [&] {
     if (!has_ops) return;
-    TraceOutput(path).write(trace);
+    write_with_progress(trace, path);
     say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
                     counted(std::ssize(trace.processes), "process"), path));
   });
@@ -56,7 +61,7 @@ void record_command(const RecordArguments& arguments) {
   const auto save = [&](Trace trace, const std::string& path) {
     trace.provenance.versions["gpuwait"] = GPUWAIT_VERSION;
     if (arguments.quiet && !trace.ops.empty()) {
-      TraceOutput(path).write(trace);
+      write_with_progress(trace, path);
     } else {
       write_and_explain(std::move(trace), path);
     }
@@ -66,6 +71,7 @@ void record_command(const RecordArguments& arguments) {
                   .window = window_of(arguments),
                   .detail = arguments.light ? Detail::light : Detail::full,
                   .with_stacks = !arguments.no_stacks,
+                  .most_bytes = size_option("--max-spool", arguments.max_spool),
                   .save = save,
                   .say = say});
 }

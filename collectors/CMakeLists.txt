@@ -13,7 +13,7 @@ target_link_options(gpuwait_inject PRIVATE -static-libstdc++ LINKER:-z,nodelete,
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/inject.map)
 set_target_properties(gpuwait_inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GPUWAIT_LIBRARIES})
 
-gpuwait_layer(collectors SOURCES host join record PUBLIC gpuwait_cupti gpuwait_trace
+gpuwait_layer(collectors SOURCES host join record window PUBLIC gpuwait_cupti gpuwait_trace
               PRIVATE ${GPUWAIT_DW_LIBRARY} ${GPUWAIT_UTF8PROC_LIBRARY})
 # A program's RUNPATH serves only the libraries that it names itself, so it must name those that libdw needs.
 foreach(name libelf.so.1 liblzma.so.5 libbz2.so.1.0 libzstd.so.1)

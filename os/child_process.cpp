@@ -123,12 +123,12 @@ bool ChildProcess::wait(Nanos timeout) {
   return true;
 }
 
-std::string ChildProcess::fate() const {
-  if (!status_) return "closed its connection";
-  const int status = *status_;
+std::string fate_of(int status) {
   if (!WIFSIGNALED(status)) return fmt::format("ended with status {}", WEXITSTATUS(status));
   return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
+
+std::string ChildProcess::fate() const { return status_ ? fate_of(*status_) : "closed its connection"; }
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");

@@ -33,6 +33,9 @@ class ExecArguments {
 // As waitpid gives it. Does not block.
 std::optional<int> status_if_ended(pid_t child);
 
+// "was killed by signal 9 (Killed)".
+std::string fate_of(int status);
+
 struct Command {
   std::filesystem::path program;
   std::vector<std::string> arguments;

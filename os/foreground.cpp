@@ -29,8 +29,8 @@ timespec as_timespec(Nanos length) {
 
 }  // namespace
 
-Foreground::Foreground(std::vector<std::string> words,
-                       const std::map<std::string, std::string>& environment) {
+Foreground::Foreground(std::vector<std::string> words, const std::map<std::string, std::string>& environment,
+                       Orphaned orphaned) {
   const ExecArguments exec(std::move(words), environment);
   sigfillset(&passed_on_);
   // The first three must stop this process too, for the shell's job control. Its own writes raise the others.
@@ -47,7 +47,7 @@ Foreground::Foreground(std::vector<std::string> words,
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     return;
   }
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (orphaned == Orphaned::dies) prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::ignore = std::signal(SIGCHLD, on_child);
   sigprocmask(SIG_SETMASK, &before, nullptr);
   execvpe(*exec.argv(), exec.argv(), exec.envp());
@@ -95,6 +95,15 @@ bool Foreground::wait(Nanos patience) {
 
 bool Foreground::failed_to_start() const {
   return status_ && WIFEXITED(*status_) && (WEXITSTATUS(*status_) == 126 || WEXITSTATUS(*status_) == 127);
+}
+
+std::optional<std::string> Foreground::failure() const {
+  const int status = status_.value_or(0);
+  // A shell or a launcher passes a signal on as 128 more than its number.
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
+  if (status == 0 || signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGPIPE)
+    return std::nullopt;
+  return fate_of(status);
 }
 
 void Foreground::exit_as_it_did() const {

@@ -14,15 +14,21 @@
 namespace gpuwait {
 
 // A program that runs as if gpuwait were not between it and its caller: it has our descriptors, terminal and
-// process group, gets each of our signals once, and dies with us.
+// process group, and gets each of our signals once.
 class Foreground {
  public:
+  enum class Orphaned : bool { dies, lives };
+
   // A program that cannot be started says so and ends with 127 or 126, as under a shell.
-  Foreground(std::vector<std::string> words, const std::map<std::string, std::string>& environment);
+  Foreground(std::vector<std::string> words, const std::map<std::string, std::string>& environment,
+             Orphaned orphaned = Orphaned::dies);
 
   // Passes signals on meanwhile. True once the program has ended.
   bool wait(Nanos patience);
   [[nodiscard]] bool failed_to_start() const;
+  // Once it has ended: "ended with status 1", unless it succeeded or was told to stop.
+  [[nodiscard]] std::optional<std::string> failure() const;
+  [[nodiscard]] pid_t pid() const { return pid_; }
   // Ends this process in the way that the program ended.
   [[noreturn]] void exit_as_it_did() const;
 

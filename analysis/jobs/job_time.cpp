@@ -6,6 +6,7 @@
 #include "analysis/host/host_spans.hpp"
 #include "analysis/jobs/job_set.hpp"
 #include "analysis/ranks/collectives.hpp"
+#include "trace/mid_run.hpp"
 
 namespace gpuwait {
 namespace {
@@ -72,9 +73,10 @@ void time_jobs(JobSet& set, const Analysis& analysis) {
     time_job(job, jobs.empty() ? nullptr : jobs.back(), analysis);
     jobs.push_back(&job);
   }
+  const bool has_start_up = !set.trial && !trace.provenance.evidence.contains(begins_in_mid_run);
   std::optional<Time> first;
   for (const auto& [thread, jobs] : by_thread) {
-    if (!set.trial) mark_start_up(jobs);
+    if (has_start_up) mark_start_up(jobs);
     const TimedJob* previous = nullptr;
     for (const TimedJob* job : jobs) {
       if (!job->counts()) continue;
@@ -83,7 +85,7 @@ void time_jobs(JobSet& set, const Analysis& analysis) {
       previous = job;
     }
   }
-  if (first && !set.trial) set.start_up = std::max(first->time_since_epoch(), Nanos{});
+  if (first && has_start_up) set.start_up = std::max(first->time_since_epoch(), Nanos{});
 }
 
 GpuTime gpu_time_of(const TimedJob& job, const Analysis& analysis) {

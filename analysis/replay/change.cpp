@@ -12,8 +12,9 @@ std::string spelled(const Change& change) {
   const std::string_view kind = Change::kind_names.at(static_cast<std::size_t>(change.kind));
   if (change.kind == Change::Kind::without) return fmt::format("{}={}", kind, name_of(change.reason));
   if (change.kind == Change::Kind::alone) return fmt::format("{}={}", kind, change.subject);
-  if (change.kind == Change::Kind::priority && change.amount == Change::high_priority)
-    return fmt::format("{}={}:high", kind, change.subject);
+  if (change.kind == Change::Kind::priority)
+    return fmt::format("{}={}:{}", kind, change.subject,
+                       change.amount == Change::high_priority ? "high" : "low");
   if (change.takes_name() || change.takes_pattern())
     return fmt::format("{}={}:{}", kind, change.subject, change.amount);
   return std::string(kind);

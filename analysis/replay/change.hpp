@@ -27,6 +27,7 @@ struct Change {
   Reason reason = Reason::unknown;
   std::string text;  // as it was typed, if it was
 
+  bool operator==(const Change&) const = default;
   [[nodiscard]] bool takes_pattern() const { return kind == Kind::speed || kind == Kind::split; }
   [[nodiscard]] bool takes_name() const {
     return kind == Kind::priority || kind == Kind::sms || kind == Kind::alone;

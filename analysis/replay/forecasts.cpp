@@ -30,33 +30,58 @@ std::string pattern_for(const Trace& trace, const Op& op) {
   return name.substr(start, end - start);
 }
 
+// Shorter blocks in the blocker. A grid that leaves SMs free would also get faster by them, which is another
+// remedy, and so would the set's own kernels if they have its name.
+std::optional<Change> split_for(const Trace& trace, const Op& waiting, const Op& blocker, const JobSet& set) {
+  const std::optional<Footprint> footprint = footprint_of(trace, blocker);
+  if (!footprint ||
+      footprint->resident < footprint->block.per_sm * sms_of(trace, trace.streams[blocker.stream]))
+    return std::nullopt;
+  const double most = std::chrono::duration<double>(blocker.ran.length()) / shortest_block / footprint->waves;
+  const Change split{.kind = Change::Kind::split,
+                     .subject = pattern_for(trace, blocker),
+                     .amount = std::min(std::floor(most), usual_split)};
+  const auto has_that_name = [&](const Op* op) {
+    return !op->task && trace.names[op->name].find(split.subject) != std::string::npos;
+  };
+  if (split.amount < 2 || has_that_name(&waiting) || std::ranges::any_of(set.jobs.back().ops, has_that_name))
+    return std::nullopt;
+  return split;
+}
+
 std::vector<std::vector<Change>> changes_for_contention(const Analysis& analysis, const JobSet& set,
                                                         const Segment& longest) {
   const Trace& trace = analysis.trace();
   const Change alone{.kind = Change::Kind::alone, .subject = set.name};
-  if (longest.op == nullptr || longest.blocker == nullptr) return {{alone}};
+  const Change mps{.kind = Change::Kind::mps};
+  const Change gone{.reason = Reason::contention};
+  if (longest.op == nullptr || longest.blocker == nullptr) return {{gone}};
   const Op& blocker = *longest.blocker;
+  const bool is_sliced =
+      sliced_context_of(analysis.index(), blocker) != sliced_context_of(analysis.index(), *longest.op);
+  // What waits behind its own kind gains nothing by a privilege that all of it gets.
   const auto owner_of = [&](const Op& op) {
     return std::pair(op.task, analysis.thread_groups().group_of(thread_of(trace, op)));
   };
-  if (owner_of(blocker) == owner_of(*longest.op)) return {{{.reason = Reason::contention}}};
+  const bool is_own = owner_of(blocker) == owner_of(*longest.op) ||
+                      (blocker.task && trace.tasks[*blocker.task].name == set.name) ||
+                      std::ranges::any_of(set.jobs, [&](const TimedJob& job) {
+                        return std::ranges::count(job.ops, &blocker) > 0;
+                      });
+  if (is_own && is_sliced) return {{mps}, {gone}};
+  if (is_own) return {{gone}};
   if (!runs_on_sms(blocker) || !runs_on_sms(*longest.op)) return {{alone}};
 
   const Change priority{.kind = Change::Kind::priority, .subject = set.name, .amount = Change::high_priority};
-  const Change sms{.kind = Change::Kind::sms, .subject = set.name, .amount = 8};
-  const double block = std::chrono::duration<double>(blocker.ran.length()) / shortest_block /
-                       footprint_of(trace, blocker).value_or(Footprint{}).waves;
-  const Change split{.kind = Change::Kind::split,
-                     .subject = pattern_for(trace, blocker),
-                     .amount = std::min(std::floor(block), usual_split)};
   std::vector<std::vector<Change>> changes{{priority}};
-  const bool is_sliced =
-      sliced_context_of(analysis.index(), blocker) != sliced_context_of(analysis.index(), *longest.op);
   if (is_sliced) changes.insert(changes.end(), {{}, {priority}});
-  if (split.amount >= 2) changes.insert(changes.end(), {{split}, {priority, split}});
-  changes.push_back({sms});
-  for (std::size_t i = 1; is_sliced && i < changes.size(); ++i)
-    changes[i].insert(changes[i].begin(), {.kind = Change::Kind::mps});
+  if (blocker.task && trace.priority_of(blocker) <= Change::high_priority)
+    changes.push_back(
+        {priority, {Change::Kind::priority, trace.tasks[*blocker.task].name, Change::low_priority}});
+  if (const std::optional<Change> split = split_for(trace, *longest.op, blocker, set))
+    changes.insert(changes.end(), {{*split}, {priority, *split}});
+  changes.push_back({{.kind = Change::Kind::sms, .subject = set.name, .amount = 8}});
+  for (std::size_t i = 1; is_sliced && i < changes.size(); ++i) changes[i].insert(changes[i].begin(), mps);
   changes.push_back({alone});
   return changes;
 }

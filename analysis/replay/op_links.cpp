@@ -76,6 +76,7 @@ void CostedLinks::add(Workload::Link link, std::span<const Segment> segments, In
     cost->length += length;
   }
   link.costs = static_cast<std::uint8_t>(costs.size() - link.first_cost);
+  if (has_waited_ && link.kind == LinkKind::launch) link.kind = LinkKind::plain;
   link.can_be_graph = reach_ == Reach::job_to_graph;
   workload_->links.push_back(link);
 }
@@ -237,8 +238,9 @@ void OpLinks::measure_latencies() {
                    -jitter, is_idle ? ordinary_start : jitter / 2);
   }
   Constants& constants = workload_.constants;
-  if (gaps.size() >= least_samples)
-    constants.queued_gap.learn(std::min(quantile_of(gaps, 500), ordinary_start), Provided::by_trace);
+  // Longer ones are waits for something else.
+  if (gaps.size() >= least_samples && quantile_of(gaps, 500) <= 2 * jitter)
+    constants.queued_gap.learn(quantile_of(gaps, 500), Provided::by_trace);
   if (launches.size() >= least_samples)
     constants.launch_latency.learn(std::clamp(quantile_of(launches, 500), Nanos{}, ordinary_call),
                                    Provided::by_trace);

@@ -13,8 +13,10 @@ class CostedLinks {
 
   explicit CostedLinks(Workload& workload) : workload_(&workload) {}
 
-  void set_reach(Reach reach) { reach_ = reach; }
-  [[nodiscard]] Reach reach() const { return reach_; }
+  void start_stretch(Reach reach) { std::tie(reach_, has_waited_) = std::pair(reach, false); }
+  // A launch after a wait keeps its latency in a graph: the framework's work around it is in that wait's
+  // time.
+  void note_wait() { has_waited_ = true; }
   // Only what lies in `within` counts.
   void add(Workload::Link link, std::span<const Segment> segments = {},
            Interval within = {Time::min(), Time::max()}) const;
@@ -24,6 +26,7 @@ class CostedLinks {
 
   Workload* workload_;
   Reach reach_ = Reach::copies;
+  bool has_waited_ = false;
 };
 
 // Adds the links into a workload's ops, and measures the constants that they need.

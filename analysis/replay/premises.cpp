@@ -47,6 +47,32 @@ bool has_unmatched_collectives(const Analysis& analysis, const Workload& workloa
   });
 }
 
+// Whether the trace could have shown time of that reason.
+bool can_show(const Trace& trace, const Workload& workload, Reason reason) {
+  if (std::ranges::count(workload.costs, reason, &Workload::Cost::reason) > 0) return true;
+  if (reason == Reason::page_fault) return trace.provenance.evidence.contains(evidence::page_faults);
+  if (reason == Reason::throttled) return !trace.sm_clocks.empty();
+  if (reason == Reason::input) return !trace.samples.empty() || !trace.frames.empty();
+  return !trace.samples.empty() || (reason != Reason::gc && reason != Reason::gil &&
+                                    reason != Reason::cpu_wait && reason != Reason::blocked);
+}
+
+// A cooperative grid that does not fit at once cannot be launched.
+bool loses_a_grid(const Analysis& analysis, const Workload& workload, const Model& model,
+                  std::span<const Change> changes) {
+  const Trace& trace = analysis.trace();
+  const Setting setting(analysis, workload, model, changes);
+  for (std::size_t work = 0; work < workload.works.size(); ++work) {
+    const Op& op = *workload.works[work].op;
+    const std::optional<Footprint>& footprint = workload.footprint_of(trace, op);
+    if (footprint && trace.shapes[*op.shape].cooperative &&
+        setting.grid_of(work, op.ran.length()).blocks >
+            std::int64_t{footprint->block.per_sm} * setting.seat_of(work).sms)
+      return true;
+  }
+  return false;
+}
+
 bool has_standing(const Model& model, Model::Standing standing) {
   return std::ranges::count(model.standings, standing) > 0;
 }
@@ -74,11 +100,15 @@ std::optional<Obstacle> obstacle_to(const Analysis& analysis, const Workload& wo
   for (const Change& change : changes) {
     if (change.takes_name() && std::ranges::count(works_named(analysis, workload, change), true) == 0)
       return Obstacle::no_such_work;
+    if (change.kind == Kind::without && !can_show(trace, workload, change.reason))
+      return Obstacle::no_evidence;
     const int step = model.constants.partition_step.value;
     if (change.kind == Kind::sms) sms += std::ceil(change.amount / step) * step;
   }
   const std::optional<DeviceLimits>& limits = trace.devices[workload.parties.front().device].limits;
   if (limits && sms >= limits->sms) return Obstacle::no_sms_left;
+  if ((sms > 0 || has_change(changes, Kind::split)) && loses_a_grid(analysis, workload, model, changes))
+    return Obstacle::grid_too_large;
   return std::nullopt;
 }
 
@@ -113,6 +143,8 @@ std::set<Premise> premises_of(const Analysis& analysis, const Workload& workload
            {Premise::own_sms, has_standing(model, Model::Standing::own_sms)},
            {Premise::by_clock, has_others && trace.trials.empty() &&
                                    std::ranges::any_of(workload.parties, &Workload::Party::is_by_clock)},
+           {Premise::after_pauses,
+            has_others && std::ranges::any_of(workload.parties, &Workload::Party::pauses)},
            {Premise::fixed_collectives, has_unmatched_collectives(analysis, workload)}}) {
     if (holds) premises.insert(premise);
   }

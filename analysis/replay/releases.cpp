@@ -107,8 +107,11 @@ class ReleaseLinks {
     std::map<std::uint32_t, bool> by_clock;
     for (const auto& [party, jobs] : by_party) {
       const JobSet& set = *workload_.parties[party].set;
-      by_clock[party] = by_party.size() == 1 && set.source == JobSet::Source::range &&
-                        set.ops_between * 2 < std::ssize(set.jobs) && come_by_clock(jobs);
+      const bool may_wait = by_party.size() == 1 && set.source == JobSet::Source::range &&
+                            !workload_.parties[party].is_other_work &&
+                            set.ops_between * 2 < std::ssize(set.jobs);
+      by_clock[party] = may_wait && come_by_clock(jobs);
+      if (may_wait && !by_clock[party]) workload_.parties[party].pauses = true;
     }
     const StretchMoments* before = nullptr;
     const StretchMoments* last_job = nullptr;
@@ -150,8 +153,8 @@ void add_releases(const Analysis& analysis, const Ownership& ownership,
 }
 
 // By the clock, a longer job leaves a pause that is as much shorter; after a pause it makes no difference.
-// Where the jobs are too alike to tell, a clock is likelier. So it is where arrivals are random, and some
-// pauses therefore next to nothing.
+// Where the jobs are too alike to tell, even pauses suggest a clock. So do random arrivals, among which some
+// pauses are next to nothing.
 bool come_by_clock(std::span<const TimedJob* const> jobs) {
   std::vector<std::pair<double, double>> samples;  // a job's time on the host, and the pause after it
   for (std::size_t i = 1; i < jobs.size(); ++i) {
@@ -176,10 +179,11 @@ bool come_by_clock(std::span<const TimedJob* const> jobs) {
     pauses += (pause - mean_pause) * (pause - mean_pause);
     both += (time - mean_time) * (pause - mean_pause);
   }
-  if (times == 0) return true;
+  const bool are_even = pauses / count < mean_pause * mean_pause / 16;
+  if (times == 0) return are_even;
   const double slope = both / times;
   const double variance_of_slope = (pauses - (slope * both)) / (count - 2) / times;
-  return variance_of_slope > 0.1 || slope < -0.5;
+  return variance_of_slope > 0.1 ? are_even : slope < -0.5;
 }
 
 }  // namespace gpuwait

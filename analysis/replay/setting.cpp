@@ -18,15 +18,19 @@ Nanos scaled(Nanos time, double factor) {
   return Nanos(std::llround(static_cast<double>(time.count()) * factor));
 }
 
-std::vector<bool> works_matching(const Trace& trace, const Workload& workload, const Pattern& pattern) {
+std::vector<bool> works_matching(const Trace& trace, const Workload& workload, const std::string& text) {
   std::map<std::tuple<NameId, Maybe<TaskId>, Maybe<NameId>>, bool> known;
+  const bool is_task = std::ranges::count(trace.tasks, text, &Task::name) > 0;
+  const Pattern pattern(text, "--change");
+  const auto matches = [&](const Op& op) {
+    if (is_task) return op.task && trace.tasks[*op.task].name == text;
+    return pattern(trace.names[op.name]) || (op.task && pattern(label_of(trace, op)));
+  };
   std::vector<bool> found;
   for (const Workload::Work& work : workload.works) {
     const Op& op = *work.op;
     const auto [entry, is_new] = known.try_emplace({op.name, op.task, op.step});
-    if (is_new)
-      entry->second =
-          runs_on_sms(op) && (pattern(trace.names[op.name]) || (op.task && pattern(label_of(trace, op))));
+    if (is_new) entry->second = runs_on_sms(op) && matches(op);
     found.push_back(entry->second);
   }
   return found;
@@ -36,7 +40,7 @@ std::vector<bool> works_matching(const Trace& trace, const Workload& workload, c
 
 std::vector<bool> works_named(const Analysis& analysis, const Workload& workload, const Change& change) {
   const Trace& trace = analysis.trace();
-  if (change.takes_pattern()) return works_matching(trace, workload, Pattern(change.subject, "--change"));
+  if (change.takes_pattern()) return works_matching(trace, workload, change.subject);
   std::vector<bool> in_jobs(trace.ops.size());
   const auto mark = [&](const auto& jobs) {
     for (const auto& job : jobs) {
@@ -71,7 +75,8 @@ Setting::Setting(const Analysis& analysis, const Workload& workload, const Model
   for (const Change& change : changes) {
     if (change.kind == Change::Kind::without) without_.at(index_of(change.reason)) = true;
     if (change.kind == Change::Kind::pinned)
-      pinned_ = change.amount > 0 ? change.amount : model.constants.pinned_bandwidth.value;
+      pinned_ = change.amount > 0 ? Constant<double>{change.amount, Provided::by_user}
+                                  : model.constants.pinned_bandwidth;
     if (change.takes_name() || change.takes_pattern())
       apply(named_.emplace_back(&change, works_named(analysis, workload, change)));
   }
@@ -127,8 +132,10 @@ Nanos Setting::run_time(const Workload::Link& link, Nanos lag) const {
   const Workload::Work& work = workload_.works[number];
   if (pinned_ && !work.is_fixed && work.op->bytes && is_pageable_transfer(*work.op) &&
       !without_[index_of(Reason::pageable)]) {
-    const std::chrono::duration<double> pinned(static_cast<double>(*work.op->bytes) / *pinned_);
-    return pinned < link.lag ? std::chrono::duration_cast<Nanos>(pinned) : link.lag;
+    const std::chrono::duration<double> pinned(static_cast<double>(*work.op->bytes) / pinned_->value);
+    // Pinning makes no copy slower, unless the user says so.
+    const Nanos longest = pinned_->source == Provided::by_user ? std::chrono::hours(1) : link.lag;
+    return pinned < longest ? std::chrono::duration_cast<Nanos>(pinned) : longest;
   }
   float share = gpus_[work.owner] == 0 ? work.own_share : work.solo_share;
   if (model_.shares_bandwidth) share = work.shared_share;

@@ -70,9 +70,9 @@ class Setting {
   std::array<bool, reason_names.size()> without_{};
   bool graph_ = false;
   bool mps_ = false;
-  std::optional<double> pinned_;       // bytes a second
-  std::vector<std::uint32_t> gpus_;    // by owner
-  std::vector<bool> has_own_streams_;  // by owner
+  std::optional<Constant<double>> pinned_;  // bytes a second
+  std::vector<std::uint32_t> gpus_;         // by owner
+  std::vector<bool> has_own_streams_;       // by owner
   // The SMs that partitions take from the rest of a context.
   std::map<std::pair<DeviceId, std::optional<ContextKey>>, int> partitioned_;
 };

@@ -19,6 +19,7 @@ constexpr std::size_t most_ops_fitted_finely = 20'000;
 // Past this, replays that would only refine a figure are left out.
 constexpr std::size_t most_ops_replayed_often = 300'000;
 
+constexpr std::size_t no_kernel_limit = 4096;
 // A fix also changes what no model has, such as caches. Ranges allow for this part of the change, or of the
 // predicted time if that is less.
 constexpr double side_effects = 0.1;
@@ -103,9 +104,11 @@ std::vector<Nanos> WhatIf::job_times(const Replayed& replayed, std::span<const C
     const Nanos input = job.previous ? std::clamp(start - before - job.apart, Nanos{}, job.input)
                                      : measured.job_time() - measured.time.length();
     const auto late = lateness.find(measured.id);
-    found.push_back(std::max(ends.back() - start + (has_input ? input : Nanos{}) -
-                                 (late == lateness.end() ? Nanos{} : late->second),
-                             Nanos{}));
+    Nanos time = std::max(ends.back() - start + (has_input ? input : Nanos{}) -
+                              (late == lateness.end() ? Nanos{} : late->second),
+                          Nanos{});
+    if (is_without(changes, Reason::straggler) && !still_in_step_.empty()) time += still_in_step_[job.party];
+    found.push_back(time);
   }
   return found;
 }
@@ -132,7 +135,9 @@ std::vector<bool> WhatIf::outlasting_jobs(const Replayed& replayed) const {
 }
 
 WhatIf::Run WhatIf::run(const Model& model, std::span<const Change> changes) const {
-  const Replayed replayed = replay(Setting(analysis_, workload_, model, changes));
+  Model in_force = model;
+  if (is_without(changes, Reason::contention)) in_force.constants.kernel_limit.value = no_kernel_limit;
+  const Replayed replayed = replay(Setting(analysis_, workload_, in_force, changes));
   Run result{.parties = measured_,
              .left_out = std::vector<std::int64_t>(measured_.size()),
              .is_whole = replayed.is_whole,
@@ -250,6 +255,22 @@ void WhatIf::add_ranges(Prediction& prediction, const Run& changed) {
   }
 }
 
+// Without its waits a rank runs on by itself, but the stages of a pipeline would still wait for each other.
+// So no more is gained than the late rank has to give, which its bottleneck says.
+void WhatIf::limit_straggler_gain() {
+  const Run free = run(model_, std::array{Change{.reason = Reason::straggler}});
+  still_in_step_.assign(measured_.size(), Nanos{});
+  for (std::size_t party = 0; party < measured_.size(); ++party) {
+    const auto profile =
+        std::ranges::find(analysis_.paths(), workload_.parties[party].set, &PathProfile::set);
+    if (profile == analysis_.paths().end()) continue;
+    const auto straggler = std::ranges::find(profile->bottlenecks, Reason::straggler, &Bottleneck::reason);
+    const Nanos most = straggler == profile->bottlenecks.end() ? Nanos{} : straggler->gain;
+    still_in_step_[party] =
+        std::max(unchanged_.parties[party].front() - free.parties[party].front() - most, Nanos{});
+  }
+}
+
 Prediction WhatIf::predict(std::vector<Change> changes) {
   Prediction prediction{.changes = std::move(changes)};
   for (std::size_t party = 0; party < measured_.size(); ++party) {
@@ -263,6 +284,7 @@ Prediction WhatIf::predict(std::vector<Change> changes) {
     prediction.obstacle = unchanged_.is_whole ? Obstacle::replay_is_off : Obstacle::cycle;
   if (prediction.obstacle) return prediction;
 
+  if (is_without(prediction.changes, Reason::straggler) && still_in_step_.empty()) limit_straggler_gain();
   // This comes first, on one thread: it has the analysis work out whatever the changes need of it.
   const Run changed = prediction.changes.empty() ? unchanged_ : run(model_, prediction.changes);
   if (!changed.is_whole) return {prediction.changes, prediction.outlooks, Obstacle::cycle};

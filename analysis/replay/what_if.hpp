@@ -47,6 +47,8 @@ enum class Obstacle : std::uint8_t {
   no_sizes,           // of copies, or whether they are pageable
   unknown_partition,  // some work has SMs of its own, and the trace does not say how many
   no_sms_left,
+  grid_too_large,  // a cooperative one, for its partition
+  no_evidence,     // of the reason that is to go
   unmatched_ranks,
   no_such_work,  // at this point of a scenario
 };
@@ -64,6 +66,7 @@ enum class Premise : std::uint8_t {
   more_urgent,
   own_sms,
   by_clock,
+  after_pauses,
   fixed_collectives,
 };
 
@@ -108,6 +111,7 @@ class WhatIf {
   [[nodiscard]] std::vector<bool> outlasting_jobs(const Replayed& replayed) const;
   [[nodiscard]] double worst_error(const Run& run) const;
   void fit_model();
+  void limit_straggler_gain();
   void add_ranges(Prediction& prediction, const Run& changed);
 
   const Analysis& analysis_;
@@ -116,6 +120,7 @@ class WhatIf {
   Model model_;
   std::vector<Stats> measured_;  // by party
   Run unchanged_;
+  std::vector<Nanos> still_in_step_;  // by party: what it would wait for other ranks even with none late
   std::array<std::optional<Run>, 2> unchanged_at_ends_;  // under the hopeful model and the wary one
 };
 

@@ -19,7 +19,7 @@ class HostLinks {
       : trace_(analysis.trace()), ownership_(ownership), ops_(ops), workload_(workload), links_(workload) {}
 
   StretchMoments add(const JobGraph& graph, std::uint32_t owner, CostedLinks::Reach reach) {
-    links_.set_reach(reach);
+    links_.start_stretch(reach);
     own_.assign(graph.last() + 1, Workload::zero);
     own_[JobGraph::host_start] = workload_.add_moment();
     auto op = graph.ops().begin();
@@ -46,6 +46,7 @@ class HostLinks {
   void add_bounds(const JobGraph& graph, JobGraph::MomentId moment) {
     std::span<const Segment> segments = graph.segments_of(moment);
     for (const JobGraph::Bound& bound : graph.bounds_of(moment)) {
+      if (workload_.is_of_op(own_[bound.from])) links_.note_wait();
       links_.add(
           {own_[bound.from], own_[moment], bound.lag, Workload::Link::Kind::plain, bound.lifted_without},
           std::exchange(segments, {}));

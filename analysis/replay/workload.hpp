@@ -78,6 +78,7 @@ struct Workload {
     const JobSet* set = nullptr;
     bool is_other_work = false;  // of threads with no jobs; it is cut where they wait for the GPU
     bool is_by_clock = false;    // some of its releases stay where they were
+    bool pauses = false;         // some follow the previous job after a pause, although a clock was possible
     DeviceId device{};
   };
 

@@ -188,6 +188,8 @@ struct Activity {
   std::vector<SwitchActivity> switches;
   std::vector<ClockActivity> sm_clocks;
   std::vector<MessageActivity> messages;
+  std::vector<GpuActivity> unfinished;     // ops that a forced flush handed over before they had ended
+  std::vector<RangeActivity> open_ranges;  // the oldest of those that have no end yet
 
   [[nodiscard]] std::int64_t records() const {
     return std::ssize(ops) + std::ssize(calls) + std::ssize(ranges) + std::ssize(links) +
@@ -201,7 +203,7 @@ struct Activity {
     return std::tie(self.names, self.ops, self.calls, self.ranges, self.clock, self.records_dropped,
                     self.ops_without_times, self.links, self.overheads, self.streams, self.contexts,
                     self.devices, self.launches, self.nodes, self.edges, self.host_runs, self.faults,
-                    self.switches, self.sm_clocks, self.messages);
+                    self.switches, self.sm_clocks, self.messages, self.unfinished, self.open_ranges);
   }
 };
 

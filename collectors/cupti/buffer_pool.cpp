@@ -1,5 +1,6 @@
 #include "collectors/cupti/buffer_pool.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -11,7 +12,7 @@ std::uint8_t* BufferPool::make() {
     std::vector<std::uint8_t> buffer(size_);
     std::uint8_t* bytes = buffer.data();
     const std::scoped_lock lock(mutex_);
-    buffers_[bytes] = std::move(buffer);
+    buffers_[bytes] = {std::move(buffer)};
     return bytes;
   } catch (const std::bad_alloc&) {
     return nullptr;
@@ -34,19 +35,32 @@ std::span<std::uint8_t> BufferPool::take_waiting() {
   if (waiting_.empty()) return {};
   std::uint8_t* buffer = waiting_.back();
   waiting_.pop_back();
+  buffers_.at(buffer).taken = read_clock(CLOCK_MONOTONIC_RAW);
   return {buffer, size_};
 }
 
 std::span<std::uint8_t> BufferPool::take() {
   if (const std::span<std::uint8_t> waiting = take_waiting(); !waiting.empty()) return waiting;
   std::uint8_t* made = make();
-  return {made, made == nullptr ? 0 : size_};
+  if (made == nullptr) return {};
+  const std::scoped_lock lock(mutex_);
+  buffers_.at(made).taken = read_clock(CLOCK_MONOTONIC_RAW);
+  return {made, size_};
 }
 
 void BufferPool::give_back(std::uint8_t* buffer) {
   std::memset(buffer, 0, size_);
   const std::scoped_lock lock(mutex_);
+  buffers_.at(buffer).taken.reset();
   waiting_.push_back(buffer);
+}
+
+Nanos BufferPool::longest_out() {
+  const Nanos now = read_clock(CLOCK_MONOTONIC_RAW);
+  const std::scoped_lock lock(mutex_);
+  Nanos oldest = now;
+  for (const auto& [bytes, buffer] : buffers_) oldest = std::min(oldest, buffer.taken.value_or(now));
+  return now - oldest;
 }
 
 bool BufferPool::owns(const std::uint8_t* buffer) {

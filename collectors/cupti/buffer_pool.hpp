@@ -4,8 +4,11 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
+
+#include "os/host_clock.hpp"
 
 namespace gpuwait {
 
@@ -27,13 +30,21 @@ class BufferPool {
   void give_back(std::uint8_t* buffer);
   bool owns(const std::uint8_t* buffer);
 
+  // For how long the oldest of those that are taken has been.
+  Nanos longest_out();
+
  private:
+  struct Buffer {
+    std::vector<std::uint8_t> bytes;
+    std::optional<Nanos> taken;
+  };
+
   std::uint8_t* make();
 
   std::size_t size_;
   std::size_t most_;
   std::mutex mutex_;
-  std::map<const std::uint8_t*, std::vector<std::uint8_t>> buffers_;
+  std::map<const std::uint8_t*, Buffer> buffers_;
   std::vector<std::uint8_t*> waiting_;
 };
 

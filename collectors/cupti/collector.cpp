@@ -243,6 +243,8 @@ void CuptiCollector::read_clocks() {
   readings_.push_back(best);
 }
 
+Nanos CuptiCollector::longest_held() { return std::max(pool_.longest_out(), large_pool_.longest_out()); }
+
 Activity CuptiCollector::take() {
   CuptiLibrary::get().check(CuptiLibrary::get().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED),
                             "flushing its records");

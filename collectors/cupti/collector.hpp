@@ -50,6 +50,9 @@ class CuptiCollector {
   // The same, without the buffers that hold unfinished work. They come later.
   Activity take_finished();
 
+  // For how long CUPTI has had the oldest of the buffers that it still holds.
+  [[nodiscard]] Nanos longest_held();
+
   // A harmless call that attach() traces, by which the caller can tell whether records still reach it.
   static constexpr const char* test_call = "cuDeviceGetCount";
 

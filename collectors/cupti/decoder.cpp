@@ -13,6 +13,9 @@
 namespace gpuwait {
 namespace {
 
+constexpr std::size_t most_half_ranges = 65536;
+constexpr std::size_t most_open_ranges_told = 256;
+
 // Later versions of CUPTI add fields to the end of a record, so these are read as its first part.
 template <class Record>
 const Record& as(const CUpti_Activity* record) {
@@ -71,10 +74,6 @@ std::pair<CallKind, std::string_view> meaning_of(CUpti_ActivityOverheadKind kind
 
 template <class Record>
 void CuptiDecoder::add_op(const Record& record, GpuActivity op) {
-  if (!has_times(record)) {
-    ++activity_.ops_without_times;
-    return;
-  }
   op.correlation = record.correlationId;
   op.channel = record.channelID;
   op.node = record.graphNodeId;
@@ -82,7 +81,8 @@ void CuptiDecoder::add_op(const Record& record, GpuActivity op) {
   op.end = Nanos(+record.end);
   op.device = record.deviceId;
   op.stream = {record.contextId, record.streamId};
-  activity_.ops.push_back(op);
+  (has_times(record) ? activity_.ops : activity_.unfinished).push_back(op);
+  activity_.ops_without_times += has_times(record) ? 0 : 1;
 }
 
 template <class Record>
@@ -188,8 +188,11 @@ void CuptiDecoder::add_marker(const CUpti_ActivityMarker2& marker) {
   if (!opens && (marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_END) == 0) return;
   const Marker half{.name = std::string(opens ? text(marker.name) : ""),
                     .thread = marker.objectId.pt.threadId,
-                    .time = Nanos(+marker.timestamp)};
+                    .time = Nanos(+marker.timestamp),
+                    .opens = opens};
   const auto [other, first] = half_ranges_.try_emplace(+marker.id, half);
+  // Ids rise, so this forgets the oldest of the ranges that a program never closes.
+  if (first && half_ranges_.size() > most_half_ranges) half_ranges_.erase(half_ranges_.begin());
   if (first) return;
   const Marker& opening = opens ? half : other->second;
   const Marker& closing = opens ? other->second : half;
@@ -296,6 +299,11 @@ void CuptiDecoder::decode(std::span<std::uint8_t> buffer) {
 }
 
 Activity CuptiDecoder::take() {
+  for (const auto& [id, half] : half_ranges_) {
+    if (activity_.open_ranges.size() == most_open_ranges_told) break;
+    if (half.opens) activity_.open_ranges.push_back({intern(half.name), half.thread, half.time, half.time});
+  }
+  stalls_.mark(activity_, [this](std::string_view name) { return intern(name); });
   name_ids_.clear();
   is_query_.clear();
   return std::exchange(activity_, {});

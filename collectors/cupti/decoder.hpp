@@ -7,10 +7,10 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include <cupti_version.h>
 #include "collectors/cupti/activity.hpp"
+#include "collectors/cupti/stall_finder.hpp"
 
 namespace gpuwait {
 
@@ -29,6 +29,7 @@ class CuptiDecoder {
     std::string name;
     std::uint32_t thread = 0;
     Nanos time{};
+    bool opens = false;
   };
 
   void add(const CUpti_Activity* record);
@@ -52,7 +53,8 @@ class CuptiDecoder {
   std::size_t calls_of_earlier_buffers_ = 0;
   std::vector<bool> is_query_;  // for each of the activity's names
   std::map<std::string, std::uint32_t, std::less<>> name_ids_;
-  std::unordered_map<std::uint32_t, Marker> half_ranges_;
+  std::map<std::uint32_t, Marker> half_ranges_;
+  StallFinder stalls_;
 };
 
 }  // namespace gpuwait

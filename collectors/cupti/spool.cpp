@@ -1,6 +1,7 @@
 #include "collectors/cupti/spool.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -27,6 +28,18 @@ std::string framed(const Message& message) {
   std::string frame;
   wire::write(frame, body.size());
   return frame + body;
+}
+
+// Opened each time: the program may close descriptors that are not its own, and use their numbers again.
+bool write_at(const std::string& path, int flags, std::size_t offset, const std::string& bytes) {
+  // A write past this limit would end the program with SIGXFSZ.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur)
+    return false;
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, S_IRUSR | S_IWUSR));
+  if (pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)) == std::ssize(bytes))
+    return true;
+  std::ignore = ftruncate(file.get(), static_cast<off_t>(offset));
+  return false;
 }
 
 SpoolControl::Mapped map_control(const std::filesystem::path& folder, bool writable) {
@@ -65,6 +78,11 @@ SpoolControl::Viewed SpoolControl::view(const std::filesystem::path& folder) {
   return map_control(folder, false);
 }
 
+bool is_attended(const std::filesystem::path& folder) {
+  const Descriptor file(open((folder / control_name).c_str(), O_RDONLY | O_CLOEXEC));
+  return file.get() < 0 ? errno != ENOENT : flock(file.get(), LOCK_SH | LOCK_NB) != 0;
+}
+
 SpoolHead SpoolHead::here() {
   std::array<char, HOST_NAME_MAX + 1> host{};
   gethostname(host.data(), HOST_NAME_MAX);
@@ -88,7 +106,7 @@ SpoolWriter::SpoolWriter(const std::filesystem::path& folder, SpoolControl& cont
 }
 
 void SpoolWriter::append(const SpoolChunk& chunk) {
-  if (put(framed(chunk))) {
+  if (control_->is_watched() ? put_for_watcher(chunk) : put(framed(chunk))) {
     control_->ops += std::ssize(chunk.activity.ops);
   } else {
     control_->records_unwritten += chunk.activity.records();
@@ -96,21 +114,47 @@ void SpoolWriter::append(const SpoolChunk& chunk) {
   if (chunk.last) --control_->unfinished;
 }
 
-bool SpoolWriter::is_abandoned() const { return access(path_.c_str(), F_OK) != 0 && errno == ENOENT; }
+bool SpoolWriter::is_abandoned() const {
+  return (access(path_.c_str(), F_OK) != 0 && errno == ENOENT) ||
+         (control_->is_watched() && !is_attended(std::filesystem::path(path_).parent_path()));
+}
 
-// Opened each time: the program may close descriptors that are not its own, and use their numbers again.
 bool SpoolWriter::put(const std::string& bytes) {
-  // A write past this limit would end the program with SIGXFSZ.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size_ + bytes.size() > limit.rlim_cur)
-    return false;
-  const Descriptor file(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
-  const auto offset = static_cast<off_t>(size_);
-  if (pwrite(file.get(), bytes.data(), bytes.size(), offset) != std::ssize(bytes)) {
-    std::ignore = ftruncate(file.get(), offset);
-    return false;
-  }
+  if (!write_at(path_, 0, size_, bytes)) return false;
   size_ += bytes.size();
+  if (!control_->is_watched()) control_->bytes += std::ssize(bytes);
   return true;
+}
+
+bool SpoolWriter::put_apart(const SpoolChunk& chunk) {
+  const std::string bytes = framed(chunk);
+  const std::string path = chunk_path(path_, chunks_);
+  if (control_->is_full() || !write_at(path, O_CREAT, 0, bytes)) return false;
+  control_->bytes += std::ssize(bytes);
+  ++chunks_;
+  return true;
+}
+
+bool SpoolWriter::put_for_watcher(const SpoolChunk& chunk) {
+  if (owed_ && put_apart(*owed_)) owed_.reset();
+  if (!owed_ && put_apart(chunk)) return true;
+  if (!owed_) owed_.emplace();
+  const auto keep = [](auto& kept, const auto& lost) {
+    constexpr std::size_t most = 1 << 18;
+    if (kept.size() < most) kept.insert(kept.end(), lost.begin(), lost.end());
+  };
+  keep(owed_->devices, chunk.devices);
+  keep(owed_->activity.contexts, chunk.activity.contexts);
+  keep(owed_->activity.streams, chunk.activity.streams);
+  keep(owed_->activity.nodes, chunk.activity.nodes);
+  keep(owed_->activity.edges, chunk.activity.edges);
+  for (DeviceActivity device : chunk.activity.devices) {
+    owed_->activity.names.push_back(chunk.activity.names.at(device.name));
+    device.name = static_cast<std::uint32_t>(owed_->activity.names.size() - 1);
+    owed_->activity.devices.push_back(device);
+  }
+  owed_->unwritten += chunk.activity.records();
+  return false;
 }
 
 }  // namespace gpuwait

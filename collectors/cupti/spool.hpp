@@ -1,7 +1,8 @@
 #pragma once
 
 // What recorded processes leave in a spool folder. Each appends to a file of its own: spool_mark, a
-// SpoolHead, then SpoolChunks, each after its length. Only the version that wrote a spool reads it.
+// SpoolHead, then SpoolChunks, each after its length. Under a watcher each chunk has a file of its own
+// instead, which the watcher removes once it has read it. Only the version that wrote a spool reads it.
 
 #include <atomic>
 #include <filesystem>
@@ -16,7 +17,7 @@
 namespace gpuwait {
 
 inline constexpr const char* spool_variable = "GPUWAIT_SPOOL";  // names the folder
-inline constexpr std::string_view spool_mark = "gpuwait spool 5\n";
+inline constexpr std::string_view spool_mark = "gpuwait spool 6\n";
 inline constexpr const char* spool_prefix = "process-";
 inline constexpr const char* control_name = "control";
 
@@ -52,7 +53,20 @@ struct SpoolControl {
   std::atomic<std::int64_t> processes_unwritten;
   std::atomic<std::int64_t> ops;         // written so far
   std::atomic<std::int64_t> unfinished;  // processes that have not written their last chunk
+  std::int64_t most_bytes = 0;           // at which a recording ends, and a watched process drops its records
+  std::atomic<std::int64_t> bytes;       // that the chunks take
   ThreadList threads;
+
+  // Set only by a watcher: work that has not ended after this long is reported as it is.
+  std::optional<Nanos> hang_after;
+  // Another terminal raises the first to ask for a save. The watcher writes the path, if it could save, and
+  // then raises the second to match.
+  std::atomic<std::int64_t> saves_asked;
+  std::atomic<std::int64_t> saves_answered;
+  std::array<char, 4096> answer;
+
+  [[nodiscard]] bool is_watched() const { return hang_after.has_value(); }
+  [[nodiscard]] bool is_full() const { return bytes >= most_bytes; }
 
   struct Unmap {
     void operator()(const SpoolControl* control) const;
@@ -64,6 +78,14 @@ struct SpoolControl {
   // Null if it has none that this user can read.
   static Viewed view(const std::filesystem::path& folder);
 };
+
+// Whether the recorder or watcher that made the folder still runs. It holds a lock on the control file.
+bool is_attended(const std::filesystem::path& folder);
+
+// Of a watched process's nth chunk.
+inline std::string chunk_path(const std::string& head_path, std::uint64_t number) {
+  return head_path + '.' + std::to_string(number);
+}
 
 struct SpoolHead {
   std::int64_t pid = 0;
@@ -99,9 +121,11 @@ struct SpoolChunk {
   std::string problem;  // why the process is not recorded from here on
   bool last = false;
   bool has_page_faults = false;  // they are being traced
+  std::int64_t unwritten = 0;    // the records of a watched process that were lost since its last chunk
 
   static auto fields(auto& self) {
-    return std::tie(self.activity, self.devices, self.problem, self.last, self.has_page_faults);
+    return std::tie(self.activity, self.devices, self.problem, self.last, self.has_page_faults,
+                    self.unwritten);
   }
 };
 
@@ -111,15 +135,19 @@ class SpoolWriter {
   SpoolWriter(const std::filesystem::path& folder, SpoolControl& control, const SpoolHead& head);
 
   void append(const SpoolChunk& chunk);
-  // Whether the recorder has removed the file.
+  // Whether the recorder has removed the file, or the watcher is gone.
   [[nodiscard]] bool is_abandoned() const;
 
  private:
   bool put(const std::string& bytes);
+  bool put_apart(const SpoolChunk& chunk);
+  bool put_for_watcher(const SpoolChunk& chunk);
 
   SpoolControl* control_;
   std::string path_;
   std::size_t size_ = 0;
+  std::uint64_t chunks_ = 0;
+  std::optional<SpoolChunk> owed_;  // what later records need of the chunks that were lost
 };
 
 }  // namespace gpuwait

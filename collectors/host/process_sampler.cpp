@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "collectors/join/samples.hpp"
+
 namespace gpuwait::host {
 namespace {
 
@@ -202,15 +204,53 @@ bool ProcessSampler::sample() {
   return !threads_.empty();
 }
 
+void ProcessSampler::name_native_stacks(std::vector<ThreadSample>& samples, bool is_wanted) {
+  if (!unwinder_) return;
+  for (ThreadSample& sample : samples) {
+    if (sample.stack)
+      sample.stack = is_wanted ? unwinder_->name_stacks(table_)[index_of(*sample.stack)] : Maybe<StackId>();
+  }
+}
+
 Trace ProcessSampler::finish() {
   threads_.clear();
-  if (unwinder_) {
-    const std::vector<Maybe<StackId>> named = unwinder_->name_stacks(table_);
-    for (ThreadSample& sample : found_.samples) {
-      if (sample.stack) sample.stack = named[index_of(*sample.stack)];
-    }
-  }
+  name_native_stacks(found_.samples, true);
   return std::move(found_);
+}
+
+Trace ProcessSampler::copy(Interval within, bool with_native_stacks) {
+  std::vector<ThreadSample> chosen;
+  std::ranges::copy_if(found_.samples, std::back_inserter(chosen), [&](const ThreadSample& sample) {
+    return sample.seen.start <= within.end && within.start <= sample.seen.end;
+  });
+  name_native_stacks(chosen, with_native_stacks);
+  Trace copied{.provenance = found_.provenance};
+  std::swap(found_.samples, chosen);
+  append_samples(copied, found_, std::array{ProcessId{}}, {}, within);
+  std::swap(found_.samples, chosen);
+  return copied;
+}
+
+void ProcessSampler::keep_only(std::span<const Interval> stretches) {
+  const auto is_outside = [&](Interval when) {
+    return std::ranges::none_of(
+        stretches, [&](Interval kept) { return when.start <= kept.end && kept.start <= when.end; });
+  };
+  for (auto& [id, thread] : threads_) {
+    if (!thread.last) continue;
+    const std::span<const ThreadSample> earlier = std::span(found_.samples).first(*thread.last);
+    *thread.last -= std::ranges::count_if(earlier, is_outside, &ThreadSample::seen);
+    if (is_outside(found_.samples[earlier.size()].seen)) thread.last.reset();
+  }
+  std::erase_if(found_.samples, [&](const ThreadSample& sample) { return is_outside(sample.seen); });
+  std::erase_if(found_.core_waits, [&](const CoreWait& wait) { return is_outside(wait.ended_in); });
+}
+
+std::vector<pid_t> ProcessSampler::threads() const {
+  std::vector<pid_t> ids;
+  ids.reserve(threads_.size());
+  for (const auto& [id, thread] : threads_) ids.push_back(id);
+  return ids;
 }
 
 }  // namespace gpuwait::host

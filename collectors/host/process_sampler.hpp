@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "collectors/host/cpu_quota.hpp"
 #include "collectors/host/perf_event.hpp"
@@ -30,6 +31,17 @@ class ProcessSampler {
 
   // A trace that has only the samples, of process 0, with their counter and notes on what could not be read.
   Trace finish();
+  // The same for a stretch of time, while the sampling goes on. Naming native stacks can take seconds.
+  Trace copy(Interval within, bool with_native_stacks);
+  // Drops the samples that lie wholly outside the stretches.
+  void keep_only(std::span<const Interval> stretches);
+
+  [[nodiscard]] bool is_empty() const { return found_.samples.empty(); }
+  // How many different stacks it has seen. It keeps them all.
+  [[nodiscard]] std::size_t stacks() const {
+    return found_.stacks.size() + (unwinder_ ? unwinder_->stacks() : 0);
+  }
+  [[nodiscard]] std::vector<pid_t> threads() const;
 
  private:
   struct Thread {
@@ -42,6 +54,7 @@ class ProcessSampler {
   };
 
   void find_code();
+  void name_native_stacks(std::vector<ThreadSample>& samples, bool is_wanted);
   void note(const std::string& lack);
   // Says whether the thread is known not to have run since the last call.
   bool follow_schedule(pid_t id, Thread& thread);

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <fstream>
+#include <future>
 #include <random>
 
 #include "collectors/host/process_sampler.hpp"
@@ -41,7 +42,18 @@ void Sampler::admit(ThreadList::Entry entry) {
   }
 }
 
-void Sampler::run(const std::stop_token& stop) try {
+void Sampler::look(std::vector<ThreadList::Entry>& announced) try {
+  if (!failure_.empty() || clock_.now() >= control_->until.load()) return;
+  std::ranges::copy(control_->threads.take(), std::back_inserter(announced));
+  if (clock_.now() >= control_->from) {
+    for (const ThreadList::Entry entry : std::exchange(announced, {})) admit(entry);
+  }
+  std::erase_if(running_, [](const auto& each) { return !each.second->sample(); });
+} catch (const std::exception& error) {
+  failure_ = error.what();
+}
+
+void Sampler::run(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "sampler");
   // The program has been started already, and keeps its own limit.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -53,20 +65,63 @@ void Sampler::run(const std::stop_token& stop) try {
   // Uneven pauses cannot fall into step with a loop of the program.
   std::uniform_int_distribution<Nanos::rep> pause(sampling_period.count() * 3 / 4,
                                                   sampling_period.count() * 9 / 8);
-  while (!stop.stop_requested() && clock_.now() < control_->until.load()) {
-    std::ranges::copy(control_->threads.take(), std::back_inserter(announced));
-    if (clock_.now() >= control_->from) {
-      for (const ThreadList::Entry entry : std::exchange(announced, {})) admit(entry);
-    }
+  while (!stop.stop_requested()) {
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    const std::vector<std::function<void()>> errands =
+        lock ? std::exchange(errands_, {}) : decltype(errands_)();
+    lock = {};
+    for (const std::function<void()>& errand : errands) errand();
     const Nanos before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    std::erase_if(running_, [](const auto& each) { return !each.second->sample(); });
+    look(announced);
     // With many threads it looks less often, and takes a third of a core at most.
     const Nanos spent = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
     std::this_thread::sleep_for(
         std::max(Nanos(pause(random)) - spent, std::min(2 * spent, 10 * sampling_period)));
   }
-} catch (const std::exception& error) {
-  failure_ = error.what();
+}
+
+void Sampler::post(std::function<void()> errand) {
+  const std::scoped_lock lock(mutex_);
+  errands_.push_back(std::move(errand));
+}
+
+SampledProcesses Sampler::copy(Interval within, bool with_native_stacks) {
+  const auto task = std::make_shared<std::packaged_task<SampledProcesses()>>([=, this] {
+    SampledProcesses processes;
+    for (auto& [pid, sampler] : all_) processes.emplace(pid, sampler->copy(within, with_native_stacks));
+    return processes;
+  });
+  std::future<SampledProcesses> copied = task->get_future();
+  post([task] { (*task)(); });
+  return copied.get();
+}
+
+void Sampler::keep_only(std::vector<Interval> stretches) {
+  post([this, kept = std::move(stretches)] {
+    try {
+      drop_samples(kept);
+    } catch (const std::exception& error) {
+      failure_ = error.what();
+    }
+  });
+}
+
+// A sampler never forgets a stack, so one that has seen too many makes way for a new one.
+void Sampler::drop_samples(std::span<const Interval> kept) {
+  constexpr std::size_t most_stacks = 200'000;
+  for (auto& [pid, sampler] : running_) {
+    if (sampler->stacks() < most_stacks) continue;
+    const std::vector<pid_t> threads = sampler->threads();
+    sampler =
+        all_.emplace_back(pid, std::make_unique<ProcessSampler>(pid, clock_, with_stacks_)).second.get();
+    for (const pid_t thread : threads) sampler->watch(thread);
+  }
+  std::erase_if(all_, [&](const auto& each) {
+    each.second->keep_only(kept);
+    const auto running = running_.find(each.first);
+    return each.second->is_empty() && (running == running_.end() || running->second != each.second.get());
+  });
+  unseen_.clear();
 }
 
 SampledProcesses Sampler::finish() {

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -30,10 +33,19 @@ class Sampler {
   // Ends the sampling.
   SampledProcesses finish();
 
+  // For a watcher, while the sampling goes on. The sampler's own thread does the work, so that a caller of
+  // low priority never holds it up.
+  SampledProcesses copy(Interval within, bool with_native_stacks);
+  // From now on it keeps only the samples in these stretches.
+  void keep_only(std::vector<Interval> stretches);
+
  private:
   void run(const std::stop_token& stop);
   void admit(ThreadList::Entry entry);
   [[nodiscard]] bool is_recorded(pid_t pid) const;
+  void look(std::vector<ThreadList::Entry>& announced);
+  void drop_samples(std::span<const Interval> kept);
+  void post(std::function<void()> errand);
 
   std::string control_file_;  // the end of its path
   SpoolControl* control_;
@@ -43,6 +55,8 @@ class Sampler {
   std::map<pid_t, ProcessSampler*> running_;
   std::vector<pid_t> unseen_;
   std::string failure_;
+  std::mutex mutex_;
+  std::vector<std::function<void()>> errands_;
   std::jthread thread_;
 };
 

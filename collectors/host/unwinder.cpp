@@ -144,20 +144,19 @@ Maybe<StackId> Unwinder::stack_of(const Snapshot& snapshot) {
   return stack;
 }
 
-std::vector<Maybe<StackId>> Unwinder::name_stacks(StackTable& table) const {
-  std::map<Address, std::vector<CodeLine>> lines;
-  std::vector<Maybe<StackId>> named;
-  for (const auto& [caller, address] : calls_) {
-    const auto [entry, is_new] = lines.try_emplace(address);
+const std::vector<Maybe<StackId>>& Unwinder::name_stacks(StackTable& table) {
+  while (named_.size() < calls_.size()) {
+    const auto& [caller, address] = calls_[static_cast<StackId>(named_.size())];
+    const auto [entry, is_new] = lines_.try_emplace(address);
     for (const Modules::Line& line : is_new ? modules_->lines_at(address) : std::vector<Modules::Line>()) {
       entry->second.push_back({table.name(line.function), table.name(line.file),
                                static_cast<std::uint32_t>(line.line), table.name(line.module)});
     }
-    Maybe<StackId> stack = caller ? named[index_of(*caller)] : caller;
+    Maybe<StackId> stack = caller ? named_[index_of(*caller)] : caller;
     for (const CodeLine& line : entry->second) stack = table.call(stack, line);
-    named.push_back(stack);
+    named_.push_back(stack);
   }
-  return named;
+  return named_;
 }
 
 }  // namespace gpuwait::host

@@ -20,8 +20,9 @@ class Unwinder {
 
   // An id that only name_stacks() understands.
   Maybe<StackId> stack_of(const Snapshot& snapshot);
-  // For each of those ids, its stack in the table.
-  std::vector<Maybe<StackId>> name_stacks(StackTable& table) const;
+  // For each of those ids, its stack in the table, which must be the same one each time.
+  const std::vector<Maybe<StackId>>& name_stacks(StackTable& table);
+  [[nodiscard]] std::size_t stacks() const { return calls_.size(); }
 
  private:
   struct Walk {
@@ -44,6 +45,8 @@ class Unwinder {
   using Call = std::pair<Maybe<StackId>, Address>;
   Table<StackId, Call> calls_;
   Interner<StackId, Call> call_ids_{calls_};
+  std::map<Address, std::vector<CodeLine>> lines_;
+  std::vector<Maybe<StackId>> named_;
 };
 
 }  // namespace gpuwait::host

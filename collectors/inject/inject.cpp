@@ -27,6 +27,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos tick = 100ms;
+constexpr Nanos heartbeat = 250ms;
 constexpr Nanos between_clock_readings = 50ms;
 // For the work that was launched inside the window to end.
 constexpr Nanos grace = 1s;
@@ -123,7 +124,9 @@ class Guest {
     spool_.append(chunk);
   }
 
-  [[nodiscard]] bool is_over() const { return clock_.now() >= control_->until.load(); }
+  [[nodiscard]] bool is_over() const {
+    return clock_.now() >= control_->until.load() || (control_->is_full() && !control_->is_watched());
+  }
 
   void follow_window() {
     if (!closed_at_ && is_over()) closed_at_ = clock_.now();
@@ -163,8 +166,16 @@ class Guest {
       return;
     }
     if (closed_at_ && collector_->is_fragile()) return;  // only at the end can later kernels be told apart
-    const SpoolChunk chunk = take(&CuptiCollector::take_finished);
-    if (chunk.activity.records() > 0 || !chunk.devices.empty()) spool_.append(chunk);
+    // A buffer that CUPTI keeps for so long holds work that has not ended. Forcing it out shows which.
+    const bool is_stuck = control_->is_watched() && !collector_->is_fragile() &&
+                          collector_->longest_held() >= control_->hang_after;
+    const SpoolChunk chunk = take(is_stuck ? &CuptiCollector::take : &CuptiCollector::take_finished);
+    // A watcher also needs to hear that nothing happens.
+    if (chunk.activity.records() > 0 || !chunk.devices.empty() ||
+        (control_->is_watched() && clock_.now() >= next_heartbeat_)) {
+      spool_.append(chunk);
+      next_heartbeat_ = clock_.now() + heartbeat;
+    }
     // From here on CUPTI is the other user's, who may shut it down at any moment.
     if (unanswered_ >= most_unanswered && !collector_->is_fragile()) end({.problem = clash});
   }
@@ -221,6 +232,7 @@ class Guest {
   std::optional<bool> has_page_faults_;
   ClockWatcher sm_clocks_;
   Time next_reading_;
+  Time next_heartbeat_;
 };
 
 // Never destroyed: its thread runs until the process is gone.

@@ -7,7 +7,9 @@
 #include "collectors/record/spool_folder.hpp"
 #include "os/foreground.hpp"
 #include "os/output_files.hpp"
+#include "os/progress_line.hpp"
 #include "text/error.hpp"
+#include "text/units.hpp"
 #include "trace/store/file.hpp"
 
 namespace gpuwait {
@@ -16,9 +18,48 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-std::string expand_output_name(const std::string& pattern, const SpoolHead& process) {
+std::string why_no_trace(const Recording& recording, const RecordOptions& options) {
+  const bool has_end = options.window.end != Time::max();
+  if (recording.processes.empty() && !recording.losses.provenance.partial) {
+    return fmt::format(
+        "{} {} CUDA, so no trace was written. gpuwait cannot see a process that runs under another profiler "
+        "such as Nsight, as another user, without its environment, or after the command has ended.",
+        options.command.front(), has_end ? "has not used" : "never used");
+  }
+  return fmt::format(
+      "no GPU work was recorded{}, so no trace was written.",
+      has_end || options.window.start > Time{} ? " in the time that --delay and --duration chose" : "");
+}
+
+void save_traces(SpoolFolder& spool, const host::SampledProcesses& sampled, const std::string& pattern,
+                 const RecordOptions& options, bool started) {
+  if (!is_spool_folder(spool.path()))
+    throw RunError(spool.path().string() + " was removed while it held the records, so no trace was written");
+  spool.stop();
+  Recording recording = [&] {
+    ProgressLine progress(fmt::format("reading {} of records", format_bytes(spool.control().bytes)),
+                          ProgressLine::InLogs::shown);
+    return read_spool_folder(spool.path(), sampled, [&](double share) { progress.set_done(share); });
+  }();
+  std::map<std::string, std::vector<Trace>> files;
+  bool any_ops = false;
+  for (RecordedProcess& process : recording.processes) {
+    any_ops = any_ops || !process.trace.ops.empty();
+    files[expand_output_name(pattern, process.head)].push_back(std::move(process.trace));
+  }
+  if (files.empty()) files[""];
+  for (auto& [path, traces] : files) options.save(recording.merge(std::move(traces)), path);
+  if (any_ops) return;
+  if (started || !recording.processes.empty()) options.say(why_no_trace(recording, options));
+  if (fs::exists(pattern) && !fs::is_empty(pattern))
+    options.say(pattern + " is from an earlier run, and is unchanged");
+}
+
+}  // namespace
+
+std::string expand_output_name(const std::string& pattern, const SpoolHead& process, const char* flag) {
   const auto refusal = [&](const char* problem) {
-    return InputError(fmt::format("-o {}: {}", pattern, problem));
+    return InputError(fmt::format("{} {}: {}", flag, pattern, problem));
   };
   std::string name;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
@@ -51,41 +92,6 @@ void refuse_another_profiler() {
                   injected));
 }
 
-std::string why_no_trace(const Recording& recording, const RecordOptions& options) {
-  const bool has_end = options.window.end != Time::max();
-  if (recording.processes.empty() && !recording.losses.provenance.partial) {
-    return fmt::format(
-        "{} {} CUDA, so no trace was written. gpuwait cannot see a process that runs under another profiler "
-        "such as Nsight, as another user, without its environment, or after the command has ended.",
-        options.command.front(), has_end ? "has not used" : "never used");
-  }
-  return fmt::format(
-      "no GPU work was recorded{}, so no trace was written.",
-      has_end || options.window.start > Time{} ? " in the time that --delay and --duration chose" : "");
-}
-
-void save_traces(SpoolFolder& spool, const host::SampledProcesses& sampled, const std::string& pattern,
-                 const RecordOptions& options, bool started) {
-  if (!is_spool_folder(spool.path()))
-    throw RunError(spool.path().string() + " was removed while it held the records, so no trace was written");
-  spool.stop();
-  Recording recording = read_spool_folder(spool.path(), sampled);
-  std::map<std::string, std::vector<Trace>> files;
-  bool any_ops = false;
-  for (RecordedProcess& process : recording.processes) {
-    any_ops = any_ops || !process.trace.ops.empty();
-    files[expand_output_name(pattern, process.head)].push_back(std::move(process.trace));
-  }
-  if (files.empty()) files[""];
-  for (auto& [path, traces] : files) options.save(recording.merge(std::move(traces)), path);
-  if (any_ops) return;
-  if (started || !recording.processes.empty()) options.say(why_no_trace(recording, options));
-  if (fs::exists(pattern) && !fs::is_empty(pattern))
-    options.say(pattern + " is from an earlier run, and is unchanged");
-}
-
-}  // namespace
-
 void record_program(const RecordOptions& options) {
   const SpoolHead self = SpoolHead::here();
   const std::string pattern = options.output.value_or(new_output_name(
@@ -109,11 +115,17 @@ void record_program(const RecordOptions& options) {
   // Beside the output, because a temporary folder is often in memory.
   const HostClock clock = HostClock::starting_now();
   std::optional<SpoolFolder> spool(std::in_place, fs::path(path).replace_filename("gpuwait-spool-"), clock,
-                                   options.window, options.detail);
+                                   options.window, options.detail, options.most_bytes);
   Foreground program(options.command, spool.value().environment(library));
   std::optional<host::Sampler> sampler;
   if (options.detail == Detail::full) sampler.emplace(spool->path(), spool->control(), options.with_stacks);
-  while (!program.wait(50ms) && clock.now() < options.window.end) {
+  while (!program.wait(50ms) && clock.now() < options.window.end && !spool->control().is_full()) {
+  }
+  if (spool->control().is_full() && !program.wait(0s)) {
+    options.say(fmt::format(
+        "the records have reached {} after {}, so the recording ends here and the program goes on. "
+        "--max-spool raises the cap, and gpuwait watch needs none",
+        format_bytes(options.most_bytes), format_time(clock.now().time_since_epoch())));
   }
 
   const bool started = !program.failed_to_start();

@@ -1,6 +1,8 @@
 #include "collectors/record/spool_folder.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <csignal>
@@ -20,19 +22,21 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
+}  // namespace
+
 std::vector<fs::path> spools_in(const fs::path& folder) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.is_regular_file() && entry.path().filename().string().starts_with(spool_prefix))
+    if (entry.is_regular_file() && entry.path().filename().string().starts_with(spool_prefix) &&
+        !entry.path().has_extension())
       files.push_back(entry.path());
   }
   std::ranges::sort(files);
   return files;
 }
 
-}  // namespace
-
-SpoolFolder::SpoolFolder(const fs::path& stem, HostClock clock, Interval window, Detail detail)
+SpoolFolder::SpoolFolder(const fs::path& stem, HostClock clock, Interval window, Detail detail,
+                         std::int64_t most_bytes)
     : path_(fs::absolute(stem).string() + "XXXXXX"), clock_(clock) {
   if (mkdtemp(path_.data()) == nullptr) check_system(-1, ("making the folder " + path_).c_str());
   std::ofstream(path() / control_name) << std::string(sizeof(SpoolControl), '\0');
@@ -41,6 +45,9 @@ SpoolFolder::SpoolFolder(const fs::path& stem, HostClock clock, Interval window,
     fs::remove_all(path_);
     throw RunError(path_ + ": cannot keep records there; is the disk full?");
   }
+  lock_ = Descriptor(open((path() / control_name).c_str(), O_RDWR | O_CLOEXEC));
+  flock(lock_.get(), LOCK_EX);
+  control_->most_bytes = most_bytes;
   control_->origin = clock.origin();
   control_->unix_time = read_clock(CLOCK_REALTIME) - clock.now().time_since_epoch();
   control_->boot = std::hash<std::string>{}(SpoolHead::here().boot);
@@ -93,18 +100,28 @@ bool is_spool_folder(const fs::path& path) {
   return fs::is_regular_file(path / control_name, ignored);
 }
 
-Recording read_spool_folder(const fs::path& folder, const host::SampledProcesses& sampled) {
+Recording read_spool_folder(const fs::path& folder, const host::SampledProcesses& sampled,
+                            const std::function<void(double)>& on_progress) {
   const SpoolControl::Viewed control = SpoolControl::view(folder);
   if (!control)
     throw InputError(folder.string() +
                      ": its control file cannot be read, or is from another version of gpuwait");
+  if (control->is_watched())
+    throw InputError(folder.string() + ": this is the working folder of gpuwait watch, and holds no trace");
+  std::int64_t ops_seen = 0;
   // Taken first, since a process may still be writing.
   const std::int64_t ops_written = control->ops;
   std::int64_t ops_read = 0;
   Recording recording;
   for (const fs::path& file : spools_in(folder)) {
     try {
-      std::optional<RecordedProcess> process = assemble_spool(file, *control);
+      std::optional<RecordedProcess> process = assemble_spool(file, *control, [&](const SpoolChunk& chunk) {
+        // Each chunk is read twice.
+        ops_seen += std::ssize(chunk.activity.ops);
+        if (on_progress)
+          on_progress(
+              std::min(static_cast<double>(ops_seen) / static_cast<double>(2 * ops_written + 1), 1.0));
+      });
       if (!process) continue;
       check_invariants(process->trace);
       for (auto [each, end] = sampled.equal_range(process->head.pid); each != end; ++each)
@@ -142,6 +159,9 @@ Recording read_spool_folder(const fs::path& folder, const host::SampledProcesses
   if (control->records_unwritten > 0 || control->processes_unwritten > 0) {
     provenance.partial = "records were lost, because the disk was full or a file could not grow";
   }
+  if (control->is_full() && !provenance.partial)
+    provenance.partial = fmt::format("the recording ended when its records reached {} (--max-spool)",
+                                     format_bytes(control->most_bytes));
   if (control->from > Time{}) {
     provenance.notes.push_back(fmt::format(
         "Recording began after {}. Work launched before then is not in the trace, even if it ran later.",

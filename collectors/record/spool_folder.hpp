@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "collectors/host/sampler.hpp"
-#include "collectors/record/spool_reader.hpp"
+#include "collectors/record/assemble.hpp"
+#include "os/descriptor.hpp"
 
 namespace gpuwait {
 
@@ -16,7 +17,7 @@ class SpoolFolder {
  public:
   // The folder's name is `stem` and six more characters. Throws a RunError if it cannot be made.
   SpoolFolder(const std::filesystem::path& stem, HostClock clock, Interval window,
-              Detail detail = Detail::full);
+              Detail detail = Detail::full, std::int64_t most_bytes = INT64_MAX);
   SpoolFolder(const SpoolFolder&) = delete;
   SpoolFolder& operator=(const SpoolFolder&) = delete;
   ~SpoolFolder();
@@ -36,6 +37,7 @@ class SpoolFolder {
   std::string path_;
   HostClock clock_;
   SpoolControl::Mapped control_;
+  Descriptor lock_;  // see is_attended()
   bool kept_ = false;
 };
 
@@ -48,10 +50,14 @@ struct Recording {
   [[nodiscard]] Trace merge_all() &&;
 };
 
+// The files that hold a process's head, in the order of their names.
+std::vector<std::filesystem::path> spools_in(const std::filesystem::path& folder);
+
 bool is_spool_folder(const std::filesystem::path& path);
 
 // Also reads the folder that a killed recorder left behind. A damaged file is counted and left out.
-Recording read_spool_folder(const std::filesystem::path& folder, const host::SampledProcesses& sampled = {});
+Recording read_spool_folder(const std::filesystem::path& folder, const host::SampledProcesses& sampled = {},
+                            const std::function<void(double)>& on_progress = {});
 
 // The library to inject, which is installed beside the program. Throws a RunError if it is not there.
 std::filesystem::path injection_library();

@@ -7,6 +7,7 @@
 #include "collectors/cupti/spool.hpp"
 #include "trace/trace.hpp"
 
+// A damaged file is a RunError.
 namespace gpuwait {
 
 // Calls `visit` with each whole chunk of a process's file, which may still be growing. Absent if the process
@@ -14,12 +15,9 @@ namespace gpuwait {
 std::optional<SpoolHead> read_spool(const std::filesystem::path& file,
                                     const std::function<void(SpoolChunk&)>& visit);
 
-struct RecordedProcess {
-  SpoolHead head;
-  Trace trace;  // has no process if it did no GPU work
-  std::int64_t ops_read = 0;
-};
+std::optional<SpoolHead> read_spool_head(const std::filesystem::path& file);
 
-std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file, const SpoolControl& control);
+// Of a watched process. Absent until all of it has been written.
+std::optional<SpoolChunk> read_chunk(const std::filesystem::path& file);
 
 }  // namespace gpuwait

@@ -241,7 +241,8 @@ std::string remedy_of(const Analysis& analysis, const PathProfile& profile, cons
   const Op* op = bottleneck.longest.op;
   if (bottleneck.reason == Reason::launch_bound && op != nullptr && op->in_graph)
     return "one graph for the whole job, with fewer and larger nodes";
-  return std::string(remedy_in(framework_of(analysis.trace()), bottleneck.reason));
+  return (needs_syncs_gone(analysis, profile, bottleneck) ? "fewer syncs first, and then " : "") +
+         std::string(remedy_in(framework_of(analysis.trace()), bottleneck.reason));
 }
 
 Statement statement_of(const Report& report, const PathProfile& profile, const Bottleneck& bottleneck) {

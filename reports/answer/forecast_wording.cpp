@@ -14,11 +14,12 @@ namespace gpuwait {
 namespace {
 
 std::string advice_for(const Change& change, Framework framework) {
-  if (change.kind == Change::Kind::mps) return "MPS for both processes";
+  if (change.kind == Change::Kind::mps) return "MPS for all the processes";
   if (change.kind == Change::Kind::split)
     return fmt::format("blocks {} times shorter in the other work", change.amount);
   if (change.kind == Change::Kind::sms)
     return fmt::format("{} SMs of its own, in a green context", change.amount);
+  if (change.amount == Change::low_priority) return "a lower one for the other work";
   return fmt::format("a stream of higher priority for this work: {}", priority_in(framework));
 }
 
@@ -69,6 +70,12 @@ bool is_predicted_useless(const Analysis& analysis, const PathProfile& profile,
                           const Bottleneck& bottleneck) {
   const Forecasts::Forecast* forecast = forecast_of(analysis, profile, bottleneck);
   return forecast != nullptr && forecast->best == nullptr;
+}
+
+bool needs_syncs_gone(const Analysis& analysis, const PathProfile& profile, const Bottleneck& bottleneck) {
+  const Forecasts::Forecast* forecast = forecast_of(analysis, profile, bottleneck);
+  return forecast != nullptr && forecast->best != nullptr &&
+         is_without(forecast->best->changes, Reason::sync);
 }
 
 std::string outlook_sentences(const Analysis& analysis, const PathProfile& profile,

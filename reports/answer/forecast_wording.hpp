@@ -15,6 +15,9 @@ std::optional<std::string> predicted_remedy(const Analysis& analysis, const Path
 // Whether every change that fits the bottleneck was tried, and is predicted to gain nothing.
 bool is_predicted_useless(const Analysis& analysis, const PathProfile& profile, const Bottleneck& bottleneck);
 
+// Whether its remedy is predicted to help much only once the job's syncs are gone.
+bool needs_syncs_gone(const Analysis& analysis, const PathProfile& profile, const Bottleneck& bottleneck);
+
 // How long a job would take without the bottleneck, and with its remedy where that can be predicted.
 std::string outlook_sentences(const Analysis& analysis, const PathProfile& profile,
                               const Bottleneck& bottleneck);

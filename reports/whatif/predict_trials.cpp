@@ -15,6 +15,7 @@ namespace {
 
 // So many bottlenecks of a set get changes of their own.
 constexpr std::size_t most_bottlenecks_tried = 4;
+constexpr std::size_t most_sets_tried = 3;
 
 std::vector<std::optional<TrialId>> shared_trials(const Trace& trace) {
   std::vector<std::optional<TrialId>> trials;
@@ -25,20 +26,14 @@ std::vector<std::optional<TrialId>> shared_trials(const Trace& trace) {
   return trials;
 }
 
-void try_what_fits(TrialPredictions& trial) {
-  const Report& report = *trial.numbers.report;
-  const std::vector<Workload::Party>& parties = trial.what_if->workload().parties;
-  for (const PathProfile* profile : profiles_of(report)) {
-    if (trial.focus != nullptr || std::ranges::count(parties, profile->set, &Workload::Party::set) == 0)
-      continue;
-    trial.focus = profile->set;
-    std::set<std::string> tried;
-    for (const Bottleneck& each : std::span(profile->bottlenecks)
-                                      .first(std::min(profile->bottlenecks.size(), most_bottlenecks_tried))) {
-      for (std::vector<Change>& changes : changes_for(*report.analysis, *profile, each)) {
-        if (tried.insert(text_of(changes)).second)
-          trial.predictions.push_back(trial.what_if->predict(std::move(changes)));
-      }
+void try_what_fits(TrialPredictions& trial, const PathProfile& profile) {
+  trial.focus = profile.set;
+  std::set<std::string> tried;
+  for (const Bottleneck& each :
+       std::span(profile.bottlenecks).first(std::min(profile.bottlenecks.size(), most_bottlenecks_tried))) {
+    for (std::vector<Change>& changes : changes_for(*trial.numbers.report->analysis, profile, each)) {
+      if (tried.insert(text_of(changes)).second)
+        trial.predictions.push_back(trial.what_if->predict(std::move(changes)));
     }
   }
   std::ranges::stable_sort(trial.predictions, std::greater{}, [&](const Prediction& each) {
@@ -49,14 +44,24 @@ void try_what_fits(TrialPredictions& trial) {
   if (trial.predictions.empty()) trial.predictions.push_back(trial.what_if->predict({}));
 }
 
+void append_what_fits(const TrialPredictions& trial, std::vector<TrialPredictions>& all) {
+  const std::size_t before = all.size();
+  for (const PathProfile* profile : profiles_of(*trial.numbers.report)) {
+    const bool is_party =
+        std::ranges::count(trial.what_if->workload().parties, profile->set, &Workload::Party::set) > 0;
+    if (is_party &&
+        (all.size() == before || (!is_healthy(*profile) && all.size() < before + most_sets_tried)))
+      try_what_fits(all.emplace_back(trial), *profile);
+  }
+  if (all.size() == before) all.emplace_back(trial).predictions.push_back(trial.what_if->predict({}));
+}
+
 // The party that a change names, or else the one that explain is about.
 const JobSet* focus_of(const TrialPredictions& trial, std::span<const Change> changes) {
   const std::vector<Workload::Party>& parties = trial.what_if->workload().parties;
   for (const Change& change : changes) {
     for (const Workload::Party& party : parties) {
-      if (change.takes_name() && party.set->name == change.subject &&
-          !(change.kind == Change::Kind::priority && change.amount == Change::low_priority))
-        return party.set;
+      if (change.takes_name() && party.set->name == change.subject) return party.set;
     }
   }
   if (parties.size() > 1 && !parties[1].is_other_work) {
@@ -91,21 +96,22 @@ std::vector<TrialPredictions> predict_trials(std::span<const Report> reports,
   std::vector<TrialPredictions> trials;
   for (const Numbering& numbers : number_reports(reports)) {
     for (const std::optional<TrialId> trial : shared_trials(numbers.report->trace()))
-      trials.push_back({numbers, std::make_unique<WhatIf>(*numbers.report->analysis, trial, survey), nullptr,
+      trials.push_back({numbers, std::make_shared<WhatIf>(*numbers.report->analysis, trial, survey), nullptr,
                         changes.empty()});
   }
   for (const Change& change : changes) {
     if (change.takes_name() || change.takes_pattern()) require_subject(change, trials);
   }
+  std::vector<TrialPredictions> all;
   for (TrialPredictions& trial : trials) {
     if (changes.empty()) {
-      try_what_fits(trial);
+      append_what_fits(trial, all);
     } else {
       trial.focus = focus_of(trial, changes);
-      trial.predictions.push_back(trial.what_if->predict(changes));
+      all.emplace_back(trial).predictions.push_back(trial.what_if->predict(changes));
     }
   }
-  return trials;
+  return all;
 }
 
 }  // namespace gpuwait

@@ -82,6 +82,11 @@ std::string obstacle_text(const Trace& trace, const Prediction& prediction) {
       return "some work already has SMs of its own, and the trace does not say how many";
     case Obstacle::no_sms_left:
       return "the partitions would leave no SM for any other work";
+    case Obstacle::grid_too_large:
+      return "a cooperative grid would no longer fit on its SMs at once, so its launch would fail";
+    case Obstacle::no_evidence:
+      return "this trace cannot show time of that reason, which counts as host_code or compute in it. "
+             "gpuwait record keeps the evidence";
     case Obstacle::unmatched_ranks:
       return "only the other ranks' traces can tell a transfer from a wait for them; name those too";
     case Obstacle::no_such_work:
@@ -132,6 +137,8 @@ std::string premise_text(Premise premise, const Model& model, const Prediction& 
       return "Some work runs as if it had SMs of its own, which the trace does not state (fitted).";
     case Premise::by_clock:
       return "Jobs that do not follow each other come by the clock.";
+    case Premise::after_pauses:
+      return "Each job comes a pause after the one before has ended, and not by the clock.";
     case Premise::fixed_collectives:
       break;
   }

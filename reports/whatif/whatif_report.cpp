@@ -69,7 +69,8 @@ Statement statement_about(const TrialPredictions& trial, const Prediction& predi
     std::string text = fmt::format("{} would take {}, {}", title_in(trace, *each, !first.empty()),
                                    predicted_text(each->mean()), gain_text(each->mean()));
     if (const Outlook::Figure& tail = each->figures.back();
-        first.empty() && each->jobs - each->jobs_left_out >= enough_for_tails)
+        first.empty() && each->jobs - each->jobs_left_out >= enough_for_tails &&
+        std::abs(tail.gain()) >= least_predicted_gain)
       text +=
           fmt::format("; at p99, {} in place of {}", format_time(tail.predicted), format_time(tail.measured));
     if (first.empty() && each->jobs_left_out * 5 > each->jobs)
@@ -85,6 +86,18 @@ std::vector<std::string> premises_in(const Model& model, const Prediction& predi
   for (const Premise premise : prediction.premises)
     sentences.push_back(premise_text(premise, model, prediction));
   return sentences;
+}
+
+// Whether some of its changes alone gain as much.
+bool is_padded(const TrialPredictions& trial, const Prediction& whole) {
+  return std::ranges::any_of(trial.predictions, [&](const Prediction& part) {
+    const auto is_in_whole = [&](const Change& change) {
+      return std::ranges::count(whole.changes, change) > 0;
+    };
+    return part.changes.size() < whole.changes.size() && std::ranges::all_of(part.changes, is_in_whole) &&
+           part.of(*trial.focus) != nullptr &&
+           part.of(*trial.focus)->mean().predicted <= whole.of(*trial.focus)->mean().predicted * 11 / 10;
+  });
 }
 
 Section predictions_section(const TrialPredictions& trial) {
@@ -105,9 +118,12 @@ Section predictions_section(const TrialPredictions& trial) {
       useless.push_back(text_of(each.changes));
       continue;
     }
+    if (own != nullptr && is_padded(trial, each)) continue;
     Statement& statement = section.statements.emplace_back(statement_about(trial, each));
-    if (trial.were_chosen)
-      statement.sentence = fmt::format("{}. {}", section.statements.size(), statement.sentence);
+    if (own != nullptr)
+      statement.sentence =
+          (own->mean().gain() < 0 ? "Harmful: " : fmt::format("{}. ", section.statements.size())) +
+          statement.sentence;
   }
   if (!useless.empty())
     section.statements.push_back({"These would do nothing for it: " + joined(useless, "; ") + '.'});
@@ -116,27 +132,26 @@ Section predictions_section(const TrialPredictions& trial) {
 
 void print_for_people(std::ostream& out, std::span<const TrialPredictions> trials) {
   std::vector<Section> sections;
-  std::vector<std::string> premises;
   const bool has_several = trials.front().numbers.report != trials.back().numbers.report;
   for (const TrialPredictions& trial : trials) {
     const Report& report = *trial.numbers.report;
     const bool is_first = &trial == &trials.front() || (&trial - 1)->numbers.report != &report;
     std::vector<std::string> lead =
         is_first ? warnings_of(report, Notes::left_out) : std::vector<std::string>();
-    lead.push_back(measured_sentence(trial));
+    if (is_first || (&trial - 1)->what_if != trial.what_if) lead.push_back(measured_sentence(trial));
     std::erase(lead, "");
     sections.push_back(
         {.heading = has_several && is_first ? report.path + ':' : "", .paragraphs = lead, .indent = {0, 0}});
     sections.push_back(predictions_section(trial));
+    std::vector<std::string> premises;
     for (const Prediction& prediction : trial.predictions) {
       for (const std::string& sentence : premises_in(trial.what_if->model(), prediction)) {
         if (std::ranges::count(premises, sentence) == 0) premises.push_back(sentence);
       }
     }
+    if (!premises.empty())
+      sections.push_back({.heading = "This takes for granted:", .paragraphs = premises, .indent = {2, 4}});
   }
-  if (!premises.empty())
-    sections.push_back(
-        {.heading = "The predictions take for granted:", .paragraphs = premises, .indent = {2, 4}});
   print_sections(out, sections);
 }
 

@@ -9,10 +9,11 @@
 
 namespace gpuwait {
 
-// The predictions for one trial, or for a trace that has no trials.
+// The predictions for one trial, or for a trace that has no trials. Where gpuwait chooses the changes, a
+// trial has one of these for each set of jobs that is held up.
 struct TrialPredictions {
   Numbering numbers;
-  std::unique_ptr<WhatIf> what_if;
+  std::shared_ptr<WhatIf> what_if;
   const JobSet* focus = nullptr;        // the jobs that the changes are meant to help
   bool were_chosen = false;             // by gpuwait, for the bottlenecks; they are then ranked
   std::vector<Prediction> predictions;  // at least one, which may have no changes

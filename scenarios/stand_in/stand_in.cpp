@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/path/bottlenecks.hpp"
+#include "analysis/ranks/collectives.hpp"
 #include "analysis/replay/kernel_times.hpp"
 #include "scenarios/stand_in/typical_job.hpp"
 #include "text/error.hpp"
@@ -41,13 +42,26 @@ class StandInWriter {
         workload_(workload_of(analysis, std::nullopt, {}, most_ops_read)) {}
 
   std::string write() {
+    if (!analysis_.collectives().all().empty())
+      throw InputError(
+          "--scenario: these ranks wait for each other in collectives, which a scenario cannot stand in for; "
+          "`gpuwait whatif` can replay them");
     choose_tasks();
     if (tasks_.empty())
       throw InputError(
           "--scenario: the trace has no jobs whose kernels have their launches, their shapes and their GPU's "
           "limits; record the program with `gpuwait record`");
     write_head();
-    if (tasks_.size() > 1) write_cases();
+    if (tasks_.size() > 1) {
+      write_cases();
+    } else if (has_processes()) {
+      put("\n[params]\nmps = [false, true]\n");
+    }
+    for (const StandInTask& task : tasks_) {
+      if (task.job.processes > 1)
+        put("\n[[process]]\nname = \"{}\"\ncopies = {}\n", task.process,
+            std::min<std::int64_t>(task.job.processes, 16));
+    }
     for (const StandInTask& task : tasks_) write_task(task);
     return text_;
   }
@@ -98,6 +112,7 @@ class StandInWriter {
           processes.try_emplace(trace_.streams[task.largest->op->stream].process, processes.size())
               .first->second;
       task.process = process == 0 ? "main" : fmt::format("process-{}", process + 1);
+      if (task.job.processes > 1) task.process = task.name + "-process";
     }
   }
 
@@ -152,6 +167,9 @@ class StandInWriter {
         tasks_.size() > 1 ? " beside the other work, and what helps" : "",
         std::chrono::ceil<std::chrono::seconds>(duration).count());
     if (has_processes()) put("mps = \"$mps\"\n");
+    if (tasks_.size() == 1 && !has_processes() && tasks_.front().job.threads == 1)
+      put("# No other thread used that GPU, so nothing competes here. Waits among one thread's own streams "
+          "are left out.\n");
   }
 
   void write_cases() {

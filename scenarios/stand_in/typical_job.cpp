@@ -21,7 +21,7 @@ class TypicalSteps {
       const bool is_copy =
           work.engine == Workload::Engine::upload || work.engine == Workload::Engine::download;
       if (is_copy ? work.op->bytes > std::int64_t{0}
-                  : runs_on_sms(*work.op) && workload.footprint_of(analysis.trace(), *work.op))
+                  : work.engine == Workload::Engine::sms && workload.footprint_of(analysis.trace(), *work.op))
         own_times_[work.op] =
             std::chrono::duration_cast<Nanos>(work.op->ran.length() * double{work.solo_share});
     }
@@ -92,12 +92,17 @@ TypicalJob typical_job_of(const Analysis& analysis, const Workload& workload, st
   TypicalJob typical{.is_by_clock = workload.parties[party].is_by_clock};
   std::vector<const TimedJob*> jobs;
   std::set<std::uint32_t> owners;
+  std::set<ProcessId> processes;
   std::vector<double> waits;
   std::int64_t ahead = 0;
   for (const Workload::Job& job : workload.jobs) {
-    if (job.party != party) continue;
+    const std::span<const Op* const> ops = job.measured->ops;
+    if (job.party != party || (!ops.empty() && analysis.trace().streams[ops.front()->stream].device !=
+                                                   workload.parties[party].device))
+      continue;
     jobs.push_back(job.measured);
     owners.insert(job.owner);
+    processes.insert(job.measured->thread.process);
     if (!job.previous) continue;
     const TimedJob& previous = *workload.jobs[*job.previous].measured;
     ahead += job.measured->release < previous.time.end ? 1 : 0;
@@ -105,7 +110,8 @@ TypicalJob typical_job_of(const Analysis& analysis, const Workload& workload, st
     const Nanos wait = job.measured->release - (typical.is_by_clock ? previous.release : previous.time.end);
     waits.push_back(static_cast<double>(std::max(wait, Nanos{}).count()));
   }
-  typical.threads = std::ssize(owners);
+  typical.processes = std::ssize(processes);
+  typical.threads = std::ssize(owners) / typical.processes;
   typical.runs_ahead = ahead * 2 > std::ssize(waits) ||
                        jobs.front()->close < jobs.front()->time.end - jobs.front()->time.length() / 2;
   double mean = 0;

@@ -16,8 +16,9 @@ struct TypicalJob {
 
   std::vector<Step> steps;
   Nanos host_after{};  // once the GPU has finished
-  std::int64_t threads = 1;
-  bool runs_ahead = false;  // a job is launched before the last has ended
+  std::int64_t processes = 1;
+  std::int64_t threads = 1;  // in each
+  bool runs_ahead = false;   // a job is launched before the last has ended
   bool is_by_clock = false;
   // From one release to the next if they come by the clock, and otherwise from a job's end.
   Nanos mean_wait{};

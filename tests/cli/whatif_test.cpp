@@ -63,6 +63,8 @@ TEST(WhatIf, ForeseesWhatFixesGaveRealPrograms) {
   expect_twin_foreseen(twin("pin"), "pinned", twin("pin-fixed"));
   expect_twin_foreseen(twin("gc"), "without=gc", twin("gc-fixed"));
   expect_twin_foreseen(twin("colocate"), "priority=request:high", twin("colocate-fixed"));
+  const nlohmann::json lowered = row_in(predictions(twin("colocate-fixed"), "priority=request:low"), "mean");
+  EXPECT_NEAR(lowered.at("predicted_ns"), 13.5e6, 0.15 * (13.5e6 - 2e6));
 }
 
 TEST(WhatIf, ForeseesOnePointOfAScenarioFromAnother) {
@@ -98,7 +100,7 @@ TEST_F(WhatIfOnPrograms, ForeseesTheTwins) {
 TEST(WhatIf, RanksWhatFitsAndNamesWhatDoesNothingOrHarms) {
   const std::string text = said_by({"whatif", twin("cross")});
   EXPECT_THAT(text, HasSubstr("Predicted, not measured: 1. mps + sms=urgent:8: urgent would take"));
-  EXPECT_THAT(text, testing::ContainsRegex("mps: urgent would take [^;]* times as long"));
+  EXPECT_THAT(text, testing::ContainsRegex("Harmful: mps: urgent would take [^;]* times as long"));
   EXPECT_THAT(text, HasSubstr("These would do nothing for it: priority=urgent:high."));
   EXPECT_THAT(text, testing::ContainsRegex("A time slice lasts 2.[01][0-9] ms .from the trace."));
 }
@@ -111,7 +113,26 @@ TEST(WhatIf, ExplainOffersOnlyWhatIsPredictedToHelp) {
   const nlohmann::json found = nlohmann::json::parse(
       run_gpuwait({"explain", twin("cross"), "--task", "urgent", "--format", "json"}).out)["traces"][0];
   for (const nlohmann::json& each : {found["bottlenecks"][0], found["findings"][0]})
-    EXPECT_THAT(each.at("remedy").get<std::string>(), HasSubstr("MPS for both processes, and"));
+    EXPECT_THAT(each.at("remedy").get<std::string>(), HasSubstr("MPS for all the processes, and"));
+}
+
+TEST(WhatIf, GainsNoMoreThanThereIsToGain) {
+  const std::string kept = GPUWAIT_SOURCE "/tests/recordings/";
+  const auto mean_with = [&](const char* trace, const char* change) {
+    return row_in(predictions(kept + trace, change), "mean").at("predicted_ns");
+  };
+  EXPECT_NEAR(mean_with("ranks/pipeline.gpuwait.gz", "without=straggler"), 3.85e6, 0.1e6);
+  EXPECT_GT(mean_with("whatif/pin.gpuwait.gz", "pinned=1GB/s"), 48 << 20);
+  // Copies of one task are not told to split themselves, or to be alone together.
+  EXPECT_THAT(said_by({"explain", kept + "time-slicing.gpuwait"}),
+              AllOf(HasSubstr("Try: MPS for all the processes ("), Not(HasSubstr("shorter"))));
+  EXPECT_THAT(said_by({"whatif", kept + "time-slicing.gpuwait"}),
+              AllOf(HasSubstr("without=contention: work would"), Not(HasSubstr("alone="))));
+  EXPECT_THAT(said_by({"whatif", kept + "causes/copy_engine.gpuwait.gz"}), HasSubstr("alone=app: app would"));
+  EXPECT_THAT(said_by({"whatif", kept + "holds/groups.gpuwait.gz", "--change", "sms=app:8"}),
+              HasSubstr("its launch would fail"));
+  EXPECT_THAT(said_by({"whatif", kept + "programs/torch-gc.gpuwait.gz", "--change", "without=gc"}),
+              HasSubstr("No prediction can be made: this trace cannot show"));
 }
 
 TEST(WhatIf, SaysWhereEachConstantIsFrom) {
@@ -158,6 +179,10 @@ TEST(StandIn, IsAScenarioWithTheRemediesAndNoneOfTheProgramsCode) {
     ASSERT_TRUE(run_gpuwait({"export", twin(name), "--scenario", file}).exited(0));
     EXPECT_THAT(said_by({"run", file, "--dry-run"}), HasSubstr("status 0")) << name;
   }
+  const std::string processes = folder / "processes.toml";
+  run_gpuwait({"export", GPUWAIT_SOURCE "/tests/recordings/holds/three-under-cupti-13.2.gpuwait.gz",
+               "--scenario", processes});
+  EXPECT_THAT(said_by({"run", processes, "--dry-run"}), AllOf(HasSubstr("mps=true"), HasSubstr("-process")));
   std::ostringstream text;
   text << std::ifstream(folder / "colocate.toml").rdbuf();
   EXPECT_THAT(text.str(),

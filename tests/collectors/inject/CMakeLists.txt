@@ -11,6 +11,7 @@ endfunction()
 stand_in(stand_in_driver driver cuda 1)
 stand_in(stand_in_cupti cupti cupti 13)
 stand_in(old_cupti old-cupti cupti 13)
+stand_in(fast_clock clock fast_clock 1)
 target_link_libraries(stand_in_cupti PRIVATE stand_in_driver)
 
 add_library(guest_steps SHARED guest_steps.cpp)
@@ -23,13 +24,13 @@ set_target_properties(cuda_guest PROPERTIES BUILD_RPATH "")
 target_link_libraries(cuda_guest PRIVATE guest_steps gpuwait_options)
 target_compile_options(cuda_guest PRIVATE -g)
 gpuwait_optimize(cuda_guest -O0)
-add_dependencies(cuda_guest stand_in_cupti old_cupti gpuwait)
+add_dependencies(cuda_guest stand_in_cupti old_cupti fast_clock gpuwait)
 
-foreach(name check record sampler)
+foreach(name check record sampler watch watch_faults)
   add_test(NAME inject.${name} COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v ${name}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(inject.${name} PROPERTIES LABELS inject TIMEOUT 600
                        ENVIRONMENT GPUWAIT_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
 # Beside other tests their programs would wait for a core, and be told so.
-set_tests_properties(inject.check inject.sampler PROPERTIES RUN_SERIAL ON)
+set_tests_properties(inject.check inject.sampler inject.watch PROPERTIES RUN_SERIAL ON)

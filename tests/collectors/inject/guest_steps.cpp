@@ -185,6 +185,48 @@ void launch_every_10_ms(int count) {
   }
 }
 
+// Each has a range around three kernels and a sync. `work` comes between the first two.
+void serve(int count, const std::function<void()>& work = [] {}) {
+  for (int done = 0; done < count; ++done) {
+    mark(CUPTI_ACTIVITY_FLAG_MARKER_START);
+    launch(1);
+    work();
+    launch(2);
+    synchronize();
+    mark(CUPTI_ACTIVITY_FLAG_MARKER_END);
+    std::this_thread::sleep_for(300us);
+  }
+}
+
+void use_new_stream(int priority) {
+  static std::uint32_t last = 100;
+  CUpti_ActivityStream made{};
+  made.kind = CUPTI_ACTIVITY_KIND_STREAM;
+  made.contextId = context;
+  made.streamId = stream = ++last;
+  made.priority = static_cast<std::uint32_t>(priority);
+  made.flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING;
+  report(made);
+}
+
+// By CUPTI's clock, which a test may speed up.
+void serve_for(Nanos time, bool on_new_streams) {
+  for (const std::uint64_t end = now() + time.count(); now() < end;) {
+    for (int i = 0; on_new_streams && i < 5; ++i) use_new_stream(0);
+    serve(1);
+  }
+}
+
+// As the launch does that fills CUPTI's buffer on the GPU.
+void launch_with_stall() {
+  const std::uint64_t start = now();
+  std::this_thread::sleep_for(5ms);
+  LaterKernel kernel{};
+  kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  kernel.name = "_Z4stepPf";
+  enqueue(kernel, report_call(start, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel), 2us);
+}
+
 // The child stops itself until end_child().
 void fork_child() {
   if (fork() == 0) {
@@ -271,6 +313,15 @@ extern "C" void guest_step(const char* text) {
       {"other-library", [](int group) { call_nccl("other", 5, group); }},
       {"launch-nccl",
        [](int) { launch(1, 2us, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, "ncclDevKernel_Generic"); }},
+      {"serve", [](int count) { serve(count); }},
+      {"serve-ms", [](int length) { serve_for(milliseconds(length), false); }},
+      {"serve-hours", [](int length) { serve_for(std::chrono::hours(length), true); }},
+      {"serve-slowly",
+       [](int length) { serve(1, [=] { std::this_thread::sleep_for(milliseconds(length)); }); }},
+      {"serve-with-stall", [](int) { serve(1, launch_with_stall); }},
+      {"new-stream", use_new_stream},
+      {"calls-left", [](int count) { state().calls = UINT32_MAX - static_cast<std::uint32_t>(count); }},
+      {"abort", [](int) { std::abort(); }},
       {"threads", launch_from_four_threads},
       {"upload", upload},
       {"sync", [](int) { synchronize(); }},

@@ -24,6 +24,7 @@ struct State {
   void (*on_call)(CUpti_CallbackId id, const CUpti_CallbackData& call) = nullptr;  // likewise
   std::atomic<std::size_t> dropped;
   std::atomic<int> flushes;
+  std::atomic<std::uint32_t> calls;
   std::atomic<bool> has_gpu;    // once CUDA is being started
   std::atomic<bool> finalized;  // CUPTI's user has shut it down: a flush aborts
 };

@@ -31,8 +31,7 @@ std::uint64_t now() {
 }
 
 std::uint32_t next_correlation() {
-  static std::atomic<std::uint32_t> calls;
-  if (reserved_correlation == 0) reserved_correlation = ++calls;
+  while (reserved_correlation == 0) reserved_correlation = ++state().calls;
   return reserved_correlation;
 }
 

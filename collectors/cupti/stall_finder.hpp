@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string_view>
+
+#include "collectors/cupti/activity.hpp"
+
+namespace gpuwait {
+
+// CUPTI keeps the times of 100,000 ops in one buffer on the GPU. The launch that finds the buffer full stalls
+// for about a millisecond, and CUPTI does not report that. So ops are counted, to tell which launch it was.
+class StallFinder {
+ public:
+  // Adds an overhead for each such launch that did stall. It must see all of a process's activity, in order.
+  void mark(Activity& activity, const std::function<std::uint32_t(std::string_view)>& name);
+
+ private:
+  struct Context {
+    std::int64_t ops = 0;
+    std::int64_t last_marked = 0;  // the buffer
+  };
+
+  std::map<std::uint32_t, Context> contexts_;
+  std::optional<std::uint32_t> first_stream_;
+  bool has_several_streams_ = false;
+};
+
+}  // namespace gpuwait

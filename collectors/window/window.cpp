@@ -1,0 +1,180 @@
+#include "collectors/window/window.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace gpuwait {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A process writes several times a second. One that has been silent for this long, and is not in /proc, is
+// gone.
+constexpr Nanos longest_silence = 1s;
+// What a chunk takes beside its records.
+constexpr std::int64_t chunk_overhead = 2048;
+
+bool is_running(std::int64_t pid) {
+  std::string status;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), status, '\0');
+  const std::size_t name_end = status.rfind(") ");
+  return name_end != std::string::npos && status[name_end + 2] != 'Z';
+}
+
+}  // namespace
+
+Time KeptChunk::on_host(Nanos time) const {
+  return chunk.activity.clock.empty() ? written : written + (time - chunk.activity.clock.back().other);
+}
+
+Window::Window(const SpoolFolder& folder, Nanos keep, std::int64_t most_bytes)
+    : folder_(folder), clock_(folder.control().origin), keep_(keep), most_bytes_(most_bytes) {}
+
+void Window::find_processes() {
+  for (const std::filesystem::path& path : spools_in(folder_.path())) {
+    if (processes_.contains(path)) continue;
+    const std::optional<SpoolHead> head = read_spool_head(path);
+    if (!head) continue;
+    // A launcher can carry the environment to hosts that share the folder, but not the clock.
+    if (std::hash<std::string>{}(head->boot) != folder_.control().boot) {
+      std::filesystem::remove(path);  // which tells that process to stop
+      ++folder_.control().processes_unwritten;
+      continue;
+    }
+    const std::scoped_lock lock(mutex_);
+    processes_[path] = {.known = {.head = *head}, .heard_at = clock_.now(), .is_seen = is_running(head->pid)};
+  }
+}
+
+void Window::keep(Process& process, SpoolChunk chunk, std::int64_t bytes) {
+  const auto kept =
+      std::make_shared<KeptChunk>(KeptChunk{.written = clock_.now(), .bytes = bytes + chunk_overhead});
+  if (!chunk.activity.clock.empty()) kept->written = chunk.activity.clock.back().host;
+  kept->used.add(chunk.activity);
+  const std::scoped_lock lock(mutex_);
+  process.facts.take_from(chunk, kept->used);
+  kept->chunk = std::move(chunk);
+  kept->number = ++chunks_;
+  const Activity& activity = kept->chunk.activity;
+  unwritten_told_ += kept->chunk.unwritten;
+  dropped_ += activity.records_dropped;
+  process.heard_at = clock_.now();
+  process.known.latest = kept;
+  if (kept->chunk.last)
+    std::tie(process.known.state, process.is_fresh) = std::pair(ProcessSnapshot::State::ended, true);
+  // A hang keeps the last ops back for long, so it is their own time that counts.
+  if (!activity.ops.empty())
+    extent_.end = std::max(
+        extent_.end,
+        std::min(kept->on_host(std::ranges::max(activity.ops, {}, &GpuActivity::end).end), kept->written));
+  // An idle GPU's clock, or a loop that polls, must not push out the work before it.
+  const bool is_long_after = extent_.end > Time{} && kept->written > extent_.end + keep_;
+  const auto is_poll = [](const CallActivity& call) { return call.poll.queries > 0; };
+  const std::int64_t idle = std::ssize(activity.sm_clocks) + std::ranges::count_if(activity.calls, is_poll);
+  if (activity.records() == (is_long_after ? idle : 0) && kept->chunk.unwritten == 0 && !kept->chunk.last)
+    return;
+  process.chunks.push_back(kept);
+  bytes_ += kept->bytes;
+}
+
+void Window::read_chunks(const std::string& path, Process& process) {
+  // Looked at first, so that all that a vanished process wrote is read.
+  const bool is_gone =
+      clock_.now() - process.heard_at >= (process.is_seen ? longest_silence : 10 * longest_silence) &&
+      !is_running(process.known.head.pid);
+  const std::uint64_t first = process.next_chunk;
+  // No more than this at a time, so that one that writes faster than it is read does not hold up the rest.
+  for (std::int64_t read = 0; read < most_bytes_ / 4; ++process.next_chunk) {
+    const std::string file = chunk_path(path, process.next_chunk);
+    std::optional<SpoolChunk> chunk = read_chunk(file);
+    if (!chunk) break;
+    const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(file));
+    std::filesystem::remove(file);
+    folder_.control().bytes -= bytes;
+    read += bytes;
+    keep(process, std::move(*chunk), bytes);
+  }
+  if (!is_gone || process.next_chunk != first) return;
+  const std::scoped_lock lock(mutex_);
+  std::tie(process.known.state, process.is_fresh) = std::pair(ProcessSnapshot::State::vanished, true);
+}
+
+void Window::drop_old_chunks() {
+  const std::scoped_lock lock(mutex_);
+  while (true) {
+    Process* oldest = nullptr;
+    for (auto& [path, process] : processes_) {
+      if (!process.chunks.empty() &&
+          (oldest == nullptr || process.chunks.front()->written < oldest->chunks.front()->written))
+        oldest = &process;
+    }
+    if (oldest == nullptr ||
+        (bytes_ <= most_bytes_ && oldest->chunks.front()->written >= extent_.end - keep_))
+      break;
+    // What was launched after a chunk was written is in the later ones.
+    extent_.start = std::max(extent_.start, oldest->chunks.front()->written);
+    bytes_ -= oldest->chunks.front()->bytes;
+    oldest->chunks.pop_front();
+  }
+  std::erase_if(processes_, [&](const auto& each) {
+    const auto& [path, process] = each;
+    if (process.known.state == ProcessSnapshot::State::runs || !process.chunks.empty() || process.is_fresh)
+      return false;
+    std::filesystem::remove(path);
+    std::filesystem::remove(chunk_path(path, process.next_chunk));
+    return true;
+  });
+}
+
+void Window::read() {
+  find_processes();
+  for (auto& [path, process] : processes_) {
+    if (process.known.state == ProcessSnapshot::State::runs) read_chunks(path, process);
+  }
+  drop_old_chunks();
+}
+
+void Window::read_last() {
+  for (auto& [path, process] : processes_) process.heard_at -= longest_silence;
+  for (std::uint64_t before = chunks_ - 1;
+       std::exchange(before, chunks_) != chunks_ && clock_.now() < folder_.control().until.load() + 10s;) {
+    read();
+    for (auto& [path, process] : processes_) process.heard_at -= longest_silence;
+  }
+}
+
+WindowSnapshot Window::snapshot() const {
+  const std::scoped_lock lock(mutex_);
+  WindowSnapshot taken{
+      .whole = {extent_.start, clock_.now()},
+      .records_unwritten = std::max<std::int64_t>(folder_.control().records_unwritten - unwritten_told_, 0),
+      .processes_unwritten = folder_.control().processes_unwritten};
+  for (auto& [path, process] : processes_) {
+    ProcessSnapshot& added = taken.processes.emplace_back(process.known);
+    added.may_be_gone =
+        added.state == ProcessSnapshot::State::runs && process.is_seen && !is_running(added.head.pid);
+    added.chunks.assign(process.chunks.begin(), process.chunks.end());
+    LastingFacts::Used used;
+    for (const auto& kept : process.chunks) {
+      used.streams.insert(kept->used.streams.begin(), kept->used.streams.end());
+      used.graphs.insert(kept->used.graphs.begin(), kept->used.graphs.end());
+    }
+    added.facts = process.facts.needed_for(used);
+    process.is_fresh = false;
+  }
+  return taken;
+}
+
+Interval Window::extent() const {
+  const std::scoped_lock lock(mutex_);
+  return extent_;
+}
+
+std::int64_t Window::records_lost() const {
+  const std::scoped_lock lock(mutex_);
+  return dropped_ + folder_.control().records_unwritten;
+}
+
+}  // namespace gpuwait

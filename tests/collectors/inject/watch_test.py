@@ -1,0 +1,158 @@
+"""What `gpuwait watch` saves, and what it says."""
+
+import re
+import shutil
+import subprocess
+import unittest
+
+from record_test import guest, run
+from watching import GPUWAIT, WatchCase, partial_of, query, together, wait_until
+
+
+class WatchTest(WatchCase):
+    def test_saves_a_slow_job_with_what_was_made_long_before(self):
+        steps = (
+            "init new-stream=-2 calls-left=3000 serve-ms=1200 serve-slowly=150 serve=20"
+        )
+        watcher = self.watch(steps, "--keep", "500ms")
+        [trace] = watcher.saves()
+        line = r"request took 15\d ms \(usually .*\), 1\d\d ms of it for blocked in .*Saved"
+        self.assertRegex(watcher.said(), line)
+        self.assertIsNone(partial_of(trace))
+        self.assertEqual(query(trace, "SELECT priority, kind FROM streams"), [(-2, 0)])
+        self.assertEqual(query(trace, "SELECT name FROM devices"), [("Stand-in GPU",)])
+        [(first, unlaunched)] = query(
+            trace, "SELECT min(start_ns), sum(launch_ns IS NULL) FROM ops"
+        )
+        self.assertGreater(first, 500e6)
+        self.assertEqual(unlaunched, 0)
+        answer = run(GPUWAIT, "explain", trace).stdout
+        self.assertIn("blocked", answer)
+        self.assertNotIn("start-up", answer)
+        self.assertEqual(list(watcher.folder.iterdir()), [trace])
+
+    def test_counts_every_job_once_and_saves_nothing_of_a_steady_program(self):
+        metrics = self.folder / "gpuwait.prom"
+        watcher = self.watch("init serve=3000", "--over", "1s", "--metrics", metrics)
+        self.assertIn("watched 3,000 jobs, of which none was slow", watcher.said())
+        self.assertEqual(watcher.saves(), [])
+        text = metrics.read_text()
+        values = dict(re.findall(r"^(gpuwait\S+) (\S+)$", text, re.MULTILINE))
+        self.assertEqual(
+            values['gpuwait_job_time_seconds_bucket{range="request",le="+Inf"}'], "3000"
+        )
+        by_reason = sum(float(v) for name, v in values.items() if "reason=" in name)
+        self.assertAlmostEqual(
+            by_reason, float(values['gpuwait_job_time_seconds_sum{range="request"}'])
+        )
+        if promtool := shutil.which("promtool"):
+            subprocess.run(
+                [promtool, "check", "metrics"], input=text.encode(), check=True
+            )
+
+    def test_keeps_the_worst_and_counts_what_it_skips(self):
+        lengths = (120, 100, 100, 100, 100, 100, 200, 100)
+        steps = "init " + " ".join(
+            f"serve-slowly={each} serve-ms=650" for each in lengths
+        )
+        watcher = self.watch(steps, "--over", "80ms", "--keep", "1500ms")
+        self.assertIn(
+            "of which 8 were slow; 6 traces kept, 2 skipped for the rate",
+            watcher.said(),
+        )
+        self.assertRegex(watcher.said(), r"request took 2\d\d ms .* Saved")
+        self.assertRegex(watcher.said(), "8 for blocked in .*; the worst took 2")
+
+    def test_makes_room_only_for_a_worse_one(self):
+        steps = "init serve=9 " + " ".join(
+            f"serve-slowly={each} serve=9 sleep-ms=1100" for each in (100, 200, 120)
+        )
+        watcher = self.watch(steps, "--over", "80ms", "--max-size", "150KiB")
+        [trace] = watcher.saves()
+        self.assertRegex(
+            query(trace, "SELECT note FROM notes")[-1][0], r"took 2\d\d ms"
+        )
+        self.assertIn("2 skipped for the size", watcher.said())
+
+    def test_does_not_take_the_recordings_stall_for_the_programs(self):
+        steps = "init push launch=99999 pop sync serve-with-stall serve-with-stall"
+        watcher = self.watch(steps, "--range", "request", "--over", "4ms")
+        self.assertIn(
+            "1 further job passed the threshold only because the recording stalled",
+            watcher.said(),
+        )
+        self.assertIn("1 for unknown in", watcher.said())
+
+    def test_says_what_each_stream_and_thread_of_a_hang_waits_for(self):
+        steps = "init serve=20 push launch-ms=600000 launch=2 record=1 stream=9 wait=1 launch-ms=600000 sync"
+        watcher = self.start(steps, "--hang", "700ms", "--keep", "200ms")
+        watcher.wait_to_say("Thread")
+        said = watcher.said()
+        self.assertRegex(said, r"step\S* has not ended after \d+ ms. Saved")
+        self.assertRegex(
+            said, r"Stream 7: step\S* has not ended, after .*, with 2 ops behind it"
+        )
+        self.assertRegex(said, r"Stream 9: step\S* waits for an event of stream 7")
+        self.assertRegex(said, r"Thread \d+ .* in ")
+        [trace] = watcher.saves("hang")
+        self.assertIn("has not ended", partial_of(trace))
+        self.assertEqual(query(trace, "SELECT count(*) FROM ops"), [(60,)])
+
+    def test_finds_a_job_that_hangs_on_the_host_and_leaves_an_idle_server_alone(self):
+        watcher = self.start(
+            "init serve=20 sleep-ms=1500 push sleep-ms=600000", "--hang", "600ms"
+        )
+        watcher.wait_to_say("Thread")
+        self.assertRegex(
+            watcher.said(), r"^gpuwait: request has not ended after .* Saved"
+        )
+        self.assertIn("sleeps on a timer", watcher.said())
+
+    def test_saves_when_the_program_crashes(self):
+        watcher = self.watch("init serve=20 flushes=2 abort", status=-6)
+        self.assertIn("was killed by signal 6", watcher.said())
+        [trace] = watcher.saves("crash")
+        self.assertIn("cut short", partial_of(trace))
+
+    def test_saves_when_a_worker_dies_and_goes_on(self):
+        server = together("init serve=20 flushes=2 abort", "init serve-ms=2500")
+        watcher = self.watch(server, "--over", "1s")
+        self.assertRegex(watcher.said(), r"cuda_guest:\d+ ended abruptly")
+        [trace] = watcher.saves()
+        self.assertEqual(query(trace, "SELECT count(*) FROM processes"), [(2,)])
+
+    def test_saves_on_request_and_not_when_told_to_stop(self):
+        watcher = self.start("init serve-ms=600000", "--over", "1s")
+        ask = (GPUWAIT, "watch", "--save", "-o", watcher.folder)
+        wait_until(lambda: run(*ask).returncode == 0)
+        self.assertIn(run(*ask).stdout.strip(), map(str, watcher.saves("request")))
+        watcher.process.terminate()
+        self.assertEqual(watcher.finish(), -15)
+        self.assertEqual(watcher.saves("crash"), [])
+        self.assertIn("no watcher", run(*ask).stderr)
+
+    def test_refuses_bad_options_before_it_starts_the_program(self):
+        for options, message in (
+            (("--over", "5"), "with its unit"),
+            (("--keep", "0"), "above zero"),
+            (("--max-size", "100"), "with its unit"),
+            (("--metrics", self.folder / "none/x.prom"), "cannot write"),
+        ):
+            watcher = self.watch(["touch", "started"], *options, status=2)
+            self.assertIn(message, watcher.said())
+        self.assertFalse((self.folder / "started").exists())
+
+    def test_record_ends_at_its_cap_and_lets_the_program_go_on(self):
+        trace = self.folder / "capped.gpuwait"
+        options = ("-q", "-o", trace, "--max-spool", "100kB")
+        ending = run(
+            GPUWAIT, "record", *options, "--", *guest("init serve-ms=2000 exit=7")
+        )
+        self.assertEqual(ending.returncode, 7)
+        self.assertIn("the recording ends here", " ".join(ending.stderr.split()))
+        self.assertIn("--max-spool", partial_of(trace))
+        self.assertLess(query(trace, "SELECT max(end_ns) FROM ops")[0][0], 1.5e9)
+
+
+if __name__ == "__main__":
+    unittest.main()

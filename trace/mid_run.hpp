@@ -1,0 +1,8 @@
+#pragma once
+
+namespace gpuwait {
+
+// Among a trace's evidence: it is a window of a program that had long been running, so it has no start-up.
+inline constexpr const char* begins_in_mid_run = "mid_run";
+
+}  // namespace gpuwait

@@ -1,0 +1,184 @@
+#include "watch/examiner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "collectors/record/recorder.hpp"
+#include "os/pending_file.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
+#include "text/error.hpp"
+#include "text/units.hpp"
+
+namespace gpuwait {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos between_examinations = 500ms;
+// Of a hang's streams and threads, so many are printed. The trace's notes have them all.
+constexpr std::size_t most_lines = 24;
+
+}  // namespace
+
+Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const Window& window,
+                   host::Sampler& sampler)
+    : options_(options),
+      control_(spool.control()),
+      window_(window),
+      sampler_(sampler),
+      clock_(control_.origin),
+      jobs_({options.range, options.over, options.metrics.has_value()}, control_,
+            [&sampler](Interval when, bool with_native_stacks) {
+              return sampler.copy(when, with_native_stacks);
+            }),
+      hangs_(options.hang_after),
+      saves_(options.folder, options.limits, options.say) {}
+
+std::optional<std::filesystem::path> Examiner::save(const WindowSnapshot& snapshot, Saves::Wanted wanted,
+                                                    const std::string& partial) {
+  if (!saves_.would_take(wanted.trigger, wanted.job_time, snapshot.whole.end)) {
+    saves_.skip_for_rate();
+    return std::nullopt;
+  }
+  wanted.trace = [this, snapshot, partial, lines = wanted.lines,
+                  sampled = sampler_.copy(snapshot.whole, true)] {
+    Trace trace = snapshot.trace(snapshot.whole.start, control_, sampled);
+    Provenance& provenance = trace.provenance;
+    provenance.versions["gpuwait"] = options_.version;
+    provenance.notes.push_back("Saved by gpuwait watch: " + lines.front());
+    provenance.notes.insert(provenance.notes.end(), lines.begin() + 1, lines.end());
+    if (!partial.empty())
+      provenance.partial = provenance.partial ? partial + "; " + *provenance.partial : partial;
+    if (trace.ops.empty() && partial.empty()) throw RunError("the window holds no GPU work");
+    return trace;
+  };
+  if (wanted.lines.size() > most_lines) {
+    wanted.lines[most_lines - 1] =
+        counted(std::ssize(wanted.lines) - std::int64_t{most_lines - 1}, "more line") +
+        " in the trace's notes.";
+    wanted.lines.resize(most_lines);
+  }
+  return saves_.add(std::move(wanted), snapshot.whole.end);
+}
+
+// One save holds all the slow jobs that came to light together.
+void Examiner::save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJob>& jobs) {
+  const std::int64_t slow = std::ranges::count_if(jobs, &SeenJob::is_slow);
+  if (slow == 0) return;
+  const SeenJob& worst = *std::ranges::max_element(
+      jobs, {}, [](const SeenJob& job) { return std::pair(job.is_slow, job.time); });
+  const std::string line = fmt::format(
+      "{}{} took {} (usually {}), {} of it for {}{}.",
+      worst.name.empty() ? "an iteration" : short_name(worst.name),
+      worst.process.empty() ? "" : " of " + worst.process, format_time(worst.time),
+      format_time(jobs_.usual_time().value_or(worst.time)), format_time(worst.cause_time), worst.cause,
+      slow > 1 ? fmt::format("; {} more {} slow", format_count(slow - 1), slow == 2 ? "was" : "were") : "");
+  save(snapshot, {Trigger::slow, worst.time, {line}},
+       worst.is_cut ? "the slow job began before the window, so it is not in the trace; raise --keep" : "");
+}
+
+void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
+  std::optional<Hang> hang = hangs_.find(snapshot, jobs_.name());
+  if (!hang) return;
+  const Interval lately{snapshot.whole.end - std::min<Nanos>(options_.hang_after / 2, 1s),
+                        snapshot.whole.end};
+  std::vector<std::string> lines{hang->what + '.'};
+  std::ranges::move(hang->waits, std::back_inserter(lines));
+  std::ranges::move(what_threads_do(snapshot, sampler_.copy(lately, true), lately),
+                    std::back_inserter(lines));
+  save(snapshot, {Trigger::hang, {}, lines}, hang->what + ", and the trace has only what had ended");
+}
+
+void Examiner::look_for_crashes(const WindowSnapshot& snapshot) {
+  std::set<std::int64_t> vanished;
+  std::vector<std::string> names;
+  for (const ProcessSnapshot& process : snapshot.processes) {
+    if (process.state != ProcessSnapshot::State::vanished) continue;
+    vanished.insert(process.head.pid);
+    const auto has_ops = [](const auto& kept) { return !kept->chunk.activity.ops.empty(); };
+    if (!vanished_.contains(process.head.pid) && std::ranges::any_of(process.chunks, has_ops))
+      names.push_back(process_name_of(process.head));
+  }
+  vanished_ = std::move(vanished);
+  if (!names.empty())
+    save(snapshot, {Trigger::crash,
+                    {},
+                    {joined(names, ", ") + " ended abruptly (killed, crashed, or gone by exec or _exit)."}});
+}
+
+void Examiner::answer_requests() {
+  const std::int64_t asked = control_.saves_asked;
+  if (asked == control_.saves_answered) return;
+  const std::optional<std::filesystem::path> path =
+      save(window_.snapshot(), {Trigger::request, {}, {"a save was asked for."}});
+  control_.answer = {};
+  if (path)
+    std::filesystem::absolute(*path).string().copy(control_.answer.data(), control_.answer.size() - 1);
+  control_.saves_answered = asked;
+}
+
+void Examiner::write_metrics() try {
+  if (!options_.metrics) return;
+  PendingFile file(expand_output_name(*options_.metrics, self_));
+  std::ofstream out(file.path());
+  tally_.write_metrics(out, saves_, health(), self_.rank);
+  if (!out.flush()) throw RunError("the disk may be full");
+  file.commit();
+  metrics_failed_ = false;
+} catch (const std::exception& error) {
+  if (!std::exchange(metrics_failed_, true))
+    options_.say(fmt::format("{} could not be written: {}", *options_.metrics, error.what()));
+}
+
+void Examiner::examine(const WindowSnapshot& snapshot, bool is_last) {
+  has_seen_cuda_ = has_seen_cuda_ || !snapshot.processes.empty();
+  for (const ProcessSnapshot& process : snapshot.processes) {
+    const std::string& problem = process.latest ? process.latest->chunk.problem : std::string();
+    if (!problem.empty() && process.latest->number > last_problem_) {
+      options_.say(fmt::format("{} is no longer watched: {}", process_name_of(process.head), problem));
+      last_problem_ = process.latest->number;
+    }
+  }
+  const std::vector<SeenJob> jobs = jobs_.examine(snapshot, is_last);
+  for (const SeenJob& job : jobs) tally_.add(job);
+  save_slow(snapshot, jobs);
+}
+
+void Examiner::step() {
+  answer_requests();
+  if (clock_.now() < next_) return;
+  next_ = clock_.now() + between_examinations;
+  const WindowSnapshot snapshot = window_.snapshot();
+  look_for_hangs(snapshot);
+  look_for_crashes(snapshot);
+  examine(snapshot, false);
+  saves_.catch_up(clock_.now(), false);
+  write_metrics();
+}
+
+void Examiner::finish(const std::optional<std::string>& failure) {
+  const WindowSnapshot snapshot = window_.snapshot();
+  examine(snapshot, true);
+  if (failure && has_seen_cuda_)
+    save(snapshot, {Trigger::crash, {}, {fmt::format("{} {}.", options_.command.front(), *failure)}});
+  answer_requests();
+  saves_.catch_up(clock_.now(), true);
+  write_metrics();
+  if (!has_seen_cuda_) {
+    options_.say(options_.command.front() + " never used CUDA, so there was nothing to watch.");
+    return;
+  }
+  for (const std::string& line : tally_.summary(saves_, health())) options_.say(line);
+  if (jobs_.usual_time()) return;
+  options_.say(
+      options_.range
+          ? fmt::format(
+                R"(  No range was named "{}". `gpuwait record` and `gpuwait explain` show which there are.)",
+                *options_.range)
+          : "  No step or request was found. Put an NVTX range around each.");
+}
+
+}  // namespace gpuwait

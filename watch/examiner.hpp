@@ -1,0 +1,50 @@
+#pragma once
+
+#include "watch/hangs.hpp"
+#include "watch/tally.hpp"
+#include "watch/watcher.hpp"
+
+namespace gpuwait {
+
+// Looks through the window for what is worth saving, and keeps the metrics. All that it is given must outlive
+// it.
+class Examiner {
+ public:
+  Examiner(const WatchOptions& options, const SpoolFolder& spool, const Window& window,
+           host::Sampler& sampler);
+
+  // Examines the window if that is due or a save was asked for.
+  void step();
+  // `failure` says how the program ended, if it crashed.
+  void finish(const std::optional<std::string>& failure);
+
+ private:
+  void examine(const WindowSnapshot& snapshot, bool is_last);
+  void save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJob>& jobs);
+  void look_for_hangs(const WindowSnapshot& snapshot);
+  void look_for_crashes(const WindowSnapshot& snapshot);
+  void answer_requests();
+  // `partial` says what the trace lacks, beyond what the window knows of.
+  std::optional<std::filesystem::path> save(const WindowSnapshot& snapshot, Saves::Wanted wanted,
+                                            const std::string& partial = "");
+  void write_metrics();
+  [[nodiscard]] Tally::Health health() const { return {window_.records_lost(), jobs_.unexamined()}; }
+
+  const WatchOptions& options_;
+  SpoolControl& control_;
+  const Window& window_;
+  host::Sampler& sampler_;
+  HostClock clock_;
+  SpoolHead self_ = SpoolHead::here();
+  JobMonitor jobs_;
+  HangFinder hangs_;
+  Saves saves_;
+  Tally tally_;
+  std::set<std::int64_t> vanished_;  // the pids that have been told of
+  std::uint64_t last_problem_ = 0;   // the chunk that told of it
+  Time next_;
+  bool has_seen_cuda_ = false;
+  bool metrics_failed_ = false;
+};
+
+}  // namespace gpuwait

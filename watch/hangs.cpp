@@ -1,0 +1,180 @@
+#include "watch/hangs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/host/host_spans.hpp"
+#include "analysis/jobs/range_jobs.hpp"
+#include "reports/answer/place_wording.hpp"
+#include "reports/document/short_name.hpp"
+#include "reports/document/wording.hpp"
+#include "text/units.hpp"
+#include "trace/call_names.hpp"
+
+namespace gpuwait {
+namespace {
+
+// The ops of one stream that have not ended.
+struct StuckStream {
+  const KeptChunk* kept = nullptr;
+  const GpuActivity* first = nullptr;
+  std::int64_t ops = 0;
+  Time since = Time::min();              // when the first had been launched, and the one before it had ended
+  std::uint32_t last_ended = 0;          // the correlation of that one
+  const LinkActivity* awaits = nullptr;  // the record of an event that it was made to wait for
+  std::string held_by;                   // a call that holds the stream
+};
+
+std::string in_process(const WindowSnapshot& snapshot, const ProcessSnapshot& process) {
+  return snapshot.processes.size() > 1 ? " of " + process_name_of(process.head) : "";
+}
+
+bool is_between(std::uint32_t first, std::uint32_t correlation, std::uint32_t last) {
+  return static_cast<std::int32_t>(last - correlation) > 0 &&
+         (first == 0 || static_cast<std::int32_t>(correlation - first) > 0);
+}
+
+// What the calls between a stream's last op that ended and its first that did not have put in its way.
+void find_holds(const ProcessSnapshot& process, std::map<std::uint32_t, StuckStream>& streams) {
+  std::map<std::uint32_t, const LinkActivity*> links;
+  for (const auto& kept : process.chunks) {
+    for (const LinkActivity& link : kept->chunk.activity.links) links[link.correlation] = &link;
+  }
+  for (const auto& kept : process.chunks) {
+    const Activity& activity = kept->chunk.activity;
+    for (const CallActivity& call : activity.calls) {
+      const auto link = links.find(call.correlation);
+      const auto stream = link != links.end() && link->second->stream
+                              ? streams.find(link->second->stream->stream)
+                              : streams.end();
+      if (stream == streams.end() ||
+          !is_between(stream->second.last_ended, call.correlation, stream->second.first->correlation))
+        continue;
+      const std::optional<CallKind> kind = kind_of_call(activity.names.at(call.name));
+      if (kind && holds_its_stream(*kind)) stream->second.held_by = activity.names[call.name];
+      const auto record =
+          kind == CallKind::stream_wait ? links.find(link->second->event.value_or(0)) : links.end();
+      if (record == links.end() || !record->second->stream) continue;
+      // An event that was recorded before all that is stuck there has been reached.
+      const auto other = streams.find(record->second->stream->stream);
+      if (other != streams.end() && is_between(0, other->second.first->correlation, record->first))
+        stream->second.awaits = record->second;
+    }
+  }
+}
+
+std::map<std::uint32_t, StuckStream> stuck_streams(const ProcessSnapshot& process,
+                                                   std::uint64_t after_chunk) {
+  std::map<std::uint32_t, StuckStream> streams;
+  for (const auto& kept : process.chunks) {
+    for (const GpuActivity& op : kept->number > after_chunk ? std::span(kept->chunk.activity.unfinished)
+                                                            : std::span<const GpuActivity>()) {
+      StuckStream& stream = streams[op.stream.stream];
+      if (stream.ops++ == 0 || is_between(0, op.correlation, stream.first->correlation))
+        std::tie(stream.kept, stream.first) = std::pair(kept.get(), &op);
+    }
+  }
+  if (streams.empty()) return streams;
+  for (const auto& kept : process.chunks) {
+    for (const GpuActivity& op : kept->chunk.activity.ops) {
+      const auto stream = streams.find(op.stream.stream);
+      if (stream == streams.end() || kept->on_host(op.end) < stream->second.since) continue;
+      std::tie(stream->second.since, stream->second.last_ended) =
+          std::pair(kept->on_host(op.end), op.correlation);
+    }
+  }
+  for (auto& [number, stream] : streams) {
+    for (const CallActivity& call : stream.kept->chunk.activity.calls) {
+      if (call.correlation == stream.first->correlation)
+        stream.since = std::max(stream.since, stream.kept->on_host(call.end));
+    }
+    if (stream.since == Time::min()) stream.since = stream.kept->written;
+  }
+  find_holds(process, streams);
+  return streams;
+}
+
+std::string op_name_of(const StuckStream& stream) {
+  return short_name(stream.kept->chunk.activity.names.at(stream.first->name));
+}
+
+std::string stream_sentence(std::uint32_t number, const StuckStream& stream, const std::string& of_process) {
+  std::string state = "has not ended";
+  if (!stream.held_by.empty()) state = "is queued behind " + stream.held_by;
+  if (stream.awaits != nullptr)
+    state = fmt::format("waits for an event of stream {}", stream.awaits->stream->stream);
+  return fmt::format("Stream {}{}: {} {}, after {}{}.", number, of_process, op_name_of(stream), state,
+                     format_time(stream.kept->written - stream.since),
+                     stream.ops > 1 ? fmt::format(", with {} behind it", counted(stream.ops - 1, "op")) : "");
+}
+
+std::string_view doing_in(ThreadState state) {
+  return std::to_array<std::string_view>({"is", "runs, or spins,", "is asleep", "sleeps on a timer",
+                                          "waits for I/O", "waits for a lock or another thread",
+                                          "waits for the GIL"})
+      .at(index_of(state));
+}
+
+}  // namespace
+
+std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
+                                     const std::optional<std::string>& job_name) {
+  Hang hang;
+  std::uint64_t last_chunk = last_chunk_;
+  std::set<std::tuple<std::int64_t, std::uint32_t, Nanos>> open;
+  for (const ProcessSnapshot& process : snapshot.processes) {
+    if (!process.latest) continue;
+    last_chunk = std::max(last_chunk, process.latest->number);
+    const std::string of_process = in_process(snapshot, process);
+    for (const auto& [number, stream] : stuck_streams(process, last_chunk_)) {
+      hang.waits.push_back(stream_sentence(number, stream, of_process));
+      // The process looks when its oldest records have waited that long, and the op can be a little younger.
+      const Nanos age = stream.kept->written - stream.since;
+      if (age >= after_ / 2 && (hang.what.empty() || stream.awaits == nullptr))
+        hang.what =
+            fmt::format("{}{} has not ended after {}", op_name_of(stream), of_process, format_time(age));
+    }
+    const Activity& latest = process.latest->chunk.activity;
+    for (const RangeActivity& range : process.state == ProcessSnapshot::State::runs
+                                          ? std::span(latest.open_ranges)
+                                          : std::span<const RangeActivity>()) {
+      const std::string& name = latest.names.at(range.name);
+      const Nanos age = process.latest->written - process.latest->on_host(range.start);
+      if (age < after_ || (name != job_name && family_of(name) != job_name)) continue;
+      const std::tuple key(process.head.pid, range.thread, range.start);
+      open.insert(key);
+      if (!told_.contains(key) && hang.what.empty())
+        hang.what =
+            fmt::format("{}{} has not ended after {}", short_name(name), of_process, format_time(age));
+    }
+  }
+  last_chunk_ = last_chunk;
+  told_ = std::move(open);
+  return hang.what.empty() ? std::nullopt : std::optional(hang);
+}
+
+std::vector<std::string> what_threads_do(const WindowSnapshot& snapshot,
+                                         const host::SampledProcesses& sampled, Interval when) {
+  std::vector<std::string> sentences;
+  for (const ProcessSnapshot& process : snapshot.processes) {
+    for (auto [each, end] = sampled.equal_range(process.head.pid); each != end; ++each) {
+      const Trace& trace = each->second;
+      std::map<std::uint32_t, std::map<ThreadState, Nanos>> states;
+      for (const ThreadSample& sample : trace.samples)
+        states[sample.thread][sample.state] += sample.seen.length() + std::chrono::milliseconds(1);
+      const HostSpans spans(trace);
+      for (const auto& [thread, times] : states) {
+        const ThreadState state =
+            std::ranges::max_element(times, {}, [](const auto& time) { return time.second; })->first;
+        const Reason reason = state == ThreadState::running ? Reason::host_code : Reason::blocked;
+        const std::string place = place_text(trace, spans.place_of({{}, thread}, when, reason, {}));
+        sentences.push_back(fmt::format("Thread {}{} {} in {}.", thread, in_process(snapshot, process),
+                                        doing_in(state), place.empty() ? "unnamed code" : place));
+      }
+    }
+  }
+  return sentences;
+}
+
+}  // namespace gpuwait

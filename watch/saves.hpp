@@ -1,0 +1,75 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "trace/trace.hpp"
+
+namespace gpuwait {
+
+// What a save is for, the least important first.
+enum class Trigger : std::uint8_t { slow, crash, hang, request };
+inline constexpr auto trigger_names = std::to_array<std::string_view>({"slow", "crash", "hang", "request"});
+
+enum class Skipped : std::uint8_t { rate, size, error };
+inline constexpr auto skipped_names = std::to_array<std::string_view>({"rate", "size", "error"});
+
+struct SaveLimits {
+  Nanos every{};  // between two, once the first few are used up
+  std::int64_t bytes = 0;
+};
+
+// The files of one watcher. It saves so often and so much at most, and keeps the worst.
+class Saves {
+ public:
+  struct Wanted {
+    Trigger trigger = Trigger::slow;
+    Nanos job_time{};
+    std::vector<std::string> lines;  // the first says why
+    std::function<Trace()> trace;
+
+    [[nodiscard]] auto severity() const { return std::pair(trigger, job_time); }
+  };
+  using Say = std::function<void(const std::string&)>;
+
+  Saves(std::filesystem::path folder, SaveLimits limits, Say say)
+      : folder_(std::move(folder)), limits_(limits), say_(std::move(say)) {}
+
+  // Whether one of this severity would be saved now, or be the one that waits for its turn.
+  [[nodiscard]] bool would_take(Trigger trigger, Nanos job_time, Time now) const;
+  // Saves it, unless the rate forbids; then the worst waits for its turn. A request is never held back.
+  // Returns its path if it was saved.
+  std::optional<std::filesystem::path> add(Wanted wanted, Time now);
+  void skip_for_rate() { ++skipped_[index_of(Skipped::rate)]; }
+  // Saves the one that waits, if its turn has come or `is_last`.
+  void catch_up(Time now, bool is_last);
+
+  [[nodiscard]] const auto& saved() const { return saved_; }      // by Trigger
+  [[nodiscard]] const auto& skipped() const { return skipped_; }  // by Skipped
+  [[nodiscard]] std::size_t files() const { return files_.size(); }
+
+ private:
+  struct File {
+    std::pair<Trigger, Nanos> severity;
+    std::filesystem::path path;
+    std::int64_t bytes = 0;
+  };
+
+  [[nodiscard]] bool has_turn(Time now) const;
+  std::optional<std::filesystem::path> save(const Wanted& wanted);
+  // Returns whether the newest is still there.
+  bool make_room();
+
+  std::filesystem::path folder_;
+  SaveLimits limits_;
+  Say say_;
+  Time paid_until_;  // each save moves it on by `every`
+  std::optional<Wanted> waiting_;
+  std::vector<File> files_;  // the oldest first
+  std::uint64_t written_ = 0;
+  std::array<std::int64_t, trigger_names.size()> saved_{};
+  std::array<std::int64_t, skipped_names.size()> skipped_{};
+};
+
+}  // namespace gpuwait
