@@ -53,6 +53,7 @@ struct WatchArguments {
   std::string every = "1min";
   std::string max_size = "1GiB";
   bool no_stacks = false;
+  bool graph_nodes = false;
   bool save = false;  // asks those that run in the folder for a save
 };
 

@@ -152,6 +152,8 @@ void add_watch_command(CLI::App& app, WatchArguments& given) {
                    "Keep this Prometheus text file up to date; it takes %h, %p and %r");
   watch.add_flag("--no-stacks", given.no_stacks,
                  "Keep the program's paths and function names out of the traces");
+  watch.add_flag("--graph-nodes", given.graph_nodes,
+                 "Trace each node of a CUDA graph, as record does, for about 1 µs a node");
   watch.add_flag("--save", given.save,
                  "Run no program: have the watchers of the folder save what they hold now");
   watch.allow_extras();

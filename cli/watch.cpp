@@ -31,6 +31,7 @@ void watch_command(const WatchArguments& arguments) {
        .limits = {time_option("--every", arguments.every), size_option("--max-size", arguments.max_size)},
        .metrics = arguments.metrics,
        .with_stacks = !arguments.no_stacks,
+       .whole_graphs = !arguments.graph_nodes,
        .version = GPUWAIT_VERSION,
        .say = [](const std::string& line) { std::cerr << printable("gpuwait: " + line) + '\n'; }});
 }

@@ -74,7 +74,7 @@ std::optional<Time> JobMonitor::start_of_news(const WindowSnapshot& snapshot, bo
   }
   last_chunk_ = last_chunk;
   unexamined_ += std::max(snapshot.whole.start - examined_until_, Nanos{});
-  examined_until_ = snapshot.whole.end - (is_last ? Nanos{} : settling);
+  examined_until_ = std::max(snapshot.whole.end - (is_last ? Nanos{} : settling), Time{});
   if (!from) return from;
   const Nanos usual = usual_.value_or(Nanos{});
   const bool knows_loop = name_ || usual_;
@@ -129,6 +129,10 @@ void JobMonitor::explain(const Analysis& analysis, const JobSet& set, const std:
     }
     seen.is_recordings_fault = seen.is_slow && seen.time - stalled <= over;
     seen.is_slow = seen.is_slow && !seen.is_recordings_fault;
+    // Without ranges, a server that sleeps until its next request looks like a slow iteration.
+    if (set.source == JobSet::Source::period && !options_.over && seen.reasons.contains(Reason::blocked) &&
+        seen.time - seen.reasons[Reason::blocked] <= over)
+      seen.is_slow = false;
     if (seen.is_slow) name_cause(analysis, job, path, seen);
   });
 }

@@ -14,6 +14,7 @@ namespace {
 
 // Further ones are pooled, so that labels stay few.
 constexpr std::size_t most_names = 8;
+constexpr const char* loop_name = "(loop)";
 constexpr std::size_t most_causes = 64;
 constexpr std::size_t most_causes_told = 5;
 
@@ -34,7 +35,13 @@ Value& entry_of(std::map<std::string, Value>& known, const std::string& key, std
 }  // namespace
 
 void Tally::add(const SeenJob& job) {
-  OfName& named = entry_of(names_, job.name.empty() ? "(loop)" : job.name, most_names);
+  // A loop that came before the first range was the program's warm-up.
+  if (const auto loop = names_.find(loop_name);
+      !job.name.empty() && loop != names_.end() && loop->second.slow == 0) {
+    for (const std::int64_t count : loop->second.buckets) jobs_ -= count;
+    names_.erase(loop);
+  }
+  OfName& named = entry_of(names_, job.name.empty() ? loop_name : job.name, most_names);
   ++named.buckets.at(std::ranges::lower_bound(bounds, in_seconds(job.time)) - bounds.begin());
   named.time += job.time;
   for (const auto& [reason, time] : job.reasons) named.reasons[reason] += time;

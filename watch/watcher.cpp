@@ -124,6 +124,7 @@ void watch_program(const WatchOptions& options) {
   std::optional<SpoolFolder> spool(std::in_place, options.folder / working_folder_stem,
                                    HostClock::starting_now(), Interval{Time{}, Time::max()}, Detail::full,
                                    most_spool_bytes);
+  spool->control().whole_graphs = options.whole_graphs;
   spool->control().hang_after = options.hang_after;
   Foreground program(options.command, spool->environment(library), Foreground::Orphaned::lives);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // a write that is refused must not end the watcher

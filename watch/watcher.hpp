@@ -14,6 +14,7 @@ struct WatchOptions {
   SaveLimits limits;
   std::optional<std::string> metrics;  // a path, with %h, %p and %r
   bool with_stacks = true;
+  bool whole_graphs = true;
   std::string version;  // of gpuwait
   Saves::Say say;       // one line
 };

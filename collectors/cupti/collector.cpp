@@ -132,7 +132,7 @@ void CuptiCollector::trace_calls(bool on) const {
   }
 }
 
-void CuptiCollector::set_tracing(bool on) const {
+void CuptiCollector::set_tracing(bool on, bool whole_graphs) const {
   const CuptiLibrary& cupti = CuptiLibrary::get();
   // The plain KERNEL kind would make kernels run one at a time.
   std::vector kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
@@ -144,6 +144,7 @@ void CuptiCollector::set_tracing(bool on) const {
     optional = {later_kind(later_cupti::context_switch), later_kind(later_cupti::host_launch),
                 later_kind(later_cupti::graph_host_node)};
   }
+  if (whole_graphs) optional.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   // In this order, no range lacks its ops and no op its launch call.
   if (on) {
     for (const CUpti_ActivityKind kind : optional) cupti.enable(kind);

@@ -28,7 +28,8 @@ class CuptiCollector {
   // blocking ones too, and in full detail links. While tracing it adds what start() records. The caller polls
   // it. `on_thread` runs once on each thread, in its first traced call.
   static CuptiCollector& attach(HostClock clock, Detail detail, void (*on_thread)());
-  void set_tracing(bool on) const;
+  // With `whole_graphs`, a graph's launch is one op, which costs the GPU far less than one for each node.
+  void set_tracing(bool on, bool whole_graphs = false) const;
   // Adds faults on managed memory and its migrations, and says whether this system has them. CUDA must have
   // finished starting.
   [[nodiscard]] static bool trace_page_faults();

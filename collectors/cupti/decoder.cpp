@@ -75,8 +75,10 @@ std::pair<CallKind, std::string_view> meaning_of(CUpti_ActivityOverheadKind kind
 template <class Record>
 void CuptiDecoder::add_op(const Record& record, GpuActivity op) {
   op.correlation = record.correlationId;
-  op.channel = record.channelID;
-  op.node = record.graphNodeId;
+  if constexpr (requires { record.channelID; }) {
+    op.channel = record.channelID;
+    op.node = record.graphNodeId;
+  }
   op.start = Nanos(+record.start);
   op.end = Nanos(+record.end);
   op.device = record.deviceId;
@@ -239,6 +241,11 @@ void CuptiDecoder::add(const CUpti_Activity* record) {
       add_op(set, {.kind = OpKind::memset,
                    .name = intern(memset_name),
                    .bytes = static_cast<std::int64_t>(set.bytes)});
+      break;
+    }
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: {
+      const auto& graph = as<CUpti_ActivityGraphTrace2>(record);
+      add_op(graph, {.kind = OpKind::graph, .name = intern("graph " + std::to_string(graph.graphId))});
       break;
     }
     case CUPTI_ACTIVITY_KIND_RUNTIME:

@@ -47,8 +47,9 @@ struct SpoolControl {
   Nanos unix_time{};     // at the origin
   std::size_t boot = 0;  // a hash of the recorder's SpoolHead::boot
   Detail detail = Detail::full;
-  Time from;                // tracing starts
-  std::atomic<Time> until;  // and stops
+  bool whole_graphs = false;  // their nodes are not traced
+  Time from;                  // tracing starts
+  std::atomic<Time> until;    // and stops
   std::atomic<std::int64_t> records_unwritten;
   std::atomic<std::int64_t> processes_unwritten;
   std::atomic<std::int64_t> ops;         // written so far

@@ -133,7 +133,7 @@ class Guest {
     const bool open = !closed_at_ && clock_.now() >= control_->from;
     if (open == std::exchange(tracing_, open)) return;
     if (!open) count_devices();  // the last call in the trace, which marks the window's end among the ops
-    collector_->set_tracing(open);
+    collector_->set_tracing(open, control_->whole_graphs);
     keep_nccl_calls(open);
   }
 

@@ -59,7 +59,7 @@ void CuptiTranslator::add_op(const GpuActivity& seen, const Activity& activity) 
         .is_migration = seen.is_migration,
         .name = names_(name_in(activity, seen.name)),
         .shape = kernel ? std::optional(shapes_(seen.shape)) : std::nullopt,
-        .bytes = kernel ? std::nullopt : std::optional(seen.bytes),
+        .bytes = kernel || seen.kind == OpKind::graph ? std::nullopt : std::optional(seen.bytes),
         .ran = *ran,
         .pageable = seen.pageable,
         .in_graph = seen.node != 0,
@@ -68,7 +68,7 @@ void CuptiTranslator::add_op(const GpuActivity& seen, const Activity& activity) 
   if (!seen.is_migration) {
     place = {pid_, seen.device, root_of(seen.stream.context), seen.stream.stream};
     if (place.context != seen.stream.context) note_partition(seen.stream);
-    op.channel = seen.channel;
+    if (seen.kind != OpKind::graph) op.channel = seen.channel;
     op.correlation = seen.correlation;
   }
   op.stream = records_->place_id(place);
