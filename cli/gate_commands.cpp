@@ -234,14 +234,13 @@ void compare_command(const GateArguments& arguments) {
   GateReport report{.traces = arguments.subjects, .baselines = arguments.baselines};
   std::vector<Section> sections;
   OutputFiles files({arguments.baselines.front(), arguments.subjects.front()});
-  files.add("--html", arguments.html, [&](std::ostream& out) {
-    write_page(out, "gpuwait compare", comparison_sections(report, Details::all));
-  });
+  files.add("--html", arguments.html, [&](std::ostream& out) { write_comparison_page(out, report); });
   files.add("--markdown", arguments.markdown, [&](std::ostream& out) { write_markdown(out, sections); });
 
   const GateRuns baseline(arguments.baselines, demands);
   const GateRuns checked(arguments.subjects, demands);
   report.judgement = compare_runs(demands, checked.runs(), baseline.runs());
+  report.compared = {&baseline.runs().front().analysis(), &checked.runs().front().analysis()};
   sections = comparison_sections(report, arguments.all ? Details::all : Details::changed);
   print_gate_report(report, sections, arguments);
   files.write();

@@ -18,6 +18,9 @@ namespace gpuwait {
 struct Report {
   Report(std::string name, Trace trace, std::vector<std::string> ranges = {})
       : path(std::move(name)), analysis(std::make_shared<Analysis>(std::move(trace), std::move(ranges))) {}
+  // Of an analysis that outlives the report.
+  Report(std::string name, const Analysis* kept)
+      : path(std::move(name)), analysis(std::shared_ptr<void>(), kept) {}
 
   [[nodiscard]] const Trace& trace() const { return analysis->trace(); }
   [[nodiscard]] const Outline& outline() const { return analysis->outline(); }

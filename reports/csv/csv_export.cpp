@@ -31,7 +31,8 @@ constexpr auto csv_files = std::to_array<CsvFile>({{"ops.csv", write_ops_csv},
                                                    {"streams.csv", write_streams_csv},
                                                    {"tails.csv", write_tails_csv},
                                                    {"causes.csv", write_causes_csv},
-                                                   {"highlights.csv", write_highlights_csv}});
+                                                   {"highlights.csv", write_highlights_csv},
+                                                   {"shares.csv", write_shares_csv}});
 
 }  // namespace
 

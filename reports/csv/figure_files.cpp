@@ -8,6 +8,7 @@
 
 #include "analysis/waits/diagnosis.hpp"
 #include "reports/csv/csv_writer.hpp"
+#include "reports/job_shares.hpp"
 #include "reports/labels.hpp"
 #include "reports/tails.hpp"
 
@@ -145,6 +146,36 @@ void write_highlights_csv(std::ostream& out, std::span<const Report> reports) {
     csv.integer(wait.blocker == nullptr ? std::nullopt
                                         : std::optional(numbers->of(ops.id_of(*wait.blocker))));
     csv.text(numbers->report->path).end_row();
+  }
+}
+
+void write_shares_csv(std::ostream& out, std::span<const Report> reports) {
+  CsvWriter csv = with_header(out, {"point", "chart", "job", "start_ns", "job_time_ns", "reason", "time_ns",
+                                    "main_reason", "start_up", "shown", "trace"});
+  for (const Numbering& numbers : number_reports(reports)) {
+    for (const SetShares& set : shares_of(*numbers.report)) {
+      const auto begin_row = [&]() -> CsvWriter& {
+        return csv.integer(numbers.point_of(set.profile->set->trial)).text(set.title);
+      };
+      for (const ReasonTime& mean : set.mean) {
+        begin_row()
+            .text("")
+            .text("")
+            .nanos(set.profile->job_time)
+            .text(name_of(mean.reason))
+            .nanos(mean.time);
+        csv.text("").text("").text("").text(numbers.report->path).end_row();
+      }
+      const TimedJob* shown = set.shown().job;
+      for (const JobShares& each : set.jobs) {
+        for (const ReasonTime& part : each.times) {
+          begin_row().integer(numbers.of(each.job->id)).time(extent_of(*each.job).start);
+          csv.nanos(each.job->job_time()).text(name_of(part.reason)).nanos(part.time);
+          csv.text(name_of(each.main_reason())).integer(each.job->is_start_up).integer(each.job == shown);
+          csv.text(numbers.report->path).end_row();
+        }
+      }
+    }
   }
 }
 

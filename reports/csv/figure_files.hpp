@@ -12,5 +12,6 @@ void write_streams_csv(std::ostream& out, std::span<const Report> reports);
 void write_tails_csv(std::ostream& out, std::span<const Report> reports);
 void write_causes_csv(std::ostream& out, std::span<const Report> reports);
 void write_highlights_csv(std::ostream& out, std::span<const Report> reports);
+void write_shares_csv(std::ostream& out, std::span<const Report> reports);
 
 }  // namespace gpuwait

@@ -3,6 +3,7 @@
 #include "analysis/path/job_graph.hpp"
 #include "analysis/ranks/collectives.hpp"
 #include "reports/csv/csv_writer.hpp"
+#include "reports/job_shares.hpp"
 
 namespace gpuwait {
 namespace {
@@ -47,10 +48,6 @@ void write_steps(CsvWriter& csv, const Numbering& numbers, const JobSet& set) {
     const auto& [process, participant] = *found;
     std::map<Reason, Nanos> times;
     for (const Segment& segment : path_of(job, graph)) times[segment.reason] += segment.when.length();
-    Nanos lateness{};
-    for (const Op* op : job.ops) {
-      if (const CollectiveWait* wait = collectives.wait_of(*op)) lateness += wait->own_lateness;
-    }
     const RankOrigin origin = process->origin.value_or(
         RankOrigin{trace.provenance.host.value_or(""), participant->device->ordinal});
     csv.text(numbers.report->path)
@@ -66,7 +63,7 @@ void write_steps(CsvWriter& csv, const Numbering& numbers, const JobSet& set) {
         .nanos(job.job_time())
         .nanos(times[Reason::straggler])
         .nanos(times[Reason::transfer])
-        .nanos(lateness)
+        .nanos(own_lateness(collectives, job))
         .integer(job.is_start_up)
         .end_row();
   });

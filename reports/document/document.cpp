@@ -20,7 +20,7 @@ void print_sections(std::ostream& out, const std::vector<Section>& sections) {
     };
     if (!std::exchange(first, false)) out << '\n';
     if (!section.heading.empty()) print(section.heading, 0);
-    for (const auto& [sentence, advice] : section.statements) {
+    for (const auto& [sentence, advice, link] : section.statements) {
       print(sentence, section.indent.first);
       if (!advice.empty()) print(advice, section.indent.later);
     }
@@ -44,7 +44,7 @@ void write_markdown(std::ostream& out, const std::vector<Section>& sections) {
   };
   for (const Section& section : sections) {
     if (!section.heading.empty()) out << "### " << markdown_text(section.heading) << "\n\n";
-    for (const auto& [sentence, advice] : section.statements)
+    for (const auto& [sentence, advice, link] : section.statements)
       out << markdown_text(joined(std::array{sentence, advice}, " ")) << "\n\n";
     for (const std::string& text : section.paragraphs) out << markdown_text(text) << "\n\n";
     for (const TextTable& table : section.tables) {

@@ -11,10 +11,17 @@
 // A report for people is a list of sections, which the terminal, Markdown and the web page each render.
 namespace gpuwait {
 
+// A view within the page. The other renderers leave it out.
+struct Link {
+  std::string text;     // empty if there is no link
+  std::string address;  // what follows "#"; reports/html/address.js reads it
+};
+
 // A sentence, and what to do about it.
 struct Statement {
   std::string sentence;
   std::string advice;  // may be empty
+  Link link;
 };
 
 // A picture that the page's script draws. The other renderers leave it out.

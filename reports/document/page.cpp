@@ -1,11 +1,9 @@
 #include "reports/document/document.hpp"
 
 #include <algorithm>
-#include <array>
 #include <ostream>
 
 #include "reports/document/markup.hpp"
-#include "reports/document/wording.hpp"
 #include "reports/html/assets.hpp"
 
 namespace gpuwait {
@@ -17,7 +15,9 @@ void write_element(std::ostream& out, std::string_view tag, std::string_view tex
 
 void write_table(std::ostream& out, const TextTable& table) {
   constexpr std::size_t longest_unbroken = 40;
-  out << "<div class=\"table\"><table>\n<thead><tr>";
+  out << "<div class=\"table\"><table>\n";
+  if (!table.caption.empty()) write_element(out, "caption", table.caption);
+  out << "<thead><tr>";
   for (const std::string& cell : table.header) write_element(out, "th", cell);
   out << "</tr></thead>\n<tbody>\n";
   for (std::vector<std::string> row : table.rows) {
@@ -28,6 +28,22 @@ void write_table(std::ostream& out, const TextTable& table) {
     out << "</tr>\n";
   }
   out << "</tbody></table></div>\n";
+  if (table.terms.empty()) return;
+  out << "<dl>\n";
+  for (const auto& [term, meaning] : table.terms) {
+    write_element(out, "dt", term);
+    write_element(out, "dd", meaning);
+  }
+  out << "</dl>\n";
+}
+
+void write_statement(std::ostream& out, const Statement& statement) {
+  out << "<div class=\"statement\"><p>" << xml_text(statement.sentence);
+  if (const auto& [text, address] = statement.link; !text.empty())
+    out << " <a href=\"#" << xml_text(address) << "\">" << xml_text(text) << "</a>";
+  out << "</p>";
+  if (!statement.advice.empty()) write_element(out, "p", statement.advice);
+  out << "</div>\n";
 }
 
 // A script element cannot use HTML's escapes, and "</script" or "<!--" in it would change where it ends. So
@@ -62,8 +78,7 @@ void write_page(std::ostream& out, const std::string& title, const std::vector<S
   for (const Section& section : sections) {
     out << "<section>\n";
     if (!section.heading.empty()) write_element(out, "h2", section.heading);
-    for (const auto& [sentence, advice] : section.statements)
-      write_element(out, "p", joined(std::array{sentence, advice}, " "));
+    for (const Statement& statement : section.statements) write_statement(out, statement);
     for (const std::string& text : section.paragraphs) write_element(out, "p", text);
     for (const TextTable& table : section.tables) write_table(out, table);
     if (section.widget) write_widget(out, *section.widget);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "text/printable.hpp"
+#include "reports/document/glossary.hpp"
 
 namespace gpuwait {
 namespace {
@@ -29,11 +29,16 @@ std::size_t total_width(const Columns& columns) {
   return total;
 }
 
-TextTable table_of(const Columns& keys, const Columns& values) {
+TextTable table_of(const std::string& caption, const Columns& keys, const Columns& values) {
   Columns columns = keys;
   columns.insert(columns.end(), values.begin(), values.end());
-  TextTable table;
-  for (const SheetColumn* column : columns) table.header.push_back(column->header);
+  TextTable table{.caption = caption};
+  for (const SheetColumn* column : columns) {
+    table.header.push_back(column->header);
+    if (!column->metric) continue;
+    std::pair<std::string, std::string> term(info(*column->metric).name, meaning_of(*column->metric));
+    if (std::ranges::count(table.terms, term) == 0) table.terms.push_back(std::move(term));
+  }
   for (std::size_t row = 0; row < values.front()->cells.size(); ++row) {
     if (std::ranges::all_of(values, [row](const SheetColumn* column) { return column->cells[row].empty(); }))
       continue;
@@ -52,20 +57,20 @@ std::size_t width_of(const SheetColumn& column) {
   return width + 2;
 }
 
-std::vector<TextTable> fit_to_page(const Sheet& sheet) {
+std::vector<TextTable> fit_to_page(const Sheet& sheet, std::size_t width) {
   const Columns keys = extended({}, sheet.keys);
   std::vector<TextTable> tables;
   Columns values;
   for (const ColumnGroup& group : sheet.groups) {
     Columns wider = extended(values, group);
     if (!values.empty() && wider.size() > values.size() &&
-        total_width(keys) + total_width(wider) > page_width + 2) {
-      tables.push_back(table_of(keys, values));
+        total_width(keys) + total_width(wider) > width + 2) {
+      tables.push_back(table_of(sheet.caption, keys, values));
       wider = extended({}, group);
     }
     values = std::move(wider);
   }
-  if (!values.empty()) tables.push_back(table_of(keys, values));
+  if (!values.empty()) tables.push_back(table_of(sheet.caption, keys, values));
   return tables;
 }
 

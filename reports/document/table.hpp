@@ -2,6 +2,7 @@
 
 #include <iosfwd>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "reports/format.hpp"
@@ -15,6 +16,9 @@ struct TextTable {
   // For a table of long text in a terminal: the widths of its first columns. The other cells of a row follow
   // them as paragraphs, one below the other. If this is empty, every column is as wide as its cells.
   std::vector<std::size_t> fixed_widths;
+  // Only the web page shows these: what the table is about, and what the terms in its header mean.
+  std::string caption;
+  std::vector<std::pair<std::string, std::string>> terms;
 };
 
 // Aligned columns, CSV, or a JSON array with an object of strings for each row.

@@ -5,11 +5,13 @@
 #include <cmath>
 #include <map>
 
+#include "reports/document/glossary.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/gate/gate_report.hpp"
 #include "reports/gate/job_wording.hpp"
 #include "reports/gate/listing.hpp"
+#include "reports/html/sections.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {
@@ -53,16 +55,22 @@ TextTable cause_changes(const Judgement& judgement) {
                     time_text(part.after), signed_time(part.growth()), short_name(part.blocker, 40)}});
     }
   }
-  TextTable table{.header = {"figure", "cause", "old", "new", "change", "behind"}};
+  TextTable table{.header = {"figure", "cause", "old", "new", "change", "behind"},
+                  .caption = "What the samples around each median waited for"};
   for (auto& [size, row] : rows) table.rows.push_back(std::move(row));
   return table;
 }
 
 TextTable figure_table(const Checks& checks) {
-  TextTable figures{.header = {"figure", "old", "new", "change", "verdict"}};
+  TextTable figures{.header = {"figure", "old", "new", "change", "verdict"},
+                    .caption = "Each figure in the two traces"};
   for (const Check* check : checks) {
     figures.rows.push_back({figure_phrase(check->criterion), cell(check->baseline), cell(check->measured),
                             check->change ? change_cell(*check->change) : "", comparison_word(*check)});
+    const auto* measure = std::get_if<MetricMeasure>(&check->criterion.measure);
+    if (measure == nullptr) continue;
+    std::pair<std::string, std::string> term(info(measure->metric).name, meaning_of(measure->metric));
+    if (std::ranges::count(figures.terms, term) == 0) figures.terms.push_back(std::move(term));
   }
   return figures;
 }
@@ -89,12 +97,28 @@ Checks changed_figures(const Checks& checks) {
   return figures;
 }
 
+// The rows of reason_table(), as two bars.
+Widget reasons_widget(const Check& lead) {
+  std::array<ShareBar, 2> bars{{{"Old"}, {"New"}}};
+  std::vector<ReasonPart> parts = lead.reasons;
+  std::ranges::sort(parts, {}, &ReasonPart::reason);
+  for (const ReasonPart& part : parts) {
+    if (part.before > 0)
+      bars[0].parts.push_back({name_of(part.reason), meaning_of(part.reason), part.before});
+    if (part.after > 0) bars[1].parts.push_back({name_of(part.reason), meaning_of(part.reason), part.after});
+  }
+  return shares_widget(bars);
+}
+
 void add_jobs(std::vector<Section>& sections, const Judgement& judgement, Details details) {
   for (const Check* lead : job_leads(judgement)) {
     Section& section = sections.emplace_back(Section{.paragraphs = {job_change_phrase(*lead) + '.'}});
     if (!lead->change->difference.interval)
       section.paragraphs.push_back(coverage_sentences(judgement, *lead).front());
-    add_table(section, reason_table(*lead, details == Details::all ? reason_names.size() : 6));
+    TextTable reasons = reason_table(*lead, details == Details::all ? reason_names.size() : 6);
+    reasons.caption = "The mean job's critical path, by reason";
+    add_table(section, std::move(reasons));
+    if (!lead->reasons.empty()) section.widget = reasons_widget(*lead);
     for (const ReasonPart& part : lead->reasons) {
       if (const std::string ranks = straggler_sentence(part);
           !ranks.empty() && std::abs(part.growth()) > lead->change->tolerance)

@@ -17,6 +17,7 @@ struct GateReport {
   std::vector<std::string> baselines;  // read
   int runs = 1;
   bool saved = false;
+  std::vector<const Analysis*> compared;  // for `compare`: the old trace, then the new one
 };
 
 // Of a program's details: only those that changed, or all.
@@ -26,6 +27,8 @@ enum class Details : bool { changed, all };
 std::vector<Section> check_sections(const GateReport& report, Details details);
 std::vector<Section> comparison_sections(const GateReport& report, Details details);
 
+// The comparison, with both traces' jobs, paths and timelines.
+void write_comparison_page(std::ostream& out, const GateReport& report);
 void write_gate_json(std::ostream& out, const GateReport& report);
 void write_gate_csv(std::ostream& out, const GateReport& report);
 // An undecided check is an error, so that no CI system shows it as passed.

@@ -10,7 +10,8 @@ function(embed variable)
 endfunction()
 embed(style page.css)
 embed(palette ${PROJECT_SOURCE_DIR}/reports/plot/palette.json)
-embed(script parts.js tails.js timeline_model.js timeline_canvas.js timeline_details.js timeline.js page.js)
+embed(script parts.js theme.js address.js shares.js tails.js jobs_model.js jobs_chart.js ranks_grid.js jobs.js
+      timeline_model.js timeline_lane.js timeline_canvas.js timeline_details.js timeline_input.js timeline.js page.js)
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
 target_sources(gpuwait_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)

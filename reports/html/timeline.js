@@ -1,136 +1,160 @@
-// The timeline's controls: what is in view, what is selected, and the mouse and keys that change them.
+// The timeline's state: the chosen job, what is selected, what is in view and which rows are shown.
 
 class Timeline {
-  static mostRows = 10;
+  static mostRows = 16;
+  static mostStreams = 8;
 
   constructor(host, model) {
-    this.model = model;
-    this.canvas = html("canvas", { tabindex: 0, "aria-label": "Timeline of ops and their waits" });
+    Object.assign(this, { host, model });
+    this.canvas = html("canvas", { class: "timeline", tabindex: 0, "aria-label": "Timeline of jobs, idle gaps, threads and ops" });
     this.picture = new TimelineCanvas(this.canvas, model);
-    this.width = html("span", { class: "faint", role: "status" });
+    this.status = html("span", { class: "faint", role: "status" });
     this.legend = html("div", { class: "legend" });
     this.moreRows = html("button", { click: () => this.toggleRows() });
     this.details = html("div", { class: "details", "aria-live": "polite" });
-    const help = "Scroll or press + and - to zoom; drag or press ← and → to pan. Waits lie above their ops. " +
-      "The selected op has a solid outline, and its blockers a dashed one.";
-    host.append(this.controls(), this.canvas, this.legend, html("p", { class: "faint" }, help), this.details);
-    this.listen();
-    if (model.marks.length > 0) this.goTo(model.marks[0].op, model.marks[0]);
-    else this.goTo(undefined, model);
+    const help = "Zoom with + and -, or Ctrl and the wheel. Pan with ← and →, or drag. " + (model.jobs ? "n and p go to the next and the previous job. " : "") +
+      "Where bars are thinner than a pixel, it is as strong as the share that they fill. Blockers have a dashed outline.";
+    host.append(this.controls(), html("div", { class: "split" },
+      html("div", {}, this.canvas, this.legend), this.details), faint(help));
+    listenToWheel(this);
+    listenToPointer(this);
+    address.listen(model.trace, (fields, reveal) => this.open(fields, reveal));
   }
 
   controls() {
-    const { marks } = this.model;
+    const { model } = this;
     const button = (label, click) => html("button", { click }, label);
-    const options = marks.map((mark) =>
-      html("option", {}, `${formatTime(mark.end - mark.start)}: ${mark.op.label}, ${mark.cause}${mark.op.point}`));
-    const goToMark = () => this.goTo(marks[choice.selectedIndex].op, marks[choice.selectedIndex]);
-    const choice = html("select", { "aria-label": "The worst waits", change: goToMark }, ...options);
-    return html("div", { class: "controls" },
-      ...(marks.length > 0 ? [button("Go to", goToMark), choice] : []),
-      button("Zoom in", () => this.zoom(0.5)),
-      button("Zoom out", () => this.zoom(2)),
-      button("Show all", () => this.show(this.model.start, this.model.end - this.model.start)),
-      this.moreRows, this.width);
+    const groups = model.menu.map(({ heading, views }) =>
+      html("optgroup", { label: heading }, ...views.map((view) => html("option", { value: view.address }, view.label))));
+    const change = () => {
+      address.go(address.parse(this.menu.value));
+      // Or else the arrows would go on to change the pick.
+      this.canvas.focus({ preventScroll: true });
+    };
+    this.menu = html("select", { "aria-label": "Go to", change }, html("option", { value: "", disabled: "" }, "Go to…"), ...groups);
+    this.menu.hidden = groups.length === 0;
+    const hasSteps = model.jobs?.sets.some((set) => set.jobs.length > set.threads.length);
+    return html("div", { class: "controls" }, this.menu,
+      ...(hasSteps ? [button("Previous job", () => this.stepJob(-1)), button("Next job", () => this.stepJob(1))] : []),
+      button("Zoom in", () => this.zoom(0.5)), button("Zoom out", () => this.zoom(2)),
+      button("Show all", () => this.move(model.start, model.end - model.start)), this.moreRows, this.status);
   }
 
-  listen() {
-    const { canvas, picture } = this;
-    let press;
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
-      this.pan((event.deltaX * pixels) / picture.plotWidth);
-      this.zoom(Math.exp((event.deltaY * pixels) / 400), picture.timeAt(event.offsetX));
-    }, { passive: false });
-    canvas.addEventListener("pointerdown", (event) => {
-      if (event.button !== 0) return;
-      press = { x: event.clientX, dragged: false };
-      canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener("pointermove", (event) => {
-      if (!press) {
-        const op = picture.opAt(event.offsetX, event.offsetY);
-        canvas.title = op ? `${op.label} (op ${op.id})` : "";
-        canvas.style.cursor = op ? "pointer" : "";
-      } else if (press.dragged || Math.abs(event.clientX - press.x) > 3) {
-        this.pan((press.x - event.clientX) / picture.plotWidth);
-        press = { x: event.clientX, dragged: true };
-      }
-    });
-    canvas.addEventListener("pointerup", (event) => {
-      if (!press || press.dragged) return;
-      this.select(picture.opAt(event.offsetX, event.offsetY), picture.timeAt(event.offsetX));
-    });
-    canvas.addEventListener("lostpointercapture", () => { press = undefined; });
-    const keys = {
-      "+": () => this.zoom(0.5), "=": () => this.zoom(0.5), "-": () => this.zoom(2),
-      ArrowLeft: () => this.pan(-0.2), ArrowRight: () => this.pan(0.2),
+  // Shows what the address's fields name; with none, the menu's first view.
+  open(given, reveal) {
+    const { model } = this;
+    const { from, to, ...fields } = given ?? address.parse(model.menu[0]?.views[0].address ?? "");
+    const selected = model.barOf(fields);
+    const job = model.jobs?.byId.get(fields.job) ?? selected?.job;
+    // The op that a segment on the host names is only the next to be launched.
+    const isOfOp = selected?.kind === "segment" && (selected.cause || selected.op?.start <= selected.start);
+    const op = selected?.kind === "op" ? selected : isOfOp ? selected.op : undefined;
+    const wait = op?.waits.find((each) => (op === selected ? each.start === fields.wait : each.start <= selected.start && selected.start < each.end));
+    const victim = model.ops.get(fields.held);
+    this.marks = { fields, job, selected, op, wait, victim, blockers: op === selected || wait ? model.blockersOf(op, wait?.cause) : [] };
+    this.view = to > from ? this.viewOf(from, to - from) : this.viewAround(this.marks);
+    this.rows = this.rowsToShow();
+    this.menu.value = address.text(fields);
+    if (this.menu.selectedIndex < 0) this.menu.selectedIndex = 0;
+    this.details.replaceChildren(...detailsOf(this.marks, model));
+    model.jobs?.choose(job);
+    this.paint();
+    if (reveal) this.host.scrollIntoView({ block: "nearest" });
+  }
+
+  viewAround({ job, selected, wait, victim, fields }) {
+    const around = ({ start, end }, share) => {
+      const margin = Math.max(end - start, 1000) * share;
+      return this.viewOf(start - margin, end - start + 2 * margin);
     };
-    canvas.addEventListener("keydown", (event) => {
-      if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      keys[event.key]();
-    });
-    addEventListener("resize", () => this.paint());
+    if (!selected) return job ? around(job, 0.06) : around(this.model, 0);
+    const length = selected.end - selected.start;
+    if (selected.kind === "segment") return length > (job.end - job.start) / 200 ? around(job, 0.06) : around(selected, 40);
+    const held = victim?.waits.find((each) => each.start === fields.heldAt) ?? selected;
+    const own = selected.kind === "op" && !victim ? selected.waits.filter((each) => each.counted > 0) : [];
+    return around(wait ?? { start: Math.min(selected.start, held.start, ...own.map((each) => each.start)), end: Math.max(selected.end, held.end) }, 0.35);
+  }
+
+  viewOf(start, span) {
+    const kept = Math.min(Math.max(start, this.model.start - span * 0.9), this.model.end - span * 0.1);
+    return { start: Math.round(kept), end: Math.round(kept + Math.min(Math.max(span, 100), 1e15)) };
   }
 
   get span() { return this.view.end - this.view.start; }
+  get viewFields() { return { trace: this.model.trace, from: this.view.start, to: this.view.end }; }
+
+  move(start, span) {
+    this.view = this.viewOf(start, span);
+    address.amend({ ...this.marks.fields, ...this.viewFields });
+    this.paint();
+  }
 
   zoom(factor, about = this.view.start + this.span / 2) {
     const span = Math.min(Math.max(this.span * factor, 100), Math.max(2 * (this.model.end - this.model.start), this.span));
-    this.show(about - ((about - this.view.start) * span) / this.span, span);
+    this.move(about - ((about - this.view.start) * span) / this.span, span);
   }
 
-  pan(share) { this.show(this.view.start + share * this.span, this.span); }
+  pan(share) { this.move(this.view.start + share * this.span, this.span); }
 
-  show(start, span) {
-    const kept = Math.min(Math.max(start, this.model.start - span * 0.9), this.model.end - span * 0.1);
-    this.view = { start: kept, end: kept + Math.max(span, 100) };
-    this.paint();
+  // The view stays. So does the chosen job, unless the bar is of another of its set.
+  select(bar) {
+    const [chosen, own] = [this.marks.job, (bar?.op ?? bar)?.job];
+    const job = own && (!chosen || own.set === chosen.set) ? own : chosen;
+    address.go({ job: job?.id, ...this.model.fieldsOf(bar), ...this.viewFields });
   }
 
-  // Shows a stretch of time, by default all of the op's.
-  goTo(op, stretch) {
-    const { start, end } = stretch ?? { start: op.from, end: op.end };
-    const margin = op ? Math.max(end - start, 1000) * 0.35 : 0;
-    this.show(start - margin, end - start + 2 * margin);
-    this.select(op, stretch?.start);
-  }
+  get thread() { return (this.marks.job ?? this.model.jobs?.set.jobs[0])?.thread; }
 
-  select(op, time) {
-    this.selected = op;
-    this.details.replaceChildren(...detailsOf(op, time, this.model, (blocker) => this.goTo(blocker)));
-    this.paint();
+  stepJob(by) {
+    const jobs = this.thread?.jobs ?? [];
+    const job = jobs[jobs.indexOf(this.marks.job) + by];
+    if (job) address.go({ trace: this.model.trace, job: job.id });
   }
 
   toggleRows() {
     this.allRows = !this.allRows;
+    this.rows = this.rowsToShow();
     this.paint();
   }
 
-  // Of too many, those of the selected op and its blockers stay.
-  rowsToShow(rows) {
-    if (this.allRows) return rows;
-    const wanted = [this.selected, ...this.model.blockersOf(this.selected)].map((op) => op?.row);
-    const kept = [...new Set([...wanted.filter((row) => rows.includes(row)), ...rows])].slice(0, Timeline.mostRows);
-    return rows.filter((row) => kept.includes(row));
+  // They do not depend on the view, so none moves while it is zoomed. Of too many, those stay that are marked, and
+  // those of the chosen job's process.
+  rowsToShow() {
+    const { rows } = this.model;
+    const { job, selected, op, victim, blockers } = this.marks;
+    const marked = [selected, op, victim, ...blockers.slice(0, 4)].map((bar) => bar?.row).filter(Boolean);
+    const group = job?.thread.group ?? marked.find((row) => row.group)?.group ?? rows.find((row) => row.group)?.group;
+    const ofJob = (row) => row.bars.some((bar) => bar.job === job);
+    const first = (count, wanted) => rows.filter(wanted).slice(0, count);
+    const usual = rows.length <= Timeline.mostRows ? rows : [
+      ...marked, ...first(8, (row) => row.kind === "gpu"), ...first(8, (row) => job && row.kind !== "thread" && ofJob(row)),
+      ...first(Timeline.mostRows, (row) => row.kind === "thread" && row.group === group),
+      ...first(Timeline.mostStreams, (row) => row.kind === "stream" && row.group === group)];
+    const hidden = rows.filter((row) => !usual.includes(row)).length;
+    this.moreRows.hidden = hidden === 0;
+    this.moreRows.textContent = this.allRows ? "Fewer rows" : counted(hidden, "more row");
+    return [...(this.thread?.rows ?? []), ...rows.filter((row) => this.allRows || usual.includes(row))];
   }
 
   paint() {
-    const { view } = this;
-    const rows = this.model.rows.filter((row) => row.from <= view.end && row.end >= view.start);
-    const causes = this.picture.paint(view, this.rowsToShow(rows), this.selected);
-    this.moreRows.hidden = rows.length <= Timeline.mostRows;
-    this.moreRows.textContent = this.allRows ? "Fewer rows" : `${rows.length - Timeline.mostRows} more rows`;
-    this.width.textContent = `${formatTime(this.span)} from ${(view.start / 1e9).toFixed(6)} s`;
-    const keys = Object.entries(palette.causes).filter(([cause]) => causes.has(cause));
-    this.legend.replaceChildren(swatch(palette.running, "running"), ...keys.map(([cause, colour]) => swatch(colour, cause)));
+    if (!this.marks) return;
+    const bars = this.picture.paint(this.view, this.rows, this.marks);
+    this.status.textContent = `${formatTime(this.span)} from ${formatMoment(this.view.start)}`;
+    const [reasons, causes] = [new Map(), new Map()];
+    for (const bar of bars) {
+      if (bar.reason || bar.row?.shows === "stalls") reasons.set(bar.reason ?? bar.label, bar.colour);
+      if (bar.wait) causes.set(bar.label, bar.colour);
+    }
+    const keys = (title, colours) => (colours.size === 0 ? "" : html("div", { class: "legend" },
+      html("span", { class: "faint" }, title), ...[...colours].sort().map(([name, colour]) => swatch(colour, name))));
+    const ops = [[this.marks.job ? "off the job's path" : "running", palette.running], ...(this.marks.job ? [["computing on it", palette.reasons.compute]] : [])];
+    this.legend.replaceChildren(keys("Path and idle:", reasons), keys("Waits:", causes), keys("Ops:", new Map(ops)));
   }
 }
 
 // Scripts can reach it as the host element's `timeline`.
 function showTimeline(host, data) {
-  host.timeline = new Timeline(host, readTimeline(data));
+  host.timeline = new Timeline(host, new TimelineModel(data, jobsOfTraces.get(data.trace)));
+  theme.draw(() => host.timeline.paint());
 }
 

@@ -1,184 +1,161 @@
-// Paints a stretch of the timeline, and says what lies under a point of it.
+// Lays out the timeline's rows, paints a stretch of them, and says what lies under a point.
 
 class TimelineCanvas {
-  static gutter = 190;
-  static axis = 42;
-  static rowHeight = 46;
-  static waitBand = { top: 4, height: 16 };
-  static opBand = { top: 22, height: 19 };
+  static axis = 38;
+  static heading = 19;
 
   constructor(canvas, model) {
-    this.canvas = canvas;
-    this.model = model;
-    this.pen = canvas.getContext("2d");
+    Object.assign(this, { canvas, model });
   }
 
-  get span() { return this.view.end - this.view.start; }
-  get plotWidth() { return Math.max(this.canvas.clientWidth - TimelineCanvas.gutter, 50); }
-  timeAt(x) { return this.view.start + ((x - TimelineCanvas.gutter) / this.plotWidth) * this.span; }
-  xOf(time) { return TimelineCanvas.gutter + (time - this.view.start) * this.scale; }
-  topOf(row) { return TimelineCanvas.axis + this.rows.indexOf(row) * TimelineCanvas.rowHeight; }
-  inView(start, end) { return start <= this.view.end && end >= this.view.start; }
+  get scale() { return this.width / (this.view.end - this.view.start); }
+  timeAt(x) { return this.view.start + (x - this.left) / this.scale; }
+  xOf(time) { return this.left + (time - this.view.start) * this.scale; }
+  topOf(lane) { return this.tops.get(lane); }
 
-  // The nearest op within a few pixels: by its bar, or in the band above by its waits.
-  opAt(x, y) {
-    const { gutter, axis, rowHeight, opBand } = TimelineCanvas;
-    const row = this.rows[Math.floor((y - axis) / rowHeight)];
-    if (!row || x < gutter) return undefined;
-    const time = this.timeAt(x);
-    const byWaits = y - this.topOf(row) < opBand.top - 1;
-    let [nearest, least] = [undefined, 5 / this.scale];
-    for (const op of row.ops) {
-      const distance = Math.max((byWaits ? op.from : op.start) - time, time - (byWaits ? op.start : op.end), 0);
-      if (distance < least) [nearest, least] = [op, distance];
+  barAt(x, y) {
+    if (x < this.left) return undefined;
+    const lanes = [...this.tops].filter(([lane, top]) => y >= top && y <= top + lane.height).map(([lane]) => lane);
+    return lanes.reverse().map((lane) => lane.barAt(this.timeAt(x), lane.isOverlay ? 0 : 4 / this.scale)).find(Boolean);
+  }
+
+  // Where there is no room beside the rows, their labels go above them. Returns the height.
+  layOut(rows) {
+    const { axis, heading } = TimelineCanvas;
+    const isNarrow = this.canvas.clientWidth < 640;
+    this.left = isNarrow ? 66 : 210;
+    this.width = Math.max(this.canvas.clientWidth - this.left, 50);
+    Object.assign(this, { tops: new Map(), labels: [], rules: [] });
+    let [top, previous] = [axis, {}];
+    for (const row of rows) {
+      const isNewGroup = row.group !== previous.group;
+      if (isNewGroup || row.label !== previous.label) {
+        this.rules.push(top + 2);
+        top += 5;
+        if (isNewGroup && row.group) this.labels.push({ text: row.group, y: (top += heading) - 9, room: Infinity, isGroup: true });
+        if (isNarrow) top += heading - 2;
+        this.labels.push({ text: row.label, y: top + (isNarrow ? -8 : 8), room: isNarrow ? Infinity : this.left - (row.kind === "thread" ? 78 : 48) });
+        previous = { ...row, shows: undefined };
+      }
+      for (const lane of row.lanes) {
+        this.tops.set(lane, lane.isOverlay ? top - lane.height - 1 : top);
+        if (lane.isOverlay) continue;
+        if (lane.shows !== previous.shows) this.labels.push({ text: lane.shows, y: top + lane.height / 2, isOfLane: true });
+        previous.shows = lane.shows;
+        top += lane.height + 1;
+      }
     }
-    return nearest;
+    return top + 4;
   }
 
-  // Returns the causes that it painted.
-  paint(view, rows, selected) {
-    const { gutter, axis, rowHeight } = TimelineCanvas;
-    const { canvas, pen } = this;
-    Object.assign(this, { view, rows, causes: new Set() });
-    const height = axis + Math.max(rows.length, 2) * rowHeight;
-    canvas.style.height = `${height}px`;
-    this.width = canvas.clientWidth;
-    this.scale = this.plotWidth / this.span;
-    // Browsers give up on a taller canvas.
-    const density = Math.min(devicePixelRatio, 30000 / height);
-    [canvas.width, canvas.height] = [this.width * density, height * density];
-    pen.scale(density, density);
-    pen.font = "12px system-ui, sans-serif";
-    pen.textBaseline = "middle";
-
-    rows.forEach((row, index) => {
-      pen.fillStyle = index % 2 ? "#fff" : "#f6f8fa";
-      pen.fillRect(0, this.topOf(row), this.width, rowHeight);
-      this.text(row.process, 8, this.topOf(row) + 14, gutter - 16, "#57606a");
-      this.text(row.label, 8, this.topOf(row) + 31, gutter - 16, "#1b1f24");
-    });
+  // `marks` has the chosen `job`, the `selected` bar, and the `op` and `blockers` to outline. Returns the bars in view.
+  paint(view, rows, marks) {
+    this.view = view;
+    const height = this.layOut(rows);
+    const pen = this.pen = freshPen(this.canvas, height);
+    pen.fillStyle = theme.rule;
+    for (const y of this.rules) pen.fillRect(0, y, this.left + this.width, 1);
+    pen.save();
     pen.beginPath();
-    pen.rect(gutter, 0, this.width, height);
+    pen.rect(this.left, 0, this.width, height);
     pen.clip();
     this.paintAxis(height);
-    this.paintLeftOut(height);
-    for (const row of rows) this.paintRow(row);
-    if (selected) this.paintSelection(selected);
-    return this.causes;
+    for (const stretch of this.model.leftOut) this.hatch(stretch, height);
+    const onPath = new Set(marks.job?.thread.path.filter((each) => each.job === marks.job && each.reason === "compute").map((each) => each.op));
+    const colourOf = (bar) => (onPath.has(bar) ? palette.reasons.compute : bar.colour);
+    const inView = [...this.tops].flatMap(([lane, top]) => lane.paint(pen, this, view, top, colourOf));
+    this.paintMarks(marks, colourOf);
+    pen.restore();
+    this.paintLabels();
+    return inView;
   }
 
-  // Cut to fit, or left out.
-  text(words, x, y, room, colour) {
-    if (room < 24) return;
+  paintLabels() {
     const { pen } = this;
-    let shown = words;
-    for (let length = Math.min(words.length, Math.floor(room / 4)); pen.measureText(shown).width > room;)
-      shown = `${words.slice(0, --length)}…`;
-    pen.fillStyle = colour;
-    pen.fillText(shown, x, y);
+    for (const { text, y, room, isGroup, isOfLane } of this.labels) {
+      pen.font = `${isGroup ? "600 " : ""}${isOfLane ? 11 : 12}px system-ui, sans-serif`;
+      if (isOfLane) write(pen, text, this.left - 5, y, theme.faint, Infinity, "right");
+      else write(pen, text, 4, y, theme.ink, Math.min(room, this.left + this.width - 8));
+    }
   }
 
   paintAxis(height) {
     const { pen, view } = this;
-    const least = 100 / this.scale;
-    const step = [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(least))).find((each) => each >= least);
-    const zero = Math.ceil(view.start / step) * step;
-    const digits = Math.min(Math.max(0, 9 - Math.floor(Math.log10(step))), 9);
-    this.text(`time after ${(zero / 1e9).toFixed(digits)} s of the recording`, TimelineCanvas.gutter + 4, 11, 400, "#57606a");
+    const step = roundStep(Math.max(Math.min(90, this.width / 5) / this.scale, 1));
+    const zero = Math.ceil(view.start / step) * step + 0;
+    write(pen, `time after ${formatMoment(zero, step)}`, this.left + 2, 10, theme.faint);
+    this.tickLabels = [];
+    let labelledTo = 0;
     for (let offset = 0; zero + offset < view.end; offset += step) {
-      const x = Math.round(this.xOf(zero + offset));
-      pen.fillStyle = "#d8dde3";
-      pen.fillRect(x, 22, 1, height);
-      if (x < this.width - 60) this.text(offset ? `+${roundTime(offset)}` : "0", x + 4, 31, 95, "#1b1f24");
+      const [x, label] = [Math.round(this.xOf(zero + offset)), offset ? `+${roundTime(offset)}` : "0"];
+      pen.fillStyle = theme.rule;
+      pen.fillRect(x, 21, 1, height);
+      const end = x + 4 + pen.measureText(label).width;
+      if (x < labelledTo || end > this.left + this.width) continue;
+      write(pen, label, x + 4, 29, theme.ink);
+      this.tickLabels.push(label);
+      labelledTo = end;
     }
   }
 
-  paintLeftOut(height) {
+  // [x, width], cut to the canvas; or undefined if it is out of view.
+  extent({ start, end }, thinnest = 0) {
+    if (start > this.view.end || end < this.view.start) return undefined;
+    const x = Math.max(this.xOf(start), this.left - 3);
+    return [x, Math.max(Math.min(this.xOf(end), this.left + this.width + 3) - x, thinnest)];
+  }
+
+  hatch(stretch, height) {
     const { pen } = this;
-    for (const stretch of this.model.leftOut.filter((each) => this.inView(each.start, each.end))) {
-      const [x, width] = this.extent(stretch);
-      pen.save();
-      pen.beginPath();
-      pen.rect(x, TimelineCanvas.axis, width, height);
-      pen.clip();
-      pen.beginPath();
-      for (let at = x - height; at < x + width; at += 10) {
-        pen.moveTo(at, height);
-        pen.lineTo(at + height, 0);
-      }
-      pen.strokeStyle = "#c4cad1";
-      pen.stroke();
-      pen.restore();
+    const [x, width] = this.extent(stretch) ?? [];
+    if (!width) return;
+    pen.save();
+    pen.beginPath();
+    pen.rect(x, TimelineCanvas.axis, width, height);
+    pen.clip();
+    pen.beginPath();
+    for (let at = x - height; at < x + width; at += 10) {
+      pen.moveTo(at, height);
+      pen.lineTo(at + height, 0);
     }
+    pen.strokeStyle = theme.rule;
+    pen.stroke();
+    pen.restore();
   }
 
-  // [x, width], cut to the canvas and never too thin to see.
-  extent({ start, end }, thinnest = 1) {
-    const x = Math.max(this.xOf(start), TimelineCanvas.gutter - 3);
-    return [x, Math.max(Math.min(this.xOf(end), this.width + 3) - x, thinnest)];
-  }
-
-  bar(when, top, band, colour, label, thinnest = 1) {
-    if (!this.inView(when.start, when.end)) return;
-    const [x, width] = this.extent(when, thinnest);
-    this.pen.fillStyle = colour;
-    this.pen.fillRect(x, top + band.top, width > 4 ? width - 1 : width, band.height);
-    if (width < 40) return;
-    const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-    const ink = 0.3 * red + 0.59 * green + 0.11 * blue > 125 ? "#000" : "#fff";
-    this.text(label, x + 6, top + band.top + band.height / 2 + 1, width - 10, ink);
-  }
-
-  paintWait(wait, top) {
-    if (!this.inView(wait.start, wait.end)) return;
-    const band = wait.phase === "running" ? TimelineCanvas.opBand : TimelineCanvas.waitBand;
-    this.causes.add(wait.cause);
-    this.bar(wait, top, band, palette.causes[wait.cause], wait.cause);
-  }
-
-  paintRow(row) {
-    const top = this.topOf(row);
-    const waits = [];
-    let [previousStart, paintedTo] = [-Infinity, -Infinity];
-    for (const op of row.ops) {
-      if (this.inView(op.from, op.end)) {
-        // Of the many ops in one pixel, one is enough.
-        if (this.xOf(op.end) > paintedTo) this.bar(op, top, TimelineCanvas.opBand, palette.running, op.label);
-        paintedTo = Math.max(paintedTo, Math.floor(this.xOf(op.end)) + 1);
-        for (const wait of op.waits) {
-          // The ops of a queue wait all at once, so each is shown from when it is next in line.
-          const start = wait.cause === "stream_order" ? Math.max(wait.start, previousStart) : wait.start;
-          if ((wait.end - start) * this.scale > 0.05) waits.push({ ...wait, start });
-        }
-      }
-      previousStart = op.start;
-    }
-    // Thin bars are widened, so the longest go on top.
-    waits.sort((a, b) => (a.end - a.start) - (b.end - b.start));
-    for (const wait of waits) this.paintWait(wait, top);
-  }
-
-  paintSelection(op) {
+  // What is marked is drawn wide enough to be found.
+  outline(bar, colour, dashes = []) {
     const { pen } = this;
-    const { opBand, waitBand } = TimelineCanvas;
-    const outline = (when, row, band, dashes) => {
-      if (!this.inView(when.start, when.end)) return;
-      const [x, width] = this.extent(when, 3);
-      pen.setLineDash(dashes);
-      pen.strokeRect(x, this.topOf(row) + band.top, width, band.height);
-    };
-    pen.strokeStyle = "#000";
-    pen.lineWidth = 2;
-    for (const blocker of this.model.blockersOf(op)) {
-      if (!this.rows.includes(blocker.row)) continue;
-      outline(blocker, blocker.row, opBand, [5, 3]);
+    const [extent, top] = [bar && this.extent(bar, 3), this.topOf(bar?.lane)];
+    if (!extent || top === undefined) return;
+    const box = [extent[0], top, extent[1], bar.lane.height];
+    Object.assign(pen, { fillStyle: theme.shown(colour), strokeStyle: theme.ink, lineWidth: 1.5 });
+    if (extent[1] <= 3) pen.fillRect(...box);
+    pen.setLineDash(dashes);
+    pen.strokeRect(...box);
+  }
+
+  paintMarks({ job, selected, op, wait, blockers }, colourOf) {
+    const { pen } = this;
+    if (job) {
+      // The paths of the thread's other jobs are paler.
+      const { lanes } = job.thread.rows[0];
+      const [top, bottom] = [this.topOf(lanes[0]), this.topOf(lanes[1]) + lanes[1].height];
+      Object.assign(pen, { fillStyle: theme.paper, globalAlpha: 0.55 });
+      for (const other of [{ start: -Infinity, end: job.start }, { start: job.end, end: Infinity }]) {
+        const [x, width] = this.extent(other) ?? [];
+        if (width) pen.fillRect(x, top, width, bottom - top);
+      }
+      pen.globalAlpha = 1;
     }
-    if (!this.rows.includes(op.row)) return;
-    this.bar(op, this.topOf(op.row), opBand, palette.running, op.label, 3);
-    for (const wait of [...op.waits].reverse()) this.paintWait(wait, this.topOf(op.row));
-    outline(op, op.row, opBand, []);
-    pen.lineWidth = 1;
-    if (op.from < op.start) outline({ start: op.from, end: op.start }, op.row, waitBand, []);
+    for (const blocker of blockers) this.outline(blocker, colourOf(blocker), [4, 3]);
+    const waitBar = op?.waitBars.find((bar) => bar.wait === wait);
+    // A queue's other waits may lie on this one.
+    if (waitBar && this.tops.has(waitBar.lane))
+      new Lane([{ ...waitBar, start: wait.start }], { height: waitBar.lane.height }).paint(pen, this, this.view, this.topOf(waitBar.lane), colourOf);
+    for (const bar of new Set([waitBar && { ...waitBar, start: wait.start }, op, selected ?? job?.bar])) {
+      if (bar) this.outline(bar, colourOf(bar));
+    }
   }
 }
 

@@ -1,50 +1,126 @@
-// Why the selected op waited, in words.
+// What is selected, in words. `to(fields)` completes the fields of a link.
 
-// Its waits with the same cause and blocker, added up: first those that held it at `time`, then the longest.
-function pooledWaits(op, time) {
+const faint = (...words) => html("p", { class: "faint" }, ...words);
+const opTitle = (op) => `${op.label} (op ${op.id})`;
+const lengthOf = (bar) => formatTime(bar.end - bar.start);
+
+// An op's waits, added up as a finding adds them: by cause and by the blocker's name. That of `first` leads.
+function pooledWaits(op, first) {
   const pools = new Map();
-  for (const wait of op.waits) {
-    const key = JSON.stringify([wait.phase, wait.cause, wait.blocker, wait.root]);
-    if (!pools.has(key)) pools.set(key, { ...wait, total: 0, leads: false });
+  // The longest come first, and so speak for their pools.
+  for (const wait of first ? [first, ...op.waits.filter((each) => each !== first)] : op.waits) {
+    const key = `${wait.cause} ${wait.blockerLabel}`;
+    if (!pools.has(key)) pools.set(key, { ...wait, counted: 0, total: 0, blockers: new Set(), leads: wait === first });
     const pool = pools.get(key);
+    pool.counted += wait.counted;
     pool.total += wait.end - wait.start;
-    pool.leads ||= wait.start <= time && time < wait.end;
+    if (wait.blocker >= 0) pool.blockers.add(wait.blocker);
   }
-  return [...pools.values()].sort((a, b) => b.leads - a.leads || b.total - a.total);
+  return [...pools.values()].sort((a, b) => b.leads - a.leads || b.counted - a.counted || b.total - a.total);
 }
 
-function waitRow(wait, model, goTo) {
-  const blocker = model.ops.get(wait.blocker);
-  let behind = wait.blocker === null ? "" : `op ${wait.blocker}, left out`;
-  if (blocker) behind = html("button", { class: "link", click: () => goTo(blocker) }, `op ${blocker.id}`);
-  const root = wait.root ? `. The blocker was itself held: ${wait.root}` : "";
-  return html("tr", {},
-    html("td", {}, formatTime(wait.total)),
-    html("td", {}, swatch(palette.causes[wait.cause], wait.cause)),
-    html("td", { class: "prose" }, wait.why + root),
-    html("td", {}, behind),
-    html("td", {}, wait.phase),
-    html("td", {}, wait.confidence));
+function waitItem(pool, op, model, to) {
+  const mostBlockers = 4;
+  const blockers = [...pool.blockers].slice(0, mostBlockers).flatMap((id, at) =>
+    [at ? ", " : "", model.ops.has(id) ? link(to({ op: id, held: op.id, heldAt: pool.start }), `op ${id}`) : `op ${id} (left out)`]);
+  if (pool.blockers.size > mostBlockers) blockers.push(` and ${pool.blockers.size - mostBlockers} more`);
+  const { counted: atHead, total } = pool;
+  const also = formatTime(atHead) === formatTime(total) ? ""
+    : atHead ? ` ${formatTime(total)} in all, with the time in which its stream still had earlier work.` : " Its stream still had earlier work meanwhile.";
+  const phase = { before_launch: "Before its launch", queued: "Queued", running: "After its start" }[pool.phase];
+  return html("li", {},
+    html("div", {}, swatch(palette.causes[pool.cause], html("strong", {}, `${formatTime(atHead || total)} ${pool.cause}`)), pool.why ? `: ${pool.why}.` : ""),
+    faint(`${phase}; ${pool.confidence}.${also}`, ...(blockers.length ? [" Behind ", ...blockers, "."] : []),
+      pool.root ? ` The blocker was itself held: ${pool.root}.` : ""));
 }
 
-function detailsOf(op, time, model, goTo) {
-  if (!op) return [html("p", {}, "Click an op, or one of its waits, to see why it waited.")];
-  const mostRows = 8;
-  const waits = pooledWaits(op, time);
-  const parts = [
-    html("h3", {}, `${op.label} (op ${op.id})${op.point}`),
-    html("p", { class: "faint" }, op.name === op.label ? "" : `${op.name}. `,
-      `In ${op.process}, on ${op.streamLabel}. It started at ${(op.start / 1e9).toFixed(6)} s `,
-      `and ended ${formatTime(op.end - op.start)} later.`),
+function waitsOf(op, first, model, to, withRemedy) {
+  const mostItems = 6;
+  const pools = pooledWaits(op, first);
+  if (pools.length === 0) return [html("p", {}, "The trace shows no wait of this op.")];
+  const isCut = pools.length > mostItems || op.waits.length < op.waitCount;
+  return [
+    html("ul", {}, ...pools.slice(0, mostItems).map((pool) => waitItem(pool, op, model, to))),
+    isCut ? faint(`Only the longest are shown; waits.csv has all ${op.waitCount}.`) : "",
+    withRemedy && pools[0].remedy ? html("p", { class: "remedy" }, `Try: ${pools[0].remedy}.`) : "",
   ];
-  if (waits.length === 0) return [...parts, html("p", {}, "The trace shows no wait of this op.")];
-  const header = ["waited", "cause", "why", "blocker", "phase", "confidence"].map((name) => html("th", {}, name));
-  const rows = waits.slice(0, mostRows).map((wait) => waitRow(wait, model, goTo));
-  parts.push(html("div", { class: "table" },
-    html("table", {}, html("thead", {}, html("tr", {}, ...header)), html("tbody", {}, ...rows))));
-  if (waits.length > mostRows || op.waits.length < op.waitCount)
-    parts.push(html("p", { class: "faint" }, `Only the longest are shown; waits.csv has all ${op.waitCount}.`));
-  if (waits[0].remedy) parts.push(html("p", {}, `Try: ${waits[0].remedy}.`));
-  return parts;
+}
+
+// A blocker is shown for the sake of the op that it held, so the remedy stays that op's.
+function heldNote({ held, heldAt }, model, to) {
+  const victim = model.ops.get(held);
+  const wait = victim?.waits.find((each) => each.start === heldAt);
+  if (!wait) return undefined;
+  return html("div", { class: "held" },
+    html("p", {}, "It held ", link(to({ op: held, wait: heldAt }), opTitle(victim)), `: ${wait.cause}.`),
+    wait.remedy ? html("p", { class: "remedy" }, `For that op, try: ${wait.remedy}.`) : "");
+}
+
+function opDetails(op, { wait, fields }, model, to) {
+  const held = heldNote(fields, model, to);
+  return [
+    html("h3", {}, opTitle(op) + op.point),
+    faint(`It started at ${formatMoment(op.start)} and ran for ${lengthOf(op)}, in ${op.row.label} of ${op.row.group}.`,
+      ...(op.job ? [" It is work of ", link(to({ job: op.job.id }), `job ${op.job.id}`), "."] : [])),
+    held ?? "", ...waitsOf(op, wait, model, to, !held),
+    op.name === op.label ? "" : faint(`Its full name is ${op.name}`),
+  ];
+}
+
+// The innermost first, since that says most.
+function stackOf([thread, ...lines] = []) {
+  if (!thread) return [];
+  return [html("h4", {}, `Stack of ${thread}, innermost first`),
+    html("ol", { class: "stack" }, ...lines.reverse().map((line) => html("li", {}, line)))];
+}
+
+function segmentDetails(segment, { op, wait }, model, to) {
+  const { reason, cause, where } = segment;
+  return [
+    html("h3", {}, swatch(segment.colour, `${lengthOf(segment)} of the path: ${reason}${cause && cause !== reason ? ` (${cause})` : ""}`)),
+    faint(`From ${formatMoment(segment.start)}: ${model.jobs.meanings[reason]}.`),
+    where && !op ? html("p", {}, `In ${where}`) : "",
+    segment.op ? html("p", {}, op ? "The op: " : "The next op: ", link(to({ op: segment.op.id }), opTitle(segment.op))) : "",
+    ...(wait && reason === "contention" ? waitsOf(op, wait, model, to, true) : []),
+    ...stackOf(segment.stack),
+  ];
+}
+
+function gapDetails(gap, marks, model, to) {
+  const item = (colour, time, reason, where) =>
+    html("li", {}, swatch(colour, html("strong", {}, `${formatTime(time)} ${reason}`)), where ? `, longest in ${where}` : "");
+  const items = gap.parts.map((part) => item(palette.reasons[part.reason], part.time, part.reason, part.where));
+  const rest = gap.end - gap.start - totalOf(gap.parts);
+  if (rest > 0) items.splice(gap.reason === outsideJobs.reason ? 0 : items.length, 0, item(outsideJobs.colour, rest, outsideJobs.reason));
+  return [
+    html("h3", {}, `${gap.row.label} is idle for ${lengthOf(gap)}`),
+    faint(`From ${formatMoment(gap.start)}`, ...(gap.next ? [" until ", link(to({ op: gap.next.id }), opTitle(gap.next)), " starts"] : []), "."),
+    html("ul", {}, ...items), ...stackOf(gap.stack),
+  ];
+}
+
+function hostDetails(bar) {
+  return [html("h3", {}, bar.label), faint(`${lengthOf(bar)} from ${formatMoment(bar.start)}, on ${bar.row.label} of ${bar.row.group}.`)];
+}
+
+function jobDetails(job, to) {
+  const against = job.isStartUp ? ", and counts as start-up" : job.set.jobs.length > 1 ? `; the mean is ${formatTime(job.set.mean)}` : "";
+  return html("div", { class: "job" }, html("h3", {}, link(to({ job: job.id }), jobTitle(job))),
+    shareBar(`It takes ${formatTime(job.time)}${against}.`, job.parts));
+}
+
+function detailsOf(marks, model) {
+  const { selected, job } = marks;
+  const to = (fields) => address.text({ trace: model.trace, job: job?.id, ...fields });
+  const describe = { op: opDetails, segment: segmentDetails, gap: gapDetails, host: hostDetails }[selected?.kind];
+  const parts = describe?.(selected, marks, model, to) ?? [faint("Click an op, a wait, an idle gap or a part of the path for its reason.")];
+  return [html("div", { class: "selected" }, ...parts), job ? jobDetails(job, to) : ""];
+}
+
+function tipOf(bar) {
+  if (bar.kind === "job") return jobTip(bar.job);
+  const title = { op: () => opTitle(bar), wait: () => `${opTitle(bar.op)} waits: ${bar.label}`, gap: () => `idle: ${bar.reason}`,
+    segment: () => bar.reason, launch: () => `${bar.label} of ${opTitle(bar.op)}` }[bar.kind]?.() ?? bar.label;
+  return [title, bar.where ?? "", lengthOf(bar.wait ?? bar)];
 }
 

@@ -1,46 +1,133 @@
-// What timeline_section.cpp wrote, as ops in rows. Times are nanoseconds on the trace's clock.
+// What timeline_json.cpp wrote, as rows of lanes of bars. Times are nanoseconds on the trace's clock.
+// A bar has a `start`, an `end`, a `colour` and a `label`; one that can be selected also has a `kind`.
 
-function readOp(fields, texts) {
-  const [id, label, name, stream, process, streamLabel, point, start, length, waitCount, waits] = fields;
-  const op = {
-    id, stream, start, waitCount, end: start + length, label: texts[label], name: texts[name],
-    process: texts[process], streamLabel: texts[streamLabel], point: texts[point],
-  };
-  op.waits = waits.map(([phase, cause, confidence, offset, duration, blocker, why, root, remedy]) => ({
-    blocker, start: start + offset, end: start + offset + duration, phase: texts[phase], cause: texts[cause],
-    confidence: texts[confidence], why: texts[why], root: texts[root], remedy: texts[remedy],
-  }));
-  op.from = Math.min(start, ...op.waits.map((wait) => wait.start));
-  return op;
+const outsideJobs = { reason: "outside any job", colour: palette.gpu.idle };
+const hostColours = { ranges: "#a9c4e8", code: "#c5b3e6", framework: "#9fd3cd", CUDA: "#6b7785" };
+
+function eachRecord(table, read) {
+  let start = 0;
+  for (const [since, length, ...fields] of table) read({ start: (start += since), end: start + length }, ...fields);
 }
 
-// A row for each stream, and more where its ops run side by side, as a graph's can.
-function rowsOf(ops) {
-  const streams = new Map();
-  for (const op of [...ops].sort((a, b) => a.stream - b.stream || a.start - b.start)) {
-    if (!streams.has(op.stream)) streams.set(op.stream, []);
-    const rows = streams.get(op.stream);
-    op.row = rows.find((row) => row.end <= (op.start + op.end) / 2);
-    if (!op.row) rows.push(op.row = { ops: [], process: op.process, label: op.streamLabel, from: op.from, end: op.end });
-    op.row.ops.push(op);
-    op.row.from = Math.min(op.row.from, op.from);
-    op.row.end = Math.max(op.row.end, op.end);
+class TimelineModel {
+  static mostOpLanes = 8;
+
+  constructor(data, jobs) {
+    Object.assign(this, { jobs, trace: data.trace, menu: data.menu, rows: data.rows, ops: new Map(), leftOut: [] });
+    const lists = data.lists.map((list) => list.map((at) => data.texts[at]));
+    const rows = new Map(data.rows.map((row) => [row.id, Object.assign(row, { bars: [], busy: [] })]));
+    const threads = jobs?.sets.flatMap((set) => set.threads) ?? [];
+    for (const thread of threads) thread.path = [];
+
+    eachRecord(data.ops, (when, ...fields) => this.readOp(when, fields, rows, lists));
+    eachRecord(data.host, (when, id, name) => {
+      const [row, label] = [rows.get(id), data.texts[name]];
+      row.bars.push({ ...when, kind: "host", row, label, colour: row.shows === "stalls" ? palette.reasons[label] : hostColours[row.shows] });
+    });
+    eachRecord(data.path, (when, id, texts, op, stack) => {
+      const [job, [reason, cause, where]] = [jobs.byId.get(id), lists[texts]];
+      job?.thread.path.push({
+        ...when, kind: "segment", job, reason, cause, where, op: this.ops.get(op), stack: lists[stack],
+        colour: palette.reasons[reason], label: reason === "compute" ? where : reason,
+      });
+    });
+    eachRecord(data.gaps, (when, id, next, job, stack, ...times) => {
+      const parts = inGroupsOf(2, times).map(([texts, time]) => ({ reason: lists[texts][0], where: lists[texts][2], time }));
+      const { reason, colour = palette.reasons[reason] } = job < 0 ? outsideJobs : parts[0];
+      const row = rows.get(id);
+      row.bars.push({
+        ...when, kind: "gap", row, parts, reason, colour, label: reason, next: this.ops.get(next), job: jobs?.byId.get(job), stack: lists[stack],
+      });
+    });
+    eachRecord(data.busy, (when, id, idle) =>
+      rows.get(id).busy.push({ ...when, colour: palette.gpu.computes, density: 1 - idle / (when.end - when.start) }));
+    eachRecord(data.leftOut, (when) => this.leftOut.push(when));
+
+    for (const row of this.rows) row.lanes = this.lanesOf(row);
+    for (const thread of threads) thread.rows = this.rowsOfJobs(thread);
+    // A thread's ranges and calls can begin long before the GPU is used.
+    const lanes = [...this.rows.filter((row) => row.kind !== "thread"), ...threads.flatMap((thread) => thread.rows)].flatMap((row) => row.lanes);
+    this.start = lanes.reduce((least, lane) => Math.min(least, lane.start), this.leftOut[0]?.start ?? Infinity);
+    this.end = lanes.reduce((most, lane) => Math.max(most, lane.end), this.leftOut.at(-1)?.end ?? -Infinity);
   }
-  return [...streams.values()].flat().sort((a, b) => a.process.localeCompare(b.process, "en", { numeric: true }));
-}
 
-function readTimeline(data) {
-  const ops = new Map(data.ops.map((fields) => [fields[0], readOp(fields, data.texts)]));
-  const rows = rowsOf(ops.values());
-  const leftOut = [];
-  for (let at = 0; at < data.leftOut.length; at += 2) leftOut.push({ start: data.leftOut[at], end: data.leftOut[at + 1] });
-  return {
-    ops, rows, leftOut,
-    marks: data.marks.map(([id, cause, start, end]) => ({ op: ops.get(id), cause, start, end })),
-    start: rows.reduce((least, row) => Math.min(least, row.from), leftOut[0]?.start ?? Infinity),
-    end: rows.reduce((most, row) => Math.max(most, row.end), leftOut.at(-1)?.end ?? -Infinity),
-    // Those that the page holds.
-    blockersOf: (op) => new Set(op?.waits.map((wait) => ops.get(wait.blocker)).filter(Boolean)),
-  };
+  readOp(when, [id, row, texts, job, waitCount, launchRow, launchedBefore, launchLength, ...waits], rows, lists) {
+    const [label, name, point, call] = lists[texts];
+    const op = { ...when, kind: "op", id, label, name, point, waitCount, row: rows.get(row), job: this.jobs?.byId.get(job), colour: palette.running };
+    op.waits = inGroupsOf(5, waits).map(([waitTexts, before, length, uncounted, blocker]) => {
+      const [phase, cause, confidence, why, root, remedy, blockerLabel] = lists[waitTexts];
+      const start = op.start - before;
+      return { start, end: start + length, counted: length - uncounted, phase, cause, confidence, why, root, remedy, blocker, blockerLabel };
+    });
+    this.ops.set(id, op);
+    op.row.bars.push(op);
+    if (launchRow < 0) return;
+    const [start, { bars }] = [op.start - launchedBefore, rows.get(launchRow)];
+    // A graph's nodes share one call.
+    if (bars.at(-1)?.start !== start) bars.push({ start, end: start + launchLength, kind: "launch", op, label: call, colour: "#a9b1ba" });
+  }
+
+  lanesOf(row) {
+    if (row.kind === "thread") return [new Lane(row.bars, { height: 15, shows: row.shows })];
+    if (row.kind === "gpu") {
+      return [new Lane(row.busy, { height: 9, shows: "busy", isPlain: true }), new Lane(row.bars, { height: 16, shows: "idle", isStacked: true })];
+    }
+    // A graph's ops can run side by side in one stream.
+    const [sides, waits] = [[], []];
+    let previousStart = -Infinity;
+    for (const op of row.bars) {
+      let side = sides.find((each) => each.ops.at(-1).end <= (op.start + op.end) / 2);
+      if (!side && sides.length < TimelineModel.mostOpLanes) sides.push(side = { ops: [], stops: [] });
+      side ??= sides[op.id % sides.length];
+      side.ops.push(op);
+      op.waitBars = op.waits.map((wait) => {
+        // The ops of a queue wait all at once, so each is shown from when it is next in line.
+        const start = wait.cause === "stream_order" ? Math.min(Math.max(wait.start, previousStart), wait.end) : wait.start;
+        const bar = { start, end: wait.end, kind: "wait", op, wait, label: wait.cause, colour: palette.causes[wait.cause] };
+        (wait.phase === "running" ? side.stops : waits).push(bar);
+        return bar;
+      });
+      previousStart = op.start;
+    }
+    return [new Lane(waits, { height: 14, shows: "waits" }), ...sides.flatMap(({ ops, stops }) =>
+      [new Lane(ops, { height: 18, shows: "ops", marksAll: true }), new Lane(stops, { height: 18, isOverlay: true })])];
+  }
+
+  rowsOfJobs({ jobs, path, rank }) {
+    const bars = jobs.map((job) =>
+      job.bar = { start: job.start, end: job.end, kind: "job", job, label: `job ${job.id}: ${formatTime(job.time)}`, colour: "#d3dae2" });
+    const lanes = [new Lane(bars, { height: 16, shows: "jobs" }), new Lane(path, { height: 26, shows: "path", isStacked: true })];
+    return [{ kind: "jobs", group: "", label: (rank === null ? "" : `rank ${rank}: `) + jobs[0].set.title, lanes }];
+  }
+
+  // Those that the page holds, of one wait's cause or of all.
+  blockersOf(op, cause) {
+    const waits = op?.waits.filter((wait) => !cause || wait.cause === cause) ?? [];
+    return [...new Set(waits.map((wait) => this.ops.get(wait.blocker)).filter(Boolean))];
+  }
+
+  // The address's fields for a bar.
+  fieldsOf(bar) {
+    switch (bar?.kind) {
+      case "op": return { op: bar.id };
+      case "wait": return { op: bar.op.id, wait: bar.wait.start };
+      case "launch": return { op: bar.op.id };
+      case "job": return { job: bar.job.id };
+      case "segment": return { job: bar.job.id, path: bar.start };
+      case "gap": return { gap: bar.start, gpu: bar.row.gpu };
+      case "host": return { row: bar.row.id, bar: bar.start };
+      default: return {};
+    }
+  }
+
+  // The bar that the fields name, if the page holds it.
+  barOf(fields) {
+    const startingAt = (bars, time) => bars?.find((bar) => bar.start === time && bar.kind !== "launch");
+    if ("op" in fields) return this.ops.get(fields.op);
+    if ("gap" in fields) return startingAt(this.rows.find((row) => row.gpu === (fields.gpu ?? 0))?.bars, fields.gap);
+    if ("bar" in fields) return startingAt(this.rows.find((row) => row.id === fields.row)?.bars, fields.bar);
+    const job = this.jobs?.byId.get(fields.job);
+    return job?.thread.path.find((segment) => segment.job === job && segment.start === fields.path);
+  }
 }
 

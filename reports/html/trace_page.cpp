@@ -8,6 +8,7 @@
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation_text.hpp"
+#include "reports/html/sections.hpp"
 #include "reports/json/json_output.hpp"
 #include "reports/summary/headline.hpp"
 #include "reports/summary/metric_tables.hpp"
@@ -52,16 +53,22 @@ Section tails_section(const Report& report) {
   return section;
 }
 
-// The rest of 10 MB is for the words, the tables and the script.
-constexpr std::size_t bytes_for_pictures = 8'000'000;
-
 void append(std::vector<std::string>& paragraphs, const std::vector<std::string>& more) {
   paragraphs.insert(paragraphs.end(), more.begin(), more.end());
 }
 
-Section causes_section(const Diagnosis& diagnosis) {
-  Section section{.heading = "Waiting time by cause"};
+Section findings_section(const PageTrace& page) {
+  const Diagnosis& diagnosis = page.explanation().diagnosis();
+  Section section{.heading = "Why single ops waited", .statements = finding_lines(page.explanation())};
+  // The findings' lines come first, in their order.
+  for (std::size_t at = 0; at < diagnosis.findings.size(); ++at)
+    section.statements.at(at).link = {"See the worst case", page.view_of(diagnosis.findings[at]).address};
   if (TextTable table = cause_table(diagnosis); !table.rows.empty()) {
+    table.caption = "Waiting time by cause";
+    table.terms = {
+        {"at the head of a stream", "waited while no earlier op of its stream was left, summed over ops"},
+        {"share", "its part of that column"},
+        {"in all", "waited anywhere in a stream; the ops of a queue all wait at once"}};
     section.paragraphs = {unexplained_line(diagnosis)};
     section.tables = {std::move(table)};
   }
@@ -70,49 +77,45 @@ Section causes_section(const Diagnosis& diagnosis) {
 
 Section figures_section(const Numbering& numbers) {
   const Report& report = *numbers.report;
-  Section section{
-      .heading = "Figures", .paragraphs = report.summary().answers, .tables = main_tables(numbers)};
-  if (section.paragraphs.empty()) section.paragraphs.push_back(headline_of(report));
+  Section section{.heading = "Figures",
+                  .paragraphs = report.summary().answers,
+                  .tables = main_tables(numbers, Medium::web_page)};
+  // With jobs, the headline is the answer that the page opens on.
+  if (section.paragraphs.empty() && profiles_of(report).empty())
+    section.paragraphs.push_back(headline_of(report));
   append(section.paragraphs, explain_time_slicing(report));
   append(section.paragraphs, verdict_lines(report));
-  if (!section.tables.empty()) append(section.paragraphs, table_key(report));
+  if (section.tables.empty()) return section;
+  section.paragraphs.emplace_back("p50 is the median, and one sample in a hundred lies above p99.");
+  append(section.paragraphs, table_key(report));
   return section;
 }
 
-std::vector<Section> sections_of(const Numbering& numbers, std::size_t bytes) {
-  const Explanation explanation(numbers, {});
-  const Section tails = tails_section(*numbers.report);
-  bytes -= std::min(bytes, tails.widget ? tails.widget->json.size() : 0);
-  Section answer{.heading = "Answer"};
-  if (const std::vector<const PathProfile*> profiles = explanation.profiles(); !profiles.empty()) {
-    std::vector<Section> parts = answer_sections(*numbers.report, profiles, default_top, screen_lines);
-    parts.pop_back();  // the warnings stand with the findings
-    for (const Section& part : parts) {
-      answer.statements.insert(answer.statements.end(), part.statements.begin(), part.statements.end());
-      for (const std::string& text : part.paragraphs) answer.statements.push_back({text});
-    }
-  }
-  return {answer,
-          {.heading = "Findings",
-           .statements = finding_lines(explanation),
-           .paragraphs = warnings_of(*numbers.report)},
-          timeline_section(explanation, bytes),
-          causes_section(explanation.diagnosis()),
-          tails,
-          figures_section(numbers),
-          {.heading = "Recording", .paragraphs = provenance_lines(*numbers.report)}};
+std::vector<Section> sections_of(const PageTrace& page, std::size_t bytes) {
+  std::vector<Section> sections = page_answer(page);
+  Section recording{.heading = "Recording", .paragraphs = provenance_lines(page.report())};
+  append(recording.paragraphs, warnings_of(page.report()));
+  const Section tails = tails_section(page.report());
+  const Section jobs = jobs_section(page, bytes / 3);
+  bytes -= std::min(bytes, bytes_of(tails) + bytes_of(jobs));
+  const Section findings = findings_section(page);
+  const bool leads_with_findings = sections.empty();
+  sections.insert(sections.end(), {leads_with_findings ? findings : jobs, timeline_section(page, bytes),
+                                   leads_with_findings ? Section{} : findings, tails,
+                                   figures_section(page.numbers()), recording});
+  return sections;
 }
 
 }  // namespace
 
-// tails.js reads its widget.
-
 void write_trace_page(std::ostream& out, std::span<const Report> reports) {
   std::vector<Section> sections;
-  for (const Numbering& numbers : number_reports(reports)) {
-    for (Section& section : sections_of(numbers, bytes_for_pictures / reports.size())) {
+  for (std::size_t number = 0; const Numbering& numbers : number_reports(reports)) {
+    std::vector<Section> own = sections_of(PageTrace(numbers, number++), bytes_for_pictures / reports.size());
+    if (own.front().heading.empty() && reports.size() > 1) own.front().heading = "Answer";
+    for (Section& section : own) {
       if (section.empty()) continue;
-      if (reports.size() > 1) section.heading += ": " + numbers.report->path;
+      if (reports.size() > 1 && !section.heading.empty()) section.heading += ": " + numbers.report->path;
       sections.push_back(std::move(section));
     }
   }

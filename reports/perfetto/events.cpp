@@ -7,7 +7,9 @@
 
 #include "analysis/ranks/collectives.hpp"
 #include "os/output_files.hpp"
+#include "reports/answer/place_wording.hpp"
 #include "reports/explain/remedies.hpp"
+#include "reports/job_shares.hpp"
 #include "reports/json/json_output.hpp"
 #include "reports/perfetto/layout.hpp"
 #include "text/printable.hpp"
@@ -124,6 +126,33 @@ class EventWriter {
   void describe(BlockOf block) {
     title("block", readable_label(trace_, *block.op))["op_id"] = number_of(*block.op);
     args()["block"] = block.index;
+  }
+
+  void describe(JobOf of) {
+    title("job", job_name(*of.set))["job"] = explanation_.numbers().of(of.job->id);
+    args()["job_time_ns"] = of.job->job_time().count();
+    if (of.job->is_start_up) args()["start_up"] = true;
+  }
+
+  void add_place(const TimedJob& job, const Segment& segment) {
+    args()["job"] = explanation_.numbers().of(job.id);
+    const std::string where = place_text(trace_, place_of(explanation_.analysis(), job.thread, segment));
+    if (!where.empty()) args()["where"] = printable(where);
+  }
+
+  void describe(const OnPath& on) {
+    title("path", name_of(on.segment.reason));
+    add_place(*on.job, on.segment);
+    if (on.segment.cause) args()["cause"] = name_of(*on.segment.cause);
+    if (on.segment.op != nullptr) args()["op_id"] = number_of(*on.segment.op);
+  }
+
+  void describe(const IdleGap* gap) {
+    const IdlePart* main = gap->main_part();
+    title("idle", main == nullptr ? outside_jobs : name_of(main->longest.reason));
+    if (main != nullptr) add_place(*main->job, main->longest);
+    for (const IdlePart& part : gap->parts)
+      args()[std::string(name_of(part.longest.reason)) + "_ns"] = part.time.count();
   }
 
   void describe(const Op* op) {

@@ -6,13 +6,15 @@
 #include <map>
 #include <set>
 
+#include "analysis/path/job_graph.hpp"
 #include "reports/document/wording.hpp"
+#include "reports/job_shares.hpp"
 #include "reports/labels.hpp"
 
 namespace gpuwait::perfetto {
 namespace {
 
-enum class Area : std::uint8_t { thread, task, stream, turns, sm };
+enum class Area : std::uint8_t { jobs, path, thread, task, stream, idle, turns, sm };
 
 // What a track is about. A row takes as many tracks as its bars need.
 struct Row {
@@ -61,9 +63,29 @@ void add_ops(Rows& rows, const Explanation& explanation) {
   }
 }
 
-Rows rows_of(const Explanation& explanation) {
+// A row of jobs is numbered by their set.
+void add_jobs(Rows& rows, const Explanation& explanation, std::vector<IdleGap>& gaps) {
+  const Analysis& analysis = explanation.analysis();
+  IdleReasons reasons(*explanation.numbers().report, gaps);
+  for (std::int64_t number = 0; const JobSet& set : analysis.jobs()) {
+    for_each_job_graph(analysis, set, [&](const TimedJob& job, const JobGraph& graph) {
+      const std::size_t group = index_of(job.thread.process);
+      const std::vector<Segment> path = path_of(job, graph);
+      rows[{group, Area::jobs, number}].push_back({JobOf{&set, &job}, job.time});
+      for (const Segment& segment : path)
+        rows[{group, Area::path, number}].push_back({OnPath{&job, segment}, segment.when});
+      reasons.add(set, job, path);
+    });
+    ++number;
+  }
+  for (const IdleGap& gap : gaps)
+    rows[{group_of(analysis.trace(), gap.device), Area::idle}].push_back({&gap, gap.when});
+}
+
+Rows rows_of(const Explanation& explanation, std::vector<IdleGap>& gaps) {
   const Trace& trace = explanation.trace();
   Rows rows;
+  add_jobs(rows, explanation, gaps);
   for (const Range& range : trace.ranges)
     rows[thread_row(range.process, range.thread)].push_back({&range, range.open});
   for (const Call& call : trace.calls)
@@ -82,8 +104,15 @@ Rows rows_of(const Explanation& explanation) {
   return rows;
 }
 
-std::string name_of(const Trace& trace, const Row& row) {
+std::string name_of(const Analysis& analysis, const Row& row) {
+  const Trace& trace = analysis.trace();
   switch (row.area) {
+    case Area::jobs:
+    case Area::path:
+      return job_name(analysis.jobs().begin()[row.number]) +
+             (row.area == Area::jobs ? ": jobs" : ": critical path");
+    case Area::idle:
+      return "idle";
     case Area::thread:
       return row.number == unknown_thread ? "threads" : fmt::format("thread {}", row.number);
     case Area::task:
@@ -135,7 +164,7 @@ void add_row(Layout& layout, const Explanation& explanation, const Row& row, std
       if (wait.phase == Phase::running) layout.bars.push_back({Instance{*op, wait}, wait.when, bar.track});
     }
   }
-  const std::string name = name_of(explanation.trace(), row);
+  const std::string name = name_of(explanation.analysis(), row);
   for (std::size_t lane = 0; lane < lanes.size(); ++lane)
     layout.tracks.push_back({row.group, lane == 0 ? name : fmt::format("{} ({})", name, lane + 1)});
 }
@@ -157,10 +186,11 @@ std::vector<std::string> process_names(const Trace& trace) {
 
 Layout lay_out(const Explanation& explanation) {
   const Trace& trace = explanation.trace();
-  Layout layout{.groups = process_names(trace)};
+  Layout layout{.groups = process_names(trace), .gaps = idle_gaps(explanation.analysis())};
   for (const Device& device : trace.devices)
     layout.groups.push_back(fmt::format("GPU {}: {}", device.ordinal, device.name));
-  for (auto& [row, bars] : rows_of(explanation)) add_row(layout, explanation, row, std::move(bars));
+  for (auto& [row, bars] : rows_of(explanation, layout.gaps))
+    add_row(layout, explanation, row, std::move(bars));
   return layout;
 }
 

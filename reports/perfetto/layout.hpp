@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reports/explain/explanation.hpp"
+#include "reports/idle_gaps.hpp"
 
 // Which bar goes on which track of the Perfetto UI.
 namespace gpuwait::perfetto {
@@ -18,8 +19,20 @@ struct BlockOf {
   std::size_t index = 0;
 };
 
+struct JobOf {
+  const JobSet* set = nullptr;
+  const TimedJob* job = nullptr;
+};
+
+struct OnPath {
+  const TimedJob* job = nullptr;
+  Segment segment;
+};
+
 struct Bar {
-  std::variant<const Range*, const Call*, Launch, const Op*, Instance, const Slice*, BlockOf> subject;
+  std::variant<const Range*, const Call*, Launch, const Op*, Instance, const Slice*, BlockOf, JobOf, OnPath,
+               const IdleGap*>
+      subject;
   Interval when;
   std::size_t track = 0;
 };
@@ -33,7 +46,8 @@ struct Track {
 struct Layout {
   std::vector<std::string> groups;  // the processes, then the GPUs
   std::vector<Track> tracks;
-  std::vector<Bar> bars;  // a bar comes before those inside it
+  std::vector<Bar> bars;      // a bar comes before those inside it
+  std::vector<IdleGap> gaps;  // that bars point to
 };
 
 // It points into the explanation.

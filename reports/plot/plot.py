@@ -43,6 +43,8 @@ def find_matplotlib() -> None:
 def draw_all(tables: Tables, output: Path) -> None:
     import blocks
     import causes
+    import job_path
+    import jobs
     import lateness
     import slices
     import sweep
@@ -50,6 +52,8 @@ def draw_all(tables: Tables, output: Path) -> None:
     import timeline
 
     figures = {
+        "jobs": (jobs.draw, "shares.csv has no job"),
+        "path": (job_path.draw, "shares.csv and path.csv share no job"),
         "tails": (tails.draw, "no job or op has a known latency"),
         "sweep": (sweep.draw_sweep, "no parameter is swept"),
         "throughput": (sweep.draw_throughput, "no parameter is swept"),
@@ -71,8 +75,9 @@ def draw_all(tables: Tables, output: Path) -> None:
         for name, (draw, lack) in figures.items():
             figure = draw(tables)
             if figure is None:
-                if f"{name}.csv" in missing:
-                    lack = f"it needs {name}.csv"
+                needed = "shares.csv" if name in ("jobs", "path") else f"{name}.csv"
+                if needed in missing:
+                    lack = f"it needs {needed}"
                 old = output / f"{name}.png"
                 stale = f" {old} is from an earlier run." if old.exists() else ""
                 print(f"No {name} figure: {lack}.{stale}", file=sys.stderr)

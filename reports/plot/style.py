@@ -49,6 +49,10 @@ def cause_colour(cause: str) -> str:
     return str(PALETTE["causes"].get(cause, PALETTE["causes"]["unknown"]))
 
 
+def reason_colour(reason: str) -> str:
+    return str(PALETTE["reasons"].get(reason, PALETTE["reasons"]["unknown"]))
+
+
 def ink_on(colour: str) -> str:
     red, green, blue = to_rgb(colour)
     return "black" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.49 else "white"

@@ -22,7 +22,7 @@ FIRST_FILES = (
     "waits.csv",
 )
 # Release 0.1.0 did not write these.
-FIGURE_FILES = "streams.csv", "tails.csv", "causes.csv", "highlights.csv"
+FIGURE_FILES = "streams.csv", "tails.csv", "causes.csv", "highlights.csv", "shares.csv"
 
 
 class BadInput(Exception):
@@ -81,6 +81,21 @@ class Highlight(NamedTuple):
     start: int
     length: int
     blocker: int | None
+
+
+class Share(NamedTuple):
+    """The time of one reason on a job's path."""
+
+    trace: str
+    chart: str
+    job: int | None  # None for the mean of the chart's jobs
+    start: int
+    job_time: int
+    reason: str
+    time: int
+    main_reason: str
+    start_up: bool
+    shown: bool
 
 
 class Block(NamedTuple):
@@ -172,6 +187,21 @@ def highlight_of(row: Row) -> Highlight:
     )
 
 
+def share_of(row: Row) -> Share:
+    return Share(
+        trace=text(row["trace"]),
+        chart=text(row["chart"]),
+        job=integer(row["job"]),
+        start=int(row["start_ns"] or 0),
+        job_time=int(row["job_time_ns"]),
+        reason=sys.intern(row["reason"]),
+        time=int(row["time_ns"]),
+        main_reason=sys.intern(row["main_reason"]),
+        start_up=row["start_up"] == "1",
+        shown=row["shown"] == "1",
+    )
+
+
 def block_of(row: Row) -> Block:
     return Block(*(int(row[name]) for name in ("op_id", "sm", "start_ns", "end_ns")))
 
@@ -255,6 +285,10 @@ class Tables:
             return int(row["stream"]), (text(row["process_label"]), text(row["label"]))
 
         return dict(self.read("streams.csv", parse))
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        return list(self.read("shares.csv", share_of))
 
     @cached_property
     def blocks(self) -> list[Block]:

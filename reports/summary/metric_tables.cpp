@@ -19,6 +19,8 @@ namespace {
 
 constexpr std::size_t widest_parameters = 44;  // beyond this, rows name their point by its number
 constexpr std::size_t longest_kernel_name = 48;
+constexpr std::size_t longest_name_on_web_page = 160;
+constexpr std::size_t web_page_width = 320;  // it wraps long names
 constexpr std::size_t most_kernels = 20;
 constexpr std::size_t most_kernels_in_full = 500;
 constexpr double stretch_worth_a_column = 1.02;
@@ -27,8 +29,9 @@ using Owners = std::vector<RowOwner>;
 
 class TableMaker {
  public:
-  explicit TableMaker(const Numbering& numbers)
+  explicit TableMaker(const Numbering& numbers, Medium medium = Medium::terminal)
       : numbers_(&numbers),
+        is_wide_(medium == Medium::web_page),
         trace_(&numbers.report->trace()),
         summary_(&numbers.report->summary()),
         labels_(*trace_) {
@@ -46,13 +49,14 @@ class TableMaker {
           percentiles(owners, Metric::response),
           {values(owners, Metric::slowdown, Stat::value)},
           {values(owners, Metric::throughput, Stat::value)},
-          {values(owners, Metric::bandwidth, Stat::value)}}});
+          {values(owners, Metric::bandwidth, Stat::value)}},
+         "The jobs of each task"});
     // The host's view stands in where the GPU's is unknown.
     const Owners unobserved =
         only(owners, [&](const RowOwner& owner) { return !median(owner, Metric::response); });
-    add({keys(unobserved), {percentiles(unobserved, Metric::completion)}});
+    add({keys(unobserved), {percentiles(unobserved, Metric::completion)}, "Jobs that only the host saw"});
     const Owners steps = only(owners, [](const RowOwner& owner) { return owner.step.has_value(); });
-    add({keys(steps), {percentiles(steps, Metric::call_time)}});
+    add({keys(steps), {percentiles(steps, Metric::call_time)}, "The calls of each step"});
     add_stretched(owners);
   }
 
@@ -63,14 +67,16 @@ class TableMaker {
     }
     add({keys(owners),
          {percentiles(owners, Metric::job_time), percentiles(owners, Metric::start_latency),
-          percentiles(owners, Metric::response), percentiles(owners, Metric::completion)}});
+          percentiles(owners, Metric::response), percentiles(owners, Metric::completion)},
+         "The jobs of each range"});
   }
 
   void add_kernels() {
     const Owners owners = busiest_kernels(most_kernels, false);
     add({keys(owners),
          {percentiles(owners, Metric::head_latency), percentiles(owners, Metric::launch_latency),
-          percentiles(owners, Metric::duration)}});
+          percentiles(owners, Metric::duration)},
+         "Kernels and copies, the busiest first"});
     add_stretched(owners);
   }
 
@@ -89,8 +95,8 @@ class TableMaker {
            counts(owners, Metric::serialization, "contests", Stat::value),
            values(owners, Metric::serialization, Stat::value)},
           {counts(owners, Metric::slice_length, "turns"), values(owners, Metric::slice_length, Stat::p50)},
-          {counts(owners, Metric::switch_cost, "switches"),
-           values(owners, Metric::switch_cost, Stat::p50)}}});
+          {counts(owners, Metric::switch_cost, "switches"), values(owners, Metric::switch_cost, Stat::p50)}},
+         "Each GPU's time"});
 
     Owners processes;
     for (const SummaryRow& row : summary_->rows) {
@@ -100,7 +106,8 @@ class TableMaker {
     add({keys(processes),
          {{values(processes, Metric::gpu_share, Stat::value),
            counts(processes, Metric::slice_length, "turns"),
-           values(processes, Metric::slice_length, Stat::p50)}}});
+           values(processes, Metric::slice_length, Stat::p50)}},
+         "Each process's turns on the GPU"});
   }
 
   void add_kernel_totals() {
@@ -158,7 +165,8 @@ class TableMaker {
 
  private:
   void add(const Sheet& sheet) {
-    for (TextTable& table : fit_to_page(sheet)) tables_.push_back(std::move(table));
+    for (TextTable& table : fit_to_page(sheet, is_wide_ ? web_page_width : page_width))
+      tables_.push_back(std::move(table));
   }
 
   void add_first(const Sheet& sheet) {
@@ -174,11 +182,12 @@ class TableMaker {
     });
     add({keys(stretched),
          {{counts(stretched, Metric::duration, "ops"), values(stretched, Metric::duration, Stat::p50),
-           values(stretched, Metric::executing, Stat::p50)}}});
+           values(stretched, Metric::executing, Stat::p50)}},
+         "Work that spent some of its duration off the GPU"});
   }
 
   void add_list_of_points() {
-    Sheet sheet{{{"point"}}, {parameter_columns(all_points())}};
+    Sheet sheet{{{"point"}}, {parameter_columns(all_points())}, "The points of the sweep"};
     for (const PointId point : all_points())
       sheet.keys[0].cells.push_back(std::to_string(numbers_->of(point)));
     add(sheet);
@@ -271,7 +280,8 @@ class TableMaker {
       columns[5].cells.push_back(by_number_ && point ? std::to_string(*point) : "");
       if (owner.trial) points.push_back(trace_->trials[*owner.trial].point);
     }
-    columns[2].cells = distinct_short_names(columns[2].cells, longest_kernel_name);
+    columns[2].cells =
+        distinct_short_names(columns[2].cells, is_wide_ ? longest_name_on_web_page : longest_kernel_name);
     if (!by_number_) {
       for (SheetColumn& column : parameter_columns(points)) columns.push_back(std::move(column));
     }
@@ -288,7 +298,7 @@ class TableMaker {
   }
 
   [[nodiscard]] SheetColumn values(const Owners& owners, Metric metric, Stat stat) const {
-    SheetColumn column{std::string(info(metric).name)};
+    SheetColumn column{.header = std::string(info(metric).name), .metric = metric};
     if (stat != Stat::value) column.header += fmt::format(" {}", name_of(stat));
     for (const RowOwner& owner : owners) {
       const SummaryRow* row = row_of(owner, metric, stat);
@@ -318,6 +328,7 @@ class TableMaker {
   }
 
   const Numbering* numbers_;
+  bool is_wide_;
   const Trace* trace_;
   const Summary* summary_;
   std::vector<SummaryRow> kernel_rows_;  // of those that are shown
@@ -359,8 +370,8 @@ std::vector<TextTable> lead_table(const Numbering& numbers) {
   return maker.take();
 }
 
-std::vector<TextTable> main_tables(const Numbering& numbers) {
-  TableMaker maker(numbers);
+std::vector<TextTable> main_tables(const Numbering& numbers, Medium medium) {
+  TableMaker maker(numbers, medium);
   maker.add_tasks();
   maker.add_ranges();
   maker.add_kernels();

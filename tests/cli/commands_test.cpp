@@ -101,10 +101,11 @@ TEST(Summary, LabelsTheShippedRecordingWithItsGpuAndDate) {
 TEST(Export, WritesTheSummaryThatSummaryPrints) {
   const ScratchFolder folder;
   EXPECT_EQ(result_of({"export", recording, "--csv", folder.path()}), "");
-  EXPECT_THAT(folder.entries(),
-              UnorderedElementsAre("ops.csv", "jobs.csv", "summary.csv", "blocks.csv", "slices.csv",
-                                   "waits.csv", "streams.csv", "tails.csv", "causes.csv", "highlights.csv",
-                                   "path.csv", "bottlenecks.csv", "collectives.csv", "ranks.csv"));
+  EXPECT_THAT(
+      folder.entries(),
+      UnorderedElementsAre("ops.csv", "jobs.csv", "summary.csv", "blocks.csv", "slices.csv", "waits.csv",
+                           "streams.csv", "tails.csv", "causes.csv", "highlights.csv", "path.csv",
+                           "bottlenecks.csv", "collectives.csv", "ranks.csv", "shares.csv"));
   EXPECT_EQ(bytes_of(folder / "summary.csv"), result_of({"summary", recording, "--format", "csv"}));
 }
 

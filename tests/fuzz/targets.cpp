@@ -47,9 +47,9 @@ void use(Trace trace, Outputs outputs) {
     if (wanted()) print_summaries(out, reports, format, false);
   }
   if (wanted()) print_explanations(out, reports, {}, Format::json);
-  for (const auto write :
-       {write_ops_csv, write_jobs_csv, write_blocks_csv, write_slices_csv, write_waits_csv, write_streams_csv,
-        write_tails_csv, write_causes_csv, write_highlights_csv, write_perfetto, write_trace_page}) {
+  for (const auto write : {write_ops_csv, write_jobs_csv, write_blocks_csv, write_slices_csv, write_waits_csv,
+                           write_streams_csv, write_tails_csv, write_causes_csv, write_highlights_csv,
+                           write_shares_csv, write_perfetto, write_trace_page}) {
     if (wanted()) write(out, reports);
   }
   if (wanted()) judge(reports.front(), {}, true);

@@ -15,7 +15,7 @@ class Export(ProgramTest):
         self.succeed("export", SLICING, "--csv", out, *files)
         names = {path.name for path in out.iterdir()}
         self.assertLess({"a.html", "a.json", "ops.csv"}, names)
-        self.assertEqual(len(names), 16)
+        self.assertEqual(len(names), 17)
 
     def test_never_replaces_its_trace(self):
         trace = self.folder / "mine.gpuwait"

@@ -12,8 +12,8 @@ from matplotlib.image import imread
 from program import ODD_NAME_SHOWN, PLANTED, PROGRAMS, RECORDINGS, SLICING, ProgramTest
 
 THIS_PYTHON = {"GPUWAIT_PYTHON": sys.executable}
-FIGURES = "tails", "sweep", "throughput", "timeline", "blocks", "slices", "causes"
-FIGURE_FILES = "streams", "tails", "causes", "highlights"
+FIGURES = "jobs", "path", "tails", "sweep", "throughput", "timeline", "blocks", "slices", "causes"
+FIGURE_FILES = "streams", "tails", "causes", "highlights", "shares"
 
 
 def words_of(svg):
@@ -68,7 +68,7 @@ class Plot(ProgramTest):
             (folder / f"{name}.csv").unlink()
         ending = self.plot(folder)
         drawn = {path.stem for path in folder.glob("*.png")}
-        self.assertEqual(drawn, set(FIGURES) - {"tails", "causes"})
+        self.assertEqual(drawn, set(FIGURES) - {"jobs", "path", "tails", "causes"})
         self.assertIn("run `gpuwait export TRACE --csv DIR` again", ending.stderr)
         self.assertIn("No causes figure: it needs causes.csv.", ending.stderr)
 
@@ -81,7 +81,7 @@ class Plot(ProgramTest):
             lines = path.read_bytes().splitlines()
             path.write_bytes(codecs.BOM_UTF8 + b"\r\n".join([*lines, b"", b""]))
         second = self.plot(folder, "-o", self.folder / "second").stdout.splitlines()
-        self.assertEqual(len(first), 6)
+        self.assertEqual(len(first), 8)
         for one, other in zip(first, second, strict=True):
             self.assertTrue(filecmp.cmp(one, other, shallow=False), one)
 

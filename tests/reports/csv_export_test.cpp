@@ -164,9 +164,10 @@ TEST_F(CsvExport, SeveralTracesStayJoinable) {
 
 TEST_F(CsvExport, AnEmptyTraceGivesHeadersThatNoParameterMayRepeat) {
   write({Trace{}});
-  EXPECT_THAT(files(), ElementsAre("blocks.csv", "bottlenecks.csv", "causes.csv", "collectives.csv",
-                                   "highlights.csv", "jobs.csv", "ops.csv", "path.csv", "ranks.csv",
-                                   "slices.csv", "streams.csv", "summary.csv", "tails.csv", "waits.csv"));
+  EXPECT_THAT(files(),
+              ElementsAre("blocks.csv", "bottlenecks.csv", "causes.csv", "collectives.csv", "highlights.csv",
+                          "jobs.csv", "ops.csv", "path.csv", "ranks.csv", "shares.csv", "slices.csv",
+                          "streams.csv", "summary.csv", "tails.csv", "waits.csv"));
   for (const char* file : {"blocks.csv", "jobs.csv", "ops.csv", "slices.csv", "summary.csv", "waits.csv"}) {
     const auto is_reserved_or_later = testing::AnyOf(testing::Truly(is_csv_column), "reason");
     EXPECT_THAT(parse_csv(text_of(file)), ElementsAre(testing::Each(is_reserved_or_later)));

@@ -109,7 +109,7 @@ TEST(Document, IsRenderedForTheTerminalAsMarkdownAndAsAPage) {
             "| rule | claim | evidence |\n|---|---|---|\n| G1 | x | y |\n\n");
   std::ostringstream page;
   write_page(page, "Title", sections);
-  EXPECT_THAT(page.str(), testing::HasSubstr("<h2>Findings</h2>\n<p>a&lt;b waited. Try: less.</p>"));
+  EXPECT_THAT(page.str(), testing::HasSubstr("<p>a&lt;b waited.</p><p>Try: less.</p>"));
 }
 
 TEST(Table, SpellsOutDirectionOverridesButKeepsJoiners) {
