@@ -4,6 +4,7 @@
 
 #include "analysis/process_index.hpp"
 #include "reports/answer/answer.hpp"
+#include "reports/job_shares.hpp"
 
 namespace gpuwait {
 namespace {
@@ -18,6 +19,20 @@ void add_to_gap(IdleGap& gap, const TimedJob& job, Segment segment) {
   if (segment.when.length() > part->longest.when.length()) *part = {part->time, segment, &job};
   if (part->time == Nanos{}) gap.parts.erase(part);
   std::ranges::sort(gap.parts, std::greater{}, &IdlePart::time);
+}
+
+// From the start of the first job that counts and begins on each GPU, to the end of the last.
+std::map<const DeviceWork*, Interval> extents_of_jobs(const Analysis& analysis) {
+  std::map<const DeviceWork*, Interval> extents;
+  for (const JobSet& set : analysis.jobs()) {
+    for (const TimedJob& job : set.jobs) {
+      if (!job.counts() || job.ops.empty()) continue;
+      const Interval own = extent_of(job);
+      Interval& all = extents.try_emplace(analysis.index().work_of(*job.ops.front()), own).first->second;
+      all = {std::min(all.start, own.start), std::max(all.end, own.end)};
+    }
+  }
+  return extents;
 }
 
 }  // namespace
@@ -41,19 +56,19 @@ TimeSet busy_time(const DeviceWork& work) {
 }
 
 std::vector<IdleGap> idle_gaps(const Analysis& analysis) {
+  const std::map<const DeviceWork*, Interval> extents = extents_of_jobs(analysis);
   std::vector<IdleGap> gaps;
   for (const DeviceWork& work : analysis.index().device_work()) {
-    std::optional<Time> since;
-    for (const Interval& busy : busy_time(work)) {
-      if (since) {
-        const auto next = std::ranges::lower_bound(work.ops, busy.start, {}, start_of);
-        gaps.push_back({{*since, busy.start},
-                        work.device,
-                        next == work.ops.begin() ? nullptr : next[-1],
-                        next != work.ops.end() && (*next)->ran.start == busy.start ? *next : nullptr});
-      }
-      since = busy.end;
-    }
+    const auto add = [&](Interval when) {
+      if (when.start >= when.end) return;
+      const auto next = std::ranges::lower_bound(work.ops, when.end, {}, start_of);
+      gaps.push_back({when, work.device, next == work.ops.begin() ? nullptr : next[-1],
+                      next != work.ops.end() && (*next)->ran.start == when.end ? *next : nullptr});
+    };
+    const auto jobs = extents.find(&work);
+    Time since = jobs == extents.end() ? Time::max() : jobs->second.start;
+    for (const Interval& busy : busy_time(work)) add({std::exchange(since, busy.end), busy.start});
+    if (jobs != extents.end()) add({since, jobs->second.end});
   }
   return gaps;
 }
@@ -77,11 +92,11 @@ IdleReasons::IdleReasons(const Report& report, std::span<IdleGap> gaps) {
   const std::vector<JobInSet> jobs = jobs_of_ops(report);
   const auto group_of = [&](const Op& op) { return groups.group_of(thread_of(trace, op)); };
   for (IdleGap& gap : gaps) {
-    if (gap.next == nullptr) continue;
-    JobInSet of = jobs[index_of(trace.ops.id_of(*gap.next))];
-    // A thread's last job can end in the gap before some work that is in no job.
-    if (of.job == nullptr && gap.before != nullptr && gap.before->task == gap.next->task &&
-        group_of(*gap.before) == group_of(*gap.next))
+    JobInSet of = gap.next == nullptr ? JobInSet{} : jobs[index_of(trace.ops.id_of(*gap.next))];
+    // A thread's last job can end in the gap before some work that is in no job, or before none.
+    if (of.job == nullptr && gap.before != nullptr &&
+        (gap.next == nullptr ||
+         (gap.before->task == gap.next->task && group_of(*gap.before) == group_of(*gap.next))))
       of = jobs[index_of(trace.ops.id_of(*gap.before))];
     if (of.job != nullptr) gaps_[owner_of(*of.set, *of.job)][gap.device].push_back(&gap);
   }

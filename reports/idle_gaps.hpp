@@ -25,7 +25,7 @@ inline constexpr std::string_view outside_jobs = "outside any job";
 struct IdleGap {
   Interval when;
   DeviceId device{};
-  const Op* before = nullptr;  // the last op to start before it, and the first after; null beside a migration
+  const Op* before = nullptr;  // the last op to start before it, and the one that ends it; either can be null
   const Op* next = nullptr;
   std::vector<IdlePart> parts;  // the greatest first
 
@@ -37,7 +37,9 @@ struct IdleGap {
 // All that is not `idle` in the summary.
 TimeSet busy_time(const DeviceWork& work);
 
-// Of each GPU in each trial, in order, and without their parts. They add up to the summary's `idle`.
+// Of each GPU in each trial, in order, and without their parts. Those between ops add up to the summary's
+// `idle`. Two more reach from the first job's start to the first op, and from the last op to the last job's
+// end.
 std::vector<IdleGap> idle_gaps(const Analysis& analysis);
 
 // The job that each op is work of, by OpId. Where ranges nest, it is of the set that the answer leads with.

@@ -54,11 +54,15 @@ std::vector<TailChart> charts_of_ops(const Trace& trace) {
     if (op.launch) streams[op.stream].add(op.ran.start - op.launch->start, op.ran.end - op.launch->start);
   }
   std::vector<TailChart> charts;
+  std::map<std::pair<std::string, std::string>, int> uses;
   for (auto& [id, curve] : streams) {
     curve.label = stream_label(trace, trace.streams[id]);
     TailChart& chart =
         named(charts, &TailChart::title, process_label(trace.processes[trace.streams[id].process]));
     chart.sample = "op";
+    // Streams of two contexts can have one number.
+    if (const int use = ++uses[{chart.title, curve.label}]; use > 1)
+      curve.label += " (" + std::to_string(use) + ')';
     chart.curves.push_back(std::move(curve));
   }
   return charts;

@@ -33,7 +33,8 @@ std::string_view meaning_of(Metric metric) {
     case Metric::concurrency:
       return "how many streams executed at once, on average, while any did";
     case Metric::serialization:
-      return "0 if streams that held work ran together, 1 if one at a time";
+      return "0 if streams that held work ran together, 1 if one at a time; a contest is a stretch in which "
+             "several held work";
     case Metric::slice_length:
       return "the length of a process's turn on the GPU";
     case Metric::switch_cost:

@@ -99,7 +99,8 @@ Checks changed_figures(const Checks& checks) {
 
 // The rows of reason_table(), as two bars.
 Widget reasons_widget(const Check& lead) {
-  std::array<ShareBar, 2> bars{{{"Old"}, {"New"}}};
+  std::array<ShareBar, 2> bars{{{"Old: " + time_text(lead.baseline.value().estimate.value)},
+                                {"New: " + time_text(lead.measured.value().estimate.value)}}};
   std::vector<ReasonPart> parts = lead.reasons;
   std::ranges::sort(parts, {}, &ReasonPart::reason);
   for (const ReasonPart& part : parts) {
@@ -116,7 +117,7 @@ void add_jobs(std::vector<Section>& sections, const Judgement& judgement, Detail
     if (!lead->change->difference.interval)
       section.paragraphs.push_back(coverage_sentences(judgement, *lead).front());
     TextTable reasons = reason_table(*lead, details == Details::all ? reason_names.size() : 6);
-    reasons.caption = "The mean job's critical path, by reason";
+    reasons.caption = "The mean job's time, by reason";
     add_table(section, std::move(reasons));
     if (!lead->reasons.empty()) section.widget = reasons_widget(*lead);
     for (const ReasonPart& part : lead->reasons) {

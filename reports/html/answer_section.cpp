@@ -42,17 +42,18 @@ ShareBar gpu_bar(const Analysis& analysis, const JobSet& set) {
 
 Section bottlenecks_section(const PageTrace& page, const SetShares& set) {
   const PathProfile& profile = *set.profile;
-  Section section{.heading = "Bottlenecks, by what mending each would gain"};
+  Section section{.heading = "Bottlenecks"};
   for (std::size_t at = 0; at < profile.bottlenecks.size(); ++at) {
     const Bottleneck& each = profile.bottlenecks[at];
     // Recording's cost is nothing to mend, and has a sentence of its own.
     if (each.reason == Reason::profiler && profile.untraced && at > 0) continue;
     Statement& statement = section.statements.emplace_back(statement_of(page.report(), profile, each));
-    statement.sentence = fmt::format("{}. {}", section.statements.size(), statement.sentence);
+    statement.sentence = fmt::format("{}. Gain {}", section.statements.size(), statement.sentence);
     statement.link = {"See the worst case", page.view_of(set.worst[at]).address};
   }
   section.paragraphs = {
-      "A gain is predicted by a replay, so it can differ from the reason's time in the bar. Gains overlap."};
+      "A gain is predicted by a replay, in which other times change too. So it can differ from the reason's "
+      "time, and gains do not add up."};
   return section;
 }
 
@@ -86,20 +87,27 @@ Widget shares_widget(std::span<const ShareBar> bars) {
   return {"shares", array_of(bars, bar_json).dump()};
 }
 
-std::vector<Section> page_answer(const PageTrace& page) {
+std::vector<Section> page_answer(const PageTrace& page, bool with_path) {
   if (page.sets().empty()) return {};
   const SetShares& set = page.sets().front();
   // Its first section is the lead, its second the bottlenecks or the word that there are none.
   std::vector<Section> told =
       answer_sections(page.report(), {&set.profile, 1}, default_top, 10 * screen_lines);
   const std::array bars{path_bar(set), gpu_bar(page.explanation().analysis(), *set.profile->set)};
-  const Section lead{.statements = {{told.front().paragraphs.front()}}, .widget = shares_widget(bars)};
+  const Section lead{.statements = {{told.front().paragraphs.front()}},
+                     .widget = shares_widget(std::span(bars).subspan(with_path ? 0 : 1))};
 
   Section bottlenecks = told.at(1);
   if (is_healthy(*set.profile)) {
     bottlenecks.statements.front().link = {"See it on the timeline", page.view_of(set.shown()).address};
   } else {
     bottlenecks = bottlenecks_section(page, set);
+  }
+  if (page.leads_with_finding()) {
+    bottlenecks.statements.push_back(
+        {.sentence = "Within it, " + page.explanation().top_finding(),
+         .link = {"See the worst case",
+                  page.view_of(page.explanation().diagnosis().findings.front()).address}});
   }
   for (const Section& remarks : std::span(told).subspan(2))
     std::ranges::copy(remarks.paragraphs, std::back_inserter(bottlenecks.paragraphs));

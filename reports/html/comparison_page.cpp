@@ -2,6 +2,7 @@
 #include <array>
 
 #include "reports/gate/gate_report.hpp"
+#include "reports/gate/job_wording.hpp"
 #include "reports/html/sections.hpp"
 
 namespace gpuwait {
@@ -17,7 +18,9 @@ void write_comparison_page(std::ostream& out, const GateReport& report) {
     const PageTrace page({.report = &trace}, side);
     Section& jobs = charts.emplace_back(jobs_section(page, bytes / 3, true));
     jobs.heading = "Jobs of the " + sides.at(side) + " trace";
-    std::vector<Section> own = page_answer(page);
+    // The comparison has its own bars, which count kernels beside the path too. Two times for one reason
+    // would confuse.
+    std::vector<Section> own = page_answer(page, job_leads(report.judgement).empty());
     if (!own.empty()) own.front().heading = "The " + sides.at(side) + " trace: " + trace.path;
     own.push_back(timeline_section(page, bytes - std::min(bytes, bytes_of(jobs))));
     own.back().heading = "Timeline of the " + sides.at(side) + " trace";

@@ -44,8 +44,10 @@ HostActivity::HostActivity(const Analysis& analysis) : trace_(&analysis.trace())
   for (const Call& call : trace.calls) add(HostRow::cuda, {call.process, call.thread}, call.ran, call.name);
   for (const ThreadSample& sample : trace.samples)
     threads_[{sample.process, sample.thread}].samples.push_back(&sample);
-  for (auto& [row, bars] : rows)
-    add_nested(std::move(bars), row == HostRow::ranges || row == HostRow::code ? 4 : 1);
+  add_nested(std::move(rows[HostRow::ranges]), 4);
+  add_innermost(std::move(rows[HostRow::code]));
+  add_nested(std::move(rows[HostRow::framework]), 1);
+  add_nested(std::move(rows[HostRow::cuda]), 1);
 
   for (auto& [key, thread] : threads_) {
     std::ranges::sort(thread.samples, {}, &ThreadSample::seen);
@@ -72,6 +74,30 @@ void HostActivity::add_nested(std::vector<HostBar> bars, std::size_t most_depths
     own[bar.depth] = bar.when.end;
     bars_.push_back(bar);
   }
+}
+
+// Each bar but for the time of those inside it.
+void HostActivity::add_innermost(std::vector<HostBar> bars) {
+  std::ranges::stable_sort(bars, {},
+                           [](const HostBar& bar) { return std::pair(bar.thread, outer_first(bar)); });
+  std::vector<HostBar> open;
+  Time now = Time::min();
+  const auto go_on_to = [&](Time until) {
+    for (; !open.empty(); open.pop_back()) {
+      HostBar piece = open.back();
+      piece.when = {now, std::min(piece.when.end, until)};
+      if (piece.when.end > now) bars_.push_back(piece);
+      now = std::max(now, piece.when.end);
+      if (open.back().when.end > until) break;
+    }
+    now = until;
+  };
+  for (const HostBar& bar : bars) {
+    if (!open.empty() && open.back().thread != bar.thread) go_on_to(Time::max());
+    go_on_to(bar.when.start);
+    open.push_back(bar);
+  }
+  go_on_to(Time::max());
 }
 
 // Samples in a row at one place make one bar.

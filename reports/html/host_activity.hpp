@@ -47,6 +47,7 @@ class HostActivity {
   };
 
   void add_nested(std::vector<HostBar> bars, std::size_t most_depths);
+  void add_innermost(std::vector<HostBar> bars);
   void add_samples();
   [[nodiscard]] Maybe<StackId> usual_stack(const Thread& thread, Interval when) const;
 

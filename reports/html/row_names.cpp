@@ -25,10 +25,12 @@ class Namer {
   std::map<std::string, std::size_t> orders_;
 };
 
-std::string rank_prefix(const Collectives& collectives, const Process& process) {
+// A process whose rank is stated has it in its name already.
+std::string process_text(const Collectives& collectives, const Process& process) {
   const std::optional<std::uint32_t> rank = collectives.rank_of(process);
-  const std::string prefix = rank && collectives.has_several_ranks() ? fmt::format("rank {}", *rank) : "";
-  return prefix.empty() || process.name.starts_with(prefix) ? "" : prefix + ": ";
+  const std::string name = short_name(process_label(process));
+  return rank && collectives.has_several_ranks() && !process.rank ? fmt::format("{} (rank {})", name, *rank)
+                                                                  : name;
 }
 
 std::string device_text(const Collectives& collectives, const Device& device) {
@@ -56,9 +58,8 @@ RowNames::RowNames(const Analysis& analysis) : has_trials_(!analysis.trace().tri
   }
   Namer namer;
   for (const Process& process : trace.processes) {
-    processes_.push_back(
-        namer.name(rank_prefix(analysis.collectives(), process) + short_name(process_label(process)),
-                   process_trials[trace.processes.id_of(process)]));
+    processes_.push_back(namer.name(process_text(analysis.collectives(), process),
+                                    process_trials[trace.processes.id_of(process)]));
   }
   namer = {};
   for (const Stream& stream : trace.streams) {

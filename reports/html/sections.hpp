@@ -29,7 +29,7 @@ struct ShareBar {
 Widget shares_widget(std::span<const ShareBar> bars);
 
 // How long a job takes, where that time goes, and the bottlenecks, each with a link to its worst case.
-std::vector<Section> page_answer(const PageTrace& page);
+std::vector<Section> page_answer(const PageTrace& page, bool with_path = true);
 
 // Each job as a point over time, and ranks by step. The charts of a page that is `compared` have one scale.
 Section jobs_section(const PageTrace& page, std::size_t bytes, bool compared = false);

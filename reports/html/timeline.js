@@ -5,7 +5,7 @@ class Timeline {
   static mostStreams = 8;
 
   constructor(host, model) {
-    Object.assign(this, { host, model });
+    Object.assign(this, { host, model, seen: new Set() });
     this.canvas = html("canvas", { class: "timeline", tabindex: 0, "aria-label": "Timeline of jobs, idle gaps, threads and ops" });
     this.picture = new TimelineCanvas(this.canvas, model);
     this.status = html("span", { class: "faint", role: "status" });
@@ -15,7 +15,7 @@ class Timeline {
     const help = "Zoom with + and -, or Ctrl and the wheel. Pan with ← and →, or drag. " + (model.jobs ? "n and p go to the next and the previous job. " : "") +
       "Where bars are thinner than a pixel, it is as strong as the share that they fill. Blockers have a dashed outline.";
     host.append(this.controls(), html("div", { class: "split" },
-      html("div", {}, this.canvas, this.legend), this.details), faint(help));
+      this.canvas, this.details, html("div", {}, this.legend, faint(help))));
     listenToWheel(this);
     listenToPointer(this);
     address.listen(model.trace, (fields, reveal) => this.open(fields, reveal));
@@ -53,7 +53,7 @@ class Timeline {
     const victim = model.ops.get(fields.held);
     this.marks = { fields, job, selected, op, wait, victim, blockers: op === selected || wait ? model.blockersOf(op, wait?.cause) : [] };
     this.view = to > from ? this.viewOf(from, to - from) : this.viewAround(this.marks);
-    this.rows = this.rowsToShow();
+    if (!(to > from) || reveal) this.seen.clear();
     this.menu.value = address.text(fields);
     if (this.menu.selectedIndex < 0) this.menu.selectedIndex = 0;
     this.details.replaceChildren(...detailsOf(this.marks, model));
@@ -113,31 +113,32 @@ class Timeline {
 
   toggleRows() {
     this.allRows = !this.allRows;
-    this.rows = this.rowsToShow();
     this.paint();
   }
 
-  // They do not depend on the view, so none moves while it is zoomed. Of too many, those stay that are marked, and
-  // those of the chosen job's process.
+  // A row that has been in view stays until a link or a menu leads elsewhere, so that the picture does not shrink
+  // from under the pointer. Of too many, those stay that are marked, and those of the chosen job's process.
   rowsToShow() {
-    const { rows } = this.model;
+    const { view, seen, model } = this;
+    for (const row of model.rows) if (row.kind === "gpu" || row.lanes.some((lane) => lane.hasBarsIn(view))) seen.add(row);
+    const rows = model.rows.filter((row) => seen.has(row));
     const { job, selected, op, victim, blockers } = this.marks;
     const marked = [selected, op, victim, ...blockers.slice(0, 4)].map((bar) => bar?.row).filter(Boolean);
     const group = job?.thread.group ?? marked.find((row) => row.group)?.group ?? rows.find((row) => row.group)?.group;
-    const ofJob = (row) => row.bars.some((bar) => bar.job === job);
     const first = (count, wanted) => rows.filter(wanted).slice(0, count);
-    const usual = rows.length <= Timeline.mostRows ? rows : [
-      ...marked, ...first(8, (row) => row.kind === "gpu"), ...first(8, (row) => job && row.kind !== "thread" && ofJob(row)),
+    const usual = new Set([...marked, ...(rows.length <= Timeline.mostRows ? rows : [
+      ...first(8, (row) => row.kind === "gpu"), ...first(8, (row) => row.jobs.has(job)),
       ...first(Timeline.mostRows, (row) => row.kind === "thread" && row.group === group),
-      ...first(Timeline.mostStreams, (row) => row.kind === "stream" && row.group === group)];
-    const hidden = rows.filter((row) => !usual.includes(row)).length;
+      ...first(Timeline.mostStreams, (row) => row.kind === "stream" && row.group === group)])]);
+    const hidden = rows.filter((row) => !usual.has(row)).length;
     this.moreRows.hidden = hidden === 0;
     this.moreRows.textContent = this.allRows ? "Fewer rows" : counted(hidden, "more row");
-    return [...(this.thread?.rows ?? []), ...rows.filter((row) => this.allRows || usual.includes(row))];
+    return [...(this.thread?.rows ?? []), ...model.rows.filter((row) => usual.has(row) || (this.allRows && seen.has(row)))];
   }
 
   paint() {
     if (!this.marks) return;
+    this.rows = this.rowsToShow();
     const bars = this.picture.paint(this.view, this.rows, this.marks);
     this.status.textContent = `${formatTime(this.span)} from ${formatMoment(this.view.start)}`;
     const [reasons, causes] = [new Map(), new Map()];
@@ -147,8 +148,8 @@ class Timeline {
     }
     const keys = (title, colours) => (colours.size === 0 ? "" : html("div", { class: "legend" },
       html("span", { class: "faint" }, title), ...[...colours].sort().map(([name, colour]) => swatch(colour, name))));
-    const ops = [[this.marks.job ? "off the job's path" : "running", palette.running], ...(this.marks.job ? [["computing on it", palette.reasons.compute]] : [])];
-    this.legend.replaceChildren(keys("Path and idle:", reasons), keys("Waits:", causes), keys("Ops:", new Map(ops)));
+    const ops = new Map([[this.marks.job ? "off the job's path; those on it have their reason's colour" : "running", palette.running]]);
+    this.legend.replaceChildren(keys("Reasons:", reasons), keys("Waits:", causes), keys("Ops:", ops));
   }
 }
 

@@ -61,8 +61,11 @@ class TimelineCanvas {
     pen.clip();
     this.paintAxis(height);
     for (const stretch of this.model.leftOut) this.hatch(stretch, height);
-    const onPath = new Set(marks.job?.thread.path.filter((each) => each.job === marks.job && each.reason === "compute").map((each) => each.op));
-    const colourOf = (bar) => (onPath.has(bar) ? palette.reasons.compute : bar.colour);
+    const running = marks.job?.thread.path.filter(({ job, op, start }) => job === marks.job && op?.start <= start && start < op.end) ?? [];
+    // An op takes the colour of its longest segment.
+    running.sort((a, b) => (a.end - a.start) - (b.end - b.start));
+    const onPath = new Map(running.filter((segment) => !segment.cause).map((segment) => [segment.op, segment.colour]));
+    const colourOf = (bar) => onPath.get(bar) ?? bar.colour;
     const inView = [...this.tops].flatMap(([lane, top]) => lane.paint(pen, this, view, top, colourOf));
     this.paintMarks(marks, colourOf);
     pen.restore();

@@ -100,11 +100,13 @@ void TimelineContent::choose_ops(const PageTrace& page, std::size_t most_ops) {
 
   std::vector<const View*> views;
   std::vector<Time> moments;
+  std::vector<Time> in_jobs;
   for (const auto& [heading, group] : page.menu()) {
     for (const View& view : group) {
       std::ranges::for_each(view.ops, add);
       views.push_back(&view);
       moments.push_back(view.focus);
+      if (view.job != nullptr) in_jobs.push_back(view.focus);
     }
   }
   // Half goes to showing the first few views whole.
@@ -114,7 +116,10 @@ void TimelineContent::choose_ops(const PageTrace& page, std::size_t most_ops) {
     if (ops_.size() + inside.size() <= most_ops / 2) std::ranges::for_each(inside, add_with_blockers);
   }
   if (moments.empty()) moments.push_back(Time::min());
-  for (const std::size_t place : nearest_first(by_start, moments, most_ops))
+  // Single waits often lie in start-up, so most of the rest goes to the jobs.
+  for (const std::size_t place : nearest_first(by_start, moments, most_ops / 8))
+    add_with_blockers(by_start[place]);
+  for (const std::size_t place : nearest_first(by_start, in_jobs.empty() ? moments : in_jobs, most_ops))
     add_with_blockers(by_start[place]);
 }
 

@@ -4,6 +4,8 @@ const faint = (...words) => html("p", { class: "faint" }, ...words);
 const opTitle = (op) => `${op.label} (op ${op.id})`;
 const lengthOf = (bar) => formatTime(bar.end - bar.start);
 
+const remedyOf = (wait, lead) => (wait.remedy ? html("p", { class: "remedy" }, `${lead}: ${wait.remedy}.`) : "");
+
 // An op's waits, added up as a finding adds them: by cause and by the blocker's name. That of `first` leads.
 function pooledWaits(op, first) {
   const pools = new Map();
@@ -42,7 +44,7 @@ function waitsOf(op, first, model, to, withRemedy) {
   return [
     html("ul", {}, ...pools.slice(0, mostItems).map((pool) => waitItem(pool, op, model, to))),
     isCut ? faint(`Only the longest are shown; waits.csv has all ${op.waitCount}.`) : "",
-    withRemedy && pools[0].remedy ? html("p", { class: "remedy" }, `Try: ${pools[0].remedy}.`) : "",
+    withRemedy ? remedyOf(pools[0], "Try") : "",
   ];
 }
 
@@ -53,7 +55,7 @@ function heldNote({ held, heldAt }, model, to) {
   if (!wait) return undefined;
   return html("div", { class: "held" },
     html("p", {}, "It held ", link(to({ op: held, wait: heldAt }), opTitle(victim)), `: ${wait.cause}.`),
-    wait.remedy ? html("p", { class: "remedy" }, `For that op, try: ${wait.remedy}.`) : "");
+    remedyOf(wait, "For that op, try"));
 }
 
 function opDetails(op, { wait, fields }, model, to) {
@@ -79,9 +81,10 @@ function segmentDetails(segment, { op, wait }, model, to) {
   return [
     html("h3", {}, swatch(segment.colour, `${lengthOf(segment)} of the path: ${reason}${cause && cause !== reason ? ` (${cause})` : ""}`)),
     faint(`From ${formatMoment(segment.start)}: ${model.jobs.meanings[reason]}.`),
-    where && !op ? html("p", {}, `In ${where}`) : "",
+    where && !op ? html("p", {}, `Where: ${where}`) : "",
     segment.op ? html("p", {}, op ? "The op: " : "The next op: ", link(to({ op: segment.op.id }), opTitle(segment.op))) : "",
-    ...(wait && reason === "contention" ? waitsOf(op, wait, model, to, true) : []),
+    segment.awaited ? html("p", {}, "The last to arrive: ", link(to({ job: segment.awaited.id }), jobTitle(segment.awaited))) : "",
+    ...(wait && reason === "contention" ? [html("ul", {}, waitItem(pooledWaits(op, wait)[0], op, model, to)), remedyOf(wait, "Try")] : []),
     ...stackOf(segment.stack),
   ];
 }

@@ -2,6 +2,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/ranks/collectives.hpp"
 #include "reports/answer/place_wording.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
@@ -202,9 +203,18 @@ class TimelineWriter {
                  text(place_text(trace_, place_of(explanation_.analysis(), job.thread, segment)))});
   }
 
+  // That of the rank which came last to the segment's collective.
+  [[nodiscard]] const TimedJob* awaited_job(const Segment& segment) const {
+    if (segment.reason != Reason::straggler || segment.op == nullptr) return nullptr;
+    const Collectives& collectives = explanation_.analysis().collectives();
+    const CollectiveWait* wait = collectives.wait_of(*segment.op);
+    const Op* last = wait == nullptr ? nullptr : wait->collective->last().op;
+    return last != nullptr && collectives.wait_of(*last) != nullptr ? content_.job_of(*last) : nullptr;
+  }
+
   Record path_record(const PathBar& bar) {
     return {number_of(bar.job), segment_texts(*bar.job, bar.segment), number_of(bar.segment.op),
-            stack(*bar.job, bar.segment)};
+            stack(*bar.job, bar.segment), number_of(awaited_job(bar.segment))};
   }
 
   Record gap_record(const IdleGap& gap) {

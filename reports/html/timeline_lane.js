@@ -20,6 +20,8 @@ class Lane {
     return this.bars.slice(first, last).filter((bar) => bar.end >= start);
   }
 
+  hasBarsIn({ start, end }) { return this.bars[firstWhere(this.reach, (reach) => reach >= start)]?.start <= end; }
+
   // The nearest within `slack`; of several that hold the time, the shortest.
   barAt(time, slack) {
     const distance = (bar) => Math.max(bar.start - time, time - bar.end, 0);
@@ -67,8 +69,19 @@ class Lane {
         pen.globalAlpha = 1;
       }
     }
-    if (!this.isPlain) this.paintLabels(pen, plot, view, top, bars, colourOf);
+    if (!this.isPlain) this.paintLabels(pen, plot, view, top, this.isStacked ? Lane.joined(bars, 40 * (view.end - view.start) / plot.width) : bars, colourOf);
     return bars;
+  }
+
+  // Bars that are too `short` for a label share one with those of the same that they touch.
+  static joined(bars, short) {
+    const runs = [];
+    for (const { start, end, label, colour } of bars) {
+      const [last, isShort] = [runs.at(-1), end - start < short];
+      if (isShort && last?.isShort && last.label === label && last.end === start) last.end = end;
+      else runs.push({ start, end, label, colour, isShort });
+    }
+    return runs;
   }
 
   paintLabels(pen, plot, view, top, bars, colourOf) {

@@ -15,7 +15,7 @@ class TimelineModel {
   constructor(data, jobs) {
     Object.assign(this, { jobs, trace: data.trace, menu: data.menu, rows: data.rows, ops: new Map(), leftOut: [] });
     const lists = data.lists.map((list) => list.map((at) => data.texts[at]));
-    const rows = new Map(data.rows.map((row) => [row.id, Object.assign(row, { bars: [], busy: [] })]));
+    const rows = new Map(data.rows.map((row) => [row.id, Object.assign(row, { bars: [], busy: [], jobs: new Set() })]));
     const threads = jobs?.sets.flatMap((set) => set.threads) ?? [];
     for (const thread of threads) thread.path = [];
 
@@ -24,11 +24,11 @@ class TimelineModel {
       const [row, label] = [rows.get(id), data.texts[name]];
       row.bars.push({ ...when, kind: "host", row, label, colour: row.shows === "stalls" ? palette.reasons[label] : hostColours[row.shows] });
     });
-    eachRecord(data.path, (when, id, texts, op, stack) => {
+    eachRecord(data.path, (when, id, texts, op, stack, awaited) => {
       const [job, [reason, cause, where]] = [jobs.byId.get(id), lists[texts]];
       job?.thread.path.push({
         ...when, kind: "segment", job, reason, cause, where, op: this.ops.get(op), stack: lists[stack],
-        colour: palette.reasons[reason], label: reason === "compute" ? where : reason,
+        awaited: jobs.byId.get(awaited), colour: palette.reasons[reason], label: reason,
       });
     });
     eachRecord(data.gaps, (when, id, next, job, stack, ...times) => {
@@ -43,7 +43,10 @@ class TimelineModel {
       rows.get(id).busy.push({ ...when, colour: palette.gpu.computes, density: 1 - idle / (when.end - when.start) }));
     eachRecord(data.leftOut, (when) => this.leftOut.push(when));
 
-    for (const row of this.rows) row.lanes = this.lanesOf(row);
+    for (const row of this.rows) {
+      row.lanes = this.lanesOf(row);
+      for (const bar of row.bars) if (bar.job) row.jobs.add(bar.job);
+    }
     for (const thread of threads) thread.rows = this.rowsOfJobs(thread);
     // A thread's ranges and calls can begin long before the GPU is used.
     const lanes = [...this.rows.filter((row) => row.kind !== "thread"), ...threads.flatMap((thread) => thread.rows)].flatMap((row) => row.lanes);

@@ -6,6 +6,7 @@
 
 #include "reports/answer/answer.hpp"
 #include "reports/document/wording.hpp"
+#include "reports/explain/explanation_text.hpp"
 #include "reports/explain/remedies.hpp"
 #include "reports/idle_gaps.hpp"
 #include "text/units.hpp"
@@ -43,9 +44,13 @@ Nanos counted_time(const Wait& wait) {
 PageTrace::PageTrace(const Numbering& numbering, std::size_t number)
     : explanation_(numbering, {}), number_(number), sets_(shares_of(*numbering.report, most_sets)) {
   menu_ = {{"Jobs", job_views()}, {"Waits of single ops", wait_views()}, {"Idle gaps", gap_views()}};
-  // Where all the work is one healthy job, the waits inside it say more.
-  if (!sets_.empty() && sets_.front().profile->jobs == 1 && is_healthy(*sets_.front().profile))
-    std::swap(menu_[0], menu_[1]);
+  // The healthy answer of `explain` has one more section where it goes on to the top finding.
+  if (!sets_.empty() && is_healthy(*sets_.front().profile) && !explanation_.diagnosis().findings.empty()) {
+    leads_with_finding_ =
+        explanation_sections(explanation_, screen_lines).size() >
+        answer_sections(report(), explanation_.profiles(), default_top, screen_lines).size();
+  }
+  if (leads_with_finding_) std::swap(menu_[0], menu_[1]);
   std::erase_if(menu_, [](const auto& group) { return group.second.empty(); });
 }
 

@@ -33,6 +33,8 @@ class PageTrace {
   [[nodiscard]] const Report& report() const { return *numbers().report; }
   [[nodiscard]] std::size_t number() const { return number_; }
   [[nodiscard]] const std::vector<SetShares>& sets() const { return sets_; }
+  // Whether its jobs are healthy, and a wait within them is still worth the answer's mention.
+  [[nodiscard]] bool leads_with_finding() const { return leads_with_finding_; }
 
   [[nodiscard]] View view_of(const JobCase& job, const std::string& label = "") const;
   // The op that waited longest for it.
@@ -52,6 +54,7 @@ class PageTrace {
   Explanation explanation_;
   std::size_t number_;
   std::vector<SetShares> sets_;
+  bool leads_with_finding_ = false;
   Menu menu_;
 };
 

@@ -78,7 +78,11 @@ def draw(tables: Tables) -> Figure | None:
 
     keys = {}
     for row in tables.shares:
-        if row.job == job.job and row.reason in by_reason and row.time >= job.job_time / 200:
+        if (
+            row.job == job.job
+            and row.reason in by_reason
+            and row.time >= job.job_time / 200
+        ):
             where = max(by_reason[row.reason], key=lambda each: each.length).where
             place = f", longest in {style.brief(where, 60)}" if where else ""
             label = f"{row.reason} {style.format_time(row.time)}{place}"

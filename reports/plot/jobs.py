@@ -36,13 +36,19 @@ def draw_means(axes: Axes, charts: list[list[Share]], labels: list[str]) -> None
 
 def draw_points(axes: Axes, rows: list[Share]) -> None:
     jobs = {row.job: row for row in rows if row.job is not None and not row.start_up}
-    size, unit = style.time_unit(max((job.job_time for job in jobs.values()), default=1))
+    size, unit = style.time_unit(
+        max((job.job_time for job in jobs.values()), default=1)
+    )
     by_reason = defaultdict(list)
     for job in jobs.values():
         by_reason[job.main_reason].append(job)
     keys = {}
     for reason, own in by_reason.items():
-        label = "no wait takes a tenth" if reason == "compute" else f"most for {reason}"
+        label = (
+            "no wait takes a tenth"
+            if reason == "compute"
+            else f"loses most to {reason}"
+        )
         keys[label] = axes.scatter(
             [job.start / 1e9 for job in own],
             [job.job_time / size for job in own],

@@ -13,7 +13,7 @@ namespace gpuwait::test {
 enum class Mutation : std::uint8_t { bytes, rows, numbers };
 
 // Which reports to write of a trace, besides its explanation. They take longer than all the rest.
-using Outputs = std::bitset<16>;
+using Outputs = std::bitset<17>;
 
 // One kind of file that gpuwait reads.
 struct FuzzTarget {

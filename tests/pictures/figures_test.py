@@ -11,6 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from program import (
+    CACHE,
     JAX,
     PALETTE,
     PLANTED,
@@ -24,11 +25,13 @@ from program import (
 )
 
 sys.path.insert(0, str(SOURCE / "reports/plot"))
-blocks, causes, slices, style, sweep, tables, tails, timeline = map(
+blocks, causes, job_path, jobs, slices, style, sweep, tables, tails, timeline = map(
     import_module,
     (
         "blocks",
         "causes",
+        "job_path",
+        "jobs",
         "slices",
         "style",
         "sweep",
@@ -79,7 +82,7 @@ class Figures(ProgramTest):
             self.assertFalse(box.padded(-1).overlaps(its), (one, other))
 
     def test_labels_keep_apart_and_on_the_page(self):
-        everywhere = tails.draw, timeline.draw, causes.draw
+        everywhere = jobs.draw, job_path.draw, tails.draw, timeline.draw, causes.draw
         of_a_sweep = sweep.draw_sweep, sweep.draw_throughput, blocks.draw
         for trace, draws in (
             (PRIORITY, everywhere + of_a_sweep),
@@ -127,6 +130,41 @@ class Figures(ProgramTest):
         for name, bar in zip(names, axes.patches, strict=True):
             self.assertAlmostEqual(bar.get_width(), told[name]["at_head_ns"] / 1e6)
             self.assertEqual(to_hex(bar.get_facecolor()), PALETTE["causes"][name])
+
+    def test_the_jobs_and_the_path_are_those_of_path_csv(self):
+        data = self.tables_of(CACHE)
+        by_reason, by_job, allocating = Counter(), Counter(), Counter()
+        for row in rows_of(data.folder / "path.csv"):
+            time = int(row["duration_ns"]) * (row["start_up"] == "0")
+            by_reason[row["reason"]] += time
+            by_job[row["job"]] += time
+            allocating[row["job"]] += time * (row["reason"] == "allocation")
+        means, points = jobs.draw(data).axes
+        for bar, (reason, time) in zip(
+            means.patches, (+by_reason).most_common(), strict=True
+        ):
+            self.assertAlmostEqual(bar.get_width(), time / len(+by_job) / 1e6, places=5)
+            self.assertEqual(to_hex(bar.get_facecolor()), PALETTE["reasons"][reason])
+        drawn = [
+            round(y * 1e6) for dots in points.collections for _, y in dots.get_offsets()
+        ]
+        self.assertCountEqual(drawn, (+by_job).values())
+
+        ((worst, time),) = allocating.most_common(1)
+        figure = job_path.draw(data)
+        self.assertIn(f"(job {worst})", title_of(figure))
+        (bars,) = (
+            each
+            for each in figure.axes[0].collections
+            if to_hex(each.get_facecolor()[0]) == PALETTE["reasons"]["allocation"]
+        )
+        widths = (path.get_extents().width for path in bars.get_paths())
+        self.assertAlmostEqual(sum(widths), time / 1e6)
+
+    def test_every_reason_has_a_colour_of_its_own(self):
+        names = (SOURCE / "trace/reason.hpp").read_text().partition("reason_names")[2]
+        self.assertCountEqual(PALETTE["reasons"], names.split('"')[1::2])
+        self.assertEqual(len(set(PALETTE["reasons"].values())), len(PALETTE["reasons"]))
 
     def test_every_cause_has_a_colour_of_its_own(self):
         in_programs = ["host_function", "memory_wait", "page_fault", "throttled"]

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from program import (
     JAX,
+    NAP,
     ODD_NAME_SHOWN,
     PLANTED,
     PYTORCH,
@@ -87,6 +88,60 @@ class Perfetto(ProgramTest):
                 Counter((bar["start"], bar["end"]) for bar in events.bars(category)),
                 Counter((int(row["start_ns"]), int(row["end_ns"])) for row in rows),
             )
+
+    def test_holds_each_job_with_its_path(self):
+        events = self.events_of(NAP)
+        path = rows_of(self.export("csv", NAP) / "path.csv")
+        self.assertEqual(
+            Counter(
+                (b["args"]["job"], b["name"], b["start"], b["end"] - b["start"])
+                for b in events.bars("path")
+            ),
+            Counter(
+                (int(r["job"]), r["reason"], int(r["start_ns"]), int(r["duration_ns"]))
+                for r in path
+            ),
+        )
+        times = Counter()
+        for row in path:
+            times[int(row["job"])] += int(row["duration_ns"])
+        jobs = {b["args"]["job"]: b["args"]["job_time_ns"] for b in events.bars("job")}
+        self.assertEqual(jobs, times)
+
+    def idle_and_ops(self, trace):
+        events = self.events_of(trace)
+        return events.bars("idle"), events.bars("op")
+
+    def test_idle_gaps_add_up_to_the_summary_and_have_their_reason(self):
+        gaps, ops = self.idle_and_ops(NAP)
+        first, last = min(op["start"] for op in ops), max(op["end"] for op in ops)
+        summary = rows_of(self.export("csv", NAP) / "summary.csv")
+        (idle,) = (r for r in summary if (r["metric"], r["range"]) == ("idle", ""))
+        between = [gap for gap in gaps if first < gap["start"] < last]
+        self.assertEqual(
+            sum(gap["end"] - gap["start"] for gap in between), int(idle["value"])
+        )
+        asleep = [gap for gap in gaps if gap["name"] == "blocked"]
+        self.assertGreater(len(asleep), 60)
+        self.assertEqual(
+            {gap["args"]["where"] for gap in asleep}, {"sleep (in_torch.py:71 step)"}
+        )
+        # The longest lies in start-up.
+        longest = max(gaps, key=lambda gap: gap["end"] - gap["start"])
+        self.assertEqual(longest["name"], "outside any job")
+
+    def test_a_gap_takes_no_reason_from_the_job_of_another_thread(self):
+        gaps, ops = self.idle_and_ops(PLANTED["sm_full"])
+        ends = {op["start"]: op["args"].get("job") for op in ops}
+        path = rows_of(self.export("csv", PLANTED["sm_full"]) / "path.csv")
+        tasks = {int(row["job"]): row["task"] for row in path}
+        pairs = {
+            (tasks[gap["args"]["job"]], tasks[ends[gap["end"]]])
+            for gap in gaps
+            if "job" in gap["args"] and ends.get(gap["end"]) is not None
+        }
+        self.assertIn(("hog", "hog"), pairs)
+        self.assertLessEqual(pairs, {("hog", "hog"), ("app", "app")})
 
     def test_a_block_lies_on_the_track_of_its_sm(self):
         events = self.events_of(SLICING)

@@ -12,7 +12,17 @@ from matplotlib.image import imread
 from program import ODD_NAME_SHOWN, PLANTED, PROGRAMS, RECORDINGS, SLICING, ProgramTest
 
 THIS_PYTHON = {"GPUWAIT_PYTHON": sys.executable}
-FIGURES = "jobs", "path", "tails", "sweep", "throughput", "timeline", "blocks", "slices", "causes"
+FIGURES = (
+    "jobs",
+    "path",
+    "tails",
+    "sweep",
+    "throughput",
+    "timeline",
+    "blocks",
+    "slices",
+    "causes",
+)
 FIGURE_FILES = "streams", "tails", "causes", "highlights", "shares"
 
 

@@ -21,6 +21,12 @@ SLICING = RECORDINGS / "time-slicing.gpuwait"
 PYTORCH = RECORDINGS / "pytorch.gpuwait.gz"
 JAX = RECORDINGS / "jax.gpuwait.gz"
 VICTIM = RECORDINGS / "victim.gpuwait.gz"
+COLOCATE = RECORDINGS / "programs/torch-colocate.gpuwait.gz"
+COLLECTOR = RECORDINGS / "programs/torch-gc.gpuwait.gz"
+CACHE = RECORDINGS / "programs/torch-cache.gpuwait.gz"
+CACHE_FIXED = RECORDINGS / "programs/torch-cache-fixed.gpuwait.gz"
+NAP = RECORDINGS / "host/in_torch-nap.gpuwait.gz"
+RANKS = RECORDINGS / "ranks/moving.gpuwait.gz"
 PLANTED = {
     path.name.split(".")[0]: path for path in sorted(RECORDINGS.glob("causes/*.gz"))
 }
