@@ -19,8 +19,8 @@ struct IdlePart {
   const TimedJob* job = nullptr;  // of that segment
 };
 
-// What reports call the part of a gap that is on no path.
-inline constexpr std::string_view outside_jobs = "outside any job";
+// What reports call the part of a gap in which the thread that ends it has no job.
+inline constexpr std::string_view outside_jobs = "thread in no job";
 
 struct IdleGap {
   Interval when;
@@ -30,7 +30,7 @@ struct IdleGap {
   std::vector<IdlePart> parts;  // the greatest first
 
   [[nodiscard]] Nanos time_outside_jobs() const;
-  // Null if more of the gap is outside any job than in any one reason.
+  // Null if more of the gap is outside jobs than in any one reason.
   [[nodiscard]] const IdlePart* main_part() const;
 };
 

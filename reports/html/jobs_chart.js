@@ -76,9 +76,10 @@ class JobsChart {
       if (isHollow) pen.stroke();
       else pen.fill();
     };
-    const radius = set.jobs.length > 2000 ? 1.5 : set.jobs.length > 200 ? 2.5 : 4;
-    for (const job of set.jobs) circle(job, radius, theme.shown(palette.reasons[job.reason]), job.isStartUp);
-    if (chosen?.set === set) circle(chosen, radius + 4, theme.ink, true);
+    // Among many, the slow ones stay large enough to be seen.
+    const radiusOf = (job) => (set.jobs.length <= 200 || job.time > 2 * set.mean ? 4 : set.jobs.length > 2000 ? 1.5 : 2.5);
+    for (const job of set.jobs) circle(job, radiusOf(job), theme.shown(palette.reasons[job.reason]), job.isStartUp);
+    if (chosen?.set === set) circle(chosen, radiusOf(chosen) + 4, theme.ink, true);
   }
 }
 

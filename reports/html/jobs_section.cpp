@@ -122,7 +122,7 @@ Section jobs_section(const PageTrace& page, std::size_t bytes, bool compared) {
   }
   if (std::cmp_less(writer.kept(), jobs)) {
     section.paragraphs = {fmt::format(
-        "To keep this file small, the chart holds {} of {}: the first and the slowest of each {} in a row. "
+        "To keep this file small, the page holds {} of {}: the first and the slowest of each {} in a row. "
         "shares.csv holds every one.",
         format_count(writer.kept()), counted(static_cast<std::int64_t>(jobs), "job"),
         format_count(static_cast<std::int64_t>(run)))};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/ranks/collectives.hpp"
 #include "analysis/trace_index.hpp"
@@ -62,12 +63,10 @@ RowNames::RowNames(const Analysis& analysis) : has_trials_(!analysis.trace().tri
                                     process_trials[trace.processes.id_of(process)]));
   }
   namer = {};
+  std::map<ProcessId, std::set<DeviceId>> gpus;
+  for (const Stream& stream : trace.streams) gpus[stream.process].insert(stream.device);
   for (const Stream& stream : trace.streams) {
-    // The label names the GPU only where its process uses several.
-    const bool has_one_gpu =
-        trace.devices.size() == 1 || std::ranges::none_of(trace.streams, [&](const Stream& other) {
-          return other.process == stream.process && other.device != stream.device;
-        });
+    const bool has_one_gpu = gpus[stream.process].size() == 1;
     streams_.push_back(namer.name(
         (stream.number ? "" : "stream ") + (has_one_gpu ? stream_label(stream) : stream_label(trace, stream)),
         stream_trials[trace.streams.id_of(stream)], stream.process));

@@ -75,9 +75,10 @@ class Timeline {
     return around(wait ?? { start: Math.min(selected.start, held.start, ...own.map((each) => each.start)), end: Math.max(selected.end, held.end) }, 0.35);
   }
 
-  viewOf(start, span) {
+  viewOf(start, wanted) {
+    const span = Math.min(Math.max(wanted, 100), 1e15);
     const kept = Math.min(Math.max(start, this.model.start - span * 0.9), this.model.end - span * 0.1);
-    return { start: Math.round(kept), end: Math.round(kept + Math.min(Math.max(span, 100), 1e15)) };
+    return { start: Math.round(kept), end: Math.round(kept + span) };
   }
 
   get span() { return this.view.end - this.view.start; }

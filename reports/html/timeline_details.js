@@ -15,7 +15,7 @@ function pooledWaits(op, first) {
     if (!pools.has(key)) pools.set(key, { ...wait, counted: 0, total: 0, blockers: new Set(), leads: wait === first });
     const pool = pools.get(key);
     pool.counted += wait.counted;
-    pool.total += wait.end - wait.start;
+    pool.total += wait.total;
     if (wait.blocker >= 0) pool.blockers.add(wait.blocker);
   }
   return [...pools.values()].sort((a, b) => b.leads - a.leads || b.counted - a.counted || b.total - a.total);
@@ -90,11 +90,11 @@ function segmentDetails(segment, { op, wait }, model, to) {
 }
 
 function gapDetails(gap, marks, model, to) {
-  const item = (colour, time, reason, where) =>
-    html("li", {}, swatch(colour, html("strong", {}, `${formatTime(time)} ${reason}`)), where ? `, longest in ${where}` : "");
-  const items = gap.parts.map((part) => item(palette.reasons[part.reason], part.time, part.reason, part.where));
+  const item = (colour, time, reason, more) =>
+    html("li", {}, swatch(colour, html("strong", {}, `${formatTime(time)} ${reason}`)), more);
+  const items = gap.parts.map((part) => item(palette.reasons[part.reason], part.time, part.reason, part.where && `, longest in ${part.where}`));
   const rest = gap.end - gap.start - totalOf(gap.parts);
-  if (rest > 0) items.splice(gap.reason === outsideJobs.reason ? 0 : items.length, 0, item(outsideJobs.colour, rest, outsideJobs.reason));
+  if (rest > 0) items.splice(gap.reason === outsideJobs.reason ? 0 : items.length, 0, item(outsideJobs.colour, rest, "with no reason", ": the thread that launches next is in no job"));
   return [
     html("h3", {}, `${gap.row.label} is idle for ${lengthOf(gap)}`),
     faint(`From ${formatMoment(gap.start)}`, ...(gap.next ? [" until ", link(to({ op: gap.next.id }), opTitle(gap.next)), " starts"] : []), "."),

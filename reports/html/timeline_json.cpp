@@ -150,6 +150,10 @@ class TimelineWriter {
     return entry->second;
   }
 
+  [[nodiscard]] std::string blocker_label(const Wait& wait) const {
+    return wait.blocker == nullptr ? "" : label_of(trace_, *wait.blocker);
+  }
+
   Record op_record(const Op& op) {
     std::vector<Wait> waits = explanation_.waits().of(op);
     Record record{number_of(&op), row_of(op.stream), op_texts(op), number_of(content_.job_of(op)),
@@ -161,12 +165,20 @@ class TimelineWriter {
       record.insert(record.end(), {none, 0, 0});
     }
     std::ranges::stable_sort(waits, std::greater{}, [](const Wait& wait) { return wait.when.length(); });
-    waits.resize(std::min(waits.size(), most_waits));
-    for (const Wait& wait : waits) {
-      record.insert(
-          record.end(),
-          {wait_texts({&op, wait}), (op.ran.start - wait.when.start).count(), wait.when.length().count(),
-           (wait.when.length() - counted_time(wait)).count(), number_of(wait.blocker)});
+    // Beyond the longest, only their sums are kept, by cause and blocker. A negative length marks those.
+    std::map<std::pair<Cause, std::string>, std::size_t> sums;  // places in the record
+    for (std::size_t number = 0; const Wait& wait : waits) {
+      const std::int64_t length = wait.when.length().count();
+      const std::int64_t uncounted = length - counted_time(wait).count();
+      if (++number <= most_waits) {
+        record.insert(record.end(), {wait_texts({&op, wait}), (op.ran.start - wait.when.start).count(),
+                                     length, uncounted, number_of(wait.blocker)});
+        continue;
+      }
+      const auto [sum, is_new] = sums.try_emplace({wait.cause, blocker_label(wait)}, record.size());
+      if (is_new) record.insert(record.end(), {wait_texts({&op, wait}), 0, 0, 0, none});
+      record[sum->second + 2] -= length;
+      record[sum->second + 3] += uncounted;
     }
     return record;
   }
@@ -177,7 +189,7 @@ class TimelineWriter {
     return list({text(name_of(wait.phase)), text(name_of(wait.cause)), text(name_of(wait.confidence)),
                  text(cause_phrase(explanation_.analysis(), instance)),
                  text(has_root ? name_of(wait.root) : ""), text(explanation_.remedy({.worst = instance})),
-                 text(wait.blocker == nullptr ? "" : label_of(trace_, *wait.blocker))});
+                 text(blocker_label(wait))});
   }
 
   // The thread's name, and then its stack from the outside in.

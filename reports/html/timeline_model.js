@@ -1,7 +1,7 @@
 // What timeline_json.cpp wrote, as rows of lanes of bars. Times are nanoseconds on the trace's clock.
 // A bar has a `start`, an `end`, a `colour` and a `label`; one that can be selected also has a `kind`.
 
-const outsideJobs = { reason: "outside any job", colour: palette.gpu.idle };
+const outsideJobs = { reason: "thread in no job", colour: palette.gpu.idle };
 const hostColours = { ranges: "#a9c4e8", code: "#c5b3e6", framework: "#9fd3cd", CUDA: "#6b7785" };
 
 function eachRecord(table, read) {
@@ -59,8 +59,9 @@ class TimelineModel {
     const op = { ...when, kind: "op", id, label, name, point, waitCount, row: rows.get(row), job: this.jobs?.byId.get(job), colour: palette.running };
     op.waits = inGroupsOf(5, waits).map(([waitTexts, before, length, uncounted, blocker]) => {
       const [phase, cause, confidence, why, root, remedy, blockerLabel] = lists[waitTexts];
-      const start = op.start - before;
-      return { start, end: start + length, counted: length - uncounted, phase, cause, confidence, why, root, remedy, blocker, blockerLabel };
+      // A negative length is the sum of many short waits, which are not drawn.
+      const [start, total] = [op.start - before, Math.abs(length)];
+      return { start, end: start + Math.max(length, 0), total, counted: total - uncounted, phase, cause, confidence, why, root, remedy, blocker, blockerLabel };
     });
     this.ops.set(id, op);
     op.row.bars.push(op);
@@ -83,7 +84,7 @@ class TimelineModel {
       if (!side && sides.length < TimelineModel.mostOpLanes) sides.push(side = { ops: [], stops: [] });
       side ??= sides[op.id % sides.length];
       side.ops.push(op);
-      op.waitBars = op.waits.map((wait) => {
+      op.waitBars = op.waits.filter((wait) => wait.end > wait.start).map((wait) => {
         // The ops of a queue wait all at once, so each is shown from when it is next in line.
         const start = wait.cause === "stream_order" ? Math.min(Math.max(wait.start, previousStart), wait.end) : wait.start;
         const bar = { start, end: wait.end, kind: "wait", op, wait, label: wait.cause, colour: palette.causes[wait.cause] };

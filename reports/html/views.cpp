@@ -93,7 +93,8 @@ View PageTrace::view_of(const Finding& finding) const {
   const Instance& worst = finding.worst;
   if (pool_of(explanation_, *worst.op, worst.wait).first == finding.longest) return view_of(worst);
   for (const Op* op : explanation_.index().by_start()) {
-    if (op->task != worst.op->task || !is_ranked(explanation_.index(), *op)) continue;
+    if (explanation_.index().trial_of(*op) != finding.trial || !is_ranked(explanation_.index(), *op))
+      continue;
     const auto [time, wait] = pool_of(explanation_, *op, worst.wait);
     if (time == finding.longest) return view_of(Instance{op, wait});
   }

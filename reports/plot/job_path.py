@@ -41,16 +41,13 @@ def draw_bars(
     spans: Iterable[tuple[int, int]],
     colour: str,
 ) -> None:
-    """None is widened, so that an idle GPU looks idle."""
-    bars = [(window.x(start), (end - start) / window.size) for start, end in spans]
-    axes.broken_barh(
-        bars,
-        (line - 0.35, 0.7),
-        color=colour,
-        linewidth=0,
-        snap=False,
-        rasterized=len(bars) > 5000,
-    )
+    """None is widened, and all are one shape, so that a pixel is as strong as they fill it."""
+    times = [
+        window.x(time) for start, end in spans for time in (start, start, end, end)
+    ]
+    heights = [line + 0.35, line - 0.35, line - 0.35, line + 0.35] * (len(times) // 4)
+    if times:
+        axes.fill(times, heights, color=colour, linewidth=0, snap=False)
 
 
 def draw(tables: Tables) -> Figure | None:
@@ -84,7 +81,9 @@ def draw(tables: Tables) -> Figure | None:
             and row.time >= job.job_time / 200
         ):
             where = max(by_reason[row.reason], key=lambda each: each.length).where
-            place = f", longest in {style.brief(where, 60)}" if where else ""
+            where = style.brief(where, 70) if row.reason == "compute" else where
+            where = where if len(where) <= 70 else where[:69] + "…"
+            place = f", longest in {where}" if where else ""
             label = f"{row.reason} {style.format_time(row.time)}{place}"
             keys[label] = style.key(style.reason_colour(row.reason))
     keys["its ops"] = style.key(OWN_WORK)

@@ -155,11 +155,11 @@ class Figures(ProgramTest):
         self.assertIn(f"(job {worst})", title_of(figure))
         (bars,) = (
             each
-            for each in figure.axes[0].collections
-            if to_hex(each.get_facecolor()[0]) == PALETTE["reasons"]["allocation"]
+            for each in figure.axes[0].patches
+            if to_hex(each.get_facecolor()) == PALETTE["reasons"]["allocation"]
         )
-        widths = (path.get_extents().width for path in bars.get_paths())
-        self.assertAlmostEqual(sum(widths), time / 1e6)
+        corners = bars.get_xy()[:, 0]
+        self.assertAlmostEqual(sum(corners[2::4] - corners[1::4]), time / 1e6)
 
     def test_every_reason_has_a_colour_of_its_own(self):
         names = (SOURCE / "trace/reason.hpp").read_text().partition("reason_names")[2]

@@ -91,6 +91,14 @@ class Page(BrowserTest):
                     picked = self.ask("timeline.menu.selectedOptions[0].text")
                     self.assertTrue(picked.startswith(figure), picked)
 
+    def test_waits_too_many_to_draw_still_add_up(self):
+        trace = self.folder / "waits.gpuwait"
+        self.succeed("waits", trace, program="write_example")
+        self.open(trace)
+        self.find_all(".statement a")[-1].click()
+        self.assertRegex(self.texts(".details strong")[0], "^700 ms ")
+        self.assertIn("Only the longest are shown", self.selected())
+
     def test_a_slow_job_stands_out_and_a_click_opens_it(self):
         self.open(COLLECTOR)
         times = Counter()
@@ -112,11 +120,9 @@ class Page(BrowserTest):
         self.assertIn(f"(job {job})", self.chosen_job())
 
     def test_a_range_chooses_the_jobs(self):
-        self.open(RANKS)
-        self.assertRegex(self.find("section p").text, "^step takes")
-        self.open(RANKS, "--range", "load")
-        self.assertRegex(self.find("section p").text, "^load takes")
-        self.assertRegex(self.chosen_job(), "^load ")
+        self.open(RANKS, "--range", "warm-up")
+        self.assertRegex(self.find("section p").text, "^warm-up takes")
+        self.assertRegex(self.chosen_job(), "^warm-up ")
 
     def test_a_sweep_has_a_chart_for_each_point_and_no_two_rows_alike(self):
         self.open(PRIORITY)

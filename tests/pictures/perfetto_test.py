@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from decimal import Decimal
 
 from program import (
+    COLOCATE,
     JAX,
     NAP,
     ODD_NAME_SHOWN,
@@ -108,12 +109,9 @@ class Perfetto(ProgramTest):
         jobs = {b["args"]["job"]: b["args"]["job_time_ns"] for b in events.bars("job")}
         self.assertEqual(jobs, times)
 
-    def idle_and_ops(self, trace):
-        events = self.events_of(trace)
-        return events.bars("idle"), events.bars("op")
-
     def test_idle_gaps_add_up_to_the_summary_and_have_their_reason(self):
-        gaps, ops = self.idle_and_ops(NAP)
+        events = self.events_of(NAP)
+        gaps, ops = events.bars("idle"), events.bars("op")
         first, last = min(op["start"] for op in ops), max(op["end"] for op in ops)
         summary = rows_of(self.export("csv", NAP) / "summary.csv")
         (idle,) = (r for r in summary if (r["metric"], r["range"]) == ("idle", ""))
@@ -123,25 +121,24 @@ class Perfetto(ProgramTest):
         )
         asleep = [gap for gap in gaps if gap["name"] == "blocked"]
         self.assertGreater(len(asleep), 60)
-        self.assertEqual(
-            {gap["args"]["where"] for gap in asleep}, {"sleep (in_torch.py:71 step)"}
-        )
+        for gap in asleep:
+            self.assertRegex(gap["args"]["where"], r"^sleep \(in_torch.py:7\d step\)")
         # The longest lies in start-up.
         longest = max(gaps, key=lambda gap: gap["end"] - gap["start"])
-        self.assertEqual(longest["name"], "outside any job")
+        self.assertEqual(longest["name"], "thread in no job")
 
     def test_a_gap_takes_no_reason_from_the_job_of_another_thread(self):
-        gaps, ops = self.idle_and_ops(PLANTED["sm_full"])
-        ends = {op["start"]: op["args"].get("job") for op in ops}
-        path = rows_of(self.export("csv", PLANTED["sm_full"]) / "path.csv")
-        tasks = {int(row["job"]): row["task"] for row in path}
-        pairs = {
-            (tasks[gap["args"]["job"]], tasks[ends[gap["end"]]])
-            for gap in gaps
-            if "job" in gap["args"] and ends.get(gap["end"]) is not None
+        events = self.events_of(COLOCATE)
+        ops = rows_of(self.export("csv", COLOCATE) / "ops.csv")
+        in_job = {int(op["start_ns"]): op["job"] != "" for op in ops}
+        jobs = events.bars("job")
+        seen = {
+            (in_job[gap["end"]], bool(gap["args"]))
+            for gap in events.bars("idle")
+            if any(job["start"] < gap["end"] < job["end"] for job in jobs)
+            and gap["end"] in in_job
         }
-        self.assertIn(("hog", "hog"), pairs)
-        self.assertLessEqual(pairs, {("hog", "hog"), ("app", "app")})
+        self.assertEqual(seen, {(True, True), (False, False)})
 
     def test_a_block_lies_on_the_track_of_its_sm(self):
         events = self.events_of(SLICING)
@@ -203,7 +200,7 @@ class Perfetto(ProgramTest):
 
     def test_the_processes_of_a_sweep_are_told_apart(self):
         groups = self.events_of(PLANTED["channel"]).names("process_name")
-        self.assertEqual(len(set(groups.values())), 4)
+        self.assertEqual(len(set(groups.values())), 5)  # with the GPU
 
     def test_names_stay_text(self):
         events = self.events_of(self.oddly_named(PLANTED["host_sync"]))

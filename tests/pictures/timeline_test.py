@@ -18,10 +18,13 @@ class Timeline(BrowserTest):
         return wait, wait["start_ns"] + wait["duration_ns"] // 2
 
     def wheel(self, pixels, *keys):
-        canvas = self.find("canvas.timeline")
+        """Turns it above the timeline's last row."""
+        box = self.ask("timeline.canvas.getBoundingClientRect().toJSON()")
+        origin = ScrollOrigin.from_viewport(
+            int(box["right"]) - 99, int(box["bottom"]) - 9
+        )
         for key in keys:
             self.actions().key_down(key).perform()
-        origin = ScrollOrigin.from_element(canvas, 100, canvas.size["height"] // 2 - 10)
         self.actions().scroll_from_origin(origin, 0, pixels).perform()
         for key in keys:
             self.actions().key_up(key).perform()

@@ -27,6 +27,16 @@ Trace million_ops() {
   return builder;
 }
 
+// "victim" is taken off the GPU 700 times, for 1 ms each.
+Trace many_waits() {
+  Trace trace = TraceBuilder{}.kernel("victim", on_stream("1"), launched(0us), ran(5us, 1405ms));
+  const OpId victim{};
+  for (int turn = 0; turn < 700; ++turn)
+    trace.gaps.push_back({victim, {Time((2 * turn + 1) * 1ms), Time((2 * turn + 2) * 1ms)}});
+  trace.ops[victim].executing = trace.ops[victim].ran.length() - 700ms;
+  return trace;
+}
+
 void write_survey(const std::string& folder, std::span<const std::string> paths) {
   std::vector<Report> reports;
   for (const std::string& path : paths) reports.emplace_back(path, read_trace(path));
@@ -40,10 +50,12 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   if (arguments.size() == 2 && arguments[0] == "million") {
     gpuwait::TraceOutput(arguments[1]).write(gpuwait::test::million_ops());
+  } else if (arguments.size() == 2 && arguments[0] == "waits") {
+    gpuwait::TraceOutput(arguments[1]).write(gpuwait::test::many_waits());
   } else if (arguments.size() > 2 && arguments[0] == "survey") {
     gpuwait::test::write_survey(arguments[1], std::span(arguments).subspan(2));
   } else {
-    throw std::invalid_argument("usage: write_example million FILE | survey FOLDER TRACE...");
+    throw std::invalid_argument("usage: write_example million FILE | waits FILE | survey FOLDER TRACE...");
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
