@@ -69,18 +69,32 @@ function roundStep(least) {
   return [1, 2, 5, 10].map((each) => each * 10 ** Math.floor(Math.log10(least))).find((each) => each >= least);
 }
 
-// Returns a function that writes nanoseconds in the unit that suits them, with so many significant digits.
-function timeFormat(minimumSignificantDigits, maximumSignificantDigits) {
-  const { format } = new Intl.NumberFormat("en", { notation: "engineering", minimumSignificantDigits, maximumSignificantDigits });
-  return (ns) => {
-    const [value, power] = format(ns).split("E");
-    const unit = { 3: "µs", 6: "ms", 9: "s" }[power];
-    return unit ? `${value} ${unit}` : power > 9 ? `${Math.round(ns / 1e9)} s` : `${Math.round(ns)} ns`;
-  };
+// As C++ does, it rounds an exact tie to the even digit. Or else a figure could differ from a sentence's.
+function fixed(value, decimals) {
+  const scaled = value * 10 ** decimals;
+  const isTie = Number.isInteger(value * 2 ** (decimals + 1)) && scaled % 1 === 0.5;
+  return (isTie ? (2 * Math.round(scaled / 2)) / 10 ** decimals : value).toFixed(decimals);
 }
 
-const formatTime = timeFormat(3, 3);
-const roundTime = timeFormat(1, 6); // for an axis: "10 µs", not "10.0 µs"
+// [value, unit]
+function inUnit(ns) {
+  const units = ["ns", "µs", "ms", "s"];
+  let value = ns;
+  for (; value >= 999.5 && units.length > 1; value /= 1000) units.shift();
+  return [value, units[0]];
+}
+
+// With three digits, as text/units.cpp writes it.
+function formatTime(ns) {
+  const [value, unit] = inUnit(ns);
+  return `${fixed(value, unit === "ns" || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2)} ${unit}`;
+}
+
+// For an axis: "10 µs", not "10.0 µs".
+function roundTime(ns) {
+  const [value, unit] = inUnit(ns);
+  return `${Number(value.toPrecision(6))} ${unit}`;
+}
 
 // A moment of the recording, with the digits that tell it from another `step` away.
 function formatMoment(ns, step = 1000) {
@@ -92,7 +106,7 @@ function formatShare(share) {
   const percent = 100 * share;
   const nearAnEnd = (percent > 0 && percent < 0.95) || (percent > 99.05 && percent < 100 - 1e-9);
   if (nearAnEnd && (percent < 0.05 || percent > 99.95)) return percent < 1 ? "under 0.1%" : "over 99.9%";
-  return `${percent.toFixed(nearAnEnd ? 1 : 0)}%`;
+  return `${fixed(percent, nearAnEnd ? 1 : 0)}%`;
 }
 
 function counted(count, singular) {

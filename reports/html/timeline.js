@@ -144,7 +144,7 @@ class Timeline {
     this.status.textContent = `${formatTime(this.span)} from ${formatMoment(this.view.start)}`;
     const [reasons, causes] = [new Map(), new Map()];
     for (const bar of bars) {
-      if (bar.reason || bar.row?.shows === "stalls") reasons.set(bar.reason ?? bar.label, bar.colour);
+      if (bar.kind === "gap" || (bar.reason && bar.colour === palette.reasons[bar.reason])) reasons.set(bar.reason, bar.colour);
       if (bar.wait) causes.set(bar.label, bar.colour);
     }
     const keys = (title, colours) => (colours.size === 0 ? "" : html("div", { class: "legend" },

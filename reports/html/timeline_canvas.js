@@ -84,7 +84,7 @@ class TimelineCanvas {
 
   paintAxis(height) {
     const { pen, view } = this;
-    const step = roundStep(Math.max(Math.min(90, this.width / 5) / this.scale, 1));
+    const step = roundStep(Math.max(Math.min(72, this.width / 5) / this.scale, 1));
     const zero = Math.ceil(view.start / step) * step + 0;
     write(pen, `time after ${formatMoment(zero, step)}`, this.left + 2, 10, theme.faint);
     this.tickLabels = [];

@@ -11,11 +11,12 @@ function pooledWaits(op, first) {
   const pools = new Map();
   // The longest come first, and so speak for their pools.
   for (const wait of first ? [first, ...op.waits.filter((each) => each !== first)] : op.waits) {
-    const key = `${wait.cause} ${wait.blockerLabel}`;
-    if (!pools.has(key)) pools.set(key, { ...wait, counted: 0, total: 0, blockers: new Set(), leads: wait === first });
+    const key = `${wait.cause} ${wait.pool}`;
+    if (!pools.has(key)) pools.set(key, { ...wait, counted: 0, total: 0, blockers: new Set(), phases: new Set(), leads: wait === first });
     const pool = pools.get(key);
     pool.counted += wait.counted;
     pool.total += wait.total;
+    pool.phases.add(wait.phase);
     if (wait.blocker >= 0) pool.blockers.add(wait.blocker);
   }
   return [...pools.values()].sort((a, b) => b.leads - a.leads || b.counted - a.counted || b.total - a.total);
@@ -29,10 +30,12 @@ function waitItem(pool, op, model, to) {
   const { counted: atHead, total } = pool;
   const also = formatTime(atHead) === formatTime(total) ? ""
     : atHead ? ` ${formatTime(total)} in all, with the time in which its stream still had earlier work.` : " Its stream still had earlier work meanwhile.";
-  const phase = { before_launch: "Before its launch", queued: "Queued", running: "After its start" }[pool.phase];
+  const phases = Object.entries({ before_launch: "before its launch", queued: "while queued", running: "after its start" })
+    .filter(([phase]) => pool.phases.has(phase)).map(([, words]) => words).join(" and ");
+  const unranked = pool.pool ? "" : " It is in no job, so the findings do not count this.";
   return html("li", {},
     html("div", {}, swatch(palette.causes[pool.cause], html("strong", {}, `${formatTime(atHead || total)} ${pool.cause}`)), pool.why ? `: ${pool.why}.` : ""),
-    faint(`${phase}; ${pool.confidence}.${also}`, ...(blockers.length ? [" Behind ", ...blockers, "."] : []),
+    faint(`It waited ${phases} (${pool.confidence}).${also}${unranked}`, ...(blockers.length ? [" Behind ", ...blockers, "."] : []),
       pool.root ? ` The blocker was itself held: ${pool.root}.` : ""));
 }
 

@@ -150,8 +150,10 @@ class TimelineWriter {
     return entry->second;
   }
 
-  [[nodiscard]] std::string blocker_label(const Wait& wait) const {
-    return wait.blocker == nullptr ? "" : label_of(trace_, *wait.blocker);
+  // Findings add up an op's waits of one cause and one such name. They leave out those that have none.
+  [[nodiscard]] std::string pool_name(const Instance& instance) const {
+    if (is_host_gap(trace_, explanation_.waits(), *instance.op, instance.wait)) return "";
+    return instance.wait.blocker == nullptr ? "alone" : "behind " + label_of(trace_, *instance.wait.blocker);
   }
 
   Record op_record(const Op& op) {
@@ -175,7 +177,7 @@ class TimelineWriter {
                                      length, uncounted, number_of(wait.blocker)});
         continue;
       }
-      const auto [sum, is_new] = sums.try_emplace({wait.cause, blocker_label(wait)}, record.size());
+      const auto [sum, is_new] = sums.try_emplace({wait.cause, pool_name({&op, wait})}, record.size());
       if (is_new) record.insert(record.end(), {wait_texts({&op, wait}), 0, 0, 0, none});
       record[sum->second + 2] -= length;
       record[sum->second + 3] += uncounted;
@@ -189,7 +191,7 @@ class TimelineWriter {
     return list({text(name_of(wait.phase)), text(name_of(wait.cause)), text(name_of(wait.confidence)),
                  text(cause_phrase(explanation_.analysis(), instance)),
                  text(has_root ? name_of(wait.root) : ""), text(explanation_.remedy({.worst = instance})),
-                 text(blocker_label(wait))});
+                 text(pool_name(instance))});
   }
 
   // The thread's name, and then its stack from the outside in.

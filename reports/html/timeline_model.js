@@ -3,6 +3,8 @@
 
 const outsideJobs = { reason: "thread in no job", colour: palette.gpu.idle };
 const hostColours = { ranges: "#a9c4e8", code: "#c5b3e6", framework: "#9fd3cd", CUDA: "#6b7785" };
+// Most threads sleep most of the time, and that should not catch the eye.
+const stallColours = { ...palette.reasons, blocked: palette.gpu.idle };
 
 function eachRecord(table, read) {
   let start = 0;
@@ -22,7 +24,8 @@ class TimelineModel {
     eachRecord(data.ops, (when, ...fields) => this.readOp(when, fields, rows, lists));
     eachRecord(data.host, (when, id, name) => {
       const [row, label] = [rows.get(id), data.texts[name]];
-      row.bars.push({ ...when, kind: "host", row, label, colour: row.shows === "stalls" ? palette.reasons[label] : hostColours[row.shows] });
+      const reason = row.shows === "stalls" ? label : undefined;
+      row.bars.push({ ...when, kind: "host", row, label, reason, colour: stallColours[reason] ?? hostColours[row.shows] });
     });
     eachRecord(data.path, (when, id, texts, op, stack, awaited) => {
       const [job, [reason, cause, where]] = [jobs.byId.get(id), lists[texts]];
@@ -58,10 +61,10 @@ class TimelineModel {
     const [label, name, point, call] = lists[texts];
     const op = { ...when, kind: "op", id, label, name, point, waitCount, row: rows.get(row), job: this.jobs?.byId.get(job), colour: palette.running };
     op.waits = inGroupsOf(5, waits).map(([waitTexts, before, length, uncounted, blocker]) => {
-      const [phase, cause, confidence, why, root, remedy, blockerLabel] = lists[waitTexts];
+      const [phase, cause, confidence, why, root, remedy, pool] = lists[waitTexts];
       // A negative length is the sum of many short waits, which are not drawn.
       const [start, total] = [op.start - before, Math.abs(length)];
-      return { start, end: start + Math.max(length, 0), total, counted: total - uncounted, phase, cause, confidence, why, root, remedy, blocker, blockerLabel };
+      return { start, end: start + Math.max(length, 0), total, counted: total - uncounted, phase, cause, confidence, why, root, remedy, blocker, pool };
     });
     this.ops.set(id, op);
     op.row.bars.push(op);

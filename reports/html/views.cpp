@@ -28,7 +28,9 @@ bool are_pooled(const Trace& trace, const Wait& one, const Wait& other) {
 std::pair<Nanos, Wait> pool_of(const Explanation& explanation, const Op& op, const Wait& like) {
   std::pair<Nanos, Wait> pool;
   for (const Wait& wait : explanation.waits().of(op)) {
-    if (!are_pooled(explanation.trace(), wait, like)) continue;
+    if (!are_pooled(explanation.trace(), wait, like) ||
+        is_host_gap(explanation.trace(), explanation.waits(), op, wait))
+      continue;
     if (counted_time(wait) >= counted_time(pool.second)) pool.second = wait;
     pool.first += counted_time(wait);
   }

@@ -70,14 +70,14 @@ class Page(BrowserTest):
             self.assertTrue(0 <= box["top"] < box["bottom"] <= self.ask("innerHeight"))
 
     def test_a_finding_has_one_figure_in_its_sentence_the_menu_and_the_details(self):
-        for recording in PRIORITY, SLICING, PYTORCH, JAX, *PLANTED.values():
+        for recording in PRIORITY, SLICING, COLOCATE, JAX, *PLANTED.values():
             with self.subTest(recording.name):
                 self.open(recording)
                 menu = self.texts("[aria-label='Go to'] option")
                 self.assertEqual(len(menu), len(set(menu)))
                 self.assertTrue(self.find_all(".panels path"))
                 for number, finding in enumerate(self.explained(recording)["findings"]):
-                    if number > 0 and recording != JAX:
+                    if number > 0 and recording not in (COLOCATE, JAX):
                         break
                     sentence = f"{number + 1}. {finding['sentence']}"
                     (link,) = self.ask(
@@ -90,6 +90,24 @@ class Page(BrowserTest):
                     self.assertEqual(self.texts(".details strong")[0], figure)
                     picked = self.ask("timeline.menu.selectedOptions[0].text")
                     self.assertTrue(picked.startswith(figure), picked)
+
+    def test_times_are_rounded_as_in_the_sentences(self):
+        self.open(SLICING)
+        times = [
+            0,
+            999,
+            1125,
+            1375,
+            12_250,
+            102_500,
+            999_499,
+            999_500,
+            2_905_000,
+            5_005_000,
+        ]
+        self.assertEqual(
+            self.ask("arguments[0].map(formatTime)", times), [*map(time_text, times)]
+        )
 
     def test_waits_too_many_to_draw_still_add_up(self):
         trace = self.folder / "waits.gpuwait"
