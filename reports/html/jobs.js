@@ -38,13 +38,14 @@ class Jobs {
     this.choice.selectedIndex = this.sets.indexOf(set);
     this.caption.textContent = "How long each job took, by when it began. " +
       `The dashed line is the mean, ${formatTime(set.mean)}. Click a point to open it.`;
-    this.chart.paint(set, this.peers().map((each) => each.set), this.chosen);
+    const setsOfScale = this.peers().map((each) => each.set);
+    this.chart.paint(set, setsOfScale, this.chosen);
     const reasons = [...new Set(set.jobs.map((job) => job.reason))];
     this.legend.replaceChildren(
       ...reasons.map((name) => swatch(palette.reasons[name], name === "compute" ? "no wait takes a tenth of it" : `loses most to ${name}`)),
       set.jobs.some((job) => job.isStartUp) ? "○ start-up, which may lie off the scales" : "");
     this.ranks.hidden = set.threads.every((thread) => thread.rank === null);
-    if (!this.ranks.hidden) for (const grid of this.grids) grid.paint(set, this.chosen);
+    if (!this.ranks.hidden) for (const grid of this.grids) grid.paint(set, setsOfScale, this.chosen);
   }
 }
 

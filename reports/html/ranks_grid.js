@@ -31,7 +31,7 @@ class RanksGrid {
     });
   }
 
-  paint(set, chosen) {
+  paint(set, setsOfScale, chosen) {
     const { field } = this;
     // Where steps share a pixel, the worst is drawn last.
     this.jobs = set.jobs.filter((job) => !job.isStartUp && job.thread.rank !== null).sort((a, b) => a[field] - b[field]);
@@ -39,7 +39,7 @@ class RanksGrid {
     this.firstStep = this.jobs.reduce((least, job) => Math.min(least, job.step), Infinity);
     this.steps = this.jobs.reduce((last, job) => Math.max(last, job.step), 0) + 1 - this.firstStep;
     this.rowHeight = Math.max(4, Math.min(19, Math.floor(400 / this.ranks.length)));
-    const most = this.jobs.reduce((time, job) => Math.max(time, job.late, job.waited), 1);
+    const most = setsOfScale.flatMap((each) => each.jobs).reduce((time, job) => (job.isStartUp ? time : Math.max(time, job.late, job.waited)), 1);
     this.scale.textContent = ` (full colour: ${formatTime(most)})`;
 
     const bottom = this.ranks.length * this.rowHeight;

@@ -69,9 +69,8 @@ def draw(tables: Tables) -> Figure | None:
     for op in tables.ops.values():
         if (op.trial, op.device) in gpus and window.shows(op.start, op.end):
             by_stream[op.stream].append(op)
-    streams = sorted(
-        by_stream, key=lambda stream: all(op.job != job.job for op in by_stream[stream])
-    )[:MOST_STREAMS]
+    of_job = {op.stream for op in tables.ops.values() if op.job == job.job}
+    streams = sorted(by_stream, key=lambda stream: stream not in of_job)[:MOST_STREAMS]
 
     keys = {}
     for row in tables.shares:
