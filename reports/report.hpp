@@ -20,6 +20,9 @@ struct Report {
          Analysis::Detect detect = Analysis::Detect::without_ranges)
       : path(std::move(name)),
         analysis(std::make_shared<Analysis>(std::move(trace), std::move(ranges), detect)) {}
+  // Of an analysis that outlives the report.
+  Report(std::string name, const Analysis* kept)
+      : path(std::move(name)), analysis(std::shared_ptr<void>(), kept) {}
 
   [[nodiscard]] const Trace& trace() const { return analysis->trace(); }
   [[nodiscard]] const Outline& outline() const { return analysis->outline(); }

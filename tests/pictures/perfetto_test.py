@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from decimal import Decimal
 
 from program import (
+    COLOCATE,
     JAX,
+    NAP,
     ODD_NAME_SHOWN,
     PLANTED,
     PYTORCH,
@@ -88,6 +90,56 @@ class Perfetto(ProgramTest):
                 Counter((int(row["start_ns"]), int(row["end_ns"])) for row in rows),
             )
 
+    def test_holds_each_job_with_its_path(self):
+        events = self.events_of(NAP)
+        path = rows_of(self.export("csv", NAP) / "path.csv")
+        self.assertEqual(
+            Counter(
+                (b["args"]["job"], b["name"], b["start"], b["end"] - b["start"])
+                for b in events.bars("path")
+            ),
+            Counter(
+                (int(r["job"]), r["reason"], int(r["start_ns"]), int(r["duration_ns"]))
+                for r in path
+            ),
+        )
+        times = Counter()
+        for row in path:
+            times[int(row["job"])] += int(row["duration_ns"])
+        jobs = {b["args"]["job"]: b["args"]["job_time_ns"] for b in events.bars("job")}
+        self.assertEqual(jobs, times)
+
+    def test_idle_gaps_add_up_to_the_summary_and_have_their_reason(self):
+        events = self.events_of(NAP)
+        gaps, ops = events.bars("idle"), events.bars("op")
+        first, last = min(op["start"] for op in ops), max(op["end"] for op in ops)
+        summary = rows_of(self.export("csv", NAP) / "summary.csv")
+        (idle,) = (r for r in summary if (r["metric"], r["range"]) == ("idle", ""))
+        between = [gap for gap in gaps if first < gap["start"] < last]
+        self.assertEqual(
+            sum(gap["end"] - gap["start"] for gap in between), int(idle["value"])
+        )
+        asleep = [gap for gap in gaps if gap["name"] == "blocked"]
+        self.assertGreater(len(asleep), 60)
+        for gap in asleep:
+            self.assertRegex(gap["args"]["where"], r"^sleep \(in_torch.py:7\d step\)")
+        # The longest lies in start-up.
+        longest = max(gaps, key=lambda gap: gap["end"] - gap["start"])
+        self.assertEqual(longest["name"], "thread in no job")
+
+    def test_a_gap_takes_no_reason_from_the_job_of_another_thread(self):
+        events = self.events_of(COLOCATE)
+        ops = rows_of(self.export("csv", COLOCATE) / "ops.csv")
+        in_job = {int(op["start_ns"]): op["job"] != "" for op in ops}
+        jobs = events.bars("job")
+        seen = {
+            (in_job[gap["end"]], bool(gap["args"]))
+            for gap in events.bars("idle")
+            if any(job["start"] < gap["end"] < job["end"] for job in jobs)
+            and gap["end"] in in_job
+        }
+        self.assertEqual(seen, {(True, True), (False, False)})
+
     def test_a_block_lies_on_the_track_of_its_sm(self):
         events = self.events_of(SLICING)
         rows = rows_of(self.export("csv", SLICING) / "blocks.csv")
@@ -148,7 +200,7 @@ class Perfetto(ProgramTest):
 
     def test_the_processes_of_a_sweep_are_told_apart(self):
         groups = self.events_of(PLANTED["channel"]).names("process_name")
-        self.assertEqual(len(set(groups.values())), 4)
+        self.assertEqual(len(set(groups.values())), 5)  # with the GPU
 
     def test_names_stay_text(self):
         events = self.events_of(self.oddly_named(PLANTED["host_sync"]))
