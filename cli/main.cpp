@@ -144,10 +144,11 @@ void add_watch_command(CLI::App& app, WatchArguments& given) {
                    "Save when a job takes longer (default: far longer than the recent ones)");
   watch.add_option("--keep", given.keep, "How much of the past a save holds (default: 10s)");
   watch.add_option("--hang", given.hang,
-                   "Save when a job or a GPU op has not ended after this time (default: 30s)");
+                   "Save when a job's range or a GPU op has not ended after this time (default: 30s)");
   watch.add_option("--every", given.every,
                    "After the first five, save once in this time at most (default: 1min)");
-  watch.add_option("--max-size", given.max_size, "Of all saved traces; the worst are kept (default: 1GiB)");
+  watch.add_option("--max-size", given.max_size,
+                   "Of all saves in the folder; the worst are kept (default: 1GiB)");
   watch.add_option("--metrics", given.metrics,
                    "Keep this Prometheus text file up to date; it takes %h, %p and %r");
   watch.add_flag("--no-stacks", given.no_stacks,

@@ -20,6 +20,7 @@ using namespace std::chrono_literals;
 constexpr Nanos between_examinations = 500ms;
 // Of a hang's streams and threads, so many are printed. The trace's notes have them all.
 constexpr std::size_t most_lines = 24;
+constexpr int most_announcements = 5;
 
 }  // namespace
 
@@ -73,8 +74,8 @@ void Examiner::save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJ
   const std::string line = fmt::format(
       "{}{} took {} (usually {}), {} of it for {}{}.",
       worst.name.empty() ? "an iteration" : short_name(worst.name),
-      worst.process.empty() ? "" : " of " + worst.process, format_time(worst.time),
-      format_time(jobs_.usual_time().value_or(worst.time)), format_time(worst.cause_time), worst.cause,
+      worst.process.empty() ? "" : " of " + worst.process, format_time(worst.time), format_time(worst.usual),
+      format_time(worst.cause_time), worst.cause,
       slow > 1 ? fmt::format("; {} more {} slow", format_count(slow - 1), slow == 2 ? "was" : "were") : "");
   save(snapshot, {Trigger::slow, worst.time, {line}},
        worst.is_cut ? "the slow job began before the window, so it is not in the trace; raise --keep" : "");
@@ -104,7 +105,7 @@ void Examiner::look_for_crashes(const WindowSnapshot& snapshot) {
   }
   vanished_ = std::move(vanished);
   if (!names.empty())
-    save(snapshot, {Trigger::crash,
+    save(snapshot, {Trigger::worker,
                     {},
                     {joined(names, ", ") + " ended abruptly (killed, crashed, or gone by exec or _exit)."}});
 }
@@ -143,6 +144,10 @@ void Examiner::examine(const WindowSnapshot& snapshot, bool is_last) {
     }
   }
   const std::vector<SeenJob> jobs = jobs_.examine(snapshot, is_last);
+  if (!jobs.empty() && !jobs.back().name.empty() &&
+      std::exchange(announced_, jobs.back().name) != jobs.back().name &&
+      announcements_++ < most_announcements)
+    options_.say(fmt::format(R"(watching the ranges named "{}".)", announced_));
   for (const SeenJob& job : jobs) tally_.add(job);
   save_slow(snapshot, jobs);
 }
@@ -172,13 +177,11 @@ void Examiner::finish(const std::optional<std::string>& failure) {
     return;
   }
   for (const std::string& line : tally_.summary(saves_, health())) options_.say(line);
-  if (jobs_.usual_time()) return;
-  options_.say(
-      options_.range
-          ? fmt::format(
-                R"(  No range was named "{}". `gpuwait record` and `gpuwait explain` show which there are.)",
-                *options_.range)
-          : "  No step or request was found. Put an NVTX range around each.");
+  if (const std::vector<std::string> others = jobs_.other_names(); !others.empty())
+    options_.say("  Other ranges, which --range can choose: " + joined(others, ", ") + '.');
+  if (jobs_.has_seen_jobs()) return;
+  options_.say(options_.range ? fmt::format(R"(  No range named "{}" held GPU work.)", *options_.range)
+                              : "  No step or request was found. Put an NVTX range around each.");
 }
 
 }  // namespace gpuwait

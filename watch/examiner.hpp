@@ -42,6 +42,8 @@ class Examiner {
   Tally tally_;
   std::set<std::int64_t> vanished_;  // the pids that have been told of
   std::uint64_t last_problem_ = 0;   // the chunk that told of it
+  std::string announced_;            // the name of the jobs
+  int announcements_ = 0;
   Time next_;
   bool has_seen_cuda_ = false;
   bool metrics_failed_ = false;

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "analysis/host/host_spans.hpp"
-#include "analysis/jobs/range_jobs.hpp"
 #include "reports/answer/place_wording.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "text/units.hpp"
 #include "trace/call_names.hpp"
+#include "watch/range_names.hpp"
 
 namespace gpuwait {
 namespace {
@@ -135,13 +135,20 @@ std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
         hang.what =
             fmt::format("{}{} has not ended after {}", op_name_of(stream), of_process, format_time(age));
     }
+    Time last_work = Time::min();
+    for (const auto& kept : process.chunks)
+      last_work = kept->chunk.activity.ops.empty() ? last_work : kept->written;
     const Activity& latest = process.latest->chunk.activity;
     for (const RangeActivity& range : process.state == ProcessSnapshot::State::runs
                                           ? std::span(latest.open_ranges)
                                           : std::span<const RangeActivity>()) {
       const std::string& name = latest.names.at(range.name);
-      const Nanos age = process.latest->written - process.latest->on_host(range.start);
-      if (age < after_ || (name != job_name && family_of(name) != job_name)) continue;
+      const Time opened = process.latest->on_host(range.start);
+      const Nanos age = snapshot.whole.end - opened;
+      // Until a job has ended, any range will do in which the GPU work has stopped.
+      const bool is_job = job_name ? is_named(name, job_name)
+                                   : last_work >= opened && snapshot.whole.end - last_work >= after_;
+      if (age < after_ || !is_job) continue;
       const std::tuple key(process.head.pid, range.thread, range.start);
       open.insert(key);
       if (!told_.contains(key) && hang.what.empty())

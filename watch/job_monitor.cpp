@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/jobs/range_jobs.hpp"
 #include "analysis/path/job_graph.hpp"
-#include "analysis/stats/statistics.hpp"
 #include "reports/answer/place_wording.hpp"
 
 namespace gpuwait {
@@ -18,16 +16,6 @@ constexpr Nanos settling = 400ms;
 constexpr Nanos least_lead = 50ms;
 // A loop without ranges shows only in several of its iterations.
 constexpr Nanos lead_without_ranges = 2s;
-constexpr std::size_t most_recent_jobs = 1000;
-constexpr std::size_t least_recent_jobs = 10;
-// Hosts delay a thread by less than this now and then, whatever the program does.
-constexpr Nanos least_excess = 10ms;
-
-Nanos mean_length(const JobSet& set) {
-  Nanos sum{};
-  for (const TimedJob& job : set.jobs) sum += job.close - job.release;
-  return sum / std::ssize(set.jobs);
-}
 
 // The reason with most of a job's time, which is compute only if no wait has a third of it, and its place.
 void name_cause(const Analysis& analysis, const TimedJob& job, std::span<const Segment> path, SeenJob& seen) {
@@ -51,6 +39,16 @@ void name_cause(const Analysis& analysis, const TimedJob& job, std::span<const S
                  std::ranges::max_element(places, {}, [](const auto& each) { return each.second; })->first);
   seen.cause = std::string(name_of(most)) +
                (where.empty() ? "" : (most == Reason::contention ? " behind " : " in ") + where);
+  const auto lost = analysis.trace().counters.find(counter::ops_without_times);
+  if (most == Reason::unknown && lost != analysis.trace().counters.end() && lost->second > 0)
+    seen.cause = "an op that outlasted --hang, and that the trace lacks";
+}
+
+// For a job of which only the range is known.
+SeenJob with_cause(SeenJob job, const char* cause) {
+  job.reasons[Reason::unknown] = job.cause_time = job.time;
+  job.cause = cause;
+  return job;
 }
 
 }  // namespace
@@ -75,12 +73,19 @@ std::optional<Time> JobMonitor::start_of_news(const WindowSnapshot& snapshot, bo
   last_chunk_ = last_chunk;
   unexamined_ += std::max(snapshot.whole.start - examined_until_, Nanos{});
   examined_until_ = std::max(snapshot.whole.end - (is_last ? Nanos{} : settling), Time{});
+  if (open_iteration_ && (from || is_last)) from = std::min(from.value_or(Time::max()), *open_iteration_);
   if (!from) return from;
-  const Nanos usual = usual_.value_or(Nanos{});
-  const bool knows_loop = name_ || usual_;
+  const Nanos usual = thresholds_.of_all().usual;
+  const bool knows_loop = name_ || usual > Nanos{};
   return *from -
          std::max(knows_loop ? least_lead : std::max(lead_without_ranges, *from - snapshot.whole.start),
                   (name_ ? 2 : 12) * usual);
+}
+
+void JobMonitor::rename(const std::optional<std::string>& name) {
+  if (std::exchange(name_, name) == name) return;
+  thresholds_ = {};
+  told_until_.clear();
 }
 
 // The jobs keep their name until ranges around them repeat, or work goes on without them.
@@ -88,32 +93,23 @@ const JobSet* JobMonitor::choose_set(const Analysis& analysis) {
   const JobSet* named = nullptr;
   const JobSet* found = nullptr;
   for (const JobSet& set : analysis.jobs()) (set.detected ? found : named) = &set;
-  if (found == nullptr || found->source == JobSet::Source::whole_trace) return named;
-  const bool has_ranges = found->source != JobSet::Source::period;
-  const bool is_around =
-      named != nullptr && has_ranges && found->jobs.size() > 1 && found->ops_between <= named->ops_between &&
-      mean_length(*found) > 2 * mean_length(*named) && found->jobs.size() < named->jobs.size();
-  if (named != nullptr && !is_around) return named;
-  const std::optional<std::string> name = has_ranges ? std::optional(found->name) : std::nullopt;
-  if (name_ && !name) return nullptr;
-  if (std::exchange(name_, name) != name) recent_.clear();
+  if (named != nullptr || found == nullptr || found->source == JobSet::Source::whole_trace) return named;
+  if (found->source == JobSet::Source::period) return name_ ? nullptr : found;
+  rename(found->name);
   return found;
 }
 
-// Four times the usual job, and well over the slow ones among the recent.
-std::optional<Nanos> JobMonitor::threshold(const JobSet& set) {
-  std::vector<Nanos> times(recent_.begin(), recent_.end());
-  for (const TimedJob& job : set.jobs) {
-    if (job.counts() && times.size() < most_recent_jobs && recent_.size() < least_recent_jobs)
-      times.push_back(job.job_time());
-  }
-  if (!times.empty()) usual_ = quantile_of(times, 500);
-  if (options_.over || times.size() < least_recent_jobs) return options_.over;
-  return std::max({4 * *usual_, 2 * quantile_of(times, 800), *usual_ + least_excess});
+SeenJob JobMonitor::judged(Nanos time, const Thresholds::Threshold& threshold) const {
+  const Nanos over = options_.over.value_or(threshold.over.value_or(Nanos::max()));
+  return {.time = time,
+          .usual = threshold.usual,
+          .over = over,
+          .is_slow = time > over,
+          .name = name_.value_or("")};
 }
 
-void JobMonitor::explain(const Analysis& analysis, const JobSet& set, const std::map<JobId, SeenJob*>& jobs,
-                         Nanos over) const {
+void JobMonitor::explain(const Analysis& analysis, const JobSet& set,
+                         const std::map<JobId, SeenJob*>& jobs) const {
   JobSet chosen{set.source, set.name};
   std::ranges::copy_if(set.jobs, std::back_inserter(chosen.jobs), [&](const TimedJob& job) {
     const auto seen = jobs.find(job.id);
@@ -127,11 +123,11 @@ void JobMonitor::explain(const Analysis& analysis, const JobSet& set, const std:
       seen.reasons[segment.reason] += segment.when.length();
       if (segment.reason == Reason::profiler && !segment.goes_with_launch) stalled += segment.when.length();
     }
-    seen.is_recordings_fault = seen.is_slow && seen.time - stalled <= over;
+    seen.is_recordings_fault = seen.is_slow && seen.time - stalled <= seen.over;
     seen.is_slow = seen.is_slow && !seen.is_recordings_fault;
     // Without ranges, a server that sleeps until its next request looks like a slow iteration.
     if (set.source == JobSet::Source::period && !options_.over && seen.reasons.contains(Reason::blocked) &&
-        seen.time - seen.reasons[Reason::blocked] <= over)
+        seen.time - seen.reasons[Reason::blocked] <= seen.over)
       seen.is_slow = false;
     if (seen.is_slow) name_cause(analysis, job, path, seen);
   });
@@ -144,18 +140,12 @@ std::vector<SeenJob> JobMonitor::jobs_older_than(const WindowSnapshot& snapshot)
       const Activity& activity = kept->chunk.activity;
       for (const RangeActivity& range :
            kept->number > last_chunk_ ? std::span(activity.ranges) : std::span<const RangeActivity>()) {
-        const std::string& name = activity.names.at(range.name);
-        if (kept->on_host(range.start) >= snapshot.whole.start || (name != name_ && family_of(name) != name_))
+        if (kept->on_host(range.start) >= snapshot.whole.start ||
+            !is_named(activity.names.at(range.name), name_))
           continue;
-        const Nanos time = range.end - range.start;
-        jobs.push_back({time,
-                        {{Reason::unknown, time}},
-                        over_ && time > *over_,
-                        false,
-                        true,
-                        *name_,
-                        "a reason that lies before the window",
-                        time});
+        jobs.push_back(with_cause(judged(range.end - range.start, thresholds_.of(process.head.pid)),
+                                  "a reason that lies before the window"));
+        jobs.back().is_cut = true;
       }
     }
   }
@@ -164,13 +154,50 @@ std::vector<SeenJob> JobMonitor::jobs_older_than(const WindowSnapshot& snapshot)
 
 std::vector<SeenJob> JobMonitor::examine(const WindowSnapshot& snapshot, bool is_last) {
   std::vector<SeenJob> jobs = jobs_older_than(snapshot);
+  if (const auto outer = names_.add(snapshot, last_chunk_, name_); outer && !options_.range) {
+    rename(outer->name);
+    first_waiting_ = outer->first;
+  }
   const std::optional<Time> from = start_of_news(snapshot, is_last);
   first_waiting_.reset();
-  if (from) std::ranges::move(jobs_in(snapshot, *from), std::back_inserter(jobs));
+  if (from) std::ranges::move(jobs_in(snapshot, *from, is_last), std::back_inserter(jobs));
+  std::set<Thresholds::Pid> pids;
+  for (const ProcessSnapshot& process : snapshot.processes) pids.insert(process.head.pid);
+  thresholds_.keep_only(pids);
+  std::erase_if(told_until_, [&](const auto& each) { return each.second < snapshot.whole.start; });
+  has_seen_jobs_ = has_seen_jobs_ || !jobs.empty();
   return jobs;
 }
 
-std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time from) {
+// Those of the set that have settled and have not been told, in the order of their close.
+std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobSet& set, bool is_last) {
+  std::vector<const TimedJob*> jobs;
+  std::map<ThreadKey, const TimedJob*> last_of_thread;
+  for (const TimedJob& job : set.jobs) jobs.push_back(last_of_thread[job.thread] = &job);
+  std::ranges::stable_sort(jobs, {}, &TimedJob::close);
+  open_iteration_.reset();
+  std::vector<const TimedJob*> fresh;
+  for (const TimedJob* job : jobs) {
+    Time& told = told_until_
+                     .try_emplace({trace.processes[job->thread.process].pid.value_or(0), job->thread.number},
+                                  Time::min())
+                     .first->second;
+    if (job->close <= told) continue;
+    const bool is_open =
+        set.source == JobSet::Source::period && !is_last && last_of_thread[job->thread] == job;
+    if (is_open || std::max(job->close, job->time.end) > examined_until_) {
+      std::optional<Time>& waiting = is_open ? open_iteration_ : first_waiting_;
+      waiting = std::min(waiting.value_or(job->release), job->release);
+      continue;
+    }
+    // Clocks are matched anew in each snapshot, so one job's times differ a little between two.
+    told = job->close + std::min<Nanos>((job->close - job->release) / 2, job->whole ? 5us : 1us);
+    if (!job->is_start_up) fresh.push_back(job);
+  }
+  return fresh;
+}
+
+std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time from, bool is_last) {
   const std::vector<std::string> ranges = name_ ? std::vector{*name_} : std::vector<std::string>();
   const auto analyse = [&](bool with_native_stacks) {
     return std::make_unique<Analysis>(
@@ -180,32 +207,27 @@ std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time fr
   std::unique_ptr<Analysis> analysis = analyse(false);
   const JobSet* set = analysis->trace().ops.empty() ? nullptr : choose_set(*analysis);
   if (set == nullptr) return {};
-  const std::optional<Nanos> over = over_ = threshold(*set);
+  const std::vector<const TimedJob*> jobs = new_jobs(analysis->trace(), *set, is_last);
+  const auto process_of = [&](const TimedJob* job) -> const Process& {
+    return analysis->trace().processes[job->thread.process];
+  };
+  const auto time_of = [](const TimedJob* job) {
+    return job->whole ? job->job_time() : job->close - job->release;
+  };
+  for (const TimedJob* job : jobs) thresholds_.add(process_of(job).pid.value_or(0), time_of(job));
 
-  std::deque<SeenJob> seen;
+  std::vector<SeenJob> seen;
+  seen.reserve(jobs.size());
   std::map<JobId, SeenJob*> by_id;
-  std::map<ThreadId, Time> releases = last_releases_;
-  for (const TimedJob& job : set->jobs) {
-    const Process& process = analysis->trace().processes[job.thread.process];
-    Time& told =
-        releases.try_emplace({process.pid.value_or(0), job.thread.number}, Time::min()).first->second;
-    // Clocks are matched anew in each snapshot, so one job's times differ a little between two.
-    if (job.release <= told) continue;
-    if (job.time.end > examined_until_) {
-      first_waiting_ = std::min(first_waiting_.value_or(job.release), job.release);
-      continue;
-    }
-    told = job.release + std::min<Nanos>((job.close - job.release) / 2, 1ms);
-    if (!job.counts()) continue;
-    recent_.push_back(job.job_time());
-    if (recent_.size() > most_recent_jobs) recent_.pop_front();
-    by_id[job.id] = &seen.emplace_back(SeenJob{.time = job.job_time(),
-                                               .is_slow = over && job.job_time() > *over,
-                                               .name = name_.value_or(""),
-                                               .process = snapshot.processes.size() > 1 ? process.name : ""});
+  std::map<ProcessId, Thresholds::Threshold> thresholds;
+  for (const TimedJob* job : jobs) {
+    const auto [threshold, is_new] = thresholds.try_emplace(job->thread.process);
+    if (is_new) threshold->second = thresholds_.of(process_of(job).pid.value_or(0));
+    SeenJob& added = seen.emplace_back(judged(time_of(job), threshold->second));
+    if (snapshot.processes.size() > 1) added.process = process_of(job).name;
+    if (!job->whole) added = with_cause(added, "a reason that the overlapping ranges of its thread hide");
+    by_id[job->id] = &added;
   }
-  std::erase_if(releases, [&](const auto& each) { return each.second < snapshot.whole.start; });
-  last_releases_ = std::move(releases);
 
   if (std::ranges::any_of(seen, &SeenJob::is_slow) && analysis->trace().stacks.empty() &&
       !analysis->trace().samples.empty()) {
@@ -218,8 +240,8 @@ std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time fr
     }
   }
   if (options_.wants_all_reasons || std::ranges::any_of(seen, &SeenJob::is_slow))
-    explain(*analysis, *set, by_id, over.value_or(Nanos::max()));
-  return {seen.begin(), seen.end()};
+    explain(*analysis, *set, by_id);
+  return seen;
 }
 
 }  // namespace gpuwait

@@ -1,6 +1,7 @@
 #include "watch/saves.hpp"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -12,6 +13,35 @@ namespace gpuwait {
 namespace {
 
 constexpr int saves_in_a_burst = 5;
+
+struct SavedFile {
+  std::size_t trigger = 0;
+  std::int64_t milliseconds = 0;
+  std::filesystem::file_time_type written;
+  std::filesystem::path path;
+  std::int64_t bytes = 0;
+
+  auto operator<=>(const SavedFile&) const = default;
+};
+
+// The mildest first, and of equal ones the oldest. A file that has been renamed is none of them.
+std::vector<SavedFile> saves_in(const std::filesystem::path& folder) {
+  static const RE2 pattern(R"(([a-z]+)-(?:(\d{1,15})ms-)?\d{8}-\d{6}-\d+_*-\d+\.gpuwait)");
+  std::vector<SavedFile> files;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
+    std::string trigger;
+    std::string time;
+    if (!RE2::FullMatch(entry.path().filename().string(), pattern, &trigger, &time)) continue;
+    const auto kind =
+        static_cast<std::size_t>(std::ranges::find(trigger_names, trigger) - trigger_names.begin());
+    std::error_code gone;
+    const SavedFile file{kind, time.empty() ? 0 : std::stoll(time), entry.last_write_time(gone), entry,
+                         static_cast<std::int64_t>(entry.file_size(gone))};
+    if (!gone && kind < trigger_names.size()) files.push_back(file);
+  }
+  std::ranges::sort(files);
+  return files;
+}
 
 }  // namespace
 
@@ -40,36 +70,38 @@ void Saves::catch_up(Time now, bool is_last) {
   save(*std::exchange(waiting_, std::nullopt));
 }
 
-// The mildest go first, and of equal ones the oldest.
-bool Saves::make_room() {
-  std::erase_if(files_, [](const File& file) { return !std::filesystem::exists(file.path); });
-  std::vector<File> by_severity = files_;
-  std::ranges::stable_sort(by_severity, {}, &File::severity);
+std::size_t Saves::files() const {
+  return std::ranges::count_if(
+      own_, [](const std::filesystem::path& path) { return std::filesystem::exists(path); });
+}
+
+bool Saves::make_room(const std::filesystem::path& newest) {
+  const std::vector<SavedFile> files = saves_in(folder_);
   std::int64_t bytes = 0;
-  for (const File& file : files_) bytes += file.bytes;
-  const File newest = files_.back();
-  std::vector<File> going;
-  for (auto file = by_severity.begin(); bytes > limits_.bytes; bytes -= file++->bytes) going.push_back(*file);
+  for (const SavedFile& file : files) bytes += file.bytes;
+  std::vector<std::filesystem::path> going;
+  for (auto file = files.begin(); bytes > limits_.bytes; bytes -= file++->bytes) going.push_back(file->path);
   // No other goes in vain.
-  const bool newest_goes = std::ranges::count(going, newest.path, &File::path) > 0;
-  for (const File& file : newest_goes ? std::vector{newest} : going) {
-    std::filesystem::remove(file.path);
-    std::erase_if(files_, [&](const File& each) { return each.path == file.path; });
+  const bool newest_goes = std::ranges::count(going, newest) > 0;
+  for (const std::filesystem::path& path : newest_goes ? std::vector{newest} : going) {
+    std::filesystem::remove(path);
     ++skipped_[index_of(Skipped::size)];
   }
+  own_.push_back(newest);
+  std::erase_if(own_, [](const std::filesystem::path& path) { return !std::filesystem::exists(path); });
   return !newest_goes;
 }
 
 std::optional<std::filesystem::path> Saves::save(const Wanted& wanted) {
-  const std::filesystem::path path =
-      folder_ / new_output_name(std::string(trigger_names.at(index_of(wanted.trigger))),
-                                fmt::format("-{}.gpuwait", ++written_));
+  std::string stem(trigger_names.at(index_of(wanted.trigger)));
+  if (wanted.trigger == Trigger::slow)
+    stem += fmt::format("-{}ms", wanted.job_time / std::chrono::milliseconds(1));
+  const std::filesystem::path path = folder_ / new_output_name(stem, fmt::format("-{}.gpuwait", ++written_));
   std::string outcome = "Saved " + path.string();
   bool is_saved = false;
   try {
     TraceOutput(path).write(wanted.trace());
-    files_.push_back({wanted.severity(), path, static_cast<std::int64_t>(std::filesystem::file_size(path))});
-    is_saved = make_room();
+    is_saved = make_room(path);
     if (!is_saved)
       outcome = fmt::format("Not saved: with the worse ones it would take over {} (--max-size)",
                             format_bytes(limits_.bytes));

@@ -9,8 +9,10 @@
 namespace gpuwait {
 
 // What a save is for, the least important first.
-enum class Trigger : std::uint8_t { slow, crash, hang, request };
-inline constexpr auto trigger_names = std::to_array<std::string_view>({"slow", "crash", "hang", "request"});
+// A worker that ends abruptly may only have left by _exit, as Python's do.
+enum class Trigger : std::uint8_t { worker, slow, crash, hang, request };
+inline constexpr auto trigger_names =
+    std::to_array<std::string_view>({"worker", "slow", "crash", "hang", "request"});
 
 enum class Skipped : std::uint8_t { rate, size, error };
 inline constexpr auto skipped_names = std::to_array<std::string_view>({"rate", "size", "error"});
@@ -20,7 +22,8 @@ struct SaveLimits {
   std::int64_t bytes = 0;
 };
 
-// The files of one watcher. It saves so often and so much at most, and keeps the worst.
+// A watcher's saves. It saves so often at most, and keeps the worst of all that are in the folder. A file's
+// name says how bad it is.
 class Saves {
  public:
   struct Wanted {
@@ -47,26 +50,21 @@ class Saves {
 
   [[nodiscard]] const auto& saved() const { return saved_; }      // by Trigger
   [[nodiscard]] const auto& skipped() const { return skipped_; }  // by Skipped
-  [[nodiscard]] std::size_t files() const { return files_.size(); }
+  // Of its own, those that are still there.
+  [[nodiscard]] std::size_t files() const;
 
  private:
-  struct File {
-    std::pair<Trigger, Nanos> severity;
-    std::filesystem::path path;
-    std::int64_t bytes = 0;
-  };
-
   [[nodiscard]] bool has_turn(Time now) const;
   std::optional<std::filesystem::path> save(const Wanted& wanted);
   // Returns whether the newest is still there.
-  bool make_room();
+  bool make_room(const std::filesystem::path& newest);
 
   std::filesystem::path folder_;
   SaveLimits limits_;
   Say say_;
   Time paid_until_;  // each save moves it on by `every`
   std::optional<Wanted> waiting_;
-  std::vector<File> files_;  // the oldest first
+  std::vector<std::filesystem::path> own_;
   std::uint64_t written_ = 0;
   std::array<std::int64_t, trigger_names.size()> saved_{};
   std::array<std::int64_t, skipped_names.size()> skipped_{};

@@ -48,6 +48,9 @@ void remove_abandoned_folders(const fs::path& folder) {
 }
 
 void check_outputs(const WatchOptions& options) {
+  if (options.metrics && fs::is_directory(*options.metrics))
+    throw InputError("--metrics " + *options.metrics +
+                     ": that is a folder; name a file in it, such as gpuwait.prom");
   if (options.metrics)
     std::ignore = DraftFile(expand_output_name(*options.metrics, SpoolHead::here(), "--metrics"));
   std::ignore = TraceOutput(options.folder / new_output_name("request", ".gpuwait"));
@@ -89,7 +92,7 @@ void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foregr
     for (Time next_trim; !stop.stop_requested(); std::this_thread::sleep_for(between_reads)) {
       steps.take([&] { window.read(); });
       if (clock.now() < next_trim) continue;
-      trim_samples(sampler, window, options.keep, clock.now());
+      trim_samples(sampler, window, options.keep + options.hang_after, clock.now());
       next_trim = clock.now() + 1s;
     }
   });

@@ -61,6 +61,10 @@ class ChunksFrom {
     for (const auto& kept : chunks_) sum += kept->chunk.unwritten;
     return sum;
   }
+  [[nodiscard]] bool lacks_unfinished_ops() const {
+    return std::ranges::any_of(chunks_,
+                               [](const auto& kept) { return !kept->chunk.activity.unfinished.empty(); });
+  }
   [[nodiscard]] bool empty() const { return chunks_.empty(); }
 
  private:
@@ -80,6 +84,10 @@ Trace WindowSnapshot::trace(Time from, const SpoolControl& control,
     const ChunksFrom chunks(process, std::max(from, whole.start));
     unwritten += chunks.unwritten();
     if (chunks.empty()) continue;
+    if (chunks.lacks_unfinished_ops())
+      recording.losses.provenance.partial =
+          "it lacks the ops that were still running when gpuwait looked for a hang, so the GPU seems idle in "
+          "their time";
     RecordedProcess& added = recording.processes.emplace_back(
         assemble_process(process.head, control, std::cref(chunks),
                          process.state == ProcessSnapshot::State::runs && !process.may_be_gone));

@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 // A process writes several times a second. One that has been silent for this long, and is not in /proc, is
 // gone.
 constexpr Nanos longest_silence = 1s;
+// A job has been examined by this long after it was written.
+constexpr Nanos examining_lag = 2s;
 // What a chunk takes beside its records.
 constexpr std::int64_t chunk_overhead = 2048;
 
@@ -21,6 +23,21 @@ bool is_running(std::int64_t pid) {
   std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), status, '\0');
   const std::size_t name_end = status.rfind(") ");
   return name_end != std::string::npos && status[name_end + 2] != 'Z';
+}
+
+// Of the chunk's calls and ranges that began no longer than `furthest` before it was written.
+Time earliest_start(const KeptChunk& kept, Nanos furthest) {
+  Time earliest = kept.written;
+  const auto reach_back = [&](const auto& records) {
+    for (const auto& each : records) {
+      if (const Time start = kept.on_host(each.start); kept.written - start <= furthest)
+        earliest = std::min(earliest, start);
+    }
+  };
+  reach_back(kept.chunk.activity.calls);
+  reach_back(kept.chunk.activity.ranges);
+  reach_back(kept.chunk.activity.open_ranges);
+  return earliest;
 }
 
 }  // namespace
@@ -56,6 +73,7 @@ void Window::keep(Process& process, SpoolChunk chunk, std::int64_t bytes) {
   const std::scoped_lock lock(mutex_);
   process.facts.take_from(chunk, kept->used);
   kept->chunk = std::move(chunk);
+  kept->earliest = earliest_start(*kept, *folder_.control().hang_after + keep_);
   kept->number = ++chunks_;
   const Activity& activity = kept->chunk.activity;
   unwritten_told_ += kept->chunk.unwritten;
@@ -101,8 +119,22 @@ void Window::read_chunks(const std::string& path, Process& process) {
   std::tie(process.known.state, process.is_fresh) = std::pair(ProcessSnapshot::State::vanished, true);
 }
 
+Time Window::first_needed() const {
+  const Time recent = extent_.end - keep_;
+  Time first = recent;
+  for (const auto& [path, process] : processes_) {
+    for (const auto& kept : process.chunks) {
+      const bool holds_long_job = kept->written - kept->earliest > keep_;
+      if (kept->written >= (holds_long_job ? recent - examining_lag : recent))
+        first = std::min(first, kept->earliest);
+    }
+  }
+  return first;
+}
+
 void Window::drop_old_chunks() {
   const std::scoped_lock lock(mutex_);
+  const Time first = first_needed();
   while (true) {
     Process* oldest = nullptr;
     for (auto& [path, process] : processes_) {
@@ -110,9 +142,7 @@ void Window::drop_old_chunks() {
           (oldest == nullptr || process.chunks.front()->written < oldest->chunks.front()->written))
         oldest = &process;
     }
-    if (oldest == nullptr ||
-        (bytes_ <= most_bytes_ && oldest->chunks.front()->written >= extent_.end - keep_))
-      break;
+    if (oldest == nullptr || (bytes_ <= most_bytes_ && oldest->chunks.front()->written >= first)) break;
     // What was launched after a chunk was written is in the later ones.
     extent_.start = std::max(extent_.start, oldest->chunks.front()->written);
     bytes_ -= oldest->chunks.front()->bytes;

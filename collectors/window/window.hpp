@@ -14,6 +14,7 @@ struct KeptChunk {
   SpoolChunk chunk;
   LastingFacts::Used used;
   Time written;
+  Time earliest;             // of the calls and ranges that it tells of, as far as they can belong to a job
   std::uint64_t number = 0;  // counts the chunks of all processes, in the order of their arrival
   std::int64_t bytes = 0;
 
@@ -49,7 +50,8 @@ struct WindowSnapshot {
 // work, so that what came before a long silence stays. One thread reads, and any may take snapshots.
 class Window {
  public:
-  // The folder must outlive it.
+  // The folder must outlive it. It keeps more than `keep` for a job that is longer, unless that counts as
+  // hung.
   Window(const SpoolFolder& folder, Nanos keep, std::int64_t most_bytes);
 
   // Takes what has been written off the disk.
@@ -76,6 +78,7 @@ class Window {
   void find_processes();
   void read_chunks(const std::string& path, Process& process);
   void keep(Process& process, SpoolChunk chunk, std::int64_t bytes);
+  [[nodiscard]] Time first_needed() const;
   void drop_old_chunks();
 
   const SpoolFolder& folder_;

@@ -146,7 +146,7 @@ void run_host_function() {
 }
 
 // As NVTX does, it first loads the tool that the environment names.
-void mark(CUpti_ActivityFlag flag) {
+void mark(CUpti_ActivityFlag flag, const char* name = "request", std::uint32_t id = 0) {
   require(function_in<int(void*)>(std::getenv("NVTX_INJECTION64_PATH"),
                                   "InitializeInjectionNvtx2")(nullptr) == 1);
   CUpti_ActivityMarker2 marker{};
@@ -154,7 +154,8 @@ void mark(CUpti_ActivityFlag flag) {
   marker.flags = flag;
   marker.timestamp = now();
   marker.objectId.pt.threadId = static_cast<std::uint32_t>(gettid());
-  marker.name = "request";
+  marker.name = name;
+  marker.id = id;
   report(marker);
 }
 
@@ -319,6 +320,8 @@ extern "C" void guest_step(const char* text) {
       {"serve-slowly",
        [](int length) { serve(1, [=] { std::this_thread::sleep_for(milliseconds(length)); }); }},
       {"serve-with-stall", [](int) { serve(1, launch_with_stall); }},
+      {"push-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "outer", 1); }},
+      {"pop-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END, "outer", 1); }},
       {"new-stream", use_new_stream},
       {"calls-left", [](int count) { state().calls = UINT32_MAX - static_cast<std::uint32_t>(count); }},
       {"abort", [](int) { std::abort(); }},

@@ -73,6 +73,8 @@ class WatchTest(WatchCase):
             query(trace, "SELECT note FROM notes")[-1][0], r"took 2\d\d ms"
         )
         self.assertIn("2 skipped for the size", watcher.said())
+        self.watch("init serve=9 serve-slowly=100", "--over", "80ms", "--max-size", "150KiB")
+        self.assertEqual(watcher.saves(), [trace])
 
     def test_does_not_take_the_recordings_stall_for_the_programs(self):
         steps = "init push launch=99999 pop sync serve-with-stall serve-with-stall"
@@ -104,9 +106,42 @@ class WatchTest(WatchCase):
         )
         watcher.wait_to_say("Thread")
         self.assertRegex(
-            watcher.said(), r"^gpuwait: request has not ended after .* Saved"
+            watcher.said(), r"gpuwait: request has not ended after .* Saved"
         )
         self.assertIn("sleeps on a timer", watcher.said())
+
+    def test_finds_a_hang_in_the_first_job(self):
+        watcher = self.start("init push launch=3 sleep-ms=600000", "--hang", "500ms")
+        watcher.wait_to_say("request has not ended")
+        self.assertEqual(len(watcher.saves("hang")), 1)
+
+    def test_says_that_a_later_save_lacks_the_op_that_hung(self):
+        steps = "init serve=20 push launch=1 launch-ms=1500 sync pop serve=20"
+        watcher = self.watch(steps, "--hang", "700ms", "--over", "500ms")
+        self.assertIn("for an op that outlasted --hang", watcher.said())
+        self.assertIn("still running", partial_of(watcher.saves("slow")[0]))
+
+    def test_holds_the_window_back_for_a_job_that_is_longer(self):
+        for job in ("serve-slowly=1200", "push launch-ms=1200 pop sync"):
+            steps = f"init serve-ms=600 {job} serve=20"
+            said = self.watch(steps, "--keep", "300ms", "--over", "1s").said()
+            self.assertRegex(said, r"took 1.2\d s .* for (blocked|compute) in")
+
+    def test_finds_a_long_stall_in_a_loop_without_ranges(self):
+        loop = "launch=1 upload=8 launch-us=300 sync " * 200
+        steps = f"init {loop} sleep-ms=1500 {loop}"
+        self.assertRegex(self.watch(steps, "--over", "1s").said(), r"an iteration took 1.5\d s")
+
+    def test_moves_out_to_ranges_that_repeat_around_the_first_ones(self):
+        outer = "push-outer serve-ms={} pop-outer "
+        steps = "init " + outer.format(700) * 3 + outer.format(1200)
+        said = self.watch(steps, "--over", "1s").said()
+        self.assertIn('watching the ranges named "outer"', said)
+        self.assertRegex(said, r"outer took 1.2\d s")
+
+    def test_judges_each_worker_by_its_own_jobs(self):
+        server = together("init serve-ms=1500", "init" + " serve-slowly=60" * 25)
+        self.assertNotRegex(self.watch(server).said(), r"took 6\d.\d ms")
 
     def test_saves_when_the_program_crashes(self):
         watcher = self.watch("init serve=20 flushes=2 abort", status=-6)
