@@ -75,12 +75,15 @@ function tailFigure(figure, room) {
     const count = counted(curve.start_latency.at(-1)?.[1] ?? 0, figure.sample);
     return html("span", {}, line, curve.label ? `${curve.label} (${count})` : count);
   });
-  const from = figure.sample === "job" ? "release" : "launch";
+  // The tables' start_latency and response are a job's, so an op's go by other names.
+  const [toStart, toEnd] = figure.sample === "job"
+    ? ["start latency: from release to start", "response: from release to end"]
+    : ["launch latency: from launch to start", "from launch to end"];
   const width = Math.floor(room >= 864 ? (room - 24) / 2 : room);
   return html("figure", {}, html("h3", {}, figure.title), html("div", { class: "legend" }, ...keys),
     html("div", { class: "panels" },
-      tailPanel(figure, "start_latency", `start latency: from ${from} to start`, width),
-      tailPanel(figure, "response", `response: from ${from} to end`, width)));
+      tailPanel(figure, "start_latency", toStart, width),
+      tailPanel(figure, "response", toEnd, width)));
 }
 
 function showTails(host, figures) {
