@@ -18,19 +18,26 @@ const address = {
   // `show(fields, reveal)` gets that trace's views, and undefined where the address names none.
   listen(trace, show) { this.listeners.push({ trace, show }); },
 
-  announce(reveal) {
+  // By trace. The address names one trace's view, and the history's entry keeps those of the others.
+  get views() {
     const fields = this.parse(location.hash);
-    for (const { trace, show } of this.listeners) {
-      if (Object.keys(fields).length === 0) show(undefined, false);
-      else if ((fields.trace ?? 0) === trace) show(fields, reveal);
-    }
+    return { ...history.state, ...(Object.keys(fields).length > 0 && { [fields.trace ?? 0]: fields }) };
+  },
+
+  restore() {
+    for (const { trace, show } of this.listeners) show(this.views[trace], false);
+  },
+
+  announce(reveal) {
+    const named = this.parse(location.hash).trace ?? 0;
+    for (const { trace, show } of this.listeners) if (trace === named) show(this.views[trace], reveal);
   },
 
   // A step that Back undoes.
   go(fields, reveal = false) {
     this.settle();
     const hash = `#${this.text(fields)}`;
-    if (hash !== location.hash) history.pushState(null, "", hash);
+    if (hash !== location.hash) history.pushState(this.views, "", hash);
     this.announce(reveal);
   },
 
@@ -41,7 +48,7 @@ const address = {
   },
 
   settle() {
-    if (this.amendment) history.replaceState(null, "", `#${this.text(this.amendment.fields)}`);
+    if (this.amendment) history.replaceState(this.views, "", `#${this.text(this.amendment.fields)}`);
     this.forget();
   },
 
@@ -53,7 +60,7 @@ const address = {
   start() {
     addEventListener("popstate", () => {
       this.forget();
-      this.announce(false);
+      this.restore();
     });
     document.addEventListener("click", (event) => {
       const anchor = event.target.closest("a[href^='#']");
@@ -62,7 +69,7 @@ const address = {
       this.go(this.parse(anchor.hash), true);
     });
     // Of a link to one trace, the others show their first view.
-    for (const { show } of this.listeners) show(undefined, false);
+    this.restore();
     if (location.hash) this.announce(true);
   },
 };

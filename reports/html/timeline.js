@@ -12,7 +12,8 @@ class Timeline {
     this.legend = html("div", { class: "legend" });
     this.moreRows = html("button", { click: () => this.toggleRows() });
     this.details = html("div", { class: "details", "aria-live": "polite" });
-    const help = "Zoom with + and -, or Ctrl and the wheel. Pan with ← and →, or drag. " + (model.jobs ? "n and p go to the next and the previous job. " : "") +
+    this.hasSteps = model.jobs?.sets.some((set) => set.jobs.length > set.threads.length);
+    const help = "Zoom with + and -, or Ctrl and the wheel. Pan with ← and →, or drag. " + (this.hasSteps ? "n and p go to the next and the previous job. " : "") +
       "Where bars are thinner than a pixel, it is as strong as the share that they fill. Blockers have a dashed outline.";
     host.append(this.controls(), html("div", { class: "split" },
       this.canvas, this.details, html("div", {}, this.legend, faint(help))));
@@ -33,9 +34,8 @@ class Timeline {
     };
     this.menu = html("select", { "aria-label": "Go to", change }, html("option", { value: "", disabled: "" }, "Go to…"), ...groups);
     this.menu.hidden = groups.length === 0;
-    const hasSteps = model.jobs?.sets.some((set) => set.jobs.length > set.threads.length);
     return html("div", { class: "controls" }, this.menu,
-      ...(hasSteps ? [button("Previous job", () => this.stepJob(-1)), button("Next job", () => this.stepJob(1))] : []),
+      ...(this.hasSteps ? [button("Previous job", () => this.stepJob(-1)), button("Next job", () => this.stepJob(1))] : []),
       button("Zoom in", () => this.zoom(0.5)), button("Zoom out", () => this.zoom(2)),
       button("Show all", () => this.move(model.start, model.end - model.start)), this.moreRows, this.status);
   }
@@ -106,9 +106,11 @@ class Timeline {
 
   get thread() { return (this.marks.job ?? this.model.jobs?.set.jobs[0])?.thread; }
 
+  // With no job chosen, it counts from the middle of the view.
   stepJob(by) {
     const jobs = this.thread?.jobs ?? [];
-    const job = jobs[jobs.indexOf(this.marks.job) + by];
+    const next = firstWhere(jobs, ({ start }) => start > this.view.start + this.span / 2);
+    const job = jobs[this.marks.job ? jobs.indexOf(this.marks.job) + by : next + Math.min(by, 0)];
     if (job) address.go({ trace: this.model.trace, job: job.id });
   }
 

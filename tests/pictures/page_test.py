@@ -277,6 +277,27 @@ class Page(BrowserTest):
         self.assertEqual(self.texts(".details")[0], first)
         self.assertIn("It held", self.texts(".details")[1])
 
+    def test_back_undoes_a_step_in_either_trace(self):
+        self.open(PLANTED["sm_full"], PLANTED["channel"])
+        steps = []
+        for trace in 0, -1, 0:
+            steps.append(self.texts(".details"))
+            self.find_all(".details .selected a")[trace].click()
+            self.assertNotEqual(self.texts(".details"), steps[-1])
+        while steps:
+            self.browser.back()
+            self.until(lambda: self.texts(".details") == steps[-1])
+            steps.pop()
+
+    def test_with_no_job_chosen_the_next_one_follows_the_view(self):
+        page = self.open(CACHE)
+        start = self.ask("jobs.byId.get(30).start")
+        for key, job in ("n", 30), ("p", 29):
+            self.browser.get(f"{page.as_uri()}#from={start - 3000}&to={start - 1000}")
+            self.until(lambda: not self.find_all(".details .job"))
+            self.type(key)
+            self.assertIn(f"(job {job})", self.chosen_job())
+
     def test_a_million_ops_stay_under_10_mb_and_keep_the_worst_wait(self):
         trace = self.folder / "million.gpuwait"
         self.succeed("million", trace, program="write_example")
