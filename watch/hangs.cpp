@@ -116,6 +116,12 @@ std::string_view doing_in(ThreadState state) {
       .at(index_of(state));
 }
 
+Time last_work_of(const ProcessSnapshot& process) {
+  Time last = Time::min();
+  for (const auto& kept : process.chunks) last = kept->chunk.activity.ops.empty() ? last : kept->written;
+  return last;
+}
+
 }  // namespace
 
 std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
@@ -135,9 +141,7 @@ std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
         hang.what =
             fmt::format("{}{} has not ended after {}", op_name_of(stream), of_process, format_time(age));
     }
-    Time last_work = Time::min();
-    for (const auto& kept : process.chunks)
-      last_work = kept->chunk.activity.ops.empty() ? last_work : kept->written;
+    const Time last_work = last_work_of(process);
     const Activity& latest = process.latest->chunk.activity;
     for (const RangeActivity& range : process.state == ProcessSnapshot::State::runs
                                           ? std::span(latest.open_ranges)

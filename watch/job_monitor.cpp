@@ -173,6 +173,7 @@ std::vector<SeenJob> JobMonitor::examine(const WindowSnapshot& snapshot, bool is
 std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobSet& set, bool is_last) {
   std::vector<const TimedJob*> jobs;
   std::map<ThreadKey, const TimedJob*> last_of_thread;
+  jobs.reserve(set.jobs.size());
   for (const TimedJob& job : set.jobs) jobs.push_back(last_of_thread[job.thread] = &job);
   std::ranges::stable_sort(jobs, {}, &TimedJob::close);
   open_iteration_.reset();

@@ -13,6 +13,7 @@ namespace gpuwait {
 namespace {
 
 constexpr int saves_in_a_burst = 5;
+constexpr std::chrono::seconds longest_wait_for_a_write{1};
 
 struct SavedFile {
   std::size_t trigger = 0;
@@ -45,7 +46,13 @@ std::vector<SavedFile> saves_in(const std::filesystem::path& folder) {
 
 }  // namespace
 
-bool Saves::has_turn(Time now) const { return paid_until_ - now <= (saves_in_a_burst - 1) * limits_.every; }
+bool Saves::is_busy() const {
+  return writing_ && writing_->done.wait_until(writing_->awaited_until) != std::future_status::ready;
+}
+
+bool Saves::has_turn(Time now) const {
+  return paid_until_ - now <= (saves_in_a_burst - 1) * limits_.every && !is_busy();
+}
 
 bool Saves::would_take(Trigger trigger, Nanos job_time, Time now) const {
   return trigger == Trigger::request || has_turn(now) || !waiting_ ||
@@ -53,11 +60,15 @@ bool Saves::would_take(Trigger trigger, Nanos job_time, Time now) const {
 }
 
 std::optional<std::filesystem::path> Saves::add(Wanted wanted, Time now) {
-  if (wanted.trigger == Trigger::request) return save(wanted);
+  if (wanted.trigger == Trigger::request) {
+    begin_writing(std::move(wanted));
+    return finish_writing();
+  }
   catch_up(now, false);
   if (has_turn(now)) {
     paid_until_ = std::max(paid_until_, now) + limits_.every;
-    return save(wanted);
+    begin_writing(std::move(wanted));
+    return std::nullopt;
   }
   if (waiting_) skip_for_rate();
   if (!waiting_ || wanted.severity() > waiting_->severity()) waiting_ = std::move(wanted);
@@ -65,9 +76,11 @@ std::optional<std::filesystem::path> Saves::add(Wanted wanted, Time now) {
 }
 
 void Saves::catch_up(Time now, bool is_last) {
-  if (!waiting_ || (!is_last && !has_turn(now))) return;
-  paid_until_ = std::max(paid_until_, now) + limits_.every;
-  save(*std::exchange(waiting_, std::nullopt));
+  if (waiting_ && (is_last || has_turn(now))) {
+    paid_until_ = std::max(paid_until_, now) + limits_.every;
+    begin_writing(*std::exchange(waiting_, std::nullopt));
+  }
+  if (is_last || !is_busy()) finish_writing();
 }
 
 std::size_t Saves::files() const {
@@ -92,15 +105,25 @@ bool Saves::make_room(const std::filesystem::path& newest) {
   return !newest_goes;
 }
 
-std::optional<std::filesystem::path> Saves::save(const Wanted& wanted) {
+void Saves::begin_writing(Wanted wanted) {
+  finish_writing();
   std::string stem(trigger_names.at(index_of(wanted.trigger)));
   if (wanted.trigger == Trigger::slow)
     stem += fmt::format("-{}ms", wanted.job_time / std::chrono::milliseconds(1));
   const std::filesystem::path path = folder_ / new_output_name(stem, fmt::format("-{}.gpuwait", ++written_));
+  writing_ = {wanted.trigger, std::move(wanted.lines), path,
+              std::chrono::steady_clock::now() + longest_wait_for_a_write,
+              std::async(std::launch::async,
+                         [path, trace = std::move(wanted.trace)] { TraceOutput(path).write(trace()); })};
+}
+
+std::optional<std::filesystem::path> Saves::finish_writing() {
+  if (!writing_) return std::nullopt;
+  auto [trigger, lines, path, awaited_until, done] = *std::exchange(writing_, std::nullopt);
   std::string outcome = "Saved " + path.string();
   bool is_saved = false;
   try {
-    TraceOutput(path).write(wanted.trace());
+    done.get();
     is_saved = make_room(path);
     if (!is_saved)
       outcome = fmt::format("Not saved: with the worse ones it would take over {} (--max-size)",
@@ -109,9 +132,9 @@ std::optional<std::filesystem::path> Saves::save(const Wanted& wanted) {
     ++skipped_[index_of(Skipped::error)];
     outcome = std::string("Not saved: ") + error.what();
   }
-  saved_.at(index_of(wanted.trigger)) += is_saved ? 1 : 0;
-  say_(wanted.lines.front() + ' ' + outcome);
-  for (const std::string& line : std::span(wanted.lines).subspan(1)) say_("  " + line);
+  saved_.at(index_of(trigger)) += is_saved ? 1 : 0;
+  say_(lines.front() + ' ' + outcome);
+  for (const std::string& line : std::span(lines).subspan(1)) say_("  " + line);
   return is_saved ? std::optional(path) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <optional>
 
 #include "trace/trace.hpp"
@@ -23,7 +24,7 @@ struct SaveLimits {
 };
 
 // A watcher's saves. It saves so often at most, and keeps the worst of all that are in the folder. A file's
-// name says how bad it is.
+// name says how bad it is. One is written at a time, and a large one while the examination goes on.
 class Saves {
  public:
   struct Wanted {
@@ -42,10 +43,10 @@ class Saves {
   // Whether one of this severity would be saved now, or be the one that waits for its turn.
   [[nodiscard]] bool would_take(Trigger trigger, Nanos job_time, Time now) const;
   // Saves it, unless the rate forbids; then the worst waits for its turn. A request is never held back.
-  // Returns its path if it was saved.
+  // Returns the path of a request that was saved.
   std::optional<std::filesystem::path> add(Wanted wanted, Time now);
   void skip_for_rate() { ++skipped_[index_of(Skipped::rate)]; }
-  // Saves the one that waits, if its turn has come or `is_last`.
+  // Saves the one that waits, if its turn has come or `is_last`, and tells of one that has been written.
   void catch_up(Time now, bool is_last);
 
   [[nodiscard]] const auto& saved() const { return saved_; }      // by Trigger
@@ -54,8 +55,19 @@ class Saves {
   [[nodiscard]] std::size_t files() const;
 
  private:
+  struct Writing {
+    Trigger trigger;
+    std::vector<std::string> lines;
+    std::filesystem::path path;
+    std::chrono::steady_clock::time_point awaited_until;
+    std::future<void> done;
+  };
+
+  [[nodiscard]] bool is_busy() const;
   [[nodiscard]] bool has_turn(Time now) const;
-  std::optional<std::filesystem::path> save(const Wanted& wanted);
+  void begin_writing(Wanted wanted);
+  // Returns the path if it was saved.
+  std::optional<std::filesystem::path> finish_writing();
   // Returns whether the newest is still there.
   bool make_room(const std::filesystem::path& newest);
 
@@ -64,6 +76,7 @@ class Saves {
   Say say_;
   Time paid_until_;  // each save moves it on by `every`
   std::optional<Wanted> waiting_;
+  std::optional<Writing> writing_;
   std::vector<std::filesystem::path> own_;
   std::uint64_t written_ = 0;
   std::array<std::int64_t, trigger_names.size()> saved_{};

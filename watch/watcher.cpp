@@ -98,8 +98,11 @@ void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foregr
   });
   std::jthread examining([&](const std::stop_token& stop) {
     setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), lowest_priority);
-    for (Steps steps(options); !stop.stop_requested(); std::this_thread::sleep_for(between_reads))
+    for (Steps steps(options); !stop.stop_requested(); std::this_thread::sleep_for(between_reads)) {
+      const Time began = clock.now();
       steps.take([&] { examiner.step(); });
+      window.note_examination(began);
+    }
   });
   while (!program.wait(1s)) {
   }

@@ -38,9 +38,9 @@ std::optional<Change> split_for(const Trace& trace, const Op& waiting, const Op&
       footprint->resident < footprint->block.per_sm * sms_of(trace, trace.streams[blocker.stream]))
     return std::nullopt;
   const double most = std::chrono::duration<double>(blocker.ran.length()) / shortest_block / footprint->waves;
-  const Change split{.kind = Change::Kind::split,
-                     .subject = pattern_for(trace, blocker),
-                     .amount = std::min(std::floor(most), usual_split)};
+  Change split{.kind = Change::Kind::split,
+               .subject = pattern_for(trace, blocker),
+               .amount = std::min(std::floor(most), usual_split)};
   const auto has_that_name = [&](const Op* op) {
     return !op->task && trace.names[op->name].find(split.subject) != std::string::npos;
   };

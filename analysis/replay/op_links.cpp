@@ -43,6 +43,16 @@ struct LatestEnds {
   [[nodiscard]] Time not_of(std::uint32_t own) const { return own == owner ? of_others : of_all; }
 };
 
+// `free`, moved on by the waits that would have been there without contention too.
+Time after_stated_waits(Time free, std::span<const Segment> waits) {
+  for (const Segment& wait : waits) {
+    if (wait.reason != Reason::contention && wait.reason != Reason::launch_bound &&
+        wait.reason != Reason::unknown && !wait.stays)
+      free += std::max(wait.when.end - std::max(wait.when.start, free), Nanos{});
+  }
+  return free;
+}
+
 }  // namespace
 
 bool take_turns(const Trace& trace, StreamId one, StreamId other) {
@@ -280,15 +290,11 @@ void OpLinks::add(const JobGraph& graph, const JobGraph::OpMoments& moments, Wor
   const Time decided = follows ? start.released : launched;
   Time ready = running(work).start;
   if (start.is_contended && op.launch) {
-    Time free = follows ? decided + gap
-                        : (is_blocking_copy(op) ? op.launch->start + workload_.constants.launch_latency.value
-                                                : op.launch->end + after_return_[index_of(op.stream)]);
-    for (const Segment& wait : waits) {
-      if (wait.reason != Reason::contention && wait.reason != Reason::launch_bound &&
-          wait.reason != Reason::unknown && !wait.stays)
-        free += std::max(wait.when.end - std::max(wait.when.start, free), Nanos{});
-    }
-    ready = std::min(ready, free);
+    const Time free =
+        follows ? decided + gap
+                : (is_blocking_copy(op) ? op.launch->start + workload_.constants.launch_latency.value
+                                        : op.launch->end + after_return_[index_of(op.stream)]);
+    ready = std::min(ready, after_stated_waits(free, waits));
   }
   // What the model decides is no part of a link.
   std::vector<Segment> own(waits.begin(), waits.end());

@@ -144,7 +144,10 @@ class Replay {
   }
 
   void handle(const Event& event) {
-    if (event.kind == Event::Kind::turn) return take_turn(workload_.turns[event.number]);
+    if (event.kind == Event::Kind::turn) {
+      take_turn(workload_.turns[event.number]);
+      return;
+    }
     const Workload::Work& work = workload_.works[event.number];
     if (event.kind == Event::Kind::launch) {
       last_launched_[{work.op->stream, work.owner}] = event.number;

@@ -178,23 +178,24 @@ double WhatIf::worst_error(const Run& run) const {
   return worst;
 }
 
+void WhatIf::adopt_best(const std::vector<Model>& models, double improvement) {
+  double least = worst_error(unchanged_) / improvement;
+  std::vector<std::future<Run>> runs;
+  runs.reserve(models.size());
+  for (const Model& model : models) runs.push_back(std::async([&] { return run(model, {}); }));
+  std::vector<Run> done;
+  done.reserve(runs.size());
+  for (std::future<Run>& each : runs) done.push_back(each.get());
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    if (worst_error(done[i]) >= least) continue;
+    std::tie(model_, unchanged_) = std::tie(models[i], done[i]);
+    least = worst_error(unchanged_) - good_fit;
+  }
+}
+
 // A trace does not say how evenly blocks end, and may not state a priority or a partition. Another answer
 // than the usual one is taken only if the recording then replays far better.
 void WhatIf::fit_model() {
-  const auto adopt_best = [&](const std::vector<Model>& models, double improvement) {
-    double least = worst_error(unchanged_) / improvement;
-    std::vector<std::future<Run>> runs;
-    runs.reserve(models.size());
-    for (const Model& model : models) runs.push_back(std::async([&] { return run(model, {}); }));
-    std::vector<Run> done;
-    done.reserve(runs.size());
-    for (std::future<Run>& each : runs) done.push_back(each.get());
-    for (std::size_t i = 0; i < models.size(); ++i) {
-      if (worst_error(done[i]) >= least) continue;
-      std::tie(model_, unchanged_) = std::tie(models[i], done[i]);
-      least = worst_error(unchanged_) - good_fit;
-    }
-  };
   if (worst_error(unchanged_) > 3 * most_replay_error) {
     std::vector<Model> models;
     for (std::uint32_t party = 0; party < measured_.size() && models.size() < 2 * most_owners_fitted;

@@ -110,6 +110,7 @@ class WhatIf {
   [[nodiscard]] std::vector<Nanos> job_times(const Replayed& replayed, std::span<const Change> changes) const;
   [[nodiscard]] std::vector<bool> outlasting_jobs(const Replayed& replayed) const;
   [[nodiscard]] double worst_error(const Run& run) const;
+  void adopt_best(const std::vector<Model>& models, double improvement);
   void fit_model();
   void limit_straggler_gain();
   void add_ranges(Prediction& prediction, const Run& changed);

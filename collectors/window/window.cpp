@@ -142,9 +142,11 @@ void Window::drop_old_chunks() {
           (oldest == nullptr || process.chunks.front()->written < oldest->chunks.front()->written))
         oldest = &process;
     }
-    if (oldest == nullptr || (bytes_ <= most_bytes_ && oldest->chunks.front()->written >= first)) break;
+    if (oldest == nullptr) break;
+    const Time written = oldest->chunks.front()->written;
+    if (written >= first && bytes_ <= (written >= examined_until_ ? 2 : 1) * most_bytes_) break;
     // What was launched after a chunk was written is in the later ones.
-    extent_.start = std::max(extent_.start, oldest->chunks.front()->written);
+    extent_.start = std::max(extent_.start, written);
     bytes_ -= oldest->chunks.front()->bytes;
     oldest->chunks.pop_front();
   }
@@ -195,6 +197,11 @@ WindowSnapshot Window::snapshot() const {
     process.is_fresh = false;
   }
   return taken;
+}
+
+void Window::note_examination(Time began) {
+  const std::scoped_lock lock(mutex_);
+  examined_until_ = began - examining_lag;
 }
 
 Interval Window::extent() const {

@@ -58,6 +58,8 @@ class Window {
   void read();
   // Likewise, once nothing more can come.
   void read_last();
+  // What has not been examined may take twice the bytes, so that none is missed while a save is written.
+  void note_examination(Time began);
 
   [[nodiscard]] WindowSnapshot snapshot() const;
   // From its start to the last GPU work.
@@ -88,6 +90,7 @@ class Window {
   mutable std::mutex mutex_;
   mutable std::map<std::string, Process> processes_;  // by the path of its head
   Interval extent_;
+  Time examined_until_;
   std::int64_t bytes_ = 0;
   std::uint64_t chunks_ = 0;
   std::int64_t unwritten_told_ = 0;

@@ -46,9 +46,10 @@ std::optional<std::string> predicted_remedy(const Analysis& analysis, const Path
   if (forecast == nullptr) return std::nullopt;
   if (forecast->best == nullptr) return "";
   std::vector<std::string> parts;
+  parts.reserve(forecast->best->changes.size());
   for (const Change& change : forecast->best->changes)
     parts.push_back(advice_for(change, framework_of(analysis.trace())));
-  const std::string advice = joined(parts, ", and ");
+  std::string advice = joined(parts, ", and ");
   if (has_change(forecast->best->changes, Change::Kind::mps)) return advice + " (gpuwait run mps)";
   if (has_change(forecast->best->changes, Change::Kind::sms))
     return advice + " (gpuwait run green-partition)";
@@ -81,7 +82,7 @@ bool needs_syncs_gone(const Analysis& analysis, const PathProfile& profile, cons
 std::string outlook_sentences(const Analysis& analysis, const PathProfile& profile,
                               const Bottleneck& bottleneck) {
   const Nanos bound = profile.job_time - bottleneck.gain;
-  const std::string at_best = fmt::format("At best, it would take {}.", format_time(bound));
+  std::string at_best = fmt::format("At best, it would take {}.", format_time(bound));
   const Forecasts::Forecast* forecast = forecast_of(analysis, profile, bottleneck);
   if (forecast == nullptr) return at_best;
   if (forecast->best == nullptr) {
@@ -107,7 +108,7 @@ std::string outlook_sentences(const Analysis& analysis, const PathProfile& profi
         other->party->is_other_work ? "the other work" : party_title(analysis.trace(), *other->party),
         gain_text(other->mean()));
   // A remedy can also shorten other waits, and so do better than this bottleneck's own gain.
-  return fmt::format("{}Predicted{}: {}{}.", figure.predicted < bound - bound / 50 ? "" : at_best + ' ', with,
+  return fmt::format("{}Predicted{}: {}{}.", figure.predicted < bound ? "" : at_best + ' ', with,
                      predicted_text(figure), others);
 }
 

@@ -32,6 +32,7 @@ std::string title_in(const Trace& trace, const Outlook& outlook, bool begins_sen
 // The one that the changes are for, and then those that they touch most.
 std::vector<const Outlook*> in_order(const TrialPredictions& trial, const Prediction& prediction) {
   std::vector<const Outlook*> outlooks;
+  outlooks.reserve(prediction.outlooks.size());
   for (const Outlook& each : prediction.outlooks) outlooks.push_back(&each);
   std::ranges::stable_sort(outlooks, std::greater{}, [&](const Outlook* each) {
     return std::pair(each->party->set == trial.focus, each->is_predicted ? std::abs(each->mean().gain()) : 0);
@@ -83,6 +84,7 @@ Statement statement_about(const TrialPredictions& trial, const Prediction& predi
 
 std::vector<std::string> premises_in(const Model& model, const Prediction& prediction) {
   std::vector<std::string> sentences;
+  sentences.reserve(prediction.premises.size());
   for (const Premise premise : prediction.premises)
     sentences.push_back(premise_text(premise, model, prediction));
   return sentences;
@@ -155,37 +157,40 @@ void print_for_people(std::ostream& out, std::span<const TrialPredictions> trial
   print_sections(out, sections);
 }
 
-// The rows of CSV and JSON. A cell is a string, an integer or null.
+// A row of CSV and JSON. A cell is a string, an integer or null.
+Json row_of(const TrialPredictions& trial, const Prediction& prediction, const Outlook& outlook,
+            std::size_t stat) {
+  const Trace& trace = trial.numbers.report->trace();
+  const JobSet& set = *outlook.party->set;
+  const std::string name = outlook.party->is_other_work ? party_title(trace, *outlook.party) : set.name;
+  const Outlook::Figure& figure = outlook.figures.at(stat);
+  const auto predicted = [&](Nanos time) { return outlook.is_predicted ? Json(time.count()) : Json(); };
+  return Json{{"change", prediction.changes.empty() ? "none" : text_of(prediction.changes)},
+              {"point", or_null(trial.numbers.point_of(set.trial))},
+              {"task", set.trial ? Json(name) : Json()},
+              {"range", set.trial ? Json() : Json(name)},
+              {"metric", "job_time"},
+              {"stat", name_of(Outlook::stats.at(stat))},
+              {"measured_ns", figure.measured.count()},
+              {"replayed_ns", figure.replayed.count()},
+              {"predicted_ns", predicted(figure.predicted)},
+              {"low_ns", predicted(figure.low)},
+              {"high_ns", predicted(figure.high)},
+              {"trace", trial.numbers.report->path},
+              {"jobs", outlook.jobs},
+              {"no_prediction", prediction.obstacle ? Json(obstacle_text(trace, prediction)) : Json()},
+              {"assumes", prediction.premises.empty()
+                              ? Json()
+                              : Json(joined(premises_in(trial.what_if->model(), prediction), " "))}};
+}
+
 template <class Visit>
 void for_each_row(std::span<const TrialPredictions> trials, const Visit& visit) {
   for (const TrialPredictions& trial : trials) {
-    const Trace& trace = trial.numbers.report->trace();
     for (const Prediction& prediction : trial.predictions) {
       for (const Outlook& outlook : prediction.outlooks) {
-        const JobSet& set = *outlook.party->set;
-        const std::string name = outlook.party->is_other_work ? party_title(trace, *outlook.party) : set.name;
-        for (std::size_t stat = 0; const Outlook::Figure& figure : outlook.figures) {
-          const auto predicted = [&](Nanos time) {
-            return outlook.is_predicted ? Json(time.count()) : Json();
-          };
-          visit(Json{{"change", prediction.changes.empty() ? "none" : text_of(prediction.changes)},
-                     {"point", or_null(trial.numbers.point_of(set.trial))},
-                     {"task", set.trial ? Json(name) : Json()},
-                     {"range", set.trial ? Json() : Json(name)},
-                     {"metric", "job_time"},
-                     {"stat", name_of(Outlook::stats.at(stat++))},
-                     {"measured_ns", figure.measured.count()},
-                     {"replayed_ns", figure.replayed.count()},
-                     {"predicted_ns", predicted(figure.predicted)},
-                     {"low_ns", predicted(figure.low)},
-                     {"high_ns", predicted(figure.high)},
-                     {"trace", trial.numbers.report->path},
-                     {"jobs", outlook.jobs},
-                     {"no_prediction", prediction.obstacle ? Json(obstacle_text(trace, prediction)) : Json()},
-                     {"assumes", prediction.premises.empty()
-                                     ? Json()
-                                     : Json(joined(premises_in(trial.what_if->model(), prediction), " "))}});
-        }
+        for (std::size_t stat = 0; stat < outlook.figures.size(); ++stat)
+          visit(row_of(trial, prediction, outlook, stat));
       }
     }
   }

@@ -124,7 +124,7 @@ std::vector<Nanos> predicted_for(const Trace& trace, const std::vector<Change>& 
     EXPECT_LE(outlook.mean().low, outlook.mean().predicted);
     EXPECT_GE(outlook.mean().high, outlook.mean().predicted);
     if (outlook.is_predicted)
-      means.push_back(std::chrono::round<std::chrono::microseconds>(outlook.mean().predicted));
+      means.emplace_back(std::chrono::round<std::chrono::microseconds>(outlook.mean().predicted));
   }
   return means;
 }

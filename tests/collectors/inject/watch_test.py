@@ -73,7 +73,9 @@ class WatchTest(WatchCase):
             query(trace, "SELECT note FROM notes")[-1][0], r"took 2\d\d ms"
         )
         self.assertIn("2 skipped for the size", watcher.said())
-        self.watch("init serve=9 serve-slowly=100", "--over", "80ms", "--max-size", "150KiB")
+        self.watch(
+            "init serve=9 serve-slowly=100", "--over", "80ms", "--max-size", "150KiB"
+        )
         self.assertEqual(watcher.saves(), [trace])
 
     def test_does_not_take_the_recordings_stall_for_the_programs(self):
@@ -130,7 +132,9 @@ class WatchTest(WatchCase):
     def test_finds_a_long_stall_in_a_loop_without_ranges(self):
         loop = "launch=1 upload=8 launch-us=300 sync " * 200
         steps = f"init {loop} sleep-ms=1500 {loop}"
-        self.assertRegex(self.watch(steps, "--over", "1s").said(), r"an iteration took 1.5\d s")
+        self.assertRegex(
+            self.watch(steps, "--over", "1s").said(), r"an iteration took 1.5\d s"
+        )
 
     def test_moves_out_to_ranges_that_repeat_around_the_first_ones(self):
         outer = "push-outer serve-ms={} pop-outer "
