@@ -144,12 +144,11 @@ Nanos Setting::run_time(const Workload::Link& link, Nanos lag) const {
 }
 
 Nanos Setting::lag_of(const Workload::Link& link) const {
-  using LinkKind = Workload::Link::Kind;
   const bool in_graph = graph_ && link.can_be_graph;
   const bool is_apart =
       workload_.is_of_op(link.to) && gpus_[workload_.works[Workload::work_at(link.to)].owner] != 0;
   Nanos lag = link.lag;
-  if (in_graph && link.kind == LinkKind::launch &&
+  if (in_graph && link.kind == Workload::Link::Kind::launch &&
       !is_pageable_transfer(*workload_.works[Workload::work_at(link.to)].op))
     return model_.constants.graph_latency.value;
   for (const Workload::Cost& cost : std::span(workload_.costs).subspan(link.first_cost, link.costs)) {
@@ -161,7 +160,7 @@ Nanos Setting::lag_of(const Workload::Link& link) const {
       lag -= scaled(cost.length, 1 - model_.left_over);
     }
   }
-  return link.kind == LinkKind::run ? run_time(link, std::max(lag, Nanos{})) : lag;
+  return link.kind == Workload::Link::Kind::run ? run_time(link, std::max(lag, Nanos{})) : lag;
 }
 
 Setting::Seat Setting::seat_of(std::size_t work) const {
