@@ -139,7 +139,7 @@ void HostSpans::arrange(Thread& thread) {
 
 std::span<const Mark> HostSpans::marks_in(ThreadKey thread, Interval when) const {
   const auto found = threads_.find(thread);
-  if (found == threads_.end() || when.length() <= Nanos{}) return {};
+  if (found == threads_.end() || when.end <= when.start) return {};
   const std::vector<Mark>& marks = found->second.marks;
   const auto first =
       std::ranges::partition_point(marks, [&](const Mark& mark) { return mark.when.end <= when.start; });
