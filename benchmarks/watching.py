@@ -41,30 +41,36 @@ def watched(bench: Bench, name: str, command: Command, *options: str) -> Command
     )
 
 
-def steps(bench: Bench) -> None:
+def time_steps(bench: Bench, name: str) -> dict[str, float]:
     """Each way to run has `rounds` processes, and all take short turns."""
-    for name in "graphed", "gemms", "llm":
-        print(f"-- {name}")
-        program: Command = [sys.executable, HERE / "torch_steps.py", name]
-        folder = bench.folder / name
-        folder.mkdir()
-        commands: dict[str, Command] = {
-            "nsight 0": bench.under_nsight(program, "cuda,nvtx")
-        }
-        for number in range(bench.rounds):
+    print(f"-- {name}")
+    program: Command = [sys.executable, HERE / "torch_steps.py", name]
+    folder = bench.folder / name
+    folder.mkdir()
+    commands: dict[str, Command] = {"nsight 0": bench.under_nsight(program, "cuda,nvtx")}
+    for number in range(bench.rounds):
+        if number < 2:
             commands[f"untraced {number}"] = program
-            commands[f"watch {number}"] = watched(bench, f"{name}{number}", program)
-            commands[f"record {number}"] = bench.gpuwait(
-                "record", "-q", "-o", folder / str(number), "--", *program
-            )
-        by_way = defaultdict(list)
-        for process, turns in side_by_side(commands, 8, folder).items():
-            by_way[process.split()[0]].append(turns)
-        each = medians("µs a step", by_way, statistics.median)
-        if name == "llm":
-            against_goal("watch, of record", each["watch"] / each["record"], 1)
-        else:
-            against_goal("watch, of untraced", each["watch"] / each["untraced"], 1.02)
+        commands[f"watch {number}"] = watched(bench, f"{name}{number}", program)
+        commands[f"record {number}"] = bench.gpuwait(
+            "record", "-q", "-o", folder / str(number), "--", *program
+        )
+    by_way = defaultdict(list)
+    for process, turns in side_by_side(commands, 8, folder).items():
+        by_way[process.split()[0]].append(turns)
+    return medians("µs a step", by_way, statistics.median)
+
+
+def steps(bench: Bench) -> None:
+    for name in "graphed", "gemms":
+        each = time_steps(bench, name)
+        against_goal("watch, of untraced", each["watch"] / each["untraced"], 1.02)
+
+
+def llm(bench: Bench) -> None:
+    """Its processes differ by more than the recorders do, so it needs many rounds."""
+    each = time_steps(bench, "llm")
+    against_goal("watch, of record", each["watch"] / each["record"], 1)
 
 
 def tails(bench: Bench) -> None:
@@ -187,7 +193,7 @@ def kills(bench: Bench) -> None:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in (steps, tails, soak, kills)}
+    benchmarks = {each.__name__: each for each in (steps, llm, tails, soak, kills)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "programs", type=Path, help="the folder of gpuwait and the benchmarks' programs"

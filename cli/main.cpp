@@ -61,15 +61,15 @@ void add_run_options(CLI::App& run, Arguments& given) {
       ->transform(CLI::IsMember({"cupti", "probes"}, CLI::ignore_case));
 }
 
+constexpr const char* range_help = "Take each range of this name as a job (default: gpuwait finds the jobs)";
+constexpr const char* no_stacks_help = "Keep the program's paths and function names out of the trace";
+
 void add_traces(CLI::App& command, Arguments& given) {
   command
       .add_option("TRACE", given.traces.paths,
                   ".gpuwait files, Nsight Systems SQLite exports or PyTorch profiler JSON")
       ->required();
-  command
-      .add_option("--range", given.traces.ranges,
-                  "Take each range of this name as a job (default: gpuwait finds the jobs)")
-      ->allow_extra_args(false);
+  command.add_option("--range", given.traces.ranges, range_help)->allow_extra_args(false);
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
@@ -103,8 +103,7 @@ void add_recording_options(CLI::App& command, RecordArguments& given) {
   command.add_option("--duration", given.duration, "Record for this long; the program goes on");
   command.add_flag("--light", given.light,
                    "Do not sample threads, and only infer what syncs and events waited for");
-  command.add_flag("--no-stacks", given.no_stacks,
-                   "Keep the program's paths and function names out of the trace");
+  command.add_flag("--no-stacks", given.no_stacks, no_stacks_help);
 }
 
 void require_program(const CLI::App& command, const std::vector<std::string>& words) {
@@ -138,8 +137,7 @@ void add_watch_command(CLI::App& app, WatchArguments& given) {
       add_command(app, "watch", "Leave a recorder on the program that follows --, and keep only what is slow",
                   "watch -o slow --range request --over 50ms -- python serve.py");
   watch.add_option("-o,--output", given.folder, "The folder for the saved traces (default: gpuwait-watch)");
-  watch.add_option("--range", given.range,
-                   "Take each range of this name as a job (default: gpuwait finds the jobs)");
+  watch.add_option("--range", given.range, range_help);
   watch.add_option("--over", given.over,
                    "Save when a job takes longer (default: far longer than the recent ones)");
   watch.add_option("--keep", given.keep, "How much of the past a save holds (default: 10s)");
@@ -151,8 +149,7 @@ void add_watch_command(CLI::App& app, WatchArguments& given) {
                    "Of all saves in the folder; the worst are kept (default: 1GiB)");
   watch.add_option("--metrics", given.metrics,
                    "Keep this Prometheus text file up to date; it takes %h, %p and %r");
-  watch.add_flag("--no-stacks", given.no_stacks,
-                 "Keep the program's paths and function names out of the traces");
+  watch.add_flag("--no-stacks", given.no_stacks, no_stacks_help);
   watch.add_flag("--graph-nodes", given.graph_nodes,
                  "Trace each node of a CUDA graph, as record does, for about 1 µs a node");
   watch.add_flag("--save", given.save,

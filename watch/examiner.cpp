@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "collectors/record/recorder.hpp"
+#include "collectors/window/parked_snapshot.hpp"
 #include "os/pending_file.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
@@ -27,6 +28,7 @@ constexpr int most_announcements = 5;
 Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const Window& window,
                    host::Sampler& sampler)
     : options_(options),
+      spool_folder_(spool.path()),
       control_(spool.control()),
       window_(window),
       sampler_(sampler),
@@ -40,13 +42,25 @@ Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const 
 
 std::optional<std::filesystem::path> Examiner::save(const WindowSnapshot& snapshot, Saves::Wanted wanted,
                                                     const std::string& partial) {
+  saves_.catch_up(snapshot.whole.end, false);
   if (!saves_.would_take(wanted.trigger, wanted.job_time, snapshot.whole.end)) {
     saves_.skip_for_rate();
     return std::nullopt;
   }
-  wanted.trace = [this, snapshot, partial, lines = wanted.lines,
+  std::function<WindowSnapshot()> records = [snapshot] { return snapshot; };
+  try {
+    if (saves_.must_wait(wanted.trigger, snapshot.whole.end)) {
+      records = std::bind_front(
+          &ParkedSnapshot::whole,
+          std::make_shared<ParkedSnapshot>(snapshot, spool_folder_ / fmt::format("parked-{}", ++parked_)));
+    }
+  } catch (const RunError& error) {
+    saves_.skip_for_error(wanted.lines.front(), error);
+    return std::nullopt;
+  }
+  wanted.trace = [this, records, from = snapshot.whole.start, partial, lines = wanted.lines,
                   sampled = sampler_.copy(snapshot.whole, true)] {
-    Trace trace = snapshot.trace(snapshot.whole.start, control_, sampled);
+    Trace trace = records().trace(from, control_, sampled);
     Provenance& provenance = trace.provenance;
     provenance.versions["gpuwait"] = options_.version;
     provenance.notes.push_back("Saved by gpuwait watch: " + lines.front());

@@ -31,6 +31,7 @@ class Examiner {
   [[nodiscard]] Tally::Health health() const { return {window_.records_lost(), jobs_.unexamined()}; }
 
   const WatchOptions& options_;
+  std::filesystem::path spool_folder_;
   SpoolControl& control_;
   const Window& window_;
   host::Sampler& sampler_;
@@ -44,6 +45,7 @@ class Examiner {
   std::uint64_t last_problem_ = 0;   // the chunk that told of it
   std::string announced_;            // the name of the jobs
   int announcements_ = 0;
+  std::uint64_t parked_ = 0;
   Time next_;
   bool has_seen_cuda_ = false;
   bool metrics_failed_ = false;

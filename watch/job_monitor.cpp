@@ -119,6 +119,8 @@ void JobMonitor::explain(const Analysis& analysis, const JobSet& set,
     SeenJob& seen = *jobs.at(job.id);
     const std::vector<Segment> path = path_of(job, graph);
     Nanos stalled{};
+    seen.reasons.clear();
+    seen.cause_time = {};
     for (const Segment& segment : path) {
       seen.reasons[segment.reason] += segment.when.length();
       if (segment.reason == Reason::profiler && !segment.goes_with_launch) stalled += segment.when.length();
@@ -230,18 +232,18 @@ std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time fr
     by_id[job->id] = &added;
   }
 
-  if (std::ranges::any_of(seen, &SeenJob::is_slow) && analysis->trace().stacks.empty() &&
-      !analysis->trace().samples.empty()) {
-    // Only now are a native program's stacks worth naming. The jobs come out the same.
-    const auto place = set - &*analysis->jobs().begin();
-    std::unique_ptr<Analysis> named = analyse(true);
-    if (named->jobs().count_jobs() == analysis->jobs().count_jobs()) {
-      analysis = std::move(named);
-      set = &analysis->jobs().begin()[place];
-    }
-  }
   if (options_.wants_all_reasons || std::ranges::any_of(seen, &SeenJob::is_slow))
     explain(*analysis, *set, by_id);
+
+  // Naming a native program's stacks is costly, so it is left until a job is slow by its own fault. The jobs
+  // come out the same.
+  std::erase_if(by_id, [](const auto& each) { return !each.second->is_slow; });
+  if (by_id.empty() || !analysis->trace().stacks.empty() || analysis->trace().samples.empty()) return seen;
+  const auto place = set - &*analysis->jobs().begin();
+  const auto count = analysis->jobs().count_jobs();
+  analysis.reset();
+  analysis = analyse(true);
+  if (analysis->jobs().count_jobs() == count) explain(*analysis, analysis->jobs().begin()[place], by_id);
   return seen;
 }
 

@@ -55,8 +55,7 @@ bool Saves::has_turn(Time now) const {
 }
 
 bool Saves::would_take(Trigger trigger, Nanos job_time, Time now) const {
-  return trigger == Trigger::request || has_turn(now) || !waiting_ ||
-         std::pair(trigger, job_time) > waiting_->severity();
+  return !must_wait(trigger, now) || !waiting_ || std::pair(trigger, job_time) > waiting_->severity();
 }
 
 std::optional<std::filesystem::path> Saves::add(Wanted wanted, Time now) {
@@ -64,8 +63,7 @@ std::optional<std::filesystem::path> Saves::add(Wanted wanted, Time now) {
     begin_writing(std::move(wanted));
     return finish_writing();
   }
-  catch_up(now, false);
-  if (has_turn(now)) {
+  if (has_turn(now) && !waiting_) {
     paid_until_ = std::max(paid_until_, now) + limits_.every;
     begin_writing(std::move(wanted));
     return std::nullopt;
@@ -73,6 +71,11 @@ std::optional<std::filesystem::path> Saves::add(Wanted wanted, Time now) {
   if (waiting_) skip_for_rate();
   if (!waiting_ || wanted.severity() > waiting_->severity()) waiting_ = std::move(wanted);
   return std::nullopt;
+}
+
+void Saves::skip_for_error(const std::string& line, const std::exception& error) {
+  ++skipped_[index_of(Skipped::error)];
+  say_(line + " Not saved: " + error.what());
 }
 
 void Saves::catch_up(Time now, bool is_last) {

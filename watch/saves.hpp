@@ -42,10 +42,14 @@ class Saves {
 
   // Whether one of this severity would be saved now, or be the one that waits for its turn.
   [[nodiscard]] bool would_take(Trigger trigger, Nanos job_time, Time now) const;
+  [[nodiscard]] bool must_wait(Trigger trigger, Time now) const {
+    return trigger != Trigger::request && !has_turn(now);
+  }
   // Saves it, unless the rate forbids; then the worst waits for its turn. A request is never held back.
   // Returns the path of a request that was saved.
   std::optional<std::filesystem::path> add(Wanted wanted, Time now);
   void skip_for_rate() { ++skipped_[index_of(Skipped::rate)]; }
+  void skip_for_error(const std::string& line, const std::exception& error);
   // Saves the one that waits, if its turn has come or `is_last`, and tells of one that has been written.
   void catch_up(Time now, bool is_last);
 

@@ -96,17 +96,21 @@ SpoolHead SpoolHead::here() {
   return head;
 }
 
+std::string spool_start(const SpoolHead& head) { return std::string(spool_mark) + framed(head); }
+
+std::string spool_frame(const SpoolChunk& chunk) { return framed(chunk); }
+
 SpoolWriter::SpoolWriter(const std::filesystem::path& folder, SpoolControl& control, const SpoolHead& head)
     : control_(&control), path_(folder / (spool_prefix + std::to_string(head.pid) + "-XXXXXX")) {
   const Descriptor file(mkostemp(path_.data(), O_CLOEXEC));
   ++control.unfinished;
-  if (file.get() >= 0 && put(std::string(spool_mark) + framed(head))) return;
+  if (file.get() >= 0 && put(spool_start(head))) return;
   ++control.processes_unwritten;
   unlink(path_.c_str());
 }
 
 void SpoolWriter::append(const SpoolChunk& chunk) {
-  if (control_->is_watched() ? put_for_watcher(chunk) : put(framed(chunk))) {
+  if (control_->is_watched() ? put_for_watcher(chunk) : put(spool_frame(chunk))) {
     control_->ops += std::ssize(chunk.activity.ops);
   } else {
     control_->records_unwritten += chunk.activity.records();
@@ -127,7 +131,7 @@ bool SpoolWriter::put(const std::string& bytes) {
 }
 
 bool SpoolWriter::put_apart(const SpoolChunk& chunk) {
-  const std::string bytes = framed(chunk);
+  const std::string bytes = spool_frame(chunk);
   const std::string path = chunk_path(path_, chunks_);
   if (control_->is_full() || !write_at(path, O_CREAT, 0, bytes)) return false;
   control_->bytes += std::ssize(bytes);

@@ -130,6 +130,10 @@ struct SpoolChunk {
   }
 };
 
+// The bytes with which a process's file begins, and those that a chunk adds.
+std::string spool_start(const SpoolHead& head);
+std::string spool_frame(const SpoolChunk& chunk);
+
 // Appends to one process's file. What cannot be written is counted in the control.
 class SpoolWriter {
  public:

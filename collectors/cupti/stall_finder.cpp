@@ -45,9 +45,9 @@ void StallFinder::mark(Activity& activity, const std::function<std::uint32_t(std
   }
   if (activity.ops.empty() && activity.unfinished.empty() && activity.calls.empty()) return;
 
-  Candidates both = std::exchange(earlier_, found);
-  both.ops.insert(both.ops.end(), found.ops.begin(), found.ops.end());
-  both.slow_calls.merge(found.slow_calls);
+  Candidates both = std::exchange(earlier_, std::move(found));
+  both.ops.insert(both.ops.end(), earlier_.ops.begin(), earlier_.ops.end());
+  both.slow_calls.insert(earlier_.slow_calls.begin(), earlier_.slow_calls.end());
   for (const OpAtTheCount& op : both.ops) {
     const auto call = both.slow_calls.find(op.correlation);
     std::int64_t& last_marked = contexts_[op.context].last_marked;

@@ -125,7 +125,7 @@ Time Window::first_needed() const {
   for (const auto& [path, process] : processes_) {
     for (const auto& kept : process.chunks) {
       const bool holds_long_job = kept->written - kept->earliest > keep_;
-      if (kept->written >= (holds_long_job ? recent - examining_lag : recent))
+      if (kept->written >= (holds_long_job ? std::min(recent, examined_until_) : recent))
         first = std::min(first, kept->earliest);
     }
   }
