@@ -34,9 +34,18 @@ Key largest_of(const std::map<Key, Nanos>& times) {
 
 // What is known of one bottleneck after some jobs.
 struct Pool {
-  struct AtPlace {
+  struct Stretches {
     Nanos time{};
     Segment longest;
+  };
+  struct AtPlace {
+    Nanos time{};
+    // Contention is split by the name of the op that waits, so that one rare long wait does not speak for it.
+    std::map<std::optional<NameId>, Stretches> by_op;
+
+    [[nodiscard]] const Segment& longest() const {
+      return std::ranges::max_element(by_op, {}, [](const auto& each) { return each.second.time; })->second.longest;
+    }
   };
 
   Nanos time{};
@@ -58,7 +67,10 @@ struct Pool {
     if (const Maybe<CodeId> innermost = std::exchange(place.innermost, {})) running[*innermost] += length;
     AtPlace& here = places[place];
     here.time += length;
-    if (length > here.longest.when.length()) here.longest = segment;
+    const bool is_split = segment.reason == Reason::contention && segment.op != nullptr;
+    Stretches& alike = here.by_op[is_split ? std::optional(segment.op->name) : std::nullopt];
+    alike.time += length;
+    if (length > alike.longest.when.length()) alike.longest = segment;
   }
 
   [[nodiscard]] Nanos mean_gain(const std::vector<bool>& chosen) const {
@@ -266,11 +278,11 @@ class PathPools {
     if (reason == Reason::host_code) found.lines = pool.busiest_lines();
     for (const auto& [place, here] : pool.places) {
       if (here.time > most && (!line || place.line == line))
-        std::tie(most, found.place, found.longest) = std::tie(here.time, place, here.longest);
+        std::tie(most, found.place, found.longest) = std::tie(here.time, place, here.longest());
     }
     for (const auto& [place, here] : pool.places) {
       if (place != found.place && place.process && here.time >= most / 3)
-        found.other_blockers.push_back(here.longest.blocker);
+        found.other_blockers.push_back(here.longest().blocker);
     }
     if (!pool.causes.empty()) found.cause = largest_of(pool.causes);
     if (stragglers_) fit_to_ranks(found, pool, std::ranges::count(chosen, false) == 0);

@@ -21,7 +21,7 @@ struct Bottleneck {
   Nanos gain{};                // how much shorter a job is when the graph is replayed without them
   std::int64_t jobs = 0;       // in which it gains over half of that
   std::int64_t stretches = 0;  // in all jobs
-  Segment longest;             // at that place
+  Segment longest;             // at that place; of contention, among the ops of the name that waited most
   // For `launch_bound`: the functions that samples found running, each with its share, the greatest first.
   std::vector<std::pair<CodeId, double>> functions;
   // For `host_code`, which pools a function's lines: the same of those.

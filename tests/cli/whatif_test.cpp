@@ -67,6 +67,11 @@ TEST(WhatIf, ForeseesWhatFixesGaveRealPrograms) {
   EXPECT_NEAR(lowered.at("predicted_ns"), 13.5e6, 0.15 * (13.5e6 - 2e6));
 }
 
+// Another kernel waits longer than any of these, but only once.
+TEST(Contention, NamesTheKernelThatWaitedMostInAll) {
+  EXPECT_THAT(said_by({"explain", twin("colocate")}), HasSubstr("contention: nvjet"));
+}
+
 TEST(WhatIf, ForeseesOnePointOfAScenarioFromAnother) {
   using Pairs = std::vector<std::pair<int, int>>;
   for (const auto& [scenario, change, pairs] :
