@@ -3,8 +3,8 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_FILE_NAME gpuwait-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The gpuwait project")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Measures and explains priority latency, serialization and time slicing on a
-shared NVIDIA GPU. Measuring needs a driver for CUDA 13; opening traces does not.")
+    "Says where the time of a step or request went on an NVIDIA GPU, and what a fix
+would gain. Recording needs NVIDIA's driver; opening traces does not.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/package_contents.cmake)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS

@@ -34,7 +34,7 @@ if grep -rlF "$build/" "$root"; then false; fi
 for binary in "$root/bin/gpuwait" "$root/lib/gpuwait/libgpuwait_inject.so"; do
   [[ $(readelf -d "$binary") =~ path:\ \[\$ORIGIN[^:]*\] ]]
 done
-[[ -s $root/lib/gpuwait/libcupti.so.13 ]]
+[[ -n $(find "$root/lib/gpuwait" -name 'libcupti.so.1[23]' -size +1k) ]]
 libraries=$(ldd "$root/bin/gpuwait")
 if [[ $kind == TGZ ]]; then
   [[ -z $(awk -v root="$root" '/=>/ && !index($0, root) && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc..)\.so/' \
