@@ -4,13 +4,9 @@
 #include "probes/kernel_library.hpp"
 #include "probes/records.hpp"
 #include "probes/runtime.hpp"
+#include "probes/timer_reading.hpp"
 
 namespace gpuwait {
-
-struct TimerReading {
-  ClockReading reading;
-  Nanos tick;
-};
 
 // Matches the GPU's timer to the host's clock, by round trips through mapped memory. It runs a kernel, so
 // it must not be used while anything is being measured.

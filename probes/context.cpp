@@ -1,7 +1,9 @@
 #include "probes/context.hpp"
 
 #include <cudaTypedefs.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include "os/cuda_driver.hpp"
 
 namespace gpuwait {
 namespace {
@@ -10,7 +12,9 @@ namespace {
 template <class Function>
 Function driver_function(const char* name) {
   void* address = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &address, 13000, cudaEnableLegacyStream, nullptr), name);
+  check(cudaGetDriverEntryPointByVersion(name, &address, cuda_version::oldest_for_scenarios,
+                                         cudaEnableLegacyStream, nullptr),
+        name);
   if (address == nullptr) throw Unsupported(fmt::format("this driver has no {}", name));
   return reinterpret_cast<Function>(address);
 }

@@ -9,11 +9,9 @@
 #include <vector>
 
 #include "probes/runtime.hpp"
+#include "probes/wait_mode.hpp"
 
 namespace gpuwait {
-
-// What a thread does while it waits for the GPU.
-enum class WaitMode : std::uint8_t { spin, yield, blocking };
 
 // A CUDA context: the process's primary one, a further one, or a green one that has only some of the SMs.
 class Context {

@@ -1,28 +1,32 @@
 #include "probes/device_query.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <fstream>
 
+#include "os/cuda_driver.hpp"
 #include "probes/runtime.hpp"
 
 namespace gpuwait {
 namespace {
 
-int driver_cuda_version() {
-  int version = 0;
-  cudaDriverGetVersion(&version);
-  return version;
+// CUDA's runtime works with every driver of its own major version, and with later ones.
+constexpr bool needs_13 = CUDART_VERSION >= cuda_version::v13;
+constexpr int oldest_driver = needs_13 ? cuda_version::v13 : cuda_version::oldest_for_scenarios;
+constexpr const char* driver_remedy =
+    needs_13 ? "install version 580 or later" : "install version 570 or later";
+
+std::string driver_too_old(int driver) {
+  return fmt::format("the driver supports CUDA {} and this gpuwait needs {} to run a scenario; {}{}",
+                     cuda_version_text(driver), cuda_version_text(oldest_driver), driver_remedy,
+                     needs_13 ? ", or use a gpuwait that was built with CUDA 12, as the wheel is" : "");
 }
 
 std::string why_no_gpu(cudaError_t status) {
   const int driver = driver_cuda_version();
-  if (driver == 0) return "the NVIDIA driver (libcuda.so.1) is not installed; install version 580 or later";
-  if (status == cudaErrorInsufficientDriver) {
-    return fmt::format("the driver supports CUDA {} and gpuwait needs 13.0; install version 580 or later",
-                       cuda_version_text(driver));
-  }
+  if (driver == 0) return fmt::format("the NVIDIA driver (libcuda.so.1) is not installed; {}", driver_remedy);
+  if (status == cudaErrorInsufficientDriver) return driver_too_old(driver);
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   if (status == cudaErrorNoDevice && visible != nullptr) {
     return fmt::format("CUDA sees no device, and CUDA_VISIBLE_DEVICES is \"{}\"", visible);
@@ -34,6 +38,8 @@ std::string why_no_gpu(cudaError_t status) {
 }  // namespace
 
 Device query_device(int ordinal) {
+  if (const int driver = driver_cuda_version(); driver != 0 && driver < oldest_driver)
+    throw RunError("no usable GPU: " + driver_too_old(driver));
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     const std::string message = "no usable GPU: " + why_no_gpu(status);
@@ -63,7 +69,7 @@ Device query_device(int ordinal) {
       .memory = static_cast<std::int64_t>(properties.totalGlobalMem),
   };
   if (limits.compute_major * 10 + limits.compute_minor < 75) {
-    throw RunError(fmt::format("no usable GPU: {} is older than Turing, the first that CUDA 13 supports",
+    throw RunError(fmt::format("no usable GPU: {} is older than Turing, the first that scenarios run on",
                                properties.name));
   }
   return {.ordinal = ordinal,

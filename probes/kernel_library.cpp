@@ -1,6 +1,7 @@
 #include "probes/kernel_library.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 asm(".pushsection .rodata\n"
     ".balign 64\n"

@@ -7,15 +7,9 @@
 #include <string_view>
 #include <type_traits>
 
-#include "text/error.hpp"
+#include "probes/unsupported.hpp"
 
 namespace gpuwait {
-
-// This GPU or driver lacks something that a point needs. The point is skipped, and the run goes on.
-class Unsupported : public RunError {
- public:
-  using RunError::RunError;
-};
 
 [[noreturn]] void throw_cuda_error(cudaError_t status, std::string_view doing);
 

@@ -14,8 +14,6 @@ namespace gpuwait {
 // A kernel that stays on the GPU and runs items that host threads hand it through mapped memory.
 class WorkQueue {
  public:
-  static constexpr int registers = 64;
-
   // Items handed over together.
   struct Batch {
     u32 lane = 0;

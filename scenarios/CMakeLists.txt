@@ -16,9 +16,15 @@ embed_scenarios(survey)
 gpuwait_layer(scenarios
   SOURCES . load plan run worker
           ${CMAKE_CURRENT_BINARY_DIR}/library_scenarios.cpp ${CMAKE_CURRENT_BINARY_DIR}/survey_scenarios.cpp
-  PUBLIC gpuwait_analysis gpuwait_probes gpuwait_collectors
+  PUBLIC gpuwait_analysis gpuwait_collectors
   PRIVATE tomlplusplus::tomlplusplus)
 gpuwait_optimize(gpuwait_scenarios -Og scenarios load plan run)
+
+# A program links one of these two, which give the layers around them their GPU or say that there is none.
+gpuwait_layer(no_cuda SOURCES worker/no_cuda PUBLIC gpuwait_scenarios)
+if(GPUWAIT_CUDA)
+  gpuwait_layer(cuda SOURCES worker/cuda PUBLIC gpuwait_scenarios gpuwait_probes gpuwait_cupti)
+endif()
 
 # What run, check, survey, doctor and export do with scenarios. It lies above the importers and the reports.
 gpuwait_layer(checks SOURCES check stand_in PUBLIC gpuwait_scenarios gpuwait_import gpuwait_reports)

@@ -1,6 +1,6 @@
 #include "scenarios/budget_loader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

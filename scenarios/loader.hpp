@@ -28,7 +28,7 @@ struct ScenarioInput {
   static auto fields(auto& self) { return std::tie(self.path, self.text, self.overrides); }
 };
 
-// A built-in scenario's name, or a file's path.
+// A built-in scenario's name, a file's path, or "-" for standard input.
 ScenarioInput find_scenario(const std::string& name_or_path);
 
 // Throws an InputError for whatever can be seen to be wrong without a GPU.

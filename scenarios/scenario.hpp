@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "probes/context.hpp"
+#include "probes/wait_mode.hpp"
 #include "scenarios/step.hpp"
 #include "trace/trace.hpp"
 

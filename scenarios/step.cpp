@@ -1,6 +1,6 @@
 #include "scenarios/step.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "os/time.hpp"
-#include "probes/launch.hpp"
+#include "probes/launch_shape.hpp"
 
 namespace gpuwait {
 

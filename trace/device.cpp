@@ -1,6 +1,6 @@
 #include "trace/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuwait {
 

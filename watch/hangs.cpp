@@ -1,6 +1,6 @@
 #include "watch/hangs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "watch/watcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <sys/resource.h>
 
@@ -120,6 +120,7 @@ void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foregr
 
 void watch_program(const WatchOptions& options) {
   refuse_another_profiler();
+  check_driver(options.say);
   const fs::path library = injection_library();
   make_folder(options.folder);
   check_outputs(options);

@@ -1,50 +1,63 @@
 #include "analysis/device/occupancy.hpp"
 
-#include <cuda_occupancy.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>
 
+#include "analysis/device/architecture.hpp"
 #include "text/error.hpp"
 
 namespace gpuwait {
 namespace {
 
-cudaOccError calculate(const BlockNeeds& block, const DeviceLimits& limits, cudaOccResult& result) {
-  cudaOccDeviceProp device;
-  device.computeMajor = limits.compute_major;
-  device.computeMinor = limits.compute_minor;
-  device.maxThreadsPerBlock = limits.threads_per_block;
-  device.maxThreadsPerMultiprocessor = limits.threads_per_sm;
-  device.regsPerBlock = limits.registers_per_block;
-  device.regsPerMultiprocessor = limits.registers_per_sm;
-  device.warpSize = 32;
-  device.sharedMemPerBlock = limits.shared_per_block;
-  device.sharedMemPerMultiprocessor = limits.shared_per_sm;
-  device.numSms = limits.sms;
-  device.sharedMemPerBlockOptin = limits.shared_per_block_opt_in;
-  device.reservedSharedMemPerBlock = limits.shared_reserved_per_block;
+constexpr int threads_per_warp = 32;
+constexpr int register_unit = 256;  // a warp gets registers in multiples of it
 
-  cudaOccFuncAttributes function;
-  function.maxThreadsPerBlock = limits.threads_per_block;
-  function.numRegs = block.registers;
-  function.sharedSizeBytes = block.static_shared;
-  function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
-  function.maxDynamicSharedSizeBytes = limits.shared_per_block_opt_in - block.static_shared;
-  function.numBlockBarriers = 1;
+std::int64_t in_units(std::int64_t amount, int unit) { return (amount + unit - 1) / unit * unit; }
 
-  cudaOccDeviceState state;
-  state.carveoutConfig = block.carveout_percent.value_or(SHAREDMEM_CARVEOUT_DEFAULT);
+// The shared memory that an SM sets up for blocks that take `each`: 0 if it has no such setting.
+std::int64_t shared_of_sm(const BlockNeeds& block, std::int64_t each, const DeviceLimits& limits,
+                          const Architecture& sm) {
+  if (sm.carveouts.empty()) return limits.shared_per_sm;
+  const std::int64_t preferred =
+      std::int64_t{limits.shared_per_sm} * block.carveout_percent.value_or(100) / 100;
+  for (const std::int64_t size : sm.carveouts) {
+    if (size * 1024 >= std::max(preferred, each)) return size * 1024;
+  }
+  return 0;
+}
 
-  return cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &function, &state, block.threads,
-                                                 block.dynamic_shared);
+// Absent if an empty SM cannot hold one.
+std::optional<BlockCost> calculate(const BlockNeeds& block, const DeviceLimits& limits,
+                                   const Architecture& sm) {
+  if (block.threads < 1 || block.threads > limits.threads_per_block || block.registers > sm.most_registers)
+    return std::nullopt;
+  const std::int64_t warps = in_units(block.threads, threads_per_warp) / threads_per_warp;
+  const std::int64_t warp_registers =
+      in_units(std::int64_t{block.registers} * threads_per_warp, register_unit);
+  const std::int64_t asked = std::int64_t{block.static_shared} + block.dynamic_shared;
+  const std::int64_t shared = in_units(asked + limits.shared_reserved_per_block, sm.shared_unit);
+  if (warp_registers * in_units(warps, sm.register_files) > limits.registers_per_block ||
+      asked > (sm.carveouts.empty() ? limits.shared_per_block : limits.shared_per_block_opt_in))
+    return std::nullopt;
+
+  std::int64_t per_sm =
+      std::min<std::int64_t>(sm.blocks_per_sm, limits.threads_per_sm / threads_per_warp / warps);
+  if (warp_registers > 0) {
+    const std::int64_t warps_per_file = limits.registers_per_sm / sm.register_files / warp_registers;
+    per_sm = std::min(per_sm, warps_per_file * sm.register_files / warps);
+  }
+  if (shared > 0) per_sm = std::min(per_sm, shared_of_sm(block, shared, limits, sm) / shared);
+  if (per_sm < 1) return std::nullopt;
+  return BlockCost{static_cast<int>(warps * threads_per_warp), static_cast<int>(warps * warp_registers),
+                   static_cast<int>(shared), static_cast<int>(per_sm)};
 }
 
 }  // namespace
 
 std::optional<BlockCost> cost_of(const Shape& shape, const DeviceLimits& limits) {
-  // A trace can hold any numbers, and the calculator's arithmetic is in int.
+  // A trace can hold any numbers, and a BlockCost holds ints.
   const auto within = [](double value, double least, double most) { return least <= value && value <= most; };
   const double threads = static_cast<double>(shape.block[0]) * shape.block[1] * shape.block[2];
   constexpr int huge = 1 << 24;
@@ -61,11 +74,8 @@ std::optional<BlockCost> cost_of(const Shape& shape, const DeviceLimits& limits)
   const BlockNeeds block{.threads = static_cast<int>(threads),
                          .registers = *shape.registers,
                          .dynamic_shared = *shape.shared_memory};
-  cudaOccResult result{};
-  if (calculate(block, limits, result) != CUDA_OCC_SUCCESS || result.activeBlocksPerMultiprocessor < 1)
-    return std::nullopt;
-  return BlockCost{(block.threads + 31) / 32 * 32, result.allocatedRegistersPerBlock,
-                   static_cast<int>(result.allocatedSharedMemPerBlock), result.activeBlocksPerMultiprocessor};
+  const std::optional<Architecture> sm = architecture_of(limits.compute_major, limits.compute_minor);
+  return sm ? calculate(block, limits, *sm) : std::nullopt;
 }
 
 std::int64_t room_beside(const SmLoad& load, const BlockCost& block, const DeviceLimits& limits) {
@@ -83,15 +93,14 @@ SharedSplit split_of(const BlockCost& block, std::optional<int> carveout) {
 }
 
 int blocks_per_sm(const BlockNeeds& block, const DeviceLimits& limits) {
-  cudaOccResult result{};
-  const cudaOccError status = calculate(block, limits, result);
-  if (status == CUDA_OCC_ERROR_UNKNOWN_DEVICE) {
+  const std::optional<Architecture> sm = architecture_of(limits.compute_major, limits.compute_minor);
+  if (!sm) {
     throw RunError(
-        fmt::format("this build's CUDA toolkit does not know the SMs of compute capability {}.{}; "
-                    "build gpuwait with a newer one",
+        fmt::format("this gpuwait does not know the SMs of compute capability {}.{}; use a newer one",
                     limits.compute_major, limits.compute_minor));
   }
-  return status == CUDA_OCC_SUCCESS ? result.activeBlocksPerMultiprocessor : 0;
+  const std::optional<BlockCost> cost = calculate(block, limits, *sm);
+  return cost ? cost->per_sm : 0;
 }
 
 }  // namespace gpuwait

@@ -29,7 +29,7 @@ struct BlockCost {
   auto operator<=>(const BlockCost&) const = default;
 };
 
-// Absent if the shape is incomplete or impossible, or if the toolkit does not know the GPU.
+// Absent if the shape is incomplete or impossible, or if the GPU's architecture is unknown.
 std::optional<BlockCost> cost_of(const Shape& shape, const DeviceLimits& limits);
 
 // What the blocks on one SM take of it.

@@ -1,6 +1,6 @@
 #include "analysis/gate/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "analysis/gate/gate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

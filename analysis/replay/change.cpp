@@ -1,6 +1,6 @@
 #include "analysis/replay/change.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

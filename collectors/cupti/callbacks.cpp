@@ -102,7 +102,7 @@ NodeActivity describe_node(CUgraphNode node, std::uint64_t id, bool uses_priorit
 Activity describe_graph(CUgraph graph, const std::map<CUgraphNode, std::uint64_t>& ids,
                         bool uses_priorities) {
   const auto get_nodes = ask_driver<decltype(cuGraphGetNodes), CUgraph, CUgraphNode*, std::size_t*>;
-  const auto get_edges = ask_driver<decltype(cuGraphGetEdges), CUgraph, CUgraphNode*, CUgraphNode*,
+  const auto get_edges = ask_driver<decltype(cuGraphGetEdges_v2), CUgraph, CUgraphNode*, CUgraphNode*,
                                     CUgraphEdgeData*, std::size_t*>;
   std::size_t nodes = 0;
   std::size_t edges = 0;

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "collectors/cupti/activity.hpp"
 #include "collectors/cupti/link_calls.hpp"
+#include "collectors/spool/activity.hpp"
 
 namespace gpuwait {
 

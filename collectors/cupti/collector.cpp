@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "collectors/cupti/later_records.hpp"
 #include "collectors/cupti/library.hpp"
 #include "trace/call_names.hpp"
 
@@ -38,9 +39,11 @@ CuptiCollector::CuptiCollector(HostClock clock, bool guest, Detail detail)
       guest_(guest),
       detail_(detail),
       version_(CuptiLibrary::get().version_number()),
+      calls_(choose_calls()),
       pool_(guest ? guest_buffer_size : worker_buffer_size, guest ? most_bytes : SIZE_MAX),
       large_pool_(large_buffer_size, most_large_bytes),
       decoder_(version_) {
+  if (CuptiLibrary::get().enable_runtime_call == nullptr) decoder_.keep_only(calls_);
   // Room for all of a guest's buffers: CUPTI's callback must not throw.
   full_.reserve((most_bytes / guest_buffer_size) + (most_large_bytes / large_buffer_size));
 }
@@ -57,6 +60,9 @@ CuptiCollector& CuptiCollector::open(HostClock clock, bool guest, Detail detail)
   // memory they would wait behind copies, and lengthen every kernel.
   for (const CUpti_ActivityAttribute attribute :
        {CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER}) {
+    if (attribute == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER &&
+        opened->version_ < cupti_version::v12_4)
+      continue;
     std::uint8_t on = 1;
     std::size_t size = sizeof on;
     cupti.check(cupti.set_attribute(attribute, &size, &on), "starting");
@@ -87,8 +93,8 @@ CuptiCollector& CuptiCollector::attach(HostClock clock, Detail detail, void (*on
        {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM}) {
     cupti.check(cupti.enable(kind), "enabling records");
   }
-  if (opened.version_ >= later_cupti::version_13_2) cupti.enable(later_kind(later_cupti::green_context));
-  if (opened.version_ >= later_cupti::version_13_1 && cupti.record_launch_attributes != nullptr)
+  if (opened.version_ >= cupti_version::v13_2) cupti.enable(later_kind(later_cupti::green_context));
+  if (opened.version_ >= cupti_version::v13_1 && cupti.record_launch_attributes != nullptr)
     cupti.record_launch_attributes(1);
   if (detail == Detail::light) {
     opened.give_way();
@@ -112,23 +118,37 @@ bool CuptiCollector::trace_page_faults() {
 }
 
 // Tracing every call would cost more than the rest together. Names cover each variant and version of a call.
-void CuptiCollector::trace_calls(bool on) const {
+CallIds CuptiCollector::choose_calls() const {
   const CuptiLibrary& cupti = CuptiLibrary::get();
   const auto wanted = [&](std::string_view name) {
     if (is_launch_call(name)) return true;
     return guest_ && (kind_of_call(name) || begins_capture(name) || ends_capture(name) ||
                       name == CuptiCollector::test_call);
   };
+  CallIds calls;
+  for (std::uint32_t id = 1; id < later_cupti::most_call_ids; ++id) {
+    calls.runtime[id] = detail_ == Detail::full && wanted(cupti.call_name(CUPTI_CB_DOMAIN_RUNTIME_API, id));
+    // Libraries such as cuBLAS launch through the driver.
+    calls.driver[id] = guest_ && wanted(cupti.call_name(CUPTI_CB_DOMAIN_DRIVER_API, id));
+  }
+  return calls;
+}
+
+void CuptiCollector::trace_calls(bool on) const {
+  const CuptiLibrary& cupti = CuptiLibrary::get();
   // A newer CUPTI names calls that an older driver lacks, and may refuse those.
   const auto check = [&](CUptiResult status) {
     if (status != CUPTI_ERROR_INVALID_PARAMETER) cupti.check(status, "choosing the calls to trace");
   };
+  if (cupti.enable_runtime_call == nullptr || cupti.enable_driver_call == nullptr) {
+    const auto set = on ? cupti.enable : cupti.disable;
+    if (calls_.runtime.any()) check(set(CUPTI_ACTIVITY_KIND_RUNTIME));
+    if (calls_.driver.any()) check(set(CUPTI_ACTIVITY_KIND_DRIVER));
+    return;
+  }
   for (std::uint32_t id = 1; id < later_cupti::most_call_ids; ++id) {
-    if (detail_ == Detail::full && wanted(cupti.call_name(CUPTI_CB_DOMAIN_RUNTIME_API, id)))
-      check(cupti.enable_runtime_call(id, on ? 1 : 0));
-    // Libraries such as cuBLAS launch through the driver.
-    if (guest_ && wanted(cupti.call_name(CUPTI_CB_DOMAIN_DRIVER_API, id)))
-      check(cupti.enable_driver_call(id, on ? 1 : 0));
+    if (calls_.runtime[id]) check(cupti.enable_runtime_call(id, on ? 1 : 0));
+    if (calls_.driver[id]) check(cupti.enable_driver_call(id, on ? 1 : 0));
   }
 }
 
@@ -140,7 +160,7 @@ void CuptiCollector::set_tracing(bool on, bool whole_graphs) const {
   if (guest_) kinds.push_back(CUPTI_ACTIVITY_KIND_MEMCPY2);
   // These depend on the driver and the GPU too, so a refusal only leaves them out.
   std::vector<CUpti_ActivityKind> optional;
-  if (guest_ && version_ >= later_cupti::version_13_1) {
+  if (guest_ && version_ >= cupti_version::v13_1) {
     optional = {later_kind(later_cupti::context_switch), later_kind(later_cupti::host_launch),
                 later_kind(later_cupti::graph_host_node)};
   }

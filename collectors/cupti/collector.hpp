@@ -8,11 +8,11 @@
 #include <span>
 #include <vector>
 
-#include "collectors/cupti/activity.hpp"
 #include "collectors/cupti/buffer_pool.hpp"
 #include "collectors/cupti/callbacks.hpp"
 #include "collectors/cupti/decoder.hpp"
-#include "collectors/cupti/later_records.hpp"
+#include "collectors/cupti/versions.hpp"
+#include "collectors/spool/activity.hpp"
 
 namespace gpuwait {
 
@@ -39,7 +39,7 @@ class CuptiCollector {
   void close() { closed_ = true; }
   // CUPTI 13.0 GA can crash in a flush, and deadlock when kernel tracing ends. With it take_finished() has
   // only the buffers that are full, and set_tracing(false) leaves kernels traced.
-  [[nodiscard]] bool is_fragile() const { return version_ == later_cupti::version_13_0_ga; }
+  [[nodiscard]] bool is_fragile() const { return version_ == cupti_version::v13_0_ga; }
   // Decodes the buffers that fill within `patience`.
   void poll(Nanos patience);
 
@@ -61,6 +61,7 @@ class CuptiCollector {
   CuptiCollector(HostClock clock, bool guest, Detail detail);
   static CuptiCollector& open(HostClock clock, bool guest, Detail detail);
 
+  [[nodiscard]] CallIds choose_calls() const;
   void trace_calls(bool on) const;
 
   static void request_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
@@ -75,6 +76,7 @@ class CuptiCollector {
   bool guest_;
   Detail detail_;
   std::uint32_t version_;
+  CallIds calls_;
   CallWatcher watcher_;
   std::atomic<bool> closed_ = false;
   BufferPool pool_;

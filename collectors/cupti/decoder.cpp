@@ -7,7 +7,8 @@
 
 #include "collectors/cupti/later_records.hpp"
 #include "collectors/cupti/library.hpp"
-#include "collectors/cupti/op_names.hpp"
+#include "collectors/cupti/versions.hpp"
+#include "collectors/spool/op_names.hpp"
 #include "trace/call_names.hpp"
 
 namespace gpuwait {
@@ -22,7 +23,7 @@ const Record& as(const CUpti_Activity* record) {
   return *reinterpret_cast<const Record*>(record);
 }
 
-Shape shape_of(const CUpti_ActivityKernel10& kernel) {
+Shape shape_of(const CUpti_ActivityKernel9& kernel) {
   const auto size = [](std::int32_t value) { return static_cast<std::uint32_t>(value); };
   return {.grid = {size(kernel.gridX), size(kernel.gridY), size(kernel.gridZ)},
           .block = {size(kernel.blockX), size(kernel.blockY), size(kernel.blockZ)},
@@ -47,12 +48,13 @@ StreamActivity stream_of(const CUpti_ActivityStream& record) {
   return stream;
 }
 
-ContextActivity context_of(const CUpti_ActivityContext3& record) {
+ContextActivity context_of(const CUpti_ActivityContext3& record, std::uint32_t version) {
+  const bool is_green = version >= cupti_version::v12_6 && record.isGreenContext != 0;
   return {.context = record.contextId,
-          .parent = record.isGreenContext != 0 ? record.parentContextId : record.contextId,
+          .parent = is_green ? record.parentContextId : record.contextId,
           .device = record.deviceId,
           .default_stream = record.nullStreamId,
-          .sms = record.isGreenContext != 0 ? record.numMultiprocessors : 0U};
+          .sms = is_green ? record.numMultiprocessors : 0U};
 }
 
 std::pair<CallKind, std::string_view> meaning_of(CUpti_ActivityOverheadKind kind) {
@@ -103,9 +105,9 @@ void CuptiDecoder::add_copy(const Record& record) {
   add_op(record, op);
 }
 
-void CuptiDecoder::add_kernel(const CUpti_ActivityKernel10& kernel) {
+void CuptiDecoder::add_kernel(const CUpti_ActivityKernel9& kernel) {
   GpuActivity op{.kind = OpKind::kernel, .name = intern(text(kernel.name)), .shape = shape_of(kernel)};
-  if (version_ >= later_cupti::version_13_1) {
+  if (version_ >= cupti_version::v13_1) {
     later_cupti::KernelTail tail{};
     std::memcpy(&tail, &kernel + 1, sizeof tail);
     // It is also 0 where CUPTI does not know it.
@@ -170,6 +172,10 @@ bool CuptiDecoder::continue_poll(const CallActivity& query) {
 void CuptiDecoder::add_call(const CUpti_ActivityAPI& call) {
   if (!has_times(call)) return;
   const bool driver = call.kind == CUPTI_ACTIVITY_KIND_DRIVER;
+  if (kept_calls_) {
+    const auto& kept = driver ? kept_calls_->driver : kept_calls_->runtime;
+    if (call.cbid >= kept.size() || !kept[call.cbid]) return;
+  }
   CallActivity added{.correlation = call.correlationId,
                      .thread = call.threadId,
                      .start = Nanos(+call.start),
@@ -205,7 +211,8 @@ void CuptiDecoder::add_marker(const CUpti_ActivityMarker2& marker) {
 }
 
 void CuptiDecoder::add_overhead(const CUpti_ActivityOverhead3& overhead) {
-  std::free(overhead.overheadData);  // CUPTI allocates it, and leaves it to its client
+  // CUPTI allocates it, and leaves it to its client.
+  if (version_ >= cupti_version::v12_4) std::free(overhead.overheadData);
   if (!has_times(overhead)) return;
   const auto [kind, name] = meaning_of(overhead.overheadKind);
   OverheadActivity& added = activity_.overheads.emplace_back(OverheadActivity{
@@ -225,7 +232,7 @@ std::uint32_t CuptiDecoder::intern(std::string_view name) {
 void CuptiDecoder::add(const CUpti_Activity* record) {
   switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      add_kernel(as<CUpti_ActivityKernel10>(record));
+      add_kernel(as<CUpti_ActivityKernel9>(record));
       break;
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
       add_memory_counter(as<CUpti_ActivityUnifiedMemoryCounter3>(record));
@@ -262,7 +269,7 @@ void CuptiDecoder::add(const CUpti_Activity* record) {
       activity_.streams.push_back(stream_of(as<CUpti_ActivityStream>(record)));
       break;
     case CUPTI_ACTIVITY_KIND_CONTEXT:
-      activity_.contexts.push_back(context_of(as<CUpti_ActivityContext3>(record)));
+      activity_.contexts.push_back(context_of(as<CUpti_ActivityContext3>(record), version_));
       break;
     case CUPTI_ACTIVITY_KIND_DEVICE: {
       const auto& device = as<CUpti_ActivityDevice5>(record);

@@ -1,18 +1,27 @@
 #pragma once
 
 #include <cupti_activity.h>
+#include <cupti_version.h>
 
+#include <bitset>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <cupti_version.h>
-#include "collectors/cupti/activity.hpp"
+#include "collectors/cupti/later_records.hpp"
 #include "collectors/cupti/stall_finder.hpp"
+#include "collectors/spool/activity.hpp"
 
 namespace gpuwait {
+
+// A set of CUDA's calls, by CUPTI's ids.
+struct CallIds {
+  std::bitset<later_cupti::most_call_ids> runtime;
+  std::bitset<later_cupti::most_call_ids> driver;
+};
 
 // Turns CUPTI's buffers into an Activity. Needs CUPTI's library, but no driver.
 class CuptiDecoder {
@@ -20,6 +29,8 @@ class CuptiDecoder {
   // Of the CUPTI that wrote the buffers, as cuptiGetVersion gives it.
   explicit CuptiDecoder(std::uint32_t version = CUPTI_API_VERSION) : version_(version) {}
 
+  // For a CUPTI that cannot be told which calls to trace.
+  void keep_only(const CallIds& calls) { kept_calls_ = calls; }
   void decode(std::span<std::uint8_t> buffer);
   // Everything since the last call. Nothing is kept but the ranges that are still open.
   Activity take();
@@ -40,7 +51,7 @@ class CuptiDecoder {
   template <class Record>
   void add_host_run(const Record& record);
   void add_later(const CUpti_Activity* record);
-  void add_kernel(const CUpti_ActivityKernel10& kernel);
+  void add_kernel(const CUpti_ActivityKernel9& kernel);
   void add_memory_counter(const CUpti_ActivityUnifiedMemoryCounter3& counter);
   bool continue_poll(const CallActivity& query);
   void add_call(const CUpti_ActivityAPI& call);
@@ -49,6 +60,7 @@ class CuptiDecoder {
   std::uint32_t intern(std::string_view name);
 
   std::uint32_t version_;
+  std::optional<CallIds> kept_calls_;
   Activity activity_;
   std::size_t calls_of_earlier_buffers_ = 0;
   std::vector<bool> is_query_;  // for each of the activity's names

@@ -2,13 +2,9 @@
 
 #include <cstdint>
 
-// What CUPTI 13.1 and 13.2 add. gpuwait is built with the headers of 13.0, and meets whichever version a
+// What CUPTI 13.1 and 13.2 add. gpuwait may be built with the headers of 12.8, and meets whichever version a
 // program brings.
 namespace gpuwait::later_cupti {
-
-inline constexpr std::uint32_t version_13_0_ga = 130000;
-inline constexpr std::uint32_t version_13_1 = 130100;
-inline constexpr std::uint32_t version_13_2 = 130200;
 
 // Values of CUpti_ActivityKind.
 inline constexpr int graph_host_node = 56;
@@ -45,8 +41,9 @@ struct GreenContext {
   std::uint32_t kind, context, parent, device;
 };
 
-// What follows the members of CUpti_ActivityKernel10, from 13.1 on.
+// What follows the members of CUpti_ActivityKernel9, from 13.1 on.
 struct KernelTail {
+  std::uint64_t of_13_0;
   std::int32_t priority;
   std::uint32_t padding;
 };

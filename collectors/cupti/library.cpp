@@ -2,12 +2,32 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
+
+#include "collectors/cupti/library_choice.hpp"
+#include "collectors/cupti/versions.hpp"
+#include "os/cuda_driver.hpp"
 #include "text/error.hpp"
 
 namespace gpuwait {
 namespace {
 
-constexpr const char* remedy = "put CUDA 13's libcupti.so.13 on LD_LIBRARY_PATH";
+constexpr const char* remedy =
+    "set GPUWAIT_CUPTI to the path of a libcupti.so.12 or .13 that suits the driver";
+
+// Never closed: CUPTI's threads and exit handlers outlive any owner.
+void* open_cupti() {
+  const char* named = std::getenv("GPUWAIT_CUPTI");
+  std::string problem;
+  for (const std::string& name :
+       cupti_candidates(loaded_libraries(), named == nullptr ? "" : named, driver_cuda_version())) {
+    if (name.find(".so.11", name.rfind('/') + 1) != std::string::npos)
+      throw RunError(name + " is the CUPTI of CUDA 11, and gpuwait needs that of CUDA 12 or later");
+    if (void* library = dlopen(name.c_str(), RTLD_NOW)) return library;
+    if (problem.empty()) problem = dlerror();
+  }
+  throw RunError("CUPTI cannot be loaded (" + problem + "); " + remedy);
+}
 
 template <class Function>
 bool find_if_there(void* library, const char* name, Function& function) {
@@ -29,10 +49,7 @@ const CuptiLibrary& CuptiLibrary::get() {
 }
 
 CuptiLibrary::CuptiLibrary() {
-  // Never closed: CUPTI's threads and exit handlers outlive any owner.
-  void* library = dlopen("libcupti.so.13", RTLD_NOW);
-  if (library == nullptr)
-    throw RunError(std::string("CUPTI cannot be loaded (") + dlerror() + "); " + remedy);
+  void* library = open_cupti();
   find(library, "cuptiGetVersion", get_version);
   find(library, "cuptiGetResultString", result_string);
   find(library, "cuptiGetTimestamp", timestamp);
@@ -44,8 +61,8 @@ CuptiLibrary::CuptiLibrary() {
   find(library, "cuptiActivitySetAttribute", set_attribute);
   find(library, "cuptiActivityRegisterCallbacks", register_callbacks);
   find(library, "cuptiActivityEnable", enable);
-  find(library, "cuptiActivityEnableRuntimeApi", enable_runtime_call);
-  find(library, "cuptiActivityEnableDriverApi", enable_driver_call);
+  find_if_there(library, "cuptiActivityEnableRuntimeApi", enable_runtime_call);
+  find_if_there(library, "cuptiActivityEnableDriverApi", enable_driver_call);
   find(library, "cuptiActivityDisable", disable);
   find(library, "cuptiActivityFlushAll", flush);
   find(library, "cuptiActivityGetNextRecord", next_record);
@@ -70,11 +87,7 @@ std::uint32_t CuptiLibrary::version_number() const {
   return number;
 }
 
-std::string CuptiLibrary::version() const {
-  const std::uint32_t number = version_number();
-  return std::to_string(number / 10000) + '.' + std::to_string(number / 100 % 100) + '.' +
-         std::to_string(number % 100);
-}
+std::string CuptiLibrary::version() const { return cupti_version::text(version_number()); }
 
 std::string_view CuptiLibrary::call_name(CUpti_CallbackDomain domain, std::uint32_t id) const {
   const char* name = nullptr;

@@ -4,7 +4,7 @@
 #include <map>
 #include <string_view>
 
-#include "collectors/cupti/activity.hpp"
+#include "collectors/spool/activity.hpp"
 
 namespace gpuwait {
 

@@ -1,13 +1,13 @@
 #include "collectors/host/modules.hpp"
 
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
-#include "collectors/cupti/op_names.hpp"
+#include "collectors/spool/op_names.hpp"
 
 namespace gpuwait::host {
 namespace {

@@ -1,6 +1,6 @@
 #include "collectors/host/process_sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

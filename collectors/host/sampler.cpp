@@ -1,6 +1,6 @@
 #include "collectors/host/sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sys/resource.h>
 

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "collectors/cupti/spool.hpp"
+#include "collectors/spool/spool.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait::host {

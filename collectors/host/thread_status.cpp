@@ -1,7 +1,7 @@
 #include "collectors/host/thread_status.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/syscall.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "collectors/import/device_limits.hpp"
 
-#include <cuda_occupancy.h>
+#include "analysis/device/architecture.hpp"
 
 namespace gpuwait::importing {
 namespace {
@@ -9,12 +9,8 @@ namespace {
 constexpr std::int64_t largest_limit = 1 << 24;
 
 Number blocks_per_sm_of(const DeviceLimits& limits) {
-  cudaOccDeviceProp device;
-  device.computeMajor = limits.compute_major;
-  device.computeMinor = limits.compute_minor;
-  int blocks = 0;
-  if (cudaOccMaxBlocksPerMultiprocessor(&blocks, &device) != CUDA_OCC_SUCCESS) return std::nullopt;
-  return blocks;
+  const std::optional<Architecture> sm = architecture_of(limits.compute_major, limits.compute_minor);
+  return sm ? Number(sm->blocks_per_sm) : std::nullopt;
 }
 
 }  // namespace

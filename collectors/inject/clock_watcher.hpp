@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "collectors/cupti/activity.hpp"
+#include "collectors/spool/activity.hpp"
 
 namespace gpuwait {
 

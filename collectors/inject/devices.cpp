@@ -14,7 +14,7 @@ std::optional<SpoolDevice> describe(int ordinal) {
   CUuuid uuid{};
   std::size_t memory = 0;
   bool known = ask_driver<decltype(cuDeviceGet)>("cuDeviceGet", &device, ordinal) &&
-               ask_driver<decltype(cuDeviceGetUuid)>("cuDeviceGetUuid_v2", &uuid, device) &&
+               ask_driver<decltype(cuDeviceGetUuid_v2)>("cuDeviceGetUuid_v2", &uuid, device) &&
                ask_driver<decltype(cuDeviceTotalMem)>("cuDeviceTotalMem_v2", &memory, device) &&
                ask_driver<decltype(cuDriverGetVersion)>("cuDriverGetVersion", &described.cuda_version) &&
                ask_driver<decltype(cuDeviceGetName)>("cuDeviceGetName", described.name.data(), 255, device);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "collectors/cupti/spool.hpp"
+#include "collectors/spool/spool.hpp"
 
 namespace gpuwait {
 

@@ -15,11 +15,11 @@
 
 #include "collectors/cupti/collector.hpp"
 #include "collectors/cupti/library.hpp"
-#include "collectors/cupti/spool.hpp"
 #include "collectors/inject/clock_watcher.hpp"
 #include "collectors/inject/devices.hpp"
 #include "collectors/inject/nccl_watcher.hpp"
 #include "collectors/inject/redirect.hpp"
+#include "collectors/spool/spool.hpp"
 
 namespace gpuwait {
 namespace {
@@ -246,7 +246,7 @@ CUptiResult subscribe_in_our_place(CUpti_SubscriberHandle* handle, CUpti_Callbac
 }
 
 CUptiResult subscribe_v2_in_our_place(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data,
-                                      CUpti_SubscriberParams* parameters) {
+                                      void* parameters) {
   guest->give_way();
   return CuptiLibrary::get().subscribe_v2(handle, callback, data, parameters);
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "collectors/cupti/activity.hpp"
+#include "collectors/spool/activity.hpp"
 
 // NCCL opens an NVTX range around each of its calls, whose payload names the communicator. CUPTI keeps the
 // range and drops the payload, so it is read on the way there.

@@ -1,12 +1,12 @@
 #include "collectors/join/cupti_translator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>
 #include <utility>
 
-#include "collectors/cupti/wire.hpp"
+#include "collectors/spool/wire.hpp"
 
 namespace gpuwait::joining {
 

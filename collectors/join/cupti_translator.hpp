@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "collectors/cupti/activity.hpp"
 #include "collectors/join/records.hpp"
+#include "collectors/spool/activity.hpp"
 #include "os/clock_map.hpp"
 #include "trace/interner.hpp"
 

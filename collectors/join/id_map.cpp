@@ -1,6 +1,6 @@
 #include "collectors/join/id_map.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuwait::joining {
 

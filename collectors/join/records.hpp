@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "collectors/cupti/activity.hpp"
+#include "collectors/spool/activity.hpp"
 #include "trace/trace.hpp"
 
 // What a source saw, in its own numbers and before any join. Imports, recordings and scenarios each fill a

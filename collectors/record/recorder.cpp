@@ -1,10 +1,11 @@
 #include "collectors/record/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 
 #include "collectors/record/spool_folder.hpp"
+#include "os/cuda_driver.hpp"
 #include "os/foreground.hpp"
 #include "os/output_files.hpp"
 #include "os/progress_line.hpp"
@@ -92,6 +93,18 @@ void refuse_another_profiler() {
                   injected));
 }
 
+void check_driver(const std::function<void(const std::string&)>& say) {
+  // With no driver in sight here, the program may still find one, as it does in a container.
+  const int driver = driver_cuda_version();
+  if (driver == 0 || driver >= cuda_version::oldest_supported) return;
+  const std::string has = "the NVIDIA driver supports only CUDA " + cuda_version_text(driver);
+  if (driver < cuda_version::oldest_to_record) {
+    throw RunError(has +
+                   ", and recording needs CUDA 12. The program was not started; install driver 570 or later");
+  }
+  say(has + ". gpuwait is made for 12.8 and later (driver 570), and may record less, or nothing");
+}
+
 void record_program(const RecordOptions& options) {
   const SpoolHead self = SpoolHead::here();
   const std::string pattern = options.output.value_or(new_output_name(
@@ -104,6 +117,7 @@ void record_program(const RecordOptions& options) {
       throw InputError(path + ": -o names a file of the command itself; choose another name for the trace");
   }
   refuse_another_profiler();
+  check_driver(options.say);
   if (!self.rank.empty() && pattern.find('%') == std::string::npos &&
       fs::path(path).filename().string().find(self.rank) == std::string::npos) {
     options.say(

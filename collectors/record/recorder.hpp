@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collectors/cupti/spool.hpp"
+#include "collectors/spool/spool.hpp"
 #include "trace/trace.hpp"
 
 namespace gpuwait {
@@ -33,5 +33,8 @@ std::string expand_output_name(const std::string& pattern, const SpoolHead& proc
 
 // Throws an InputError if one is injected already.
 void refuse_another_profiler();
+
+// Throws a RunError if the driver is too old to record with, and warns of one that may be.
+void check_driver(const std::function<void(const std::string&)>& say);
 
 }  // namespace gpuwait

@@ -1,7 +1,7 @@
 #include "collectors/record/spool_folder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 
 #include "collectors/join/merge.hpp"
 #include "collectors/join/samples.hpp"
+#include "os/cuda_driver.hpp"
 #include "os/descriptor.hpp"
 #include "text/units.hpp"
 #include "trace/invariants.hpp"
@@ -176,6 +177,7 @@ Recording read_spool_folder(const fs::path& folder, const host::SampledProcesses
 }
 
 fs::path injection_library() {
+  if (std::string_view(GPUWAIT_INJECTION_LIBRARY).empty()) throw RunError(built_without_cuda);
   const fs::path library =
       (fs::read_symlink("/proc/self/exe").parent_path() / GPUWAIT_INJECTION_LIBRARY).lexically_normal();
   if (!fs::exists(library))

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <string>
 
-#include "collectors/cupti/wire.hpp"
+#include "collectors/spool/wire.hpp"
 #include "trace/invariants.hpp"
 
 namespace gpuwait {

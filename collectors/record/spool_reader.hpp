@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "collectors/cupti/spool.hpp"
+#include "collectors/spool/spool.hpp"
 #include "trace/trace.hpp"
 
 // A damaged file is a RunError.

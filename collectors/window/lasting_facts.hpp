@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "collectors/cupti/spool.hpp"
+#include "collectors/spool/spool.hpp"
 
 namespace gpuwait {
 

@@ -1,6 +1,6 @@
 #include "collectors/window/window.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "reports/answer/answer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -245,7 +245,7 @@ std::vector<Section> answer_sections(const Report& report, std::span<const PathP
     parts.bottlenecks.push_back(
         {health_sentence(report.trace(), profile), where_compute_goes(*report.analysis, *profile.set)});
   for (const Bottleneck& each : profile.bottlenecks) {
-    // Recording's cost is nothing to mend, and has a sentence of its own.
+    // Recording's cost is nothing to fix, and has a sentence of its own.
     const bool is_recording =
         each.reason == Reason::profiler && profile.untraced && !parts.bottlenecks.empty();
     if (is_healthy(profile) || parts.bottlenecks.size() == top || is_recording) continue;

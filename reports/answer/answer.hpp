@@ -8,7 +8,7 @@
 #include "reports/document/document.hpp"
 #include "reports/report.hpp"
 
-// Where a program's time went and what is worth mending, in the words of its owner.
+// Where a program's time went and what is worth fixing, in the words of its owner.
 namespace gpuwait {
 
 // An answer fits one screen.

@@ -1,6 +1,6 @@
 #include "reports/answer/forecast_wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "reports/explain/explanation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <ostream>

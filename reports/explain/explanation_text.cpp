@@ -1,6 +1,6 @@
 #include "reports/explain/explanation_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "reports/explain/remedies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/device/residency.hpp"
 #include "analysis/device/throttling.hpp"
@@ -74,7 +74,7 @@ std::string throttle_phrase(const Slowdown& slowdown) {
 std::string remedy_for_throttle(Throttle why) {
   if (why == Throttle::power)
     return "a higher power limit, if `nvidia-smi -q -d POWER` shows room for one. Dense matrix work often "
-           "runs at the limit, and then the program has nothing to mend";
+           "runs at the limit, and then the program has nothing to fix";
   if (why == Throttle::heat) return "better cooling; `nvidia-smi -q -d TEMPERATURE` shows the limits";
   return "`nvidia-smi -q -d PERFORMANCE` while it runs, which says what lowers the clock";
 }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -45,7 +45,7 @@ Section bottlenecks_section(const PageTrace& page, const SetShares& set) {
   Section section{.heading = "Bottlenecks"};
   for (std::size_t at = 0; at < profile.bottlenecks.size(); ++at) {
     const Bottleneck& each = profile.bottlenecks[at];
-    // Recording's cost is nothing to mend, and has a sentence of its own.
+    // Recording's cost is nothing to fix, and has a sentence of its own.
     if (each.reason == Reason::profiler && profile.untraced && at > 0) continue;
     Statement& statement = section.statements.emplace_back(statement_of(page.report(), profile, each));
     statement.sentence = fmt::format("{}. Gain {}", section.statements.size(), statement.sentence);

@@ -1,6 +1,6 @@
 #include "reports/html/row_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "reports/html/views.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

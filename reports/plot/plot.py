@@ -35,7 +35,8 @@ def find_matplotlib() -> None:
                 os.execve(python, [python, "-B", *sys.argv], environment)
         raise BadInput(
             f"plot needs matplotlib, which {sys.executable} cannot import ({error}). "
-            "Run `sudo apt install python3-matplotlib` or `pip install matplotlib`, "
+            "Run `pip install matplotlib`, `conda install matplotlib-base` or "
+            "`sudo apt install python3-matplotlib`, "
             "or name a Python that has it in GPUWAIT_PYTHON."
         ) from error
 

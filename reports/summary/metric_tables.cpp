@@ -1,6 +1,6 @@
 #include "reports/summary/metric_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

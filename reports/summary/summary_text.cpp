@@ -1,6 +1,6 @@
 #include "reports/summary/summary_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -124,7 +124,7 @@ std::vector<Section> summary_sections(const Numbering& numbers, bool every_row) 
   if (passed > 0)
     closing.push_back(fmt::format("PASS: {} of {}.", format_count(passed),
                                   counted(std::ssize(report.summary().verdicts), "expectation")));
-  closing.emplace_back("More: --all for every figure, and gpuwait explain for what is worth mending.");
+  closing.emplace_back("More: --all for every figure, and gpuwait explain for what is worth fixing.");
   sections.push_back({.paragraphs = closing});
   return sections;
 }

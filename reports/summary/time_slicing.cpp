@@ -1,6 +1,6 @@
 #include "reports/summary/time_slicing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

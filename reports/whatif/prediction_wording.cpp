@@ -1,6 +1,6 @@
 #include "reports/whatif/prediction_wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "reports/whatif/whatif_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,7 +1,7 @@
 #include "scenarios/check/gate_runs.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>

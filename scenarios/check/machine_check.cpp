@@ -1,6 +1,7 @@
 #include "scenarios/check/machine_check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 
 #include <cstring>
@@ -10,11 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include "analysis/metrics/summary.hpp"
-#include "collectors/cupti/library.hpp"
 #include "os/interruption.hpp"
 #include "probes/device_query.hpp"
 #include "scenarios/check/measure.hpp"
 #include "scenarios/run/mps.hpp"
+#include "scenarios/worker/serve.hpp"
 #include "text/error.hpp"
 #include "text/units.hpp"
 
@@ -58,8 +59,7 @@ bool check_cupti(Findings& findings) {
   if (child == 0) {
     prctl(PR_SET_DUMPABLE, 0);
     try {
-      const std::string found =
-          fmt::format("{}, {}", CuptiLibrary::get().version(), CuptiLibrary::get().path());
+      const std::string found = describe_cupti();
       _exit(write(output.get(), found.data(), found.size()) < 0 ? 1 : 0);
     } catch (const RunError& error) {
       std::ignore = write(output.get(), error.what(), std::strlen(error.what()));

@@ -1,6 +1,6 @@
 #include "scenarios/load/document.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

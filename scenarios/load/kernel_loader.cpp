@@ -1,11 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
 
-#include "probes/work_queue.hpp"
+#include "probes/launch_shape.hpp"
 #include "scenarios/load/loaders.hpp"
 #include "scenarios/scenario.hpp"
 
@@ -206,7 +206,7 @@ KernelStep load_kernel_step(const FieldTable& step, std::vector<std::string> oth
     load_user_kernel(step, around, kernel);
   } else if (kernel.kind == KernelKind::persistent) {
     kernel.symbol = "gpuwait_queue";
-    kernel.registers = WorkQueue::registers;
+    kernel.registers = work_queue_registers;
   } else {
     kernel.symbol = "gpuwait_" + plain_word(step.require("kernel", "").text());
     if (kernel.registers != 32) kernel.symbol += fmt::format("_r{}", kernel.registers);

@@ -1,12 +1,12 @@
 #include "scenarios/plan/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "probes/runtime.hpp"
+#include "probes/unsupported.hpp"
 
 namespace gpuwait {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "probes/launch.hpp"
+#include "probes/launch_shape.hpp"
 #include "scenarios/scenario.hpp"
 #include "scenarios/step.hpp"
 #include "trace/device.hpp"

@@ -1,10 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/device/occupancy.hpp"
-#include "probes/runtime.hpp"
+#include "probes/unsupported.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "text/units.hpp"
 

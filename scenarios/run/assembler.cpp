@@ -1,6 +1,6 @@
 #include "scenarios/run/assembler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

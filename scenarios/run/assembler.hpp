@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "probes/clock_reader.hpp"
+#include "probes/timer_reading.hpp"
 #include "scenarios/run/protocol.hpp"
 #include "scenarios/scenario.hpp"
 #include "trace/trace.hpp"

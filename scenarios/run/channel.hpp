@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "collectors/cupti/wire.hpp"
+#include "collectors/spool/wire.hpp"
 #include "os/descriptor.hpp"
 #include "os/time.hpp"
 

@@ -1,7 +1,7 @@
 #include "scenarios/run/commands.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>

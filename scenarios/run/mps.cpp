@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "probes/runtime.hpp"
+#include "probes/unsupported.hpp"
 #include "scenarios/run/protocol.hpp"
 
 namespace gpuwait {

@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "collectors/cupti/activity.hpp"
-#include "probes/clock_reader.hpp"
+#include "collectors/spool/activity.hpp"
 #include "probes/records.hpp"
+#include "probes/timer_reading.hpp"
 #include "scenarios/loader.hpp"
 #include "trace/op.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "probes/runtime.hpp"
+#include "probes/unsupported.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/assembler.hpp"
 #include "scenarios/run/commands.hpp"

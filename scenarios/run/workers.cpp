@@ -1,11 +1,11 @@
 #include "scenarios/run/workers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>
 
-#include "probes/runtime.hpp"
+#include "probes/unsupported.hpp"
 #include "text/units.hpp"
 
 namespace gpuwait {

@@ -1,6 +1,6 @@
 #include "scenarios/stand_in/stand_in.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "probes/runtime.hpp"
+#include "probes/unsupported.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/channel.hpp"
 

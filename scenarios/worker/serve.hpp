@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "scenarios/run/protocol.hpp"
 #include "scenarios/run/task_barrier.hpp"
@@ -26,5 +27,8 @@ class Backend {
 [[noreturn]] void serve(Backend& backend);
 
 std::unique_ptr<Backend> make_cuda_backend();
+
+// The version and path of the CUPTI that a worker would use. Throws a RunError if there is none.
+std::string describe_cupti();
 
 }  // namespace gpuwait

@@ -5,8 +5,8 @@ source scripts/lib/packages.sh
 source scripts/lib/cuda.sh
 
 build_packages=(
-  g++ cmake ninja-build
-  libboost-dev libcli11-dev libdw-dev libfmt-dev libre2-dev libsimdjson-dev libsqlite3-dev libsqlitecpp-dev
+  g++ cmake ninja-build patchelf
+  libarchive-dev libboost-dev libcli11-dev libdw-dev libfmt-dev libre2-dev libsimdjson-dev libsqlite3-dev libsqlitecpp-dev
   libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev
   libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev
 )

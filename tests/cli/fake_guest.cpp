@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "collectors/cupti/spool.hpp"
+#include "collectors/spool/spool.hpp"
 
 int main(int argc, char** argv) {
   using namespace gpuwait;

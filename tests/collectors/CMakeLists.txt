@@ -1,5 +1,5 @@
 gpuwait_tests(collectors
-  LINK gpuwait_collectors gpuwait_test_support)
+  LINK gpuwait_collectors gpuwait_cupti gpuwait_test_support)
 
 add_subdirectory(import)
 add_subdirectory(inject)

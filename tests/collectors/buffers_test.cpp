@@ -9,7 +9,7 @@
 
 #include "collectors/cupti/buffer_pool.hpp"
 #include "collectors/cupti/decoder.hpp"
-#include "collectors/cupti/op_names.hpp"
+#include "collectors/spool/op_names.hpp"
 
 namespace gpuwait::test {
 namespace {
@@ -30,8 +30,8 @@ Record timed(CUpti_ActivityKind kind, std::uint64_t start, std::uint64_t end) {
   return record;
 }
 
-CUpti_ActivityKernel10 kernel(const char* name, std::uint64_t start = 100, std::uint64_t end = 200) {
-  auto record = timed<CUpti_ActivityKernel10>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, start, end);
+CUpti_ActivityKernel9 kernel(const char* name, std::uint64_t start = 100, std::uint64_t end = 200) {
+  auto record = timed<CUpti_ActivityKernel9>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, start, end);
   record.name = name;
   return record;
 }
@@ -93,7 +93,7 @@ std::vector<std::string> op_names(const Activity& activity) {
 using Names = std::vector<std::string>;
 
 TEST(CuptiDecoder, ReadsAKernel) {
-  CUpti_ActivityKernel10 record = kernel("_Z5scalePfi");
+  CUpti_ActivityKernel9 record = kernel("_Z5scalePfi");
   record.correlationId = 41;
   record.channelID = 5;
   record.graphNodeId = 0x1'0000'0002;
@@ -167,7 +167,7 @@ TEST(CuptiDecoder, KeepsWhetherACallFailedAndWhereACopyWent) {
 }
 
 TEST(CuptiDecoder, CountsOpsWithoutTimesAndKeepsTheRest) {
-  CUpti_ActivityKernel10 unknown = kernel("unknown");
+  CUpti_ActivityKernel9 unknown = kernel("unknown");
   unknown.start = unknown.end = 0;
   CUpti_ActivityMemcpy6 unfinished = copy(CUPTI_ACTIVITY_MEMCPY_KIND_HTOD);
   unfinished.end = 0;

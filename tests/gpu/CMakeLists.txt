@@ -1,5 +1,5 @@
 gpuwait_tests(gpu LABEL gpu
-  LINK gpuwait_test_program gpuwait_test_support gpuwait_import nlohmann_json::nlohmann_json)
+  LINK gpuwait_test_program gpuwait_test_support gpuwait_import gpuwait_probes nlohmann_json::nlohmann_json)
 
 add_executable(busy ${PROJECT_SOURCE_DIR}/examples/busy.cu)
 add_executable(unruly unruly.cu)

@@ -1,6 +1,6 @@
 // Records the programs in examples/. A test skips itself if what its program needs is not installed.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <set>

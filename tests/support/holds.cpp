@@ -1,6 +1,6 @@
 #include "tests/support/holds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -51,7 +51,7 @@ void enqueue(Record op, std::uint32_t correlation, Nanos length) {
 }
 
 // As long as the record of CUPTI 13.1.
-struct LaterKernel : CUpti_ActivityKernel10 {
+struct LaterKernel : CUpti_ActivityKernel9 {
   later_cupti::KernelTail tail;
 };
 std::int32_t kernel_priority = 0;

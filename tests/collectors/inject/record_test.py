@@ -241,7 +241,8 @@ class RecordTest(unittest.TestCase):
 
     def test_cupti_that_cannot_be_loaded(self):
         # An empty file ends the loader's search, which would go on to the toolkit's CUPTI.
-        (self.folder / "libcupti.so.13").touch()
+        for major in 12, 13:
+            (self.folder / f"libcupti.so.{major}").touch()
         self.assert_refused("CUPTI cannot be loaded", cupti=self.folder)
 
     def test_cupti_that_is_too_old(self):

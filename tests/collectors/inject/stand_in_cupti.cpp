@@ -1,6 +1,7 @@
 // Stands in for libcupti.so.13. Like the real one, it keeps only the records that were asked for, fills a
 // buffer for each thread, holds back a buffer whose work has not ended, and serves whoever registered
 // callbacks last. STAND_IN_CUPTI_VERSION chooses a version, with the crashes that its release notes list.
+// With STAND_IN_12_2 it is a libcupti.so.12 that can trace only all calls or none.
 
 #include <cupti_callbacks.h>
 #include <cupti_version.h>
@@ -25,6 +26,9 @@ namespace gpuwait::stand_in {
 namespace {
 
 std::uint32_t own_version() {
+#ifdef STAND_IN_12_2
+  return 20;
+#endif
   const char* chosen = std::getenv("STAND_IN_CUPTI_VERSION");
   return chosen == nullptr ? 130099 : std::stoi(chosen);
 }
@@ -39,7 +43,7 @@ struct Buffer {
   std::uint8_t* bytes = nullptr;
   std::size_t size = 0;
   std::size_t used = 0;
-  std::vector<CUpti_ActivityKernel10*> kernels;
+  std::vector<CUpti_ActivityKernel9*> kernels;
 };
 
 struct Cupti {
@@ -60,7 +64,9 @@ struct Cupti {
   [[nodiscard]] bool wants(const void* record) const {
     const CUpti_ActivityKind kind = static_cast<const CUpti_Activity*>(record)->kind;
     if (kind == CUPTI_ACTIVITY_KIND_DRIVER || kind == CUPTI_ACTIVITY_KIND_RUNTIME)
-      return system_thread_ids && calls.contains({kind, static_cast<const CUpti_ActivityAPI*>(record)->cbid});
+      return system_thread_ids &&
+             (kinds.contains(kind) ||
+              calls.contains({kind, static_cast<const CUpti_ActivityAPI*>(record)->cbid}));
     return kinds.contains(kind) && (nvtx || kind != CUPTI_ACTIVITY_KIND_MARKER);
   }
 
@@ -69,7 +75,7 @@ struct Cupti {
     const auto is_running = [time = now()](const auto* kernel) { return kernel->end > time; };
     std::erase_if(closed, [&](const Buffer& buffer) {
       if (!forced && std::ranges::any_of(buffer.kernels, is_running)) return false;
-      for (CUpti_ActivityKernel10* kernel : buffer.kernels) {
+      for (CUpti_ActivityKernel9* kernel : buffer.kernels) {
         if (is_running(kernel)) kernel->start = kernel->end = 0;
       }
       if (buffer.bytes != nullptr) complete(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
@@ -96,7 +102,7 @@ struct Cupti {
     void* copy = std::memcpy(buffer.bytes + buffer.used + sizeof size, record, size);
     buffer.used += sizeof size + size;
     if (static_cast<CUpti_Activity*>(copy)->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-      buffer.kernels.push_back(static_cast<CUpti_ActivityKernel10*>(copy));
+      buffer.kernels.push_back(static_cast<CUpti_ActivityKernel9*>(copy));
   }
 };
 
@@ -122,7 +128,7 @@ CUptiResult locked(const Action& action) {
   return CUPTI_SUCCESS;
 }
 
-CUptiResult trace_call(CUpti_ActivityKind kind, CUpti_CallbackId id, std::uint8_t on) {
+[[maybe_unused]] CUptiResult trace_call(CUpti_ActivityKind kind, CUpti_CallbackId id, std::uint8_t on) {
   if (on == 0) return locked([&] { cupti->calls.erase({kind, id}); });
   return locked([&] { cupti->calls.emplace(kind, id); });
 }
@@ -225,6 +231,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   return locked([&] { cupti->kinds.erase(kind); });
 }
 
+#ifndef STAND_IN_12_2
 CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t on) {
   return trace_call(CUPTI_ACTIVITY_KIND_RUNTIME, id, on);
 }
@@ -232,6 +239,7 @@ CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t on) {
 CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t on) {
   return trace_call(CUPTI_ACTIVITY_KIND_DRIVER, id, on);
 }
+#endif
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
   if (state().finalized || (is_13_0_ga() && flags == 0)) std::abort();

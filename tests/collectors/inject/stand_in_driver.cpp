@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <string>
 
 #include "tests/collectors/inject/stand_in.hpp"
 
@@ -67,7 +68,7 @@ CUresult cuInit(unsigned /*flags*/) {
   CUpti_ActivityDevice5 device{};
   device.kind = CUPTI_ACTIVITY_KIND_DEVICE;
   device.name = "as CUPTI names it";
-  cuDeviceGetUuid(&device.uuid, 0);
+  cuDeviceGetUuid_v2(&device.uuid, 0);
   report(device);
   CUpti_ActivityContext3 made{};
   made.kind = CUPTI_ACTIVITY_KIND_CONTEXT;
@@ -90,7 +91,7 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice /*device*/) {
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice /*device*/) {
   std::memset(uuid, 0xab, sizeof *uuid);
   return CUDA_SUCCESS;
 }
@@ -101,7 +102,8 @@ CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  *version = 13010;
+  const char* chosen = std::getenv("STAND_IN_DRIVER_VERSION");
+  *version = chosen == nullptr ? 13010 : std::stoi(chosen);
   return CUDA_SUCCESS;
 }
 

@@ -62,6 +62,11 @@ class WatchTest(WatchCase):
         )
         self.assertRegex(watcher.said(), r"request took 2\d\d ms .* Saved")
         self.assertRegex(watcher.said(), "8 for blocked in .*; the worst took 2")
+        # The last save waited for its turn on disk.
+        self.assertEqual(sorted(watcher.folder.iterdir()), watcher.saves())
+        for trace in watcher.saves():
+            self.assertIsNone(partial_of(trace))
+            self.assertGreater(query(trace, "SELECT count(*) FROM ops")[0][0], 0)
 
     def test_makes_room_only_for_a_worse_one(self):
         steps = "init serve=9 " + " ".join(

@@ -9,7 +9,7 @@
 #include <future>
 #include <thread>
 
-#include "probes/runtime.hpp"
+#include "probes/unsupported.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/worker/pacer.hpp"

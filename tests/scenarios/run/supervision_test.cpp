@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -8,7 +8,7 @@
 #include <set>
 #include <thread>
 
-#include "probes/runtime.hpp"
+#include "probes/unsupported.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/run/runner.hpp"
 #include "scenarios/run/workers.hpp"

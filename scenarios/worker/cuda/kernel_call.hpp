@@ -2,10 +2,12 @@
 
 #include <vector>
 
+#include "probes/kernel_library.hpp"
+#include "probes/launch.hpp"
 #include "probes/probe_log.hpp"
 #include "scenarios/plan/plan.hpp"
 #include "scenarios/run/protocol.hpp"
-#include "scenarios/worker/process_resources.hpp"
+#include "scenarios/worker/cuda/process_resources.hpp"
 
 namespace gpuwait {
 

@@ -1,4 +1,4 @@
-#include "scenarios/worker/task_steps.hpp"
+#include "scenarios/worker/cuda/task_steps.hpp"
 
 #include <algorithm>
 #include <limits>

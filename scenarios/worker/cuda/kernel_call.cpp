@@ -1,6 +1,7 @@
-#include "scenarios/worker/kernel_call.hpp"
+#include "scenarios/worker/cuda/kernel_call.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,8 +1,9 @@
 #include "collectors/cupti/collector.hpp"
 #include "collectors/cupti/library.hpp"
+#include "probes/clock_reader.hpp"
 #include "probes/device_query.hpp"
 #include "probes/runtime.hpp"
-#include "scenarios/worker/pass.hpp"
+#include "scenarios/worker/cuda/pass.hpp"
 #include "scenarios/worker/serve.hpp"
 
 namespace gpuwait {
@@ -73,5 +74,7 @@ class CudaBackend : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> make_cuda_backend() { return std::make_unique<CudaBackend>(); }
+
+std::string describe_cupti() { return CuptiLibrary::get().version() + ", " + CuptiLibrary::get().path(); }
 
 }  // namespace gpuwait

@@ -1,6 +1,6 @@
-#include "scenarios/worker/cuda_task.hpp"
+#include "scenarios/worker/cuda/cuda_task.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
-#include "scenarios/worker/pass.hpp"
+#include "scenarios/worker/cuda/pass.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sched.h>
 
 #include <thread>

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "collectors/cupti/poll.hpp"
+#include "collectors/spool/poll.hpp"
 #include "os/host_clock.hpp"
 #include "trace/host.hpp"
 #include "trace/op.hpp"

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "scenarios/run/protocol.hpp"
-#include "scenarios/worker/cuda_task.hpp"
+#include "scenarios/worker/cuda/cuda_task.hpp"
 
 namespace gpuwait {
 

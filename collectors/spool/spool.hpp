@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "collectors/cupti/activity.hpp"
+#include "collectors/spool/activity.hpp"
 #include "trace/device.hpp"
 
 namespace gpuwait {

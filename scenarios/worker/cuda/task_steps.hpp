@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "scenarios/worker/kernel_call.hpp"
+#include "scenarios/worker/cuda/kernel_call.hpp"
 
 namespace gpuwait {
 

@@ -1,4 +1,4 @@
-#include "collectors/cupti/spool.hpp"
+#include "collectors/spool/spool.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "collectors/cupti/wire.hpp"
+#include "collectors/spool/wire.hpp"
 #include "os/descriptor.hpp"
 
 namespace gpuwait {

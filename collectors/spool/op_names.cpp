@@ -1,8 +1,8 @@
-#include "collectors/cupti/op_names.hpp"
+#include "collectors/spool/op_names.hpp"
 
-#include <cupti_activity.h>
-
+#include <array>
 #include <stdexcept>
+#include <utility>
 
 // What __cxa_demangle calls, in GCC's libsupc++. Unlike that, it can be stopped; it allocates nothing.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -18,25 +18,11 @@ constexpr std::size_t longest_name = std::size_t{1} << 20;
 }  // namespace
 
 CopyDirection direction_of_copy(std::int64_t kind) {
-  switch (kind) {
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-      return CopyDirection::to_device;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-      return CopyDirection::to_host;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
-      return CopyDirection::on_device;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-      return CopyDirection::between_devices;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-      return CopyDirection::on_host;
-    default:
-      return CopyDirection::unknown;
-  }
+  using enum CopyDirection;
+  // CUPTI tells arrays from other GPU memory, so some directions have several numbers.
+  constexpr std::array directions{unknown,   to_device, to_host,   to_device, to_host,        on_device,
+                                  on_device, on_device, on_device, on_host,   between_devices};
+  return kind >= 0 && std::cmp_less(kind, directions.size()) ? directions.at(kind) : unknown;
 }
 
 std::string demangle(const std::string& name) {

@@ -1,6 +1,6 @@
-#include "scenarios/worker/process_resources.hpp"
+#include "scenarios/worker/cuda/process_resources.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 
 #include "probes/probe_log.hpp"
 #include "scenarios/worker/block_slots.hpp"
+#include "scenarios/worker/cuda/task_steps.hpp"
 #include "scenarios/worker/pacer.hpp"
-#include "scenarios/worker/task_steps.hpp"
 
 namespace gpuwait {
 
