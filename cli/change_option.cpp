@@ -1,6 +1,6 @@
 #include "cli/change_option.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

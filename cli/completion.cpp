@@ -47,7 +47,7 @@ Offer within(const CLI::App& command, const std::vector<std::string>& words, con
     if (word == "--" && command.get_allow_extras()) return {.kind = "command"};
     const bool is_value = std::exchange(awaiting, nullptr) != nullptr;
     if (is_value) continue;
-    if (!word.starts_with('-')) {
+    if (word == "-" || !word.starts_with('-')) {
       ++given;
     } else if (const CLI::Option* option = command.get_option_no_throw(word)) {
       if (option->get_items_expected_max() > 0) awaiting = option;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "os/child_process.hpp"
 #include "os/output_files.hpp"
+#include "os/standard_streams.hpp"
 #include "reports/gate/gate_report.hpp"
 #include "scenarios/budget_loader.hpp"
 #include "scenarios/check/gate_runs.hpp"
@@ -70,6 +71,7 @@ void print_gate_report(const GateReport& report, const std::vector<Section>& sec
 
 // A word that names no file may be a misspelt built-in scenario, which the scenario's loader can tell.
 bool is_scenario(const std::string& subject) {
+  if (is_standard_stream(subject)) return false;
   const std::filesystem::path path(subject);
   std::string extension = path.extension();
   std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -87,7 +89,8 @@ void tell_program_from_files(GateArguments& arguments) {
   const bool is_runnable = first.has_parent_path() ? access(first.c_str(), X_OK) == 0 &&
                                                          !std::filesystem::is_directory(first, ignored)
                                                    : find_program(first).has_value();
-  const bool is_data = first.extension() == ".gpuwait" || first.extension() == ".toml";
+  const bool is_data =
+      is_standard_stream(first) || first.extension() == ".gpuwait" || first.extension() == ".toml";
   if (is_runnable && !is_data) return;
   if (!std::filesystem::exists(first, ignored) && !is_data &&
       std::ranges::count(library_scenarios(), words.front(), &BuiltIn::name) == 0)
@@ -143,7 +146,8 @@ std::exception_ptr check_by_running(GateReport& report, const RunArguments& run,
   const TraceOutput output(path);
 
   const Runner runner = of_program
-                            ? program_runner(words_for_record(arguments.record), report.subject, path)
+                            ? program_runner(words_for_record(arguments.record), report.subject,
+                                             std::filesystem::absolute(path))
                             : scenario_runner(input, first.source.seed, open_device(run.device), run.cupti);
   auto [judgement, failure] = judge_repeatedly(runner, max_time, demands, checked, baseline);
   report.judgement = std::move(judgement);

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/completion.hpp"
 #include "os/interruption.hpp"
+#include "os/standard_streams.hpp"
 #include "scenarios/check/measure.hpp"
 #include "scenarios/run/mps.hpp"
 #include "scenarios/worker/serve.hpp"
@@ -42,6 +43,13 @@ void add_format(CLI::App& command, Arguments& given) {
       ->transform(CLI::IsMember({"table", "json", "csv"}, CLI::ignore_case));
 }
 
+// For an output that cannot go to standard output. `why` completes "it is".
+std::function<std::string(const std::string&)> not_a_stream(const std::string& why = "a folder") {
+  return [why](const std::string& path) {
+    return is_standard_stream(path) ? "it is " + why + ", so it cannot be - (standard output); name one" : "";
+  };
+}
+
 void add_device(CLI::App& command, Arguments& given) {
   command.add_option("--device", given.device, "CUDA's number for the GPU (default: 0)");
 }
@@ -67,7 +75,7 @@ constexpr const char* no_stacks_help = "Keep the program's paths and function na
 void add_traces(CLI::App& command, Arguments& given) {
   command
       .add_option("TRACE", given.traces.paths,
-                  ".gpuwait files, Nsight Systems SQLite exports or PyTorch profiler JSON")
+                  ".gpuwait, Nsight Systems or PyTorch profiler files; a folder, zip or tar of them; or -")
       ->required();
   command.add_option("--range", given.traces.ranges, range_help)->allow_extra_args(false);
 }
@@ -88,8 +96,10 @@ void add_scenario_commands(CLI::App& app, Arguments& given) {
 
   CLI::App& run = add_command(app, "run", "Run a scenario on the GPU, save its trace and print the summary",
                               "run priority-latency --set block_time=50us,2ms -o mine.gpuwait");
-  run.add_option("SCENARIO", given.scenario, "A built-in scenario's name, or a TOML file")->required();
-  run.add_option("-o,--output", given.output, "The trace file to write (default: a new name)");
+  run.add_option("SCENARIO", given.scenario,
+                 "A built-in scenario's name, a TOML file, or - for standard input")
+      ->required();
+  run.add_option("-o,--output", given.output, "The trace file to write, or - (default: a new name)");
   add_run_options(run, given);
   run.add_flag("--dry-run", given.dry_run, "Check the scenario and print its plan; needs no GPU");
   add_all(run, given);
@@ -120,7 +130,7 @@ void add_record_command(CLI::App& app, RecordArguments& given) {
   CLI::App& record = add_command(app, "record", "Record the CUDA program that follows --, and its children",
                                  "record -o serve.gpuwait -- python serve.py");
   record.add_option("-o,--output", given.output,
-                    "The trace file; %h, %p and %r are host, pid and rank (default: a new name)");
+                    "The trace file, or -; %h, %p and %r are host, pid and rank (default: a new name)");
   add_recording_options(record, given);
   record.add_option("--max-spool", given.max_spool,
                     "End the recording when its records take this much disk (default: 8GiB)");
@@ -136,7 +146,8 @@ void add_watch_command(CLI::App& app, WatchArguments& given) {
   CLI::App& watch =
       add_command(app, "watch", "Leave a recorder on the program that follows --, and keep only what is slow",
                   "watch -o slow --range request --over 50ms -- python serve.py");
-  watch.add_option("-o,--output", given.folder, "The folder for the saved traces (default: gpuwait-watch)");
+  watch.add_option("-o,--output", given.folder, "The folder for the saved traces (default: gpuwait-watch)")
+      ->check(not_a_stream());
   watch.add_option("--range", given.range, range_help);
   watch.add_option("--over", given.over,
                    "Save when a job takes longer (default: far longer than the recent ones)");
@@ -147,8 +158,10 @@ void add_watch_command(CLI::App& app, WatchArguments& given) {
                    "After the first five, save once in this time at most (default: 1min)");
   watch.add_option("--max-size", given.max_size,
                    "Of all saves in the folder; the worst are kept (default: 1GiB)");
-  watch.add_option("--metrics", given.metrics,
-                   "Keep this Prometheus text file up to date; it takes %h, %p and %r");
+  watch
+      .add_option("--metrics", given.metrics,
+                  "Keep this Prometheus text file up to date; it takes %h, %p and %r")
+      ->check(not_a_stream("a file that is rewritten"));
   watch.add_flag("--no-stacks", given.no_stacks, no_stacks_help);
   watch.add_flag("--graph-nodes", given.graph_nodes,
                  "Trace each node of a CUDA graph, as record does, for about 1 µs a node");
@@ -178,7 +191,7 @@ void add_trace_commands(CLI::App& app, Arguments& given) {
   summary.callback([&] { summary_command(given.traces, given.format, given.all_metrics); });
 
   CLI::App& explain =
-      add_command(app, "explain", "Say where a step's or request's time went, and what is worth mending",
+      add_command(app, "explain", "Say where a step's or request's time went, and what is worth fixing",
                   "explain mine.gpuwait --kernel 'gemm|softmax'");
   add_traces(explain, given);
   explain.add_option("--kernel", given.explain.kernel, "Only ops whose name holds this regular expression");
@@ -207,8 +220,9 @@ void add_trace_commands(CLI::App& app, Arguments& given) {
       add_command(app, "export", "Write traces as CSV files, for Perfetto, as a web page, or as a scenario",
                   "export mine.gpuwait --csv out --html mine.html");
   add_traces(exporter, given);
-  exporter.add_option("--csv", given.outputs.csv, "The folder for the CSV files");
-  exporter.add_option("--perfetto", given.outputs.perfetto, "The JSON file for the Perfetto UI");
+  exporter.add_option("--csv", given.outputs.csv, "The folder for the CSV files")->check(not_a_stream());
+  exporter.add_option("--perfetto", given.outputs.perfetto,
+                      "The JSON file for the Perfetto UI, or - for standard output");
   exporter.add_option("--html", given.outputs.html, "The page: one file that works offline");
   exporter.add_option("--scenario", given.outputs.scenario,
                       "The TOML file for a scenario that stands in for the trace's contention");
@@ -216,7 +230,8 @@ void add_trace_commands(CLI::App& app, Arguments& given) {
 
   CLI::App& plot = add_command(app, "plot", "Draw figures from the CSV files", "plot out -o figures");
   plot.add_option("CSV_DIR", given.csv_folder, "A folder that export --csv wrote")->required();
-  plot.add_option("-o,--output", given.output, "The folder for the figures (default: CSV_DIR)");
+  plot.add_option("-o,--output", given.output, "The folder for the figures (default: CSV_DIR)")
+      ->check(not_a_stream());
   plot.callback([&] { plot_command(given.csv_folder, given.output); });
 }
 
@@ -244,7 +259,8 @@ void add_gate_commands(CLI::App& app, Arguments& given) {
   check.add_option("SCENARIO_OR_TRACE", gate.subjects,
                    "A built-in scenario or a .toml file to run, or traces; or a program to record, after --");
   add_repeatable(check, "--budget", gate.budgets, "A file of [[expect]] tables");
-  add_repeatable(check, "--baseline", gate.baselines, "A trace to compare with");
+  add_repeatable(check, "--baseline", gate.baselines,
+                 "A trace to compare with, or a folder, zip or tar of them");
   check.add_option("--junit", gate.junit, "Also write the results to this file, as JUnit XML");
   add_comparison_options(check, gate);
   check.add_option("--max-time", gate.max_time,
@@ -261,7 +277,7 @@ void add_gate_commands(CLI::App& app, Arguments& given) {
   compare
       .add_option_function<std::string>(
           "OLD", [&](const std::string& path) { gate.baselines = {path}; },
-          "The earlier trace, or a folder with its ranks' files")
+          "The earlier trace, or a folder, zip or tar with its ranks' files")
       ->required();
   compare
       .add_option_function<std::string>(
@@ -275,8 +291,10 @@ void add_gate_commands(CLI::App& app, Arguments& given) {
 void add_machine_commands(CLI::App& app, Arguments& given) {
   CLI::App& survey =
       add_command(app, "survey", "Measure this GPU's scheduling data sheet", "survey -o sheet");
-  survey.add_option("-o,--output", given.output,
-                    "The folder for the data sheet and the traces (default: a new name)");
+  survey
+      .add_option("-o,--output", given.output,
+                  "The folder for the data sheet and the traces (default: a new name)")
+      ->check(not_a_stream());
   add_device(survey, given);
   add_format(survey, given);
   survey.callback([&] { survey_command(given.output, given.device, given.format); });

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 #include <iostream>
@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "collectors/record/recorder.hpp"
 #include "os/progress_line.hpp"
+#include "os/standard_streams.hpp"
 #include "reports/answer/answer.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation.hpp"
@@ -20,8 +21,9 @@ namespace {
 using namespace std::chrono_literals;
 
 void write_with_progress(const Trace& trace, const std::string& path) {
-  const ProgressLine progress(fmt::format("writing {} to {}", counted(std::ssize(trace.ops), "op"), path),
-                              ProgressLine::InLogs::shown);
+  const ProgressLine progress(
+      fmt::format("writing {} to {}", counted(std::ssize(trace.ops), "op"), output_name(path)),
+      ProgressLine::InLogs::shown);
   TraceOutput(path).write(trace);
 }
 
@@ -36,14 +38,14 @@ Interval window_of(const RecordArguments& arguments) {
 
 // Explains the trace while it is being written, since the two take about as long.
 void write_and_explain(Trace recorded, const std::string& path) {
-  const Report report(path, std::move(recorded));
+  const Report report(output_name(path), std::move(recorded));
   const Trace& trace = report.trace();
   const bool has_ops = !trace.ops.empty();
   std::future<void> written = std::async(std::launch::async, [&] {
     if (!has_ops) return;
     write_with_progress(trace, path);
     say(fmt::format("wrote {} of {} to {}", counted(std::ssize(trace.ops), "op"),
-                    counted(std::ssize(trace.processes), "process"), path));
+                    counted(std::ssize(trace.processes), "process"), output_name(path)));
   });
   const std::vector<const PathProfile*> profiles = profiles_of(report);
   std::vector<Section> answer;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "os/output_files.hpp"
+#include "os/standard_streams.hpp"
 #include "reports/document/table.hpp"
 #include "reports/document/wording.hpp"
 #include "reports/explain/explanation.hpp"
@@ -83,11 +84,12 @@ void run_command(const RunArguments& arguments) {
   // If the disk is full, the results are still worth printing.
   try {
     output.write(result.trace);
-    std::cerr << "Wrote " << printable(path) << (result.failure ? ", marked as partial\n" : "\n");
+    std::cerr << "Wrote " << (is_standard_stream(path) ? "the trace to standard output" : printable(path))
+              << (result.failure ? ", marked as partial\n" : "\n");
   } catch (const RunError&) {
     result.failure = std::current_exception();
   }
-  const std::array reports{Report(path, std::move(result.trace))};
+  const std::array reports{Report(output_name(path), std::move(result.trace))};
   if (arguments.format == Format::csv) print_warnings(reports);
   print_summaries(std::cout, reports, arguments.format, arguments.all_metrics);
   if (arguments.format == Format::table && !reports.front().trace().ops.empty()) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -31,6 +31,17 @@ std::vector<Report> open_reports(const TraceArguments& arguments, std::size_t mo
   reports.reserve(traces.size());
   for (auto& [name, trace] : traces) reports.emplace_back(name, std::move(trace), arguments.ranges);
   return reports;
+}
+
+// pip and conda install matplotlib for the Python of gpuwait's own environment, which need not be activated.
+std::string python_for_plot(const std::filesystem::path& programs) {
+  namespace fs = std::filesystem;
+  if (const char* chosen = std::getenv("GPUWAIT_PYTHON"); chosen != nullptr && *chosen != '\0') return chosen;
+  const fs::path prefix = programs.parent_path();
+  std::error_code absent;
+  const bool is_environment =
+      fs::exists(prefix / "pyvenv.cfg", absent) || fs::exists(prefix / "conda-meta", absent);
+  return is_environment && fs::exists(programs / "python3", absent) ? programs / "python3" : "python3";
 }
 
 }  // namespace
@@ -83,18 +94,20 @@ void export_command(const TraceArguments& traces, const ExportArguments& outputs
 
 void plot_command(const std::string& csv_folder, const std::optional<std::string>& output) {
   namespace fs = std::filesystem;
-  const fs::path script =
-      (fs::read_symlink("/proc/self/exe").parent_path() / GPUWAIT_PLOT).lexically_normal();
+  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path script = (programs / GPUWAIT_PLOT).lexically_normal();
   if (!fs::exists(script))
     throw RunError(script.string() + " is missing; install gpuwait again, with its share folder");
-  const char* chosen = std::getenv("GPUWAIT_PYTHON");
-  const char* python = chosen != nullptr && *chosen != '\0' ? chosen : "python3";
+  const std::string python = python_for_plot(programs);
   const std::string output_option = "--output=" + output.value_or(csv_folder);
   // -B keeps Python's caches out of the installed folder.
-  execlp(python, python, "-B", script.c_str(), output_option.c_str(), "--", csv_folder.c_str(), nullptr);
+  execlp(python.c_str(), python.c_str(), "-B", script.c_str(), output_option.c_str(), "--",
+         csv_folder.c_str(), nullptr);
   throw InputError(fmt::format(
-      "{}: {}. plot needs Python 3 with matplotlib: run `sudo apt install python3-matplotlib`, or "
-      "name such a Python in GPUWAIT_PYTHON",
+      "{}: {}. plot needs Python 3 with matplotlib. Name such a Python in GPUWAIT_PYTHON, or run one of:\n"
+      "  conda install -c conda-forge matplotlib-base\n"
+      "  sudo apt install python3-matplotlib\n"
+      "  pip install matplotlib",
       python, std::strerror(errno)));
 }
 

@@ -4,7 +4,9 @@
 
 #include <cerrno>
 #include <cstring>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "text/error.hpp"
@@ -17,6 +19,10 @@ Result check_system(Result result, const char* doing) {
   if (result < 0) throw RunError(std::string(std::strerror(errno)) + " while " + doing);
   return result;
 }
+
+// Both throw std::system_error. A read gives fewer bytes than there is room for only at the end of the file.
+std::size_t read_fully(int descriptor, std::span<char> into);
+void write_fully(int descriptor, std::string_view bytes);
 
 // Owns a file descriptor.
 class Descriptor {

@@ -10,6 +10,7 @@
 #include <iostream>
 
 #include "os/child_process.hpp"
+#include "os/standard_streams.hpp"
 #include "text/printable.hpp"
 
 namespace gpuwait {
@@ -66,6 +67,7 @@ void Foreground::start_witness() {
   const Descriptor line(ends[1]);
   if (check_system(fork(), "starting the program") != 0) return;
   witness_ = {};
+  release_standard_output();
   prctl(PR_SET_NAME, "signal-witness");  // or `pkill gpuwait` would look like a signal to the group
   for (int signal = 0; read(line.get(), &signal, sizeof signal) == sizeof signal;) {
     const sigset_t asked = signal_set_of(signal);

@@ -1,10 +1,15 @@
 #include "os/interruption.hpp"
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <cstddef>
 #include <cstring>
 #include <string>
 #include <tuple>
@@ -51,6 +56,26 @@ void replace_temporary(const char* old, const char* with) {
   }
 }
 
+// A signal handler may not call readdir, which allocates.
+void remove_files_in(const char* path) {
+  const int folder = ::open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  std::array<char, 4096> entries{};
+  for (long size = 0; (size = ::syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
+    decltype(dirent64::d_reclen) length = 0;
+    for (const char* entry = entries.data(); entry < entries.data() + size; entry += length) {
+      std::memcpy(&length, entry + offsetof(dirent64, d_reclen), sizeof length);
+      ::unlinkat(folder, entry + offsetof(dirent64, d_name), 0);
+    }
+  }
+  ::close(folder);
+}
+
+// Another thread may be adding files meanwhile.
+void remove_folder(const char* path) {
+  for (int tries = 0; tries < 8 && ::rmdir(path) != 0 && errno == ENOTEMPTY; ++tries) remove_files_in(path);
+}
+
 }  // namespace
 
 Interrupted::Interrupted(int signal)
@@ -60,7 +85,7 @@ Interrupted::Interrupted(int signal)
 
 void tidy_up_on_signals() {
   owner = getpid();
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) handle_unless_ignored(signal, tidy_up_and_end);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) handle_unless_ignored(signal, tidy_up_and_end);
   handle_unless_ignored(SIGXFSZ, [](int /*signal*/) {});
 }
 
@@ -80,7 +105,7 @@ void forget_temporary(const char* path) { replace_temporary(path, nullptr); }
 
 void remove_temporary_files() {
   for (const std::atomic<const char*>& slot : temporary_paths) {
-    if (const char* path = slot) ::unlink(path);
+    if (const char* path = slot; path != nullptr && ::unlink(path) != 0) remove_folder(path);
   }
 }
 

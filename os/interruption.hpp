@@ -14,8 +14,8 @@ class Interrupted : public std::runtime_error {
   int signal_;
 };
 
-// Ctrl-C, SIGTERM and SIGHUP still end the program, but leave no temporary file. A write past the limit on a
-// file's size fails like any other. Programs that we start inherit none of this.
+// Ctrl-C, SIGTERM, SIGHUP and a closed pipe still end the program, but leave no temporary file. A write past
+// the limit on a file's size fails like any other. Programs that we start inherit none of this.
 void tidy_up_on_signals();
 
 // From here on Ctrl-C, SIGTERM and SIGHUP are only noted, so that a run can stop in good order. A second
@@ -25,7 +25,7 @@ void defer_interruptions();
 // Throws Interrupted if one of them has come.
 void check_interruption();
 
-// Notes a file to remove if a signal ends the program before its owner can.
+// Notes a file, or a folder of files, to remove if a signal ends the program before its owner can.
 // Only the pointer is kept, so `path` must stay valid until forget_temporary().
 void remember_temporary(const char* path);
 void forget_temporary(const char* path);

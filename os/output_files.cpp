@@ -1,17 +1,19 @@
 #include "os/output_files.hpp"
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <ctime>
 #include <deque>
 #include <fstream>
 #include <iostream>
 #include <string_view>
 #include <system_error>
 
+#include "os/standard_streams.hpp"
 #include "text/error.hpp"
 #include "text/printable.hpp"
 
@@ -21,6 +23,8 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse_to_write(const fs::path& path, const std::error_code& error) {
+  if (is_standard_stream(path))
+    throw InputError("cannot write to standard output, by way of the temporary folder: " + error.message());
   throw InputError(
       fmt::format("{}: cannot write: {}; choose a folder that you can write to and that has room",
                   path.string(), error.message()));
@@ -28,6 +32,7 @@ namespace fs = std::filesystem;
 
 // With links followed, so that it is the file that is replaced and not the link.
 fs::path resolved(const fs::path& path) {
+  if (is_standard_stream(path)) return path;
   std::error_code error;
   const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
   return error ? path : target;
@@ -36,7 +41,7 @@ fs::path resolved(const fs::path& path) {
 // What the file is, if it is one that people give to gpuwait. Empty for anything else, and for our own
 // reports.
 std::string_view kind_of_input(const fs::path& path) {
-  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return "";
+  if (std::error_code ignored; is_standard_stream(path) || !fs::is_regular_file(path, ignored)) return "";
   std::string head(4096, '\0');
   head.resize(std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount());
   if (head.empty()) return "";
@@ -46,7 +51,8 @@ std::string_view kind_of_input(const fs::path& path) {
   const bool is_json = first != std::string::npos && (head[first] == '{' || head[first] == '[');
   // No report has a zero byte, and every binary or compressed trace does.
   const bool is_trace = extension == ".gpuwait" || head.find('\0') != std::string::npos ||
-                        head.starts_with("\x1F\x8B") || head.starts_with("NVIDIA Tegra Profiler Report") ||
+                        head.starts_with("\x1F\x8B") || head.starts_with("\x28\xB5\x2F\xFD") ||
+                        head.starts_with("BZh") || head.starts_with("NVIDIA Tegra Profiler Report") ||
                         (is_json && !head.starts_with(perfetto_start));
   return is_trace ? "a trace, or may be one" : "";
 }
@@ -60,7 +66,8 @@ void make_folder(const fs::path& folder) {
 }
 
 DraftFile::DraftFile(const fs::path& destination) try
-    : destination_(destination), draft_(fs::absolute(destination)) {
+    : destination_(destination),
+      draft_(is_standard_stream(destination) ? destination : fs::absolute(destination)) {
   if (const std::string_view kind = kind_of_input(destination); !kind.empty()) {
     throw InputError(
         fmt::format("{} is {}, and a report will not replace it; give the report a name of its own, or "
@@ -74,7 +81,7 @@ DraftFile::DraftFile(const fs::path& destination) try
 void DraftFile::write(const std::function<void(std::ostream&)>& write_to) const {
   std::error_code ignored;
   // Left to the rename, this would fail when other files had already been replaced.
-  if (fs::is_directory(destination_, ignored))
+  if (!is_standard_stream(destination_) && fs::is_directory(destination_, ignored))
     refuse_to_write(destination_, make_error_code(std::errc::is_a_directory));
   std::ofstream out;
   out.exceptions(std::ios::failbit | std::ios::badbit);
@@ -100,13 +107,25 @@ std::string new_output_name(std::string stem, const std::string& extension) {
   stem = stem.substr(0, 80);
   std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
   if (stem.starts_with('-')) stem.front() = '_';
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  ::tzset();
+  ::localtime_r(&now, &local);
   // The process id keeps apart two runs that start in the same second.
-  stem += fmt::format("-{:%Y%m%d-%H%M%S}-{}", fmt::localtime(std::time(nullptr)), getpid());
+  stem += fmt::format("-{:%Y%m%d-%H%M%S}-{}", local, getpid());
   while (std::filesystem::exists(stem + extension)) stem += '_';
   return stem + extension;
 }
 
 void OutputFiles::reserve(const std::string& flag, const std::string& path) {
+  if (is_standard_stream(path)) {
+    if (!standard_output_flag_.empty()) {
+      throw InputError(fmt::format("{} -: {} already writes to standard output; name a file for one of them",
+                                   flag, standard_output_flag_));
+    }
+    standard_output_flag_ = flag;
+    return;
+  }
   for (const std::string& other : taken_) {
     if (resolved(other) == resolved(path))
       throw InputError(fmt::format(
@@ -118,10 +137,12 @@ void OutputFiles::reserve(const std::string& flag, const std::string& path) {
 void OutputFiles::add(const std::string& flag, const std::optional<std::string>& path, Writer writer) {
   if (!path) return;
   if (std::error_code ignored; path->empty() || fs::is_other(*path, ignored))
-    throw InputError(fmt::format("{} {}: name an ordinary file", flag, *path));
+    throw InputError(fmt::format("{} {}: name an ordinary file, or - for standard output", flag, *path));
   reserve(flag, *path);
   DraftFile(resolved(*path)).write([](std::ostream& /*out*/) {});
-  files_.emplace_back(*path, std::move(writer));
+  // Standard output stays last, so that a reader that leaves early does not cost the other files.
+  const bool ends_in_stream = !files_.empty() && is_standard_stream(files_.back().first);
+  files_.emplace(files_.end() - (ends_in_stream ? 1 : 0), *path, std::move(writer));
 }
 
 void OutputFiles::write(const std::function<void()>& meanwhile) const {
@@ -129,7 +150,9 @@ void OutputFiles::write(const std::function<void()>& meanwhile) const {
   for (const auto& [path, writer] : files_) drafts.emplace_back(resolved(path)).write(writer);
   if (meanwhile) meanwhile();
   for (const DraftFile& draft : drafts) draft.put_in_place();
-  for (const auto& [path, writer] : files_) std::cerr << "Wrote " << printable(path) << '\n';
+  for (const auto& [path, writer] : files_) {
+    if (!is_standard_stream(path)) std::cerr << "Wrote " << printable(path) << '\n';
+  }
 }
 
 }  // namespace gpuwait

@@ -10,7 +10,7 @@
 
 #include "os/pending_file.hpp"
 
-// A failure to write is an InputError that names the path.
+// A failure to write is an InputError that names the path. A file named "-" goes to standard output.
 namespace gpuwait {
 
 // With its parents, if need be.
@@ -54,6 +54,7 @@ class OutputFiles {
 
  private:
   std::vector<std::string> taken_;
+  std::string standard_output_flag_;  // the flag that was given "-", if one was
   std::vector<std::pair<std::string, Writer>> files_;
 };
 

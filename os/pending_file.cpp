@@ -12,6 +12,7 @@
 
 #include "os/descriptor.hpp"
 #include "os/interruption.hpp"
+#include "os/standard_streams.hpp"
 
 namespace gpuwait {
 namespace {
@@ -37,11 +38,24 @@ void sync_folder(const std::filesystem::path& folder) {
   if (opened.get() >= 0) ::fsync(opened.get());
 }
 
+std::filesystem::path draft_pattern(const std::filesystem::path& destination, TemporaryFolder& folder) {
+  if (!is_standard_stream(destination)) return destination.parent_path() / ".gpuwait-XXXXXX";
+  claim_standard_output();
+  return folder.new_path("-XXXXXX");
+}
+
+void send_to_standard_output(int file) {
+  std::string piece(std::size_t{1} << 16, '\0');
+  while (const std::size_t count = read_fully(file, piece))
+    write_fully(claim_standard_output(), {piece.data(), count});
+  release_standard_output();
+}
+
 }  // namespace
 
 PendingFile::PendingFile(std::filesystem::path destination)
     : destination_(std::move(destination)),
-      path_(destination_.parent_path() / ".gpuwait-XXXXXX"),
+      path_(draft_pattern(destination_, folder_)),
       descriptor_(check_errno(::mkostemp(path_.data(), O_CLOEXEC))) {
   remember_temporary(path_.c_str());
 }
@@ -53,6 +67,10 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::commit() {
+  if (is_standard_stream(destination_)) {
+    send_to_standard_output(descriptor_);
+    return;
+  }
   check_errno(::fsync(descriptor_));
   // Some file systems have no permissions to set, which is no reason to lose a trace.
   ::fchmod(descriptor_, permissions_for(destination_));

@@ -3,9 +3,13 @@
 #include <filesystem>
 #include <string>
 
+#include "os/temporary_folder.hpp"
+
 namespace gpuwait {
 
 // A file that only its owner can read, beside `destination`. It takes that place in one step or is removed.
+// If the destination is "-", standard output is claimed at once, the file lies in a temporary folder, and
+// commit() copies it there.
 // Failures are std::system_error.
 class PendingFile {
  public:
@@ -21,6 +25,7 @@ class PendingFile {
 
  private:
   std::filesystem::path destination_;
+  TemporaryFolder folder_;
   std::string path_;
   int descriptor_;
   bool committed_ = false;

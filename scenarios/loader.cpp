@@ -1,11 +1,13 @@
 #include "scenarios/loader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <iostream>
 
+#include "os/standard_streams.hpp"
 #include "scenarios/load/document.hpp"
 #include "scenarios/load/loaders.hpp"
 #include "scenarios/plan/plan.hpp"
@@ -13,6 +15,10 @@
 
 namespace gpuwait {
 ScenarioInput find_scenario(const std::string& name_or_path) {
+  if (is_standard_stream(name_or_path)) {
+    claim_standard_input("a scenario");
+    return {.path = "stdin", .text = read_document(std::cin, "stdin", "scenario")};
+  }
   std::vector<std::string> names;
   for (const BuiltIn& scenario : library_scenarios()) {
     if (scenario.name == name_or_path)

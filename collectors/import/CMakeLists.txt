@@ -1,3 +1,3 @@
 gpuwait_layer(import SOURCES . nsight pytorch
   PUBLIC gpuwait_trace
-  PRIVATE gpuwait_analysis gpuwait_collectors simdjson::simdjson SQLiteCpp ZLIB::ZLIB)
+  PRIVATE gpuwait_analysis gpuwait_collectors simdjson::simdjson SQLiteCpp LibArchive::LibArchive ZLIB::ZLIB)

@@ -1,7 +1,7 @@
 #include "collectors/import/imported_trace.hpp"
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

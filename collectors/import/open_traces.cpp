@@ -1,19 +1,24 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <deque>
 #include <future>
+#include <iostream>
 #include <set>
 
 #include "analysis/jobs/range_jobs.hpp"
 #include "collectors/import/open_trace.hpp"
 #include "collectors/import/rank_files.hpp"
 #include "collectors/import/shared_gpus.hpp"
+#include "collectors/import/trace_files.hpp"
 #include "collectors/join/merge.hpp"
-#include "collectors/record/spool_folder.hpp"
+#include "os/progress_line.hpp"
+#include "os/standard_streams.hpp"
 #include "text/error.hpp"
+#include "text/printable.hpp"
 #include "text/spelling.hpp"
-#include "text/units.hpp"
 
 namespace gpuwait {
 namespace {
@@ -23,92 +28,85 @@ using namespace importing;
 // Each reader holds a whole file in memory.
 constexpr unsigned most_readers = 4;
 
-Trace open_path(const std::string& path) {
-  return is_spool_folder(path) ? read_spool_folder(path).merge_all() : open_trace(path);
-}
-
-// A folder stands for the traces in it, by their names.
-std::vector<std::string> files_at(std::span<const std::string> paths) {
-  namespace fs = std::filesystem;
-  std::vector<std::string> files;
-  for (const std::string& path : paths) {
-    std::set<std::string> inside;
-    std::error_code no_folder;
-    for (const fs::path& file :
-         is_spool_folder(path) ? fs::directory_iterator() : fs::directory_iterator(path, no_folder)) {
-      const fs::path kind = (file.extension() == ".gz" ? file.stem() : file).extension();
-      if ((kind == ".gpuwait" || kind == ".json" || kind == ".sqlite") &&
-          !file.filename().native().starts_with('.'))
-        inside.insert(file);
-    }
-    if (inside.empty()) inside.insert(path);
-    files.insert(files.end(), inside.begin(), inside.end());
-  }
-  return files;
-}
-
-// The traces of some paths. Once they have too many ops, those with collectives keep nothing else.
+// The traces of some files. Once they have too many ops, those with collectives keep nothing else.
 class OpenedFiles {
  public:
-  OpenedFiles(std::span<const std::string> paths, std::size_t most_ops) : paths_(paths) {
-    if (paths.size() <= files_read_whole) most_ops = SIZE_MAX;
+  OpenedFiles(std::span<const TraceFile> files, std::size_t most_ops, ProgressLine& progress) {
+    if (files.size() <= files_read_whole) most_ops = SIZE_MAX;
     const unsigned readers = std::clamp(std::thread::hardware_concurrency(), 1U, most_readers);
-    std::deque<std::future<Trace>> reading;
+    const std::launch launch = files.size() == 1 ? std::launch::deferred : std::launch::async;
+    std::deque<std::future<std::optional<Trace>>> reading;
     std::size_t ops = 0;
     std::size_t thinned = 0;
-    for (auto next = paths.begin(); traces.size() < paths.size();) {
-      for (; next != paths.end() && reading.size() < readers; ++next)
-        reading.push_back(
-            std::async(paths.size() == 1 ? std::launch::deferred : std::launch::async, open_path, *next));
-      ops += traces.emplace_back(reading.front().get()).ops.size();
+    auto next = files.begin();
+    for (std::size_t done = 0; done < files.size(); ++done) {
+      if (done > 0) progress.set_done(static_cast<double>(done) / static_cast<double>(files.size()));
+      for (; next != files.end() && reading.size() < readers; ++next)
+        reading.push_back(std::async(launch, open_trace_file, *next));
+      std::optional<Trace> trace = reading.front().get();
       reading.pop_front();
+      (trace ? files_ : skipped).push_back(files[done]);
+      if (!trace) continue;
+      ops += traces.emplace_back(std::move(*trace)).ops.size();
       is_thin_.push_back(false);
       for (; ops > most_ops && thinned < traces.size(); ++thinned) {
         is_thin_[thinned] = has_collectives(traces[thinned]);
         if (is_thin_[thinned]) traces[thinned] = only_collectives(traces[thinned]);
       }
     }
+    require_a_trace_in_each_place();
   }
 
   Trace take_whole(std::size_t index) {
-    return is_thin_[index] ? open_path(paths_[index]) : std::move(traces[index]);
+    return is_thin_[index] ? read_again(index) : std::move(traces[index]);
   }
 
   Trace take_job(const std::vector<std::size_t>& job) {
     std::vector<Trace> ranks;
     ranks.reserve(job.size());
     for (const std::size_t index : job) ranks.push_back(std::move(traces[index]));
-    const Reopen reopen = [&](std::size_t rank) { return open_path(paths_[job[rank]]); };
+    const Reopen reopen = [&](std::size_t rank) { return read_again(job[rank]); };
     return merge_ranks(std::move(ranks), is_thin_[job[0]] ? reopen : nullptr);
   }
 
+  // For the trace that is made of `count` files, of which this one is the first.
+  [[nodiscard]] std::string name(std::size_t index, std::size_t count, const std::string& whose) const {
+    return files_phrase(files_[index].name, count) + (count == 1 ? "" : " of its " + whose);
+  }
+
   std::vector<Trace> traces;
+  std::vector<TraceFile> skipped;  // JSON of another kind
 
  private:
-  std::span<const std::string> paths_;
+  [[nodiscard]] Trace read_again(std::size_t index) const {
+    std::optional<Trace> trace = open_trace_file(files_[index]);
+    if (!trace) refuse(files_[index].name, "the file changed while it was being read");
+    return std::move(*trace);
+  }
+
+  void require_a_trace_in_each_place() const {
+    std::set<std::string_view> places;
+    for (const TraceFile& file : files_) places.insert(file.found_in);
+    for (const TraceFile& file : skipped) {
+      if (places.contains(file.found_in)) continue;
+      refuse(file.found_in,
+             "there is no trace in it; " + file.name + " is JSON, but not a PyTorch profiler trace");
+    }
+  }
+
+  std::vector<TraceFile> files_;  // of the traces
   std::vector<bool> is_thin_;
 };
 
-std::string and_others(const std::string& path, std::size_t files, std::string_view whose) {
-  const auto others = static_cast<std::int64_t>(files) - 1;
-  return others == 0 ? path
-                     : fmt::format("{} and {} other file{} of its {}", path, format_count(others),
-                                   others == 1 ? "" : "s", whose);
-}
-
-}  // namespace
-
-std::vector<NamedTrace> open_traces(std::span<const std::string> given, Merge merge, std::size_t most_ops) {
-  const std::vector<std::string> paths = files_at(given);
-  OpenedFiles files(paths, most_ops);
-  std::map<std::size_t, NamedTrace> opened;  // by the first of its paths
-  std::vector<bool> is_taken(paths.size());
+std::vector<NamedTrace> merge_files(OpenedFiles& files, Merge merge) {
+  std::map<std::size_t, NamedTrace> opened;  // by the first of its files
+  std::vector<bool> is_taken(files.traces.size());
   for (const std::vector<std::size_t>& job : find_jobs(files.traces)) {
-    opened[std::ranges::min(job)] = {and_others(paths[job[0]], job.size(), "job"), files.take_job(job)};
+    opened[std::ranges::min(job)] = {files.name(job[0], job.size(), "job"), files.take_job(job)};
     for (const std::size_t index : job) is_taken[index] = true;
   }
   std::map<std::size_t, std::vector<Trace>> hosts;
-  for (std::size_t index = 0; index < paths.size(); ++index) {
+  for (std::size_t index = 0; index < is_taken.size(); ++index) {
     if (is_taken[index]) continue;
     Trace trace = files.take_whole(index);
     const auto is_simultaneous = [&](const Trace& other) { return ran_together(other, trace); };
@@ -120,13 +118,44 @@ std::vector<NamedTrace> open_traces(std::span<const std::string> given, Merge me
   }
   for (auto& [index, traces] : hosts) {
     const std::size_t count = traces.size();
-    opened[index] = {and_others(paths[index], count, "host"), merged(std::move(traces))};
+    opened[index] = {files.name(index, count, "host"), merged(std::move(traces))};
     if (count > 1) question_shared_gpus(opened[index].trace);
   }
   std::vector<NamedTrace> in_order;
   in_order.reserve(opened.size());
   for (auto& [index, each] : opened) in_order.push_back(std::move(each));
   return in_order;
+}
+
+// Until the command before us in a pipeline sends its trace, the terminal is that command's to write on.
+void await_standard_input() {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
+  if (::isatty(STDIN_FILENO) == 0) ::poll(&input, 1, -1);
+}
+
+}  // namespace
+
+Trace open_trace(const std::filesystem::path& path) {
+  return open_trace_file({.name = path, .path = path}).value();
+}
+
+std::vector<NamedTrace> open_traces(std::span<const std::string> given, Merge merge, std::size_t most_ops) {
+  if (given.empty()) return {};
+  if (std::ranges::any_of(given, is_standard_stream)) await_standard_input();
+  std::optional<ProgressLine> progress(std::in_place,
+                                       "reading " + files_phrase(input_name(given.front()), given.size()),
+                                       ProgressLine::InLogs::silent);
+  TemporaryFolder folder;
+  TraceFiles found = trace_files_at(given, folder);
+  OpenedFiles files(found.files, most_ops, *progress);
+  std::vector<NamedTrace> traces = merge_files(files, merge);
+  progress.reset();
+  if (!files.skipped.empty()) {
+    found.notes.push_back(fmt::format("skipped {}: JSON, but not a PyTorch profiler trace",
+                                      files_phrase(files.skipped.front().name, files.skipped.size())));
+  }
+  for (const std::string& note : found.notes) std::cerr << paragraph("gpuwait: " + note, 2);
+  return traces;
 }
 
 void require_ranges(std::span<const std::string> ranges, std::span<const NamedTrace> traces) {

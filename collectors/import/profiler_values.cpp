@@ -1,6 +1,6 @@
 #include "collectors/import/profiler_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

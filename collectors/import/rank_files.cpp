@@ -1,6 +1,6 @@
 #include "collectors/import/rank_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

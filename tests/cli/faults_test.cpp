@@ -152,7 +152,7 @@ TEST_F(Faults, ASignalLeavesNoTemporaryFile) {
   const auto has_begun = [](const fs::path& place) {
     std::error_code gone;
     return std::ranges::any_of(fs::directory_iterator(place, gone),
-                               [&](const fs::directory_entry& entry) { return entry.file_size(gone) > 0; });
+                               [&](const fs::directory_entry& entry) { return !fs::is_empty(entry, gone); });
   };
   while (!has_begun(temporary.path()) && !has_begun(output))
     ASSERT_LT(std::chrono::steady_clock::now(), deadline);

@@ -97,6 +97,7 @@ TEST(Completion, OffersScenariosWhereOneMayStand) {
   EXPECT_THAT(offered({"run", "--dry-run", "-o", "out", "m"}), ElementsAre("mps", "mine.toml"));
   EXPECT_THAT(offered({"check", "head"}), ElementsAre("headroom"));
   EXPECT_THAT(offered({"run", "mps", "head"}), IsEmpty());
+  EXPECT_THAT(offered({"run", "-", "head"}), IsEmpty());
 }
 
 TEST(Completion, OffersAnOptionsChoicesOrFiles) {

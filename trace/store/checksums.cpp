@@ -1,6 +1,6 @@
 #include "trace/store/checksums.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "trace/store/row_reader.hpp"

@@ -11,7 +11,8 @@ namespace gpuwait {
 // names the file and the cause.
 Trace read_trace(const std::filesystem::path& path);
 
-// A place for a trace. Make it before measuring, so that a bad path does not cost a run.
+// A place for a trace. Make it before measuring, so that a bad path does not cost a run. The path "-" claims
+// standard output.
 class TraceOutput {
  public:
   // Throws InputError if no trace could be put there. Leaves nothing on the disk.

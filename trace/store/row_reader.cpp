@@ -1,6 +1,6 @@
 #include "trace/store/row_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #include "trace/store/schema.hpp"
 
 #include <SQLiteCpp/Statement.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "trace/store/untrusted_database.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include "trace/invariants.hpp"

@@ -1,5 +1,5 @@
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "os/pending_file.hpp"
+#include "os/standard_streams.hpp"
 #include "text/error.hpp"
 #include "trace/invariants.hpp"
 #include "trace/store/file.hpp"
@@ -36,6 +37,11 @@ void fill(const PendingFile& pending, const Trace& trace) {
 // Throws std::runtime_error with the reason why a rename to `path` would fail or do harm.
 fs::path replaceable(const fs::path& path) {
   if (path.empty()) throw std::runtime_error("the name is empty");
+  if (is_standard_stream(path)) {
+    if (::isatty(claim_standard_output()) != 0)
+      throw std::runtime_error("it is a terminal, and a trace is binary");
+    return path;
+  }
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (!fs::status_known(status)) throw std::system_error(error);
@@ -62,7 +68,7 @@ TraceOutput::TraceOutput(fs::path path) : path_(std::move(path)) {
     fill(PendingFile(destination_), Trace{});
   } catch (const std::runtime_error& error) {
     throw InputError(fmt::format("{}: cannot write a trace there: {}; name another file with -o",
-                                 path_.string(), error.what()));
+                                 output_name(path_), error.what()));
   }
 }
 
@@ -77,8 +83,8 @@ void TraceOutput::write(const Trace& trace) const {
         fmt::format("{}: not written, because the trace is inconsistent ({}); this is a bug in gpuwait",
                     path_.string(), defect.what()));
   } catch (const std::runtime_error& error) {
-    throw RunError(fmt::format("{}: the trace could not be written: {}; any earlier file is unchanged",
-                               path_.string(), error.what()));
+    throw RunError(fmt::format("{}: the trace could not be written: {}{}", output_name(path_), error.what(),
+                               is_standard_stream(path_) ? "" : "; any earlier file is unchanged"));
   }
 }
 

@@ -1,15 +1,15 @@
 #include "collectors/import/nsight/read.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "collectors/cupti/op_names.hpp"
 #include "collectors/import/imported_trace.hpp"
 #include "collectors/import/nsight/hardware.hpp"
 #include "collectors/import/nsight/rows.hpp"
 #include "collectors/import/refusal.hpp"
+#include "collectors/spool/op_names.hpp"
 #include "trace/interner.hpp"
 
 namespace gpuwait::importing {

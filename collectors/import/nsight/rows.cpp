@@ -1,6 +1,6 @@
 #include "collectors/import/nsight/rows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

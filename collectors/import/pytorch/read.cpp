@@ -1,15 +1,15 @@
 #include "collectors/import/pytorch/read.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "collectors/cupti/op_names.hpp"
 #include "collectors/import/imported_trace.hpp"
 #include "collectors/import/pytorch/events.hpp"
 #include "collectors/import/pytorch/microseconds.hpp"
 #include "collectors/import/refusal.hpp"
+#include "collectors/spool/op_names.hpp"
 #include "trace/interner.hpp"
 #include "trace/invariants.hpp"
 
@@ -307,8 +307,8 @@ Records read_pytorch(std::string_view json) {
   Reader reader(records);
   const Preamble preamble = parse_events(json, [&](const Event& event) { reader.add(event); });
   if (!preamble.has_events)
-    throw Refusal("this is JSON, but not a PyTorch profiler trace: it has no traceEvents");
-  if (!preamble.is_pytorch) throw Refusal("this is a Chrome trace, but not one from torch.profiler");
+    throw OtherJson("this is JSON, but not a PyTorch profiler trace: it has no traceEvents");
+  if (!preamble.is_pytorch) throw OtherJson("this is a Chrome trace, but not one from torch.profiler");
   reader.finish(preamble);
   set_provenance(preamble, records.trace.provenance);
   return records;

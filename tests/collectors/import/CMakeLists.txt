@@ -1,2 +1,2 @@
 gpuwait_tests(import
-  LINK gpuwait_import SQLiteCpp ZLIB::ZLIB)
+  LINK gpuwait_import SQLiteCpp LibArchive::LibArchive)

@@ -1,6 +1,6 @@
 // SQLite files of both kinds are only read, and nothing in or beside them is run.
 
-#include "collectors/cupti/op_names.hpp"
+#include "collectors/spool/op_names.hpp"
 #include "tests/collectors/import/import_test.hpp"
 #include "trace/store/file.hpp"
 
