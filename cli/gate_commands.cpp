@@ -98,6 +98,11 @@ void tell_program_from_files(GateArguments& arguments) {
   std::ranges::move(std::exchange(words, {}), std::back_inserter(arguments.subjects));
 }
 
+std::vector<std::string> input_names(std::vector<std::string> paths) {
+  std::ranges::transform(paths, paths.begin(), input_name);
+  return paths;
+}
+
 void require_criteria(const Question& question, const GateArguments& arguments, const std::string& subject) {
   if (!question.expectations.empty() || !arguments.budgets.empty() || !arguments.baselines.empty()) return;
   throw InputError(subject +
@@ -108,7 +113,7 @@ void require_criteria(const Question& question, const GateArguments& arguments, 
 void check_traces(GateReport& report, const GateArguments& arguments, const Demands& demands, RunSet checked,
                   RunSet baseline) {
   require_criteria(checked.front().trace().question, arguments, report.subject);
-  report.traces = arguments.subjects;
+  report.traces = input_names(arguments.subjects);
   report.runs = static_cast<int>(checked.size());
   report.judgement = judge_runs(demands, checked, baseline);
 }
@@ -159,7 +164,7 @@ std::exception_ptr check_by_running(GateReport& report, const RunArguments& run,
   } catch (const RunError&) {
     return std::current_exception();
   }
-  report.traces = {path};
+  report.traces = {output_name(path)};
   report.saved = true;
   return failure;
 }
@@ -196,8 +201,8 @@ Outcome check_command(const RunArguments& run, GateArguments arguments) {
   const bool of_scenario = std::ranges::any_of(arguments.subjects, is_scenario);
   refuse_stray_options(run, arguments, of_scenario);
   const Demands demands = demands_of(arguments);
-  GateReport report{.subject = (program.empty() ? arguments.subjects : program).front(),
-                    .baselines = arguments.baselines};
+  GateReport report{.subject = program.empty() ? input_name(arguments.subjects.front()) : program.front(),
+                    .baselines = input_names(arguments.baselines)};
 
   std::vector<std::string> inputs;
   for (const auto& paths : {arguments.subjects, arguments.baselines, arguments.budgets, program})
@@ -224,7 +229,7 @@ Outcome check_command(const RunArguments& run, GateArguments arguments) {
 
 void compare_command(const GateArguments& arguments) {
   const Demands demands = demands_of(arguments);
-  GateReport report{.traces = arguments.subjects, .baselines = arguments.baselines};
+  GateReport report{.traces = input_names(arguments.subjects), .baselines = input_names(arguments.baselines)};
   std::vector<Section> sections;
   OutputFiles files({arguments.baselines.front(), arguments.subjects.front()});
   files.add("--html", arguments.html, [&](std::ostream& out) { write_comparison_page(out, report); });

@@ -68,7 +68,9 @@ InputFile::InputFile(fs::path path, std::shared_ptr<GrowthBudget> budget)
   ::lseek(file_.get(), 0, SEEK_SET);
   start_reader();
   head_.resize(unpack(head_));
-  if (head_.empty()) throw Refusal("the file is empty");
+  if (head_.empty())
+    throw Refusal(compression_ == nullptr ? "the file is empty"
+                                          : "the file is empty or damaged: it unpacks to nothing");
 }
 
 void InputFile::start_reader() {

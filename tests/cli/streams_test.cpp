@@ -69,7 +69,7 @@ TEST_F(Streams, GiveTheSameFiguresAsFiles) {
 }
 
 TEST_F(Streams, CheckAndCompareReadThem) {
-  EXPECT_THAT(bash("gpuwait compare - $TRACE <$TRACE").out, HasSubstr("Old: -. New: "));
+  EXPECT_THAT(bash("gpuwait compare - $TRACE <$TRACE").out, HasSubstr("Old: standard input. New: "));
   const std::string verdict = bash("gpuwait check $TRACE --baseline $TRACE --format csv").out;
   EXPECT_THAT(verdict, HasSubstr("p99"));
   EXPECT_EQ(bash("gpuwait check - --baseline $TRACE --format csv <$TRACE").out, verdict);

@@ -130,6 +130,23 @@ class Plot(ProgramTest):
         self.succeed("plot", folder, environment={"PATH": path, "GPUWAIT_PYTHON": ""})
         self.assertIn("Latency tails", words_of(folder / "tails.svg"))
 
+    def test_uses_the_python_of_the_environment_that_it_is_installed_in(self):
+        prefix = self.folder / "environment"
+        (prefix / "bin").mkdir(parents=True)
+        for part in "lib", "share":
+            (prefix / part).symlink_to(PROGRAMS / ".." / part)
+        program = shutil.copy(PROGRAMS / "gpuwait", prefix / "bin")
+        (prefix / "bin/python3").write_text("#!/bin/sh\necho its own\n")
+        (prefix / "bin/python3").chmod(0o755)
+        environment = {"PATH": "/nowhere", "GPUWAIT_PYTHON": ""}
+        options = {"program": program, "environment": environment}
+        self.refuse("conda install", "plot", self.folder, **options)
+        for sign in "pyvenv.cfg", "conda-meta":
+            (prefix / sign).touch()
+            ending = self.succeed("plot", self.folder, **options)
+            self.assertEqual(ending.stdout, "its own\n")
+            (prefix / sign).unlink()
+
     def test_a_changed_copy_of_the_script_runs(self):
         folder = self.only(self.export("csv", SLICING), "tails")
         copy = shutil.copytree(PROGRAMS / "../share/gpuwait/plot", self.folder / "mine")

@@ -39,8 +39,8 @@ class InputTest : public ImportTest {
   void TearDown() override { EXPECT_THAT(temporary.entries(), testing::IsEmpty()); }
 
   // `format` and `filter` are libarchive's names.
-  [[nodiscard]] std::string packed(const std::vector<Member>& members, const char* format,
-                                   const char* filter = nullptr, const char* options = "") const {
+  static std::string packed(const std::vector<Member>& members, const char* format,
+                            const char* filter = nullptr, const char* options = "") {
     const ScratchFolder place;
     archive* const writer = archive_write_new();
     EXPECT_EQ(archive_write_set_format_by_name(writer, format), ARCHIVE_OK);
@@ -61,7 +61,7 @@ class InputTest : public ImportTest {
     archive_write_free(writer);
     return bytes_of(place / "packed");
   }
-  [[nodiscard]] std::string compressed(const std::string& bytes, const char* filter = "gzip") const {
+  static std::string compressed(const std::string& bytes, const char* filter = "gzip") {
     return packed({{"trace", bytes}}, "raw", filter);
   }
 
