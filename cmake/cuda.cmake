@@ -34,4 +34,5 @@ find_path(GPUWAIT_CUPTI_INCLUDE_DIR cupti.h REQUIRED
           HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
 find_library(GPUWAIT_CUPTI_LIBRARY cupti REQUIRED
              HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/lib64)
-get_filename_component(CMAKE_BUILD_RPATH ${GPUWAIT_CUPTI_LIBRARY} DIRECTORY)
+get_filename_component(cupti_folder ${GPUWAIT_CUPTI_LIBRARY} DIRECTORY)
+list(APPEND CMAKE_BUILD_RPATH ${cupti_folder})

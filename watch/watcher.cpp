@@ -10,6 +10,7 @@
 #include "collectors/record/recorder.hpp"
 #include "os/foreground.hpp"
 #include "os/output_files.hpp"
+#include "os/thread_id.hpp"
 #include "text/error.hpp"
 #include "trace/store/file.hpp"
 #include "watch/examiner.hpp"
@@ -97,7 +98,7 @@ void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foregr
     }
   });
   std::jthread examining([&](const std::stop_token& stop) {
-    setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), lowest_priority);
+    setpriority(PRIO_PROCESS, static_cast<id_t>(own_thread_id()), lowest_priority);
     for (Steps steps(options); !stop.stop_requested(); std::this_thread::sleep_for(between_reads)) {
       const Time began = clock.now();
       steps.take([&] { examiner.step(); });

@@ -20,6 +20,7 @@
 #include "collectors/inject/nccl_watcher.hpp"
 #include "collectors/inject/redirect.hpp"
 #include "collectors/spool/spool.hpp"
+#include "os/thread_id.hpp"
 
 namespace gpuwait {
 namespace {
@@ -147,7 +148,7 @@ class Guest {
 
   void work() noexcept {
     pthread_setname_np(pthread_self(), "gpuwait");
-    thread_ = gettid();
+    thread_ = own_thread_id();
     Time next = clock_.now();
     const auto step = [&] {
       follow_window();
@@ -265,7 +266,7 @@ void inject() {
   }
   guest = new Guest(folder, std::move(control), head);
   std::ignore = std::atexit([] { guest->at_exit(); });
-  guest->start([] { guest->announce(gettid()); });
+  guest->start([] { guest->announce(own_thread_id()); });
   redirect_function(reinterpret_cast<void*>(CuptiLibrary::get().subscribe),
                     reinterpret_cast<void*>(subscribe_in_our_place));
   redirect_function(reinterpret_cast<void*>(CuptiLibrary::get().subscribe_v2),

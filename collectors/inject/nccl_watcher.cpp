@@ -2,7 +2,6 @@
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
-#include <nvtx3/nvToolsExtPayload.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -13,6 +12,8 @@
 #include <utility>
 
 #include "collectors/cupti/library.hpp"
+#include "collectors/inject/nvtx_payload.hpp"
+#include "os/thread_id.hpp"
 
 namespace gpuwait {
 namespace {
@@ -26,7 +27,7 @@ struct NcclPayload {
 
 // By the numbers of NCCL's schemas.
 std::optional<MessageKind> kind_of_schema(std::uint64_t schema) {
-  const std::uint64_t number = schema - NVTX_PAYLOAD_SCHEMA_ID_STATIC_START;
+  const std::uint64_t number = schema - nvtx_payload::first_static_schema;
   if (number == 9) return MessageKind::send;
   if (number == 10) return MessageKind::receive;
   const auto is_in = [&](std::uint64_t first, std::uint64_t last) {
@@ -54,8 +55,8 @@ NcclCalls& nccl_calls() {
   return *calls;
 }
 
-void note_nccl_call(const nvtxPayloadData_t& data) {
-  const std::optional<MessageKind> kind = kind_of_schema(data.schemaId);
+void note_nccl_call(const nvtx_payload::Data& data) {
+  const std::optional<MessageKind> kind = kind_of_schema(data.schema);
   NcclCalls& calls = nccl_calls();
   // In a forked child the lock may be held for ever.
   if (!kind || data.payload == nullptr || data.size < offsetof(NcclPayload, peer) || getpid() != calls.pid)
@@ -68,7 +69,7 @@ void note_nccl_call(const nvtxPayloadData_t& data) {
   const std::uint32_t sequence =
       kind == MessageKind::collective ? calls.collectives[payload.communicator]++ : 0;
   if (calls.is_kept)
-    calls.noted.push_back({*kind, static_cast<std::uint32_t>(gettid()), payload.peer, sequence,
+    calls.noted.push_back({*kind, static_cast<std::uint32_t>(own_thread_id()), payload.peer, sequence,
                            payload.communicator, payload.bytes, Nanos(time)});
 }
 
@@ -80,8 +81,8 @@ nvtxDomainHandle_t create_domain(const char* name) {
 
 int push_range(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* range) try {
   if (domain != nullptr && domain == nccl_calls().domain && range != nullptr &&
-      range->payloadType == NVTX_PAYLOAD_TYPE_EXT && range->reserved0 > 0)
-    note_nccl_call(*std::bit_cast<const nvtxPayloadData_t*>(range->payload.ullValue));
+      range->payloadType == nvtx_payload::extended_type && range->reserved0 > 0)
+    note_nccl_call(*std::bit_cast<const nvtx_payload::Data*>(range->payload.ullValue));
   return nccl_calls().push_range.load()(domain, range);
 } catch (const std::bad_alloc&) {
   return nccl_calls().push_range.load()(domain, range);

@@ -1,7 +1,7 @@
 // The limits of docs/limits.md: past each, the program refuses within a cap on its memory and its CPU time.
 
 #include <SQLiteCpp/Database.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <zlib.h>
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "os/thread_id.hpp"
 #include "probes/runtime.hpp"
 
 namespace gpuwait {
@@ -73,7 +74,7 @@ CudaTask::CudaTask(const Setting& setting, ProcessResources& process, const std:
       ranges_(task_.in_flight),
       log_{.task = static_cast<std::uint32_t>(setting.task),
            .copy = static_cast<std::uint32_t>(setting.copy),
-           .thread = static_cast<std::uint32_t>(gettid()),
+           .thread = static_cast<std::uint32_t>(own_thread_id()),
            .context = process.number_of(context_),
            .partition_sms = context_.sms(),
            .steps = steps_.layout(),

@@ -4,7 +4,6 @@
 #include <cupti_callbacks.h>
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
-#include <nvtx3/nvToolsExtPayload.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +16,7 @@
 
 #include "collectors/cupti/collector.hpp"
 #include "collectors/cupti/later_records.hpp"
+#include "collectors/inject/nvtx_payload.hpp"
 #include "tests/collectors/inject/stand_in.hpp"
 
 namespace gpuwait::stand_in {
@@ -162,8 +162,8 @@ void mark(CUpti_ActivityFlag flag, const char* name = "request", std::uint32_t i
 // As NCCL's calls do, through the real NVTX.
 void call_nccl(const char* library, std::uint64_t schema, std::uint64_t communicator) {
   const std::array<std::uint64_t, 3> values{communicator, 4096, 3};
-  const nvtxPayloadData_t data{NVTX_PAYLOAD_SCHEMA_ID_STATIC_START + schema, sizeof values, &values};
-  nvtxEventAttributes_t range{.payloadType = NVTX_PAYLOAD_TYPE_EXT, .reserved0 = 1};
+  const nvtx_payload::Data data{nvtx_payload::first_static_schema + schema, sizeof values, &values};
+  nvtxEventAttributes_t range{.payloadType = nvtx_payload::extended_type, .reserved0 = 1};
   range.payload.ullValue = reinterpret_cast<std::uintptr_t>(&data);
   require(nvtxDomainRangePushEx(nvtxDomainCreateA(library), &range) == 7);
 }
