@@ -13,11 +13,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_compile_options(gpuwait_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>
     $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release,RelWithDebInfo>>:-Wno-maybe-uninitialized>)
 endif()
-# From GCC 13 on, -O2 implies this flag and -Og does not, which would keep them from sharing a precompiled header.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
-   AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  target_compile_options(gpuwait_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-munroll-only-small-loops>)
-endif()
 if(GPUWAIT_WERROR)
   target_compile_options(gpuwait_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")

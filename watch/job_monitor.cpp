@@ -207,7 +207,7 @@ std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time fr
         snapshot.trace(from, control_, samples_({from, snapshot.whole.end}, with_native_stacks)), ranges,
         options_.range ? Analysis::Detect::without_ranges : Analysis::Detect::always);
   };
-  std::unique_ptr<Analysis> analysis = analyse(false);
+  std::unique_ptr<Analysis> analysis = analyse(had_slow_job_);
   const JobSet* set = analysis->trace().ops.empty() ? nullptr : choose_set(*analysis);
   if (set == nullptr) return {};
   const std::vector<const TimedJob*> jobs = new_jobs(analysis->trace(), *set, is_last);
@@ -235,9 +235,11 @@ std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time fr
   if (options_.wants_all_reasons || std::ranges::any_of(seen, &SeenJob::is_slow))
     explain(*analysis, *set, by_id);
 
-  // Naming a native program's stacks is costly, so it is left until a job is slow by its own fault. The jobs
-  // come out the same.
+  // Naming a native program's stacks is costly, so it is left until a job is slow by its own fault. A second
+  // analysis costs more still, so while slow jobs keep coming the first has the stacks. The jobs come out the
+  // same.
   std::erase_if(by_id, [](const auto& each) { return !each.second->is_slow; });
+  had_slow_job_ = !by_id.empty();
   if (by_id.empty() || !analysis->trace().stacks.empty() || analysis->trace().samples.empty()) return seen;
   const auto place = set - &*analysis->jobs().begin();
   const auto count = analysis->jobs().count_jobs();

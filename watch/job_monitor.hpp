@@ -73,6 +73,7 @@ class JobMonitor {
   std::optional<Time> open_iteration_;   // that of a loop's last, which ends only when the next begins
   std::map<ThreadId, Time> told_until_;  // the jobs that closed by then have been told
   bool has_seen_jobs_ = false;
+  bool had_slow_job_ = false;  // in the last examination
   Nanos unexamined_{};
 };
 

@@ -27,9 +27,9 @@ answer=$(gpuwait explain "$recording")
 [[ -s $root/lib/gpuwait/libcupti.so.12 && -s $root/lib/gpuwait/libcupti.so.13 ]]
 [[ -n $(ls "$root/share/doc/gpuwait/licenses/cuda-cupti") ]]
 
-# This environment has no matplotlib, whatever the system has.
+# matplotlib is an extra, which this environment lacks.
 gpuwait export "$recording" --csv out
-if gpuwait plot out 2>said; then false; fi
+if GPUWAIT_PYTHON=$root/bin/python gpuwait plot out 2>said; then false; fi
 grep -q matplotlib said
 grep -q "^Requires-Dist: matplotlib; extra == .plot." "$root"/lib/python*/site-packages/gpuwait-*/METADATA
 
