@@ -18,11 +18,9 @@ set(documents ${root}share/doc/gpuwait)
 
 set_target_properties(gpuwait PROPERTIES INSTALL_RPATH $ORIGIN/${GPUWAIT_LIBRARIES_FROM_PROGRAMS})
 install(TARGETS gpuwait DESTINATION ${programs})
-install(CODE "set(program [[$<TARGET_FILE:gpuwait>]])
-              set(folder [[${libraries}]])
-              set(strip [[${CMAKE_STRIP}]])
-              set(of_the_system [=[${of_the_system}]=])
-              include([[${CMAKE_CURRENT_LIST_DIR}/bundle.cmake]])" COMPONENT libraries)
+install(CODE "include([[${CMAKE_CURRENT_LIST_DIR}/bundle.cmake]])
+              bundle_libraries([[$<TARGET_FILE:gpuwait>]] [[${libraries}]] [[${CMAKE_STRIP}]] [=[${of_the_system}]=])"
+        COMPONENT libraries)
 
 if(GPUWAIT_CUDA)
   set_target_properties(gpuwait_inject PROPERTIES INSTALL_RPATH $ORIGIN)
