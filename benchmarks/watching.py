@@ -13,6 +13,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from measure import HERE, Bench
@@ -106,6 +107,10 @@ def resident_mb(pid: int) -> float:
     )
 
 
+def jobs_so_far(metrics: Path) -> int:
+    return int(re.findall(r"_seconds_count\S* (\d+)", metrics.read_text())[0])
+
+
 def soak(bench: Bench) -> None:
     """Five minutes at the full rate of launches, with a threshold that CUPTI's stalls pass."""
     program: Command = [bench.programs / "requests", "300", "200"]
@@ -117,7 +122,13 @@ def soak(bench: Bench) -> None:
             for pid, name in members_of(watcher.pid).items():
                 with suppress(OSError):
                     readings[name].append(resident_mb(pid))
+            with suppress(OSError, IndexError):
+                readings["jobs"].append(jobs_so_far(bench.folder / "soak.prom"))
             time.sleep(0.5)
+    # The window holds a time, so the watcher's memory follows the program's rate.
+    jobs = readings["jobs"]
+    marks = [jobs[i * (len(jobs) - 1) // 5] for i in range(6)]
+    print("  requests in each fifth:", *(b - a for a, b in pairwise(marks)))
     for name in "gpuwait", "requests":
         fifth = len(readings[name]) // 5
         parts = [

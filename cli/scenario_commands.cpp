@@ -120,7 +120,7 @@ void doctor_command(int device, Format format) {
     table.rows.push_back({check, status_names.at(index_of(status)), text});
   print_table(std::cout, table, format);
   if (std::ranges::count(findings, MachineFinding::Status::problem, &MachineFinding::status) > 0)
-    throw RunError("gpuwait cannot measure on this machine. It can still read traces.");
+    throw RunError("gpuwait cannot run a scenario on this machine. It can still read traces.");
 }
 
 }  // namespace gpuwait

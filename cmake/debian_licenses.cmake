@@ -14,8 +14,8 @@ foreach(package libarchive libcli11 libdw libfmt libre2 libsimdjson libsqlite3 l
                 libutf8proc nlohmann-json3 zlib1g)
   install_licence(${package} /usr/share/doc/${package}-dev/copyright)
 endforeach()
-# What libdw, libarchive and RE2 need in turn. Their packages' names end in a version.
-foreach(package libabsl libacl libbz2 libicu liblz4 liblzma libnettle libxml2 libzstd)
+# What libdw, libarchive and RE2 need in turn, and what is compiled in. Their packages' names end in a version.
+foreach(package libabsl libacl libboost libbz2 libicu liblz4 liblzma libnettle libstdc++ libxml2 libzstd)
   install_licence(${package} /usr/share/doc/${package}*/copyright)
 endforeach()
 if(GPUWAIT_CUDA)

@@ -50,8 +50,17 @@ bool Saves::is_busy() const {
   return writing_ && writing_->done.wait_until(writing_->awaited_until) != std::future_status::ready;
 }
 
-bool Saves::has_turn(Time now) const {
-  return paid_until_ - now <= (saves_in_a_burst - 1) * limits_.every && !is_busy();
+bool Saves::must_wait(Trigger trigger, Time now) const {
+  if (trigger == Trigger::request || trigger == Trigger::crash) return false;
+  const bool is_hang = trigger == Trigger::hang;
+  const Time paid_until = is_hang ? hangs_paid_until_ : paid_until_;
+  return paid_until - now > (saves_in_a_burst - 1) * limits_.every || (!is_hang && is_busy());
+}
+
+void Saves::take_turn(Wanted wanted, Time now) {
+  Time& paid_until = wanted.trigger == Trigger::hang ? hangs_paid_until_ : paid_until_;
+  paid_until = std::max(paid_until, now) + limits_.every;
+  begin_writing(std::move(wanted));
 }
 
 bool Saves::would_take(Trigger trigger, Nanos job_time, Time now) const {
@@ -63,9 +72,8 @@ std::optional<std::filesystem::path> Saves::add(Wanted wanted, Time now) {
     begin_writing(std::move(wanted));
     return finish_writing();
   }
-  if (has_turn(now) && !waiting_) {
-    paid_until_ = std::max(paid_until_, now) + limits_.every;
-    begin_writing(std::move(wanted));
+  if (!must_wait(wanted.trigger, now) && (!waiting_ || wanted.trigger > Trigger::slow)) {
+    take_turn(std::move(wanted), now);
     return std::nullopt;
   }
   if (waiting_) skip_for_rate();
@@ -79,10 +87,8 @@ void Saves::skip_for_error(const std::string& line, const std::exception& error)
 }
 
 void Saves::catch_up(Time now, bool is_last) {
-  if (waiting_ && (is_last || has_turn(now))) {
-    paid_until_ = std::max(paid_until_, now) + limits_.every;
-    begin_writing(*std::exchange(waiting_, std::nullopt));
-  }
+  if (waiting_ && (is_last || !must_wait(waiting_->trigger, now)))
+    take_turn(*std::exchange(waiting_, std::nullopt), now);
   if (is_last || !is_busy()) finish_writing();
 }
 

@@ -42,10 +42,10 @@ class Saves {
 
   // Whether one of this severity would be saved now, or be the one that waits for its turn.
   [[nodiscard]] bool would_take(Trigger trigger, Nanos job_time, Time now) const;
-  [[nodiscard]] bool must_wait(Trigger trigger, Time now) const {
-    return trigger != Trigger::request && !has_turn(now);
-  }
-  // Saves it, unless the rate forbids; then the worst waits for its turn. A request is never held back.
+  // A request and the crash never wait. Hangs have a rate of their own, since slow jobs often come before
+  // one.
+  [[nodiscard]] bool must_wait(Trigger trigger, Time now) const;
+  // Saves it, unless the rate forbids; then the worst waits for its turn.
   // Returns the path of a request that was saved.
   std::optional<std::filesystem::path> add(Wanted wanted, Time now);
   void skip_for_rate() { ++skipped_[index_of(Skipped::rate)]; }
@@ -68,7 +68,7 @@ class Saves {
   };
 
   [[nodiscard]] bool is_busy() const;
-  [[nodiscard]] bool has_turn(Time now) const;
+  void take_turn(Wanted wanted, Time now);
   void begin_writing(Wanted wanted);
   // Returns the path if it was saved.
   std::optional<std::filesystem::path> finish_writing();
@@ -79,6 +79,7 @@ class Saves {
   SaveLimits limits_;
   Say say_;
   Time paid_until_;  // each save moves it on by `every`
+  Time hangs_paid_until_;
   std::optional<Wanted> waiting_;
   std::optional<Writing> writing_;
   std::vector<std::filesystem::path> own_;

@@ -38,7 +38,8 @@ std::optional<BlockCost> calculate(const BlockNeeds& block, const DeviceLimits& 
       in_units(std::int64_t{block.registers} * threads_per_warp, register_unit);
   const std::int64_t asked = std::int64_t{block.static_shared} + block.dynamic_shared;
   const std::int64_t shared = in_units(asked + limits.shared_reserved_per_block, sm.shared_unit);
-  if (warp_registers * in_units(warps, sm.register_files) > limits.registers_per_block ||
+  // CUDA refuses a block that would not fit an SM with four register files, even on one with two.
+  if (warp_registers * in_units(warps, 4) > limits.registers_per_block ||
       asked > (sm.carveouts.empty() ? limits.shared_per_block : limits.shared_per_block_opt_in))
     return std::nullopt;
 

@@ -35,7 +35,7 @@ class Utf8Locale {
   locale_t before_ = nullptr;
 };
 
-// Steps through the regular files of an archive.
+// Steps through the regular files and links of an archive.
 class MemberReader {
  public:
   explicit MemberReader(InputFile& input)
@@ -58,7 +58,7 @@ class MemberReader {
     for (int result = 0; (result = archive_read_next_header(reader_.get(), &entry_)) != ARCHIVE_EOF;) {
       // A warning is about a name or an attribute that could not be converted.
       if (result != ARCHIVE_OK && result != ARCHIVE_WARN) fail();
-      if (archive_entry_filetype(entry_) != AE_IFREG || archive_entry_hardlink(entry_) != nullptr) continue;
+      if (archive_entry_filetype(entry_) != AE_IFREG && !is_link()) continue;
       const char* name = archive_entry_pathname(entry_);
       if (name == nullptr) name = archive_entry_pathname_utf8(entry_);
       // To leave it out could lose a rank unnoticed.
@@ -66,10 +66,20 @@ class MemberReader {
       return name;
     }
     if (failure_) fail();
+    // A tar ends in two empty blocks. libarchive also takes one that breaks off between two members.
+    constexpr la_int64_t end_of_tar = 1024;
+    if ((archive_format(reader_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+        archive_filter_bytes(reader_.get(), 0) - archive_read_header_position(reader_.get()) < end_of_tar)
+      throw Refusal(
+          "this tar lacks its end, so it is truncated or damaged and members may be missing; copy it again");
     // A compressed file's checksum comes after the archive's end.
     while (input_.compression() != nullptr && input_.read(piece_) > 0) {
     }
     return std::nullopt;
+  }
+
+  [[nodiscard]] bool is_link() const {
+    return archive_entry_filetype(entry_) == AE_IFLNK || archive_entry_hardlink(entry_) != nullptr;
   }
 
   std::size_t read(std::span<char> into) {
@@ -120,7 +130,8 @@ std::string shown_name(std::string_view member) {
 
 }  // namespace
 
-std::vector<TraceFile> unpack_traces(const std::string& name, InputFile& input, TemporaryFolder& folder) {
+std::vector<TraceFile> unpack_traces(const std::string& name, InputFile& input, TemporaryFolder& folder,
+                                     std::vector<std::string>& notes) {
   const auto budget = std::make_shared<GrowthBudget>(input.size_on_disk(), "the archive");
   // Of two members with one name the later counts, as when tar unpacks them.
   std::map<std::string, std::filesystem::path> copies;
@@ -129,6 +140,11 @@ std::vector<TraceFile> unpack_traces(const std::string& name, InputFile& input, 
   while (const std::optional<std::string> member = members.next()) {
     if (!has_trace_extension(*member) || is_hidden_member(*member)) {
       if (other.empty()) other = shown_name(*member);
+      continue;
+    }
+    if (members.is_link()) {
+      notes.push_back(fmt::format("skipped {}/{}: the archive holds only a link under that name", name,
+                                  shown_name(*member)));
       continue;
     }
     TemporaryCopy copy(folder);

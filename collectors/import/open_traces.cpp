@@ -74,6 +74,9 @@ class OpenedFiles {
     return files_phrase(files_[index].name, count) + (count == 1 ? "" : " of its " + whose);
   }
 
+  // The folder or archive, if it was not named itself.
+  [[nodiscard]] const std::string& found_in(std::size_t index) const { return files_[index].found_in; }
+
   std::vector<Trace> traces;
   std::vector<TraceFile> skipped;  // JSON of another kind
 
@@ -98,7 +101,7 @@ class OpenedFiles {
   std::vector<bool> is_thin_;
 };
 
-std::vector<NamedTrace> merge_files(OpenedFiles& files, Merge merge) {
+std::vector<NamedTrace> merge_files(OpenedFiles& files, Merge merge, std::vector<std::string>& notes) {
   std::map<std::size_t, NamedTrace> opened;  // by the first of its files
   std::vector<bool> is_taken(files.traces.size());
   for (const std::vector<std::size_t>& job : find_jobs(files.traces)) {
@@ -118,6 +121,16 @@ std::vector<NamedTrace> merge_files(OpenedFiles& files, Merge merge) {
   }
   for (auto& [index, traces] : hosts) {
     const std::size_t count = traces.size();
+    const auto ran_alone = [&all = traces](const Trace& trace) {
+      return std::ranges::none_of(
+          all, [&](const Trace& other) { return &other != &trace && ran_together(other, trace); });
+    };
+    if (count > 1 && !files.found_in(index).empty() && std::ranges::any_of(traces, ran_alone)) {
+      notes.push_back(fmt::format(
+          "{} recordings in {} are merged, though not all ran at the same time. Name one file to see it "
+          "alone, or two with gpuwait compare",
+          count, files.found_in(index)));
+    }
     opened[index] = {files.name(index, count, "host"), merged(std::move(traces))};
     if (count > 1) question_shared_gpus(opened[index].trace);
   }
@@ -148,7 +161,7 @@ std::vector<NamedTrace> open_traces(std::span<const std::string> given, Merge me
   TemporaryFolder folder;
   TraceFiles found = trace_files_at(given, folder);
   OpenedFiles files(found.files, most_ops, *progress);
-  std::vector<NamedTrace> traces = merge_files(files, merge);
+  std::vector<NamedTrace> traces = merge_files(files, merge, found.notes);
   progress.reset();
   if (!files.skipped.empty()) {
     found.notes.push_back(fmt::format("skipped {}: JSON, but not a PyTorch profiler trace",

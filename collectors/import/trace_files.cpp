@@ -102,14 +102,15 @@ void choose_reports(std::vector<TraceFile>& files, std::vector<std::string>& not
                   files_phrase(name, std::erase_if(files, is_report))));
 }
 
-std::vector<TraceFile> files_at(const std::string& path, TemporaryFolder& folder) {
+std::vector<TraceFile> files_at(const std::string& path, TemporaryFolder& folder,
+                                std::vector<std::string>& notes) {
   const std::string name = input_name(path);
   try {
     if (std::error_code absent; !is_standard_stream(path) && fs::is_directory(path, absent))
       return is_spool_folder(path) ? std::vector<TraceFile>{{.name = name, .path = path}}
                                    : files_in_folder(path);
     InputFile input(stored_file(path, folder));
-    if (form_of(input.head()) == Form::archive) return unpack_traces(name, input, folder);
+    if (form_of(input.head()) == Form::archive) return unpack_traces(name, input, folder, notes);
     return {{.name = name, .path = input.path()}};
   } catch (...) {
     rethrow_about(name);
@@ -121,7 +122,7 @@ std::vector<TraceFile> files_at(const std::string& path, TemporaryFolder& folder
 TraceFiles trace_files_at(std::span<const std::string> paths, TemporaryFolder& folder) {
   TraceFiles all;
   for (const std::string& path : paths) {
-    std::vector<TraceFile> files = files_at(path, folder);
+    std::vector<TraceFile> files = files_at(path, folder, all.notes);
     choose_reports(files, all.notes);
     std::ranges::move(files, std::back_inserter(all.files));
   }

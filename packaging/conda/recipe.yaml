@@ -11,7 +11,11 @@ build:
     # conda's flags would replace the level of optimization that each folder has.
     - unset CXXFLAGS
     - export CUDACXX=$PREFIX/bin/nvcc CUDAHOSTCXX=$CXX
+    - cp -rLT $BUILD_PREFIX/share/licenses licenses
+    - packaging/copy_licenses.sh $PREFIX licenses cli11 cuda-cudart-static_linux-64 fmt libabseil libboost-headers
+      libre2-11 nlohmann_json simdjson sqlitecpp tomlplusplus
     - cmake -S . -B build-conda -G Ninja $CMAKE_ARGS -DGPUWAIT_TESTS=OFF -DCUDAToolkit_ROOT=$PREFIX
+      -DGPUWAIT_LICENSES=$PWD/licenses
     - cmake --build build-conda
     - cmake --install build-conda --strip --component program
 

@@ -75,8 +75,9 @@ void print_as_text(std::ostream& out, const std::deque<Explanation>& explanation
     if (!is_short || explanations.size() == 1) {
       print_sections(out, explanation_sections(explanation, screen_lines - 2));
     } else if (lines < 10 && !explanation.profiles().empty()) {
-      out << paragraph(explanation.numbers().report->path + ": " +
-                           brief_sentence(*explanation.numbers().report, *explanation.profiles().front()),
+      const Report& report = *explanation.numbers().report;
+      out << paragraph(report.path + (report.trace().provenance.partial ? " (PARTIAL): " : ": ") +
+                           brief_sentence(report, *explanation.profiles().front()),
                        2);
     } else {
       out << (&explanation == &first ? "" : "\n") << paragraph(explanation.numbers().report->path + ':');

@@ -35,15 +35,12 @@ cupti_13() {
 
 # Makes .tools/wheel, whose compiler builds for glibc 2.28, and leaves nothing in it that would lead back there.
 require_wheel_tools() {
-  local prefix=$PWD/.tools/wheel package cached
+  local prefix=$PWD/.tools/wheel
   conda_require wheel "${wheel_tools[@]}" "${cuda_12[@]}" "${wheel_libraries[@]}"
   [[ -e $prefix/licenses ]] && return
   sed -i "s|-rpath $prefix/lib||" "$prefix"/lib/gcc/*/*/specs
   "$prefix/bin/patchelf" --replace-needed "$prefix/lib/libsqlite3.so" libsqlite3.so.0 "$prefix/lib/libSQLiteCpp.so.0"
   cp -rLT "$prefix/share/licenses" "$prefix/licenses.new"
-  for package in "${wheel_contents[@]}"; do
-    cached=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$prefix/conda-meta/$package"-[0-9]*.json)
-    cp -rT "$cached/info/licenses" "$prefix/licenses.new/$package"
-  done
+  packaging/copy_licenses.sh "$prefix" "$prefix/licenses.new" "${wheel_contents[@]}"
   mv "$prefix/licenses.new" "$prefix/licenses"
 }

@@ -16,6 +16,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// CUPTI steps through a buffer by the sizes of its own records.
+#if CUPTI_API_VERSION >= 130000
+using KernelRecord = CUpti_ActivityKernel10;
+#else
+using KernelRecord = CUpti_ActivityKernel9;
+#endif
+
 // CUPTI counts from 1970, so its times do not fit in a double.
 constexpr std::uint64_t cupti_epoch = 1'800'000'000'000'000'001;
 
@@ -30,8 +37,8 @@ Record timed(CUpti_ActivityKind kind, std::uint64_t start, std::uint64_t end) {
   return record;
 }
 
-CUpti_ActivityKernel9 kernel(const char* name, std::uint64_t start = 100, std::uint64_t end = 200) {
-  auto record = timed<CUpti_ActivityKernel9>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, start, end);
+KernelRecord kernel(const char* name, std::uint64_t start = 100, std::uint64_t end = 200) {
+  auto record = timed<KernelRecord>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, start, end);
   record.name = name;
   return record;
 }
@@ -93,7 +100,7 @@ std::vector<std::string> op_names(const Activity& activity) {
 using Names = std::vector<std::string>;
 
 TEST(CuptiDecoder, ReadsAKernel) {
-  CUpti_ActivityKernel9 record = kernel("_Z5scalePfi");
+  KernelRecord record = kernel("_Z5scalePfi");
   record.correlationId = 41;
   record.channelID = 5;
   record.graphNodeId = 0x1'0000'0002;
@@ -167,7 +174,7 @@ TEST(CuptiDecoder, KeepsWhetherACallFailedAndWhereACopyWent) {
 }
 
 TEST(CuptiDecoder, CountsOpsWithoutTimesAndKeepsTheRest) {
-  CUpti_ActivityKernel9 unknown = kernel("unknown");
+  KernelRecord unknown = kernel("unknown");
   unknown.start = unknown.end = 0;
   CUpti_ActivityMemcpy6 unfinished = copy(CUPTI_ACTIVITY_MEMCPY_KIND_HTOD);
   unfinished.end = 0;

@@ -17,6 +17,7 @@ PATH=$root/bin:$PATH
 [[ $package == */gpuwait-$(gpuwait --version | grep -oP '[\d.]+$')-* ]]
 [[ $(gpuwait explain "$root/share/gpuwait/recordings/priority-latency.gpuwait") == *"urgent waits behind batch"* ]]
 [[ $(gpuwait record -o mine.gpuwait -- printenv CUDA_INJECTION64_PATH) == "$root/lib/gpuwait/libgpuwait_inject.so" ]]
+[[ -n $(ls "$root/share/doc/gpuwait/licenses/cuda-cudart-static_linux-64") ]]
 # It takes its libraries from the prefix, and so does what it injects, which looks for CUPTI there.
 [[ $(ldd "$root/bin/gpuwait" | grep libsqlite3) == *"$root"* ]]
 [[ -n $(find "$root/lib" -maxdepth 1 -name 'libcupti.so.1[23]') ]]

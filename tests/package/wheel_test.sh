@@ -23,6 +23,11 @@ recording=$root/share/gpuwait/recordings/priority-latency.gpuwait
 answer=$(gpuwait explain "$recording")
 [[ $answer == *"urgent waits behind batch"* ]]
 [[ $(xz <"$recording" | gpuwait explain -) == *"urgent waits behind batch"* ]]
+tar -cf whole.tar -C "$(dirname "$recording")" priority-latency.gpuwait
+[[ $(gpuwait explain whole.tar) == *"urgent waits behind batch"* ]]
+head -c $((512 + $(stat -c %s "$recording"))) whole.tar >cut.tar
+if gpuwait explain cut.tar 2>said; then false; fi
+grep -q "lacks its end" said
 [[ $(gpuwait record -o mine.gpuwait -- printenv CUDA_INJECTION64_PATH) == "$root/lib/gpuwait/libgpuwait_inject.so" ]]
 [[ -s $root/lib/gpuwait/libcupti.so.12 && -s $root/lib/gpuwait/libcupti.so.13 ]]
 [[ -n $(ls "$root/share/doc/gpuwait/licenses/cuda-cupti") ]]

@@ -143,6 +143,30 @@ TEST_F(FoldersAndArchives, ABadArchiveIsRefused) {
   EXPECT_THAT(refusal_at(file_of(packed({{"inner.tar.gz", tar}}, "zip"))), HasSubstr("such as inner.tar.gz"));
 }
 
+TEST_F(FoldersAndArchives, ATarThatBreaksOffBetweenMembersIsRefused) {
+  std::string tar = packed({{"a.json", json}, {"b.json", json}}, "gnutar");
+  const std::size_t second = tar.find("b.json");
+  EXPECT_THAT(refusal_at(file_of(tar.substr(0, second))), HasSubstr("lacks its end"));
+  EXPECT_THAT(refusal_at(file_of(compressed(tar.substr(0, second)))), HasSubstr("lacks its end"));
+  EXPECT_THAT(refusal_at(file_of(tar.replace(second, 512, 512, '\0'))), HasSubstr("lacks its end"));
+}
+
+TEST_F(FoldersAndArchives, ALinkWithATracesNameIsSkippedAloud) {
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(opened(file_of(packed({{"a.json", json}, {"b.json", "", "elsewhere"}}, "gnutar"))).size(), 1U);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("b.json"));
+}
+
+TEST_F(FoldersAndArchives, RunsOfDifferentTimesAreMergedAloud) {
+  const auto recording = [](const std::string& name) {
+    return Member{name + ".gpuwait.gz",
+                  bytes_of(GPUWAIT_SOURCE "/tests/recordings/whatif/" + name + ".gpuwait.gz")};
+  };
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(opened(folder_of({recording("pin"), recording("pin-fixed")})).size(), 1U);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("2 recordings"));
+}
+
 TEST_F(FoldersAndArchives, TheMembersShareOneLimitOnGrowth) {
   const std::string large = json + std::string(std::size_t{33} << 20, ' ');
   const std::string small = compressed(large, "zstd");

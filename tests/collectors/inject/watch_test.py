@@ -117,6 +117,18 @@ class WatchTest(WatchCase):
         )
         self.assertIn("sleeps on a timer", watcher.said())
 
+    def test_slow_jobs_do_not_use_up_the_turn_of_a_hang(self):
+        slow = "serve-slowly=100 serve-ms=650 " * 6
+        steps = f"init {slow} push sleep-ms=600000"
+        watcher = self.start(steps, "--over", "80ms", "--hang", "700ms")
+        watcher.wait_to_say("request has not ended")
+        self.assertEqual(len(watcher.saves("hang")), 1)
+        self.assertLessEqual(len(watcher.saves("slow")), 5)
+        # A folder's report has room for only a line on each.
+        [hang] = watcher.saves("hang")
+        report = " ".join(run(GPUWAIT, "explain", *watcher.saves()).stdout.split())
+        self.assertIn(f"{hang.name} (PARTIAL):", report)
+
     def test_finds_a_hang_in_the_first_job(self):
         watcher = self.start("init push launch=3 sleep-ms=600000", "--hang", "500ms")
         watcher.wait_to_say("request has not ended")
