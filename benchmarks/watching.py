@@ -48,7 +48,9 @@ def time_steps(bench: Bench, name: str) -> dict[str, float]:
     program: Command = [sys.executable, HERE / "torch_steps.py", name]
     folder = bench.folder / name
     folder.mkdir()
-    commands: dict[str, Command] = {"nsight 0": bench.under_nsight(program, "cuda,nvtx")}
+    commands: dict[str, Command] = {
+        "nsight 0": bench.under_nsight(program, "cuda,nvtx")
+    }
     for number in range(bench.rounds):
         if number < 2:
             commands[f"untraced {number}"] = program

@@ -44,7 +44,8 @@ struct Pool {
     std::map<std::optional<NameId>, Stretches> by_op;
 
     [[nodiscard]] const Segment& longest() const {
-      return std::ranges::max_element(by_op, {}, [](const auto& each) { return each.second.time; })->second.longest;
+      return std::ranges::max_element(by_op, {}, [](const auto& each) { return each.second.time; })
+          ->second.longest;
     }
   };
 
