@@ -52,3 +52,11 @@ conda_install() {
   "$(conda_tool)" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" &&
     touch "$prefix/complete"
 }
+
+# conda_require NAME SPEC... makes .tools/NAME unless it is there.
+conda_require() {
+  [[ -e .tools/$1/complete ]] && return
+  conda_tool >/dev/null || fail "Taking $1 from conda-forge needs micromamba, mamba or conda."
+  say "Taking $1 from conda-forge into .tools/."
+  conda_install "$@" >&2
+}

@@ -19,14 +19,6 @@ wheel_contents=(
   tomlplusplus zstd
 )
 
-# conda_require NAME SPEC... makes .tools/NAME unless it is there.
-conda_require() {
-  [[ -e .tools/$1/complete ]] && return
-  conda_tool >/dev/null || fail "Building packages needs micromamba, mamba or conda."
-  say "Taking $1 from conda-forge into .tools/."
-  conda_install "$@" >&2
-}
-
 # Prints the path of CUPTI 13.0 Update 1, which the packages hold beside CUPTI 12.
 cupti_13() {
   conda_require cupti-13 --no-deps cuda-cupti=13.0.85 &&

@@ -1,25 +1,13 @@
 """Records with stand-ins for other versions of the driver and of CUPTI."""
 
-import sqlite3
-import tempfile
-import unittest
-from contextlib import closing
-from pathlib import Path
-
-from record_test import PROGRAMS, STAND_INS, run
+from record_test import PROGRAMS, STAND_INS, TraceCase, run
 
 CUPTI_12 = STAND_INS / "cupti/libcupti.so.12"
 CUPTI_13 = STAND_INS / "cupti/libcupti.so.13"
 STEPS = ["init", "upload=4096", "launch=2", "sync"]
 
 
-class CudaVersionsTest(unittest.TestCase):
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-        self.trace = self.folder / "trace.gpuwait"
-
+class CudaVersionsTest(TraceCase):
     def gpuwait(self, driver, *words):
         return run(
             "env",
@@ -34,12 +22,11 @@ class CudaVersionsTest(unittest.TestCase):
         command = ["env", *variables, PROGRAMS / "cuda_guest", *STEPS]
         ending = self.gpuwait(driver, "record", "-o", self.trace, "--", *command)
         self.assertEqual(ending.returncode, 0, ending.stderr)
-        with closing(sqlite3.connect(self.trace)) as file:
-            self.assertEqual(
-                file.execute("SELECT call FROM ops ORDER BY start_ns").fetchall(),
-                [("cudaMemcpyAsync",), ("cudaLaunchKernel",), ("cudaLaunchKernel",)],
-            )
-            versions = dict(file.execute("SELECT software, version FROM versions"))
+        self.assertEqual(
+            self.rows("SELECT call FROM ops ORDER BY start_ns"),
+            [("cudaMemcpyAsync",), ("cudaLaunchKernel",), ("cudaLaunchKernel",)],
+        )
+        versions = dict(self.rows("SELECT software, version FROM versions"))
         return versions["cupti"], " ".join(ending.stderr.split())
 
     def test_the_driver_chooses_the_cupti(self):

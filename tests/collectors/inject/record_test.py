@@ -29,13 +29,19 @@ def run(*words):
     )
 
 
-class RecordTest(unittest.TestCase):
+class TraceCase(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
         self.trace = self.folder / "trace.gpuwait"
 
+    def rows(self, query):
+        with closing(sqlite3.connect(f"file:{self.trace}?mode=ro", uri=True)) as file:
+            return file.execute(query).fetchall()
+
+
+class RecordTest(TraceCase):
     def record(self, steps, *options, status=0, **libraries):
         """Returns what gpuwait said, on one line."""
         record = [PROGRAMS / "gpuwait", "record", "-o", self.trace, *options]
@@ -44,10 +50,6 @@ class RecordTest(unittest.TestCase):
             (ending.returncode, ending.stdout), (status, ""), ending.stderr
         )
         return " ".join(ending.stderr.split())
-
-    def rows(self, query):
-        with closing(sqlite3.connect(f"file:{self.trace}?mode=ro", uri=True)) as file:
-            return file.execute(query).fetchall()
 
     def value(self, query):
         [(value,)] = self.rows(query)
