@@ -23,6 +23,15 @@ constexpr Nanos between_examinations = 500ms;
 constexpr std::size_t most_lines = 24;
 constexpr int most_announcements = 5;
 
+std::string slow_sentence(const SeenJob& job) {
+  return fmt::format(
+      "{}{} took {} (usually {}), {} {} for {}{}", job.name.empty() ? "an iteration" : short_name(job.name),
+      job.process.empty() ? "" : " of " + job.process, format_time(job.time), format_time(job.usual),
+      format_time(job.cause.time), job.cause.is_on_top ? "more than usual" : "of it", job.cause.text,
+      job.stalled > job.time / 20 ? ", and " + format_time(job.stalled) + " for a stall of the recording"
+                                  : "");
+}
+
 }  // namespace
 
 Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const Window& window,
@@ -38,6 +47,7 @@ Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const 
               return sampler.copy(when, with_native_stacks);
             }),
       hangs_(options.hang_after),
+      stops_(options.hang_after),
       saves_(options.folder, options.limits, options.say) {}
 
 std::optional<std::filesystem::path> Examiner::save(const WindowSnapshot& snapshot, Saves::Wanted wanted,
@@ -83,27 +93,30 @@ std::optional<std::filesystem::path> Examiner::save(const WindowSnapshot& snapsh
 void Examiner::save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJob>& jobs) {
   const std::int64_t slow = std::ranges::count_if(jobs, &SeenJob::is_slow);
   if (slow == 0) return;
-  const SeenJob& worst = *std::ranges::max_element(
-      jobs, {}, [](const SeenJob& job) { return std::pair(job.is_slow, job.time); });
-  const std::string line = fmt::format(
-      "{}{} took {} (usually {}), {} of it for {}{}.",
-      worst.name.empty() ? "an iteration" : short_name(worst.name),
-      worst.process.empty() ? "" : " of " + worst.process, format_time(worst.time), format_time(worst.usual),
-      format_time(worst.cause_time), worst.cause,
-      slow > 1 ? fmt::format("; {} more {} slow", format_count(slow - 1), slow == 2 ? "was" : "were") : "");
-  save(snapshot, {Trigger::slow, worst.time, {line}},
+  // Ranks that waited for a late one are as slow as it is, but only its own job says why.
+  const SeenJob& worst = *std::ranges::max_element(jobs, {}, [](const SeenJob& job) {
+    return std::pair(job.is_slow, job.cause.reason == Reason::straggler ? job.time / 2 : job.time);
+  });
+  const std::string others =
+      slow > 1 ? fmt::format("; {} more {} slow", format_count(slow - 1), slow == 2 ? "was" : "were") : "";
+  save(snapshot, {Trigger::slow, worst.time, {slow_sentence(worst) + others + '.'}},
        worst.is_cut ? "the slow job began before the window, so it is not in the trace; raise --keep" : "");
 }
 
-void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
-  std::optional<Hang> hang = hangs_.find(snapshot, jobs_.name());
-  if (!hang) return;
+std::vector<ThreadDoing> Examiner::threads_lately(const WindowSnapshot& snapshot) {
   const Interval lately{snapshot.whole.end - std::min<Nanos>(options_.hang_after / 2, 1s),
                         snapshot.whole.end};
+  return what_threads_do(snapshot, sampler_.copy(lately, true), lately);
+}
+
+void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
+  const auto threads = [&] { return threads_lately(snapshot); };
+  std::optional<Hang> hang = hangs_.find(snapshot, jobs_.name());
+  if (!hang) hang = stops_.find(snapshot, jobs_.loops(), threads);
+  if (!hang) return;
   std::vector<std::string> lines{hang->what + '.'};
   std::ranges::move(hang->waits, std::back_inserter(lines));
-  std::ranges::move(what_threads_do(snapshot, sampler_.copy(lately, true), lately),
-                    std::back_inserter(lines));
+  std::ranges::transform(threads(), std::back_inserter(lines), &ThreadDoing::sentence);
   save(snapshot, {Trigger::hang, {}, lines}, hang->what + ", and the trace has only what had ended");
 }
 
@@ -127,8 +140,15 @@ void Examiner::look_for_crashes(const WindowSnapshot& snapshot) {
 void Examiner::answer_requests() {
   const std::int64_t asked = control_.saves_asked;
   if (asked == control_.saves_answered) return;
-  const std::optional<std::filesystem::path> path =
-      save(window_.snapshot(), {Trigger::request, {}, {"a save was asked for."}});
+  const WindowSnapshot snapshot = window_.snapshot();
+  std::vector<std::string> lines{"a save was asked for."};
+  // Whoever asks while no GPU work comes wants to know where the program is.
+  const auto is_idle = [&](const ProcessSnapshot& each) {
+    return last_work_of(each) < snapshot.whole.end - 1s;
+  };
+  if (std::ranges::all_of(snapshot.processes, is_idle))
+    std::ranges::transform(threads_lately(snapshot), std::back_inserter(lines), &ThreadDoing::sentence);
+  const std::optional<std::filesystem::path> path = save(snapshot, {Trigger::request, {}, lines});
   control_.answer = {};
   if (path)
     std::filesystem::absolute(*path).string().copy(control_.answer.data(), control_.answer.size() - 1);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "watch/hangs.hpp"
+#include "watch/job_monitor.hpp"
+#include "watch/stopped_loops.hpp"
 #include "watch/tally.hpp"
 #include "watch/watcher.hpp"
 
@@ -21,6 +22,7 @@ class Examiner {
  private:
   void examine(const WindowSnapshot& snapshot, bool is_last);
   void save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJob>& jobs);
+  std::vector<ThreadDoing> threads_lately(const WindowSnapshot& snapshot);
   void look_for_hangs(const WindowSnapshot& snapshot);
   void look_for_crashes(const WindowSnapshot& snapshot);
   void answer_requests();
@@ -39,6 +41,7 @@ class Examiner {
   SpoolHead self_ = SpoolHead::here();
   JobMonitor jobs_;
   HangFinder hangs_;
+  StoppedLoops stops_;
   Saves saves_;
   Tally tally_;
   std::set<std::int64_t> vanished_;  // the pids that have been told of

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 
-#include "analysis/host/host_spans.hpp"
-#include "reports/answer/place_wording.hpp"
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "text/units.hpp"
 #include "trace/call_names.hpp"
 #include "watch/range_names.hpp"
+#include "watch/thread_doings.hpp"
 
 namespace gpuwait {
 namespace {
@@ -25,10 +24,6 @@ struct StuckStream {
   const LinkActivity* awaits = nullptr;  // the record of an event that it was made to wait for
   std::string held_by;                   // a call that holds the stream
 };
-
-std::string in_process(const WindowSnapshot& snapshot, const ProcessSnapshot& process) {
-  return snapshot.processes.size() > 1 ? " of " + process_name_of(process.head) : "";
-}
 
 bool is_between(std::uint32_t first, std::uint32_t correlation, std::uint32_t last) {
   return static_cast<std::int32_t>(last - correlation) > 0 &&
@@ -109,20 +104,13 @@ std::string stream_sentence(std::uint32_t number, const StuckStream& stream, con
                      stream.ops > 1 ? fmt::format(", with {} behind it", counted(stream.ops - 1, "op")) : "");
 }
 
-std::string_view doing_in(ThreadState state) {
-  return std::to_array<std::string_view>({"is", "runs, or spins,", "is asleep", "sleeps on a timer",
-                                          "waits for I/O", "waits for a lock or another thread",
-                                          "waits for the GIL"})
-      .at(index_of(state));
-}
+}  // namespace
 
 Time last_work_of(const ProcessSnapshot& process) {
   Time last = Time::min();
   for (const auto& kept : process.chunks) last = kept->chunk.activity.ops.empty() ? last : kept->written;
   return last;
 }
-
-}  // namespace
 
 std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
                                      const std::optional<std::string>& job_name) {
@@ -163,29 +151,6 @@ std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
   last_chunk_ = last_chunk;
   told_ = std::move(open);
   return hang.what.empty() ? std::nullopt : std::optional(hang);
-}
-
-std::vector<std::string> what_threads_do(const WindowSnapshot& snapshot,
-                                         const host::SampledProcesses& sampled, Interval when) {
-  std::vector<std::string> sentences;
-  for (const ProcessSnapshot& process : snapshot.processes) {
-    for (auto [each, end] = sampled.equal_range(process.head.pid); each != end; ++each) {
-      const Trace& trace = each->second;
-      std::map<std::uint32_t, std::map<ThreadState, Nanos>> states;
-      for (const ThreadSample& sample : trace.samples)
-        states[sample.thread][sample.state] += sample.seen.length() + std::chrono::milliseconds(1);
-      const HostSpans spans(trace);
-      for (const auto& [thread, times] : states) {
-        const ThreadState state =
-            std::ranges::max_element(times, {}, [](const auto& time) { return time.second; })->first;
-        const Reason reason = state == ThreadState::running ? Reason::host_code : Reason::blocked;
-        const std::string place = place_text(trace, spans.place_of({{}, thread}, when, reason, {}));
-        sentences.push_back(fmt::format("Thread {}{} {} in {}.", thread, in_process(snapshot, process),
-                                        doing_in(state), place.empty() ? "unnamed code" : place));
-      }
-    }
-  }
-  return sentences;
 }
 
 }  // namespace gpuwait

@@ -8,7 +8,7 @@ namespace gpuwait {
 
 struct Hang {
   std::string what;                // "request has not ended after 30.0 s"
-  std::vector<std::string> waits;  // a sentence for each stream and each thread
+  std::vector<std::string> waits;  // a sentence for each stream
 };
 
 // Finds the jobs and GPU ops that do not end, each once.
@@ -26,8 +26,7 @@ class HangFinder {
       told_;  // open ranges, by process, thread and start
 };
 
-// A sentence for each thread, on what it was doing in `when`.
-std::vector<std::string> what_threads_do(const WindowSnapshot& snapshot,
-                                         const host::SampledProcesses& sampled, Interval when);
+// When its last chunk with GPU ops was written; Time::min() if the window holds none.
+Time last_work_of(const ProcessSnapshot& process);
 
 }  // namespace gpuwait

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/path/job_graph.hpp"
-#include "reports/answer/place_wording.hpp"
-
 namespace gpuwait {
 namespace {
 
@@ -17,38 +14,15 @@ constexpr Nanos least_lead = 50ms;
 // A loop without ranges shows only in several of its iterations.
 constexpr Nanos lead_without_ranges = 2s;
 
-// The reason with most of a job's time, which is compute only if no wait has a third of it, and its place.
-void name_cause(const Analysis& analysis, const TimedJob& job, std::span<const Segment> path, SeenJob& seen) {
-  Reason most = Reason::compute;
-  for (const auto& [reason, time] : seen.reasons) {
-    if (reason != Reason::compute && time > seen.time / 3 && time > seen.cause_time)
-      std::tie(most, seen.cause_time) = std::tie(reason, time);
-  }
-  if (seen.cause_time == Nanos{})
-    std::tie(most, seen.cause_time) =
-        *std::ranges::max_element(seen.reasons, {}, [](const auto& each) { return each.second; });
-  std::map<Place, Nanos> places;
-  for (const Segment& segment : path) {
-    if (segment.reason != most) continue;
-    Place place = place_of(analysis, job.thread, segment);
-    place.innermost.reset();
-    places[place] += segment.when.length();
-  }
-  const std::string where =
-      place_text(analysis.trace(),
-                 std::ranges::max_element(places, {}, [](const auto& each) { return each.second; })->first);
-  seen.cause = std::string(name_of(most)) +
-               (where.empty() ? "" : (most == Reason::contention ? " behind " : " in ") + where);
-  const auto lost = analysis.trace().counters.find(counter::ops_without_times);
-  if (most == Reason::unknown && lost != analysis.trace().counters.end() && lost->second > 0)
-    seen.cause = "an op that outlasted --hang, and that the trace lacks";
-}
-
 // For a job of which only the range is known.
 SeenJob with_cause(SeenJob job, const char* cause) {
-  job.reasons[Reason::unknown] = job.cause_time = job.time;
-  job.cause = cause;
+  job.reasons[Reason::unknown] = job.time;
+  job.cause = {.text = cause, .time = job.time};
   return job;
+}
+
+Thresholds::Pid pid_of(const Trace& trace, const TimedJob& job) {
+  return trace.processes[job.thread.process].pid.value_or(0);
 }
 
 }  // namespace
@@ -86,6 +60,9 @@ void JobMonitor::rename(const std::optional<std::string>& name) {
   if (std::exchange(name_, name) == name) return;
   thresholds_ = {};
   told_until_.clear();
+  last_usual_.clear();
+  loops_.clear();
+  causes_.keep_only({});
 }
 
 // The jobs keep their name until ranges around them repeat, or work goes on without them.
@@ -106,33 +83,6 @@ SeenJob JobMonitor::judged(Nanos time, const Thresholds::Threshold& threshold) c
           .over = over,
           .is_slow = time > over,
           .name = name_.value_or("")};
-}
-
-void JobMonitor::explain(const Analysis& analysis, const JobSet& set,
-                         const std::map<JobId, SeenJob*>& jobs) const {
-  JobSet chosen{set.source, set.name};
-  std::ranges::copy_if(set.jobs, std::back_inserter(chosen.jobs), [&](const TimedJob& job) {
-    const auto seen = jobs.find(job.id);
-    return seen != jobs.end() && (seen->second->is_slow || options_.wants_all_reasons);
-  });
-  for_each_job_graph(analysis, chosen, [&](const TimedJob& job, const JobGraph& graph) {
-    SeenJob& seen = *jobs.at(job.id);
-    const std::vector<Segment> path = path_of(job, graph);
-    Nanos stalled{};
-    seen.reasons.clear();
-    seen.cause_time = {};
-    for (const Segment& segment : path) {
-      seen.reasons[segment.reason] += segment.when.length();
-      if (segment.reason == Reason::profiler && !segment.goes_with_launch) stalled += segment.when.length();
-    }
-    seen.is_recordings_fault = seen.is_slow && seen.time - stalled <= seen.over;
-    seen.is_slow = seen.is_slow && !seen.is_recordings_fault;
-    // Without ranges, a server that sleeps until its next request looks like a slow iteration.
-    if (set.source == JobSet::Source::period && !options_.over && seen.reasons.contains(Reason::blocked) &&
-        seen.time - seen.reasons[Reason::blocked] <= seen.over)
-      seen.is_slow = false;
-    if (seen.is_slow) name_cause(analysis, job, path, seen);
-  });
 }
 
 std::vector<SeenJob> JobMonitor::jobs_older_than(const WindowSnapshot& snapshot) const {
@@ -166,6 +116,9 @@ std::vector<SeenJob> JobMonitor::examine(const WindowSnapshot& snapshot, bool is
   std::set<Thresholds::Pid> pids;
   for (const ProcessSnapshot& process : snapshot.processes) pids.insert(process.head.pid);
   thresholds_.keep_only(pids);
+  causes_.keep_only(pids);
+  std::erase_if(loops_, [&](const auto& each) { return !pids.contains(each.first); });
+  std::erase_if(last_usual_, [&](const auto& each) { return each.second < snapshot.whole.start; });
   std::erase_if(told_until_, [&](const auto& each) { return each.second < snapshot.whole.start; });
   has_seen_jobs_ = has_seen_jobs_ || !jobs.empty();
   return jobs;
@@ -181,10 +134,8 @@ std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobS
   open_iteration_.reset();
   std::vector<const TimedJob*> fresh;
   for (const TimedJob* job : jobs) {
-    Time& told = told_until_
-                     .try_emplace({trace.processes[job->thread.process].pid.value_or(0), job->thread.number},
-                                  Time::min())
-                     .first->second;
+    Time& told =
+        told_until_.try_emplace({pid_of(trace, *job), job->thread.number}, Time::min()).first->second;
     if (job->close <= told) continue;
     const bool is_open =
         set.source == JobSet::Source::period && !is_last && last_of_thread[job->thread] == job;
@@ -200,52 +151,77 @@ std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobS
   return fresh;
 }
 
+std::unique_ptr<Analysis> JobMonitor::analyse(const WindowSnapshot& snapshot, Time from,
+                                              bool with_native_stacks) const {
+  return std::make_unique<Analysis>(
+      snapshot.trace(from, control_, samples_({from, snapshot.whole.end}, with_native_stacks)),
+      name_ ? std::vector{*name_} : std::vector<std::string>(),
+      options_.range ? Analysis::Detect::without_ranges : Analysis::Detect::always);
+}
+
+// Two analyses number their jobs apart, and match the clocks a little differently.
+void JobMonitor::explain_again(const Analysis& analysis, JobSet::Source source,
+                               std::span<const SlowJob> slow) {
+  const auto set = std::ranges::find_if(
+      analysis.jobs(), [&](const JobSet& each) { return name_ ? !each.detected : each.source == source; });
+  if (set == analysis.jobs().end()) return;
+  std::map<JobId, SeenJob*> by_id;
+  for (const SlowJob& each : slow) {
+    const auto same = std::ranges::find_if(set->jobs, [&](const TimedJob& job) {
+      return std::chrono::abs(job.release - each.open.start) + std::chrono::abs(job.close - each.open.end) <
+                 each.open.length() / 10 &&
+             ThreadId(pid_of(analysis.trace(), job), job.thread.number) == each.thread;
+    });
+    if (same != set->jobs.end()) by_id[same->id] = each.seen;
+  }
+  causes_.explain(analysis, *set, by_id);
+}
+
 std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time from, bool is_last) {
-  const std::vector<std::string> ranges = name_ ? std::vector{*name_} : std::vector<std::string>();
-  const auto analyse = [&](bool with_native_stacks) {
-    return std::make_unique<Analysis>(
-        snapshot.trace(from, control_, samples_({from, snapshot.whole.end}, with_native_stacks)), ranges,
-        options_.range ? Analysis::Detect::without_ranges : Analysis::Detect::always);
-  };
-  std::unique_ptr<Analysis> analysis = analyse(had_slow_job_);
-  const JobSet* set = analysis->trace().ops.empty() ? nullptr : choose_set(*analysis);
+  std::unique_ptr<Analysis> analysis = analyse(snapshot, from, had_slow_job_);
+  const Trace& trace = analysis->trace();
+  const JobSet* set = trace.ops.empty() ? nullptr : choose_set(*analysis);
   if (set == nullptr) return {};
-  const std::vector<const TimedJob*> jobs = new_jobs(analysis->trace(), *set, is_last);
-  const auto process_of = [&](const TimedJob* job) -> const Process& {
-    return analysis->trace().processes[job->thread.process];
-  };
+  const std::vector<const TimedJob*> jobs = new_jobs(trace, *set, is_last);
   const auto time_of = [](const TimedJob* job) {
     return job->whole ? job->job_time() : job->close - job->release;
   };
-  for (const TimedJob* job : jobs) thresholds_.add(process_of(job).pid.value_or(0), time_of(job));
+  for (const TimedJob* job : jobs) thresholds_.add(pid_of(trace, *job), time_of(job));
 
   std::vector<SeenJob> seen;
   seen.reserve(jobs.size());
   std::map<JobId, SeenJob*> by_id;
-  std::map<ProcessId, Thresholds::Threshold> thresholds;
+  std::map<Thresholds::Pid, Thresholds::Threshold> thresholds;
   for (const TimedJob* job : jobs) {
-    const auto [threshold, is_new] = thresholds.try_emplace(job->thread.process);
-    if (is_new) threshold->second = thresholds_.of(process_of(job).pid.value_or(0));
+    const Thresholds::Pid pid = pid_of(trace, *job);
+    const auto [threshold, is_new] = thresholds.try_emplace(pid);
+    if (is_new) threshold->second = thresholds_.of(pid);
     SeenJob& added = seen.emplace_back(judged(time_of(job), threshold->second));
-    if (snapshot.processes.size() > 1) added.process = process_of(job).name;
+    if (snapshot.processes.size() > 1) added.process = trace.processes[job->thread.process].name;
     if (!job->whole) added = with_cause(added, "a reason that the overlapping ranges of its thread hide");
+    if (SlowCauses::is_usual(added.time, added.usual)) last_usual_[pid] = job->release;
+    if (!name_ && job->thread.number) loops_[pid] = *job->thread.number;
     by_id[job->id] = &added;
   }
+  const bool has_compared_all = causes_.explain(*analysis, *set, by_id);
 
-  if (options_.wants_all_reasons || std::ranges::any_of(seen, &SeenJob::is_slow))
-    explain(*analysis, *set, by_id);
-
-  // Naming a native program's stacks is costly, so it is left until a job is slow by its own fault. A second
-  // analysis costs more still, so while slow jobs keep coming the first has the stacks. The jobs come out the
-  // same.
-  std::erase_if(by_id, [](const auto& each) { return !each.second->is_slow; });
-  had_slow_job_ = !by_id.empty();
-  if (by_id.empty() || !analysis->trace().stacks.empty() || analysis->trace().samples.empty()) return seen;
-  const auto place = set - &*analysis->jobs().begin();
-  const auto count = analysis->jobs().count_jobs();
+  // Two things cost a second analysis: the names in a native program's stacks, and usual jobs from further
+  // back. While slow jobs keep coming, the first analysis has the stacks, and the usual reasons are known.
+  std::vector<SlowJob> slow;
+  Time wider = from;
+  for (const TimedJob* job : jobs) {
+    if (!by_id[job->id]->is_slow) continue;
+    slow.push_back({{pid_of(trace, *job), job->thread.number}, {job->release, job->close}, by_id[job->id]});
+    if (const auto usual = last_usual_.find(pid_of(trace, *job));
+        !has_compared_all && usual != last_usual_.end())
+      wider = std::min(wider, usual->second - least_lead);
+  }
+  const bool lacks_stacks = trace.stacks.empty() && !trace.samples.empty();
+  if (std::exchange(had_slow_job_, !slow.empty()) || slow.empty() || (wider == from && !lacks_stacks))
+    return seen;
+  const JobSet::Source source = set->source;
   analysis.reset();
-  analysis = analyse(true);
-  if (analysis->jobs().count_jobs() == count) explain(*analysis, analysis->jobs().begin()[place], by_id);
+  explain_again(*analyse(snapshot, wider, true), source, slow);
   return seen;
 }
 

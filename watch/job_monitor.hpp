@@ -1,26 +1,9 @@
 #pragma once
 
-#include "analysis/jobs/job_set.hpp"
-#include "trace/reason.hpp"
 #include "watch/range_names.hpp"
-#include "watch/thresholds.hpp"
+#include "watch/slow_causes.hpp"
 
 namespace gpuwait {
-
-// A job that has ended.
-struct SeenJob {
-  Nanos time{};
-  Nanos usual{};
-  Nanos over = Nanos::max();
-  std::map<Reason, Nanos> reasons;  // only of a slow one, unless all are wanted
-  bool is_slow = false;
-  bool is_recordings_fault = false;  // it would not have been slow without the recording's own stalls
-  bool is_cut = false;               // it began before the window, and only its range is known
-  std::string name;                  // of its range
-  std::string cause;                 // of a slow one: "gc in train.py:90 body"
-  Nanos cause_time{};
-  std::string process;  // where there are several
-};
 
 // Finds the jobs in one snapshot after another, each once, and tells the slow ones.
 class JobMonitor {
@@ -36,7 +19,8 @@ class JobMonitor {
       : options_(std::move(options)),
         control_(control),
         samples_(std::move(samples)),
-        name_(options_.range) {}
+        name_(options_.range),
+        causes_({options_.wants_all_reasons, options_.over.has_value()}) {}
 
   // Those that have ended since the last call. Until `is_last`, the very latest wait for the next, since
   // their records may still be on the way.
@@ -46,11 +30,18 @@ class JobMonitor {
   [[nodiscard]] const std::optional<std::string>& name() const { return name_; }
   [[nodiscard]] std::vector<std::string> other_names() const { return names_.others(name_); }
   [[nodiscard]] bool has_seen_jobs() const { return has_seen_jobs_; }
+  // While there are no ranges: the thread of each process that runs a loop.
+  [[nodiscard]] const std::map<Thresholds::Pid, std::uint32_t>& loops() const { return loops_; }
   // Time whose records were gone before they could be examined.
   [[nodiscard]] Nanos unexamined() const { return unexamined_; }
 
  private:
   using ThreadId = std::pair<std::int64_t, std::optional<std::uint32_t>>;
+  struct SlowJob {
+    ThreadId thread;
+    Interval open;
+    SeenJob* seen = nullptr;
+  };
 
   void rename(const std::optional<std::string>& name);
   [[nodiscard]] SeenJob judged(Nanos time, const Thresholds::Threshold& threshold) const;
@@ -59,7 +50,9 @@ class JobMonitor {
   const JobSet* choose_set(const Analysis& analysis);
   std::vector<const TimedJob*> new_jobs(const Trace& trace, const JobSet& set, bool is_last);
   std::vector<SeenJob> jobs_in(const WindowSnapshot& snapshot, Time from, bool is_last);
-  void explain(const Analysis& analysis, const JobSet& set, const std::map<JobId, SeenJob*>& jobs) const;
+  [[nodiscard]] std::unique_ptr<Analysis> analyse(const WindowSnapshot& snapshot, Time from,
+                                                  bool with_native_stacks) const;
+  void explain_again(const Analysis& analysis, JobSet::Source source, std::span<const SlowJob> slow);
 
   Options options_;
   const SpoolControl& control_;
@@ -67,11 +60,14 @@ class JobMonitor {
   std::optional<std::string> name_;
   RangeNames names_;
   Thresholds thresholds_;
+  SlowCauses causes_;
+  std::map<Thresholds::Pid, Time> last_usual_;  // the release of each process's last job of usual length
   std::uint64_t last_chunk_ = 0;
   Time examined_until_;
   std::optional<Time> first_waiting_;    // the release of the first job that was left for the next call
   std::optional<Time> open_iteration_;   // that of a loop's last, which ends only when the next begins
   std::map<ThreadId, Time> told_until_;  // the jobs that closed by then have been told
+  std::map<Thresholds::Pid, std::uint32_t> loops_;
   bool has_seen_jobs_ = false;
   bool had_slow_job_ = false;  // in the last examination
   Nanos unexamined_{};

@@ -50,7 +50,7 @@ void Tally::add(const SeenJob& job) {
   if (!job.is_slow) return;
   ++slow_;
   ++named.slow;
-  OfCause& cause = entry_of(causes_, job.cause, most_causes);
+  OfCause& cause = entry_of(causes_, job.cause.text, most_causes);
   cause = {cause.jobs + 1, std::max(cause.worst, job.time)};
 }
 

@@ -2,8 +2,8 @@
 
 #include <iosfwd>
 
-#include "watch/job_monitor.hpp"
 #include "watch/saves.hpp"
+#include "watch/seen_job.hpp"
 
 namespace gpuwait {
 

@@ -205,10 +205,12 @@ class PathPools {
     std::ranges::sort(sorted);
     const std::size_t last = sorted.size() - 1;
     const Nanos median = sorted[last / 2];
-    profile.typical = group_between(sorted[last / 4], sorted[last * 3 / 4]);
-    profile.slowest =
-        group_between(std::max({sorted[last - last / 20], median + median / 2 + Nanos(1), sorted[last] / 10}),
-                      sorted[last]);
+    const std::vector<bool> typical = jobs_between(sorted[last / 4], sorted[last * 3 / 4]);
+    profile.typical = group_of(typical, {});
+    profile.slowest = group_of(
+        jobs_between(std::max({sorted[last - last / 20], median + median / 2 + Nanos(1), sorted[last] / 10}),
+                     sorted[last]),
+        typical);
   }
 
  private:
@@ -290,20 +292,25 @@ class PathPools {
     return found;
   }
 
-  [[nodiscard]] JobGroup group_between(Nanos shortest, Nanos longest) const {
-    JobGroup group;
+  [[nodiscard]] std::vector<bool> jobs_between(Nanos shortest, Nanos longest) const {
     std::vector<bool> chosen;
-    for (const Nanos time : job_times_) {
-      if (chosen.push_back(shortest <= time && time <= longest); !chosen.back()) continue;
-      ++group.jobs;
-      group.job_time += time;
-    }
+    chosen.reserve(job_times_.size());
+    for (const Nanos time : job_times_) chosen.push_back(shortest <= time && time <= longest);
+    return chosen;
+  }
+
+  // Its bottleneck is the one whose gain most exceeds that in the `usual` jobs, if those are given.
+  [[nodiscard]] JobGroup group_of(const std::vector<bool>& chosen, const std::vector<bool>& usual) const {
+    JobGroup group{.jobs = std::ranges::count(chosen, true)};
     if (group.jobs == 0) return group;
+    for (std::size_t job = 0; job < chosen.size(); ++job)
+      group.job_time += chosen[job] ? job_times_[job] : Nanos{};
     group.job_time /= group.jobs;
     Nanos most = group.job_time / least_gain_part;
     for (const auto& [key, pool] : pools_) {
       const Bottleneck each = bottleneck_of(key.first, pool, chosen);
-      if (each.gain > most) std::tie(most, group.bottleneck) = std::tie(each.gain, each);
+      const Nanos excess = each.gain - (usual.empty() ? Nanos{} : pool.mean_gain(usual));
+      if (excess > most) std::tie(most, group.bottleneck) = std::tie(excess, each);
     }
     return group;
   }

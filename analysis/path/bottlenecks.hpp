@@ -52,9 +52,9 @@ struct PathProfile {
   std::optional<Nanos> untraced;        // the mean without `profiler`, if what recording costs is known
   std::vector<Bottleneck> bottlenecks;  // that gain 2% or more, the greatest gain first
   JobGroup typical;                     // the middle half
-  JobGroup slowest;                     // the slowest twentieth, of those that stand out
-  std::map<JobId, Nanos> lateness;      // what a rank's own lateness adds to `straggler`, by its job
-  std::optional<Pause> between;         // what the jobs' threads did most between one job and the next
+  JobGroup slowest;  // the slowest twentieth, of those that stand out, and what sets them apart
+  std::map<JobId, Nanos> lateness;  // what a rank's own lateness adds to `straggler`, by its job
+  std::optional<Pause> between;     // what the jobs' threads did most between one job and the next
 };
 
 PathProfile profile_paths(const Analysis& analysis, const JobSet& set);

@@ -15,23 +15,6 @@ double share_of(Nanos part, Nanos whole) {
   return whole > Nanos{} ? std::chrono::duration<double>(part) / whole : 0;
 }
 
-// The reason that has most of it, at its place with most.
-std::optional<Excess> largest_excess(const std::map<LateRanks::Key, Nanos>& late,
-                                     std::map<LateRanks::Key, Nanos> usual) {
-  std::map<Reason, Nanos> by_reason;
-  for (const auto& [key, time] : late) by_reason[key.first] += time;
-  for (const auto& [key, time] : usual) by_reason[key.first] -= time;
-  const auto most = std::ranges::max_element(by_reason, {}, [](const auto& each) { return each.second; });
-  if (most == by_reason.end()) return std::nullopt;
-  Excess excess{.reason = most->first, .time = most->second};
-  Nanos at_place{};
-  for (const auto& [key, time] : late) {
-    if (key.first == excess.reason && time - usual[key] > at_place)
-      std::tie(excess.place, at_place) = std::pair(key.second, time - usual[key]);
-  }
-  return excess;
-}
-
 }  // namespace
 
 LateRanks::LateRanks(const Analysis& analysis) : analysis_(analysis), collectives_(analysis.collectives()) {}
@@ -53,7 +36,7 @@ void LateRanks::start_job(const TimedJob& job) {
   }
 }
 
-void LateRanks::add(const Segment& segment, Place place) {
+void LateRanks::add(const Segment& segment, const Place& place) {
   const Nanos length = segment.when.length();
   if (segment.reason == Reason::straggler) {
     if (segment.stays) return;
@@ -61,18 +44,7 @@ void LateRanks::add(const Segment& segment, Place place) {
     if (collectives_.wait_of(*segment.op)->collective->is_pair()) in_pairs_ += length;
     return;
   }
-  Reason reason = segment.reason;
-  // All ranks make the same syncs, and differ in what they do next.
-  if (reason == Reason::sync && segment.stays) {
-    reason = Reason::host_code;
-    place = analysis_.host_spans().place_of(jobs_.back().job->thread, segment.when, reason, {});
-  }
-  // A wait for the job's own kernel is that kernel's time.
-  if (reason == Reason::contention && segment.stays && segment.blocker != nullptr &&
-      !is_collective(analysis_.trace().names[segment.blocker->name]))
-    std::tie(reason, place) = std::pair(Reason::compute, Place{segment.blocker->name});
-  place.innermost.reset();
-  jobs_.back().places[{reason, place}] += length;
+  add_to_path_times(jobs_.back().places, analysis_, jobs_.back().job->thread, segment, place);
 }
 
 // Lateness costs nothing where computing hides the others' wait.
@@ -125,8 +97,8 @@ std::vector<bool> LateRanks::late_jobs(const Culprits& culprits, bool in_pairs) 
   return is_late;
 }
 
-std::map<LateRanks::Key, Nanos> LateRanks::mean_places(const std::vector<bool>& is_late, bool late) const {
-  std::map<Key, Nanos> means;
+PathTimes LateRanks::mean_places(const std::vector<bool>& is_late, bool late) const {
+  PathTimes means;
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
     if (is_late[i] != late) continue;
     for (const auto& [key, time] : jobs_[i].places) means[key] += time;
@@ -166,7 +138,7 @@ std::optional<Excess> LateRanks::late_start(const std::vector<bool>& is_late) co
 // Finds what the late jobs spend longer on, and takes that time from its own reasons.
 void LateRanks::explain(Finding& finding, const std::vector<bool>& is_late, bool in_pairs) const {
   Straggling& straggling = finding.straggling;
-  std::map<Key, Nanos> usual = mean_places(is_late, false);
+  PathTimes usual = mean_places(is_late, false);
   std::map<const Process*, std::int64_t> late_steps;
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
     if (!is_late[i]) continue;
@@ -202,8 +174,8 @@ void LateRanks::explain(Finding& finding, const std::vector<bool>& is_late, bool
   name_excess(finding, is_told, usual, in_pairs);
 }
 
-void LateRanks::name_excess(Finding& finding, const std::vector<bool>& is_late,
-                            const std::map<Key, Nanos>& usual, bool in_pairs) const {
+void LateRanks::name_excess(Finding& finding, const std::vector<bool>& is_late, const PathTimes& usual,
+                            bool in_pairs) const {
   Straggling& straggling = finding.straggling;
   for (const std::optional<Excess>& each :
        {largest_excess(mean_places(is_late, true), usual), late_start(is_late)}) {

@@ -5,19 +5,10 @@
 #include <set>
 #include <vector>
 
-#include "analysis/jobs/job_set.hpp"
-#include "analysis/path/segment.hpp"
+#include "analysis/path/excess.hpp"
 #include "analysis/ranks/culprits.hpp"
 
 namespace gpuwait {
-
-// Time that the late jobs spend more than the others.
-struct Excess {
-  Reason reason = Reason::unknown;
-  Place place;  // with most of it
-  Nanos time{};
-  bool is_before_job = false;  // they begin so much later, and `place` is what came before
-};
 
 // Whom the ranks of a job wait for.
 struct Straggling {
@@ -52,13 +43,13 @@ struct Straggling {
 // Compares the paths of the jobs of a set whose ranks share collectives.
 class LateRanks {
  public:
-  using Key = std::pair<Reason, Place>;
+  using Key = PathTimes::key_type;
 
   explicit LateRanks(const Analysis& analysis);
 
   // Each job, and then the segments of its path.
   void start_job(const TimedJob& job);
-  void add(const Segment& segment, Place place);
+  void add(const Segment& segment, const Place& place);
   // What a replay of the job gains without its waits for other ranks.
   void add_gain(Nanos gain) { gained_ += gain; }
 
@@ -83,16 +74,16 @@ class LateRanks {
     const Process* process = nullptr;
     std::array<Nanos, 2> lateness{};    // its own: in collectives, and in pairs
     const Collective* worst = nullptr;  // where it was latest
-    std::map<Key, Nanos> places;
+    PathTimes places;
   };
 
   [[nodiscard]] Finding judge(bool in_pairs) const;
   [[nodiscard]] bool stands_out(const Straggling& straggling, bool in_pairs) const;
   [[nodiscard]] std::vector<bool> late_jobs(const Culprits& culprits, bool in_pairs) const;
   void explain(Finding& finding, const std::vector<bool>& is_late, bool in_pairs) const;
-  void name_excess(Finding& finding, const std::vector<bool>& is_late, const std::map<Key, Nanos>& usual,
+  void name_excess(Finding& finding, const std::vector<bool>& is_late, const PathTimes& usual,
                    bool in_pairs) const;
-  [[nodiscard]] std::map<Key, Nanos> mean_places(const std::vector<bool>& is_late, bool late) const;
+  [[nodiscard]] PathTimes mean_places(const std::vector<bool>& is_late, bool late) const;
   [[nodiscard]] std::optional<Excess> late_start(const std::vector<bool>& is_late) const;
   [[nodiscard]] Nanos exposed(Nanos lateness) const;
   [[nodiscard]] Nanos lateness_of(const JobTimes& job, bool in_pairs) const;

@@ -69,6 +69,7 @@ class Guest {
       collector_ = &CuptiCollector::attach(clock_, control_->detail, on_thread);
       follow_window();
       std::thread(&Guest::work, this).detach();
+      is_working_ = true;
     });
   }
 
@@ -85,6 +86,14 @@ class Guest {
   void at_exit() {
     if (getpid() != pid_) return;
     guarded([&] { finish(); });
+  }
+
+  // It may be called from a signal handler, so it only waits while our own thread writes the last records.
+  void at_quick_exit() {
+    if (getpid() != pid_) return;
+    is_leaving_ = true;
+    for (const Time deadline = clock_.now() + grace; is_working_ && clock_.now() < deadline;)
+      std::this_thread::sleep_for(1ms);
   }
 
  private:
@@ -151,6 +160,10 @@ class Guest {
     thread_ = own_thread_id();
     Time next = clock_.now();
     const auto step = [&] {
+      if (is_leaving_) {
+        finish();
+        return;
+      }
       follow_window();
       watch_gpus();
       if (clock_.now() < next) return;
@@ -158,6 +171,7 @@ class Guest {
       save();
     };
     while (guarded(step)) poll();
+    is_working_ = false;
   }
 
   void save() {
@@ -222,6 +236,8 @@ class Guest {
   SpoolWriter spool_;
   CuptiCollector* collector_ = nullptr;
   std::atomic<std::uint32_t> thread_ = 0;
+  std::atomic<bool> is_working_ = false;  // that thread
+  std::atomic<bool> is_leaving_ = false;
 
   std::mutex mutex_;  // between our thread and the one that exits; CUPTI's callbacks never take it
   bool tracing_ = false;
@@ -252,6 +268,13 @@ CUptiResult subscribe_v2_in_our_place(CUpti_SubscriberHandle* handle, CUpti_Call
   return CuptiLibrary::get().subscribe_v2(handle, callback, data, parameters);
 }
 
+// Python's worker processes leave by _exit when their work is done. After a failure, a process is not held
+// up.
+[[noreturn]] void exit_after_last_records(int status) {
+  if (status == 0) guest->at_quick_exit();
+  _exit(status);
+}
+
 void inject() {
   const char* folder = std::getenv(spool_variable);
   SpoolControl::Mapped control = folder == nullptr ? nullptr : SpoolControl::map(folder);
@@ -271,6 +294,7 @@ void inject() {
                     reinterpret_cast<void*>(subscribe_in_our_place));
   redirect_function(reinterpret_cast<void*>(CuptiLibrary::get().subscribe_v2),
                     reinterpret_cast<void*>(subscribe_v2_in_our_place));
+  redirect_in_program("_exit", reinterpret_cast<void*>(exit_after_last_records));
 }
 
 }  // namespace

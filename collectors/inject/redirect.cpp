@@ -40,9 +40,7 @@ void overwrite(ElfW(Addr) word, ElfW(Addr) value, const dl_phdr_info& object) {
   mprotect(page, 1, is_sealed ? PROT_READ : protection);
 }
 
-int redirect_in(dl_phdr_info* object, std::size_t /*size*/, void* wanted) {
-  const auto& [name, definition, replacement] = *static_cast<const Redirection*>(wanted);
-  overwrite(reinterpret_cast<ElfW(Addr)>(&definition->st_value), replacement - object->dlpi_addr, *object);
+void redirect_imports(const dl_phdr_info* object, std::string_view name, ElfW(Addr) replacement) {
   std::array<ElfW(Addr), DT_NUM> dynamic{};
   for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
     // glibc turns the offsets in a dynamic section into addresses only if it can write there.
@@ -63,6 +61,20 @@ int redirect_in(dl_phdr_info* object, std::size_t /*size*/, void* wanted) {
         overwrite(object->dlpi_addr + relocation.r_offset, replacement, *object);
     }
   }
+}
+
+int redirect_in(dl_phdr_info* object, std::size_t /*size*/, void* wanted) {
+  const auto& [name, definition, replacement] = *static_cast<const Redirection*>(wanted);
+  overwrite(reinterpret_cast<ElfW(Addr)>(&definition->st_value), replacement - object->dlpi_addr, *object);
+  redirect_imports(object, name, replacement);
+  return 0;
+}
+
+int redirect_if_program(dl_phdr_info* object, std::size_t /*size*/, void* wanted) {
+  const Redirection& redirection = *static_cast<const Redirection*>(wanted);
+  if (const std::string_view path = object->dlpi_name;
+      path.empty() || path.find("/libpython") != std::string_view::npos)
+    redirect_imports(object, redirection.name, redirection.replacement);
   return 0;
 }
 
@@ -77,6 +89,11 @@ void redirect_function(void* original, void* replacement) {
   Redirection wanted{found.dli_sname, static_cast<const ElfW(Sym)*>(definition),
                      reinterpret_cast<ElfW(Addr)>(replacement)};
   dl_iterate_phdr(redirect_in, &wanted);
+}
+
+void redirect_in_program(std::string_view name, void* replacement) {
+  Redirection wanted{name, nullptr, reinterpret_cast<ElfW(Addr)>(replacement)};
+  dl_iterate_phdr(redirect_if_program, &wanted);
 }
 
 }  // namespace gpuwait

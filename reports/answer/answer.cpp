@@ -127,7 +127,7 @@ std::string slowest_sentence(const Report& report, const PathProfile& profile) {
   const std::optional<Bottleneck>& slow = profile.slowest.bottleneck;
   const std::optional<Bottleneck>& usual = profile.typical.bottleneck;
   if (!slow || slow->gain < profile.slowest.job_time / healthy_part) return "";
-  if (usual && usual->reason == slow->reason && !is_healthy(profile) &&
+  if (usual && usual->reason == slow->reason && usual->place == slow->place && !is_healthy(profile) &&
       usual->gain >= profile.typical.job_time / healthy_part)
     return "";
   const bool usual_is_healthy = !usual || usual->gain < profile.typical.job_time / healthy_part;

@@ -26,6 +26,11 @@ TEST_F(Faults, AForkOrAResetLosesNothing) {
   }
 }
 
+TEST_F(Faults, AQuickExitAfterSuccessLosesNothing) {
+  EXPECT_THAT(record("_exit-done").err, testing::Not(HasSubstr("PARTIAL")));
+  EXPECT_EQ(read_trace(trace_path()).ops.size(), 100);
+}
+
 TEST_F(Faults, ExecOrExitKeepsWhatWasSavedAndIsPartial) {
   for (const auto& [deed, kernels] : {std::pair{"exec", 200}, {"_exit", 100}}) {
     EXPECT_THAT(record(deed).err, HasSubstr("PARTIAL")) << deed;

@@ -1,4 +1,4 @@
-// usage: unruly fork|exec|_exit|_exit-at-once|reset|hang
+// usage: unruly fork|exec|_exit|_exit-at-once|_exit-done|reset|hang
 // Runs 100 kernels, does that, and runs 100 more if it is still there.
 
 #include <cuda_runtime.h>
@@ -39,9 +39,10 @@ void run_kernels() {
 int main(int argc, char** argv) {
   const std::string_view deed = argc > 1 ? argv[1] : "";
   run_kernels();
-  if (deed == "_exit-at-once") _exit(0);
+  if (deed == "_exit-done") _exit(0);
+  if (deed == "_exit-at-once") std::_Exit(0);
   if (deed == "_exit" || deed == "exec") usleep(500'000);
-  if (deed == "_exit") _exit(0);
+  if (deed == "_exit") std::_Exit(0);
   if (deed == "exec") return execl(argv[0], argv[0], nullptr);
   if (deed == "reset" && cudaDeviceReset() != cudaSuccess) return 1;
   if (deed == "hang") hang();

@@ -86,6 +86,17 @@ TEST(Bottlenecks, OfTheSlowestJobsAreToldApart) {
   EXPECT_EQ(profile.slowest.jobs, 2);
 }
 
+TEST(Bottlenecks, OfTheSlowestJobsAreWhatSetsThemApartThoughAnotherIsLarger) {
+  const Analysis analysis(repeat(40, [](Loop& step, int number) {
+    step.open("step");
+    for (int op = 0; op < 500; ++op) step.work(20us).kernel("a", 2us);
+    step.work(number % 20 == 7 ? 7ms : 0ms).kernel("b", 2us).sync().close();
+  }));
+  const PathProfile& profile = analysis.paths().at(0);
+  EXPECT_EQ(profile.typical.bottleneck.value().reason, Reason::launch_bound);
+  EXPECT_EQ(profile.slowest.bottleneck.value().reason, Reason::host_code);
+}
+
 TEST(Place, IsTheUsersInnermostFrameAndTheOpUnderIt) {
   Trace trace = Loop().open("step").kernel("a", 2ms).sync().work(1ms).kernel("b", 1ms).sync().close();
   for (const auto& [kind, name] : {std::pair{FrameKind::python, "train.py:3 main"},

@@ -32,7 +32,7 @@ target_compile_options(cuda_guest PRIVATE -g)
 gpuwait_optimize(cuda_guest -O0)
 add_dependencies(cuda_guest stand_in_cupti stand_in_cupti_12 old_cupti fast_clock gpuwait)
 
-foreach(name check cuda_versions record sampler watch watch_faults)
+foreach(name check cuda_versions record sampler watch watch_faults watch_hangs)
   add_test(NAME inject.${name} COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v ${name}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(inject.${name} PROPERTIES LABELS inject TIMEOUT 600

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <functional>
+#include <future>
 #include <iostream>
 #include <map>
 #include <thread>
@@ -320,6 +321,7 @@ extern "C" void guest_step(const char* text) {
       {"serve-slowly",
        [](int length) { serve(1, [=] { std::this_thread::sleep_for(milliseconds(length)); }); }},
       {"serve-with-stall", [](int) { serve(1, launch_with_stall); }},
+      {"launch-with-stall", [](int) { launch_with_stall(); }},
       {"push-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "outer", 1); }},
       {"pop-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END, "outer", 1); }},
       {"new-stream", use_new_stream},
@@ -335,6 +337,11 @@ extern "C" void guest_step(const char* text) {
       {"drop", [](int count) { state().dropped += static_cast<std::size_t>(count); }},
       {"flushes", await_flushes},
       {"sleep-ms", [](int length) { std::this_thread::sleep_for(milliseconds(length)); }},
+      {"lock-ms",
+       [](int length) {
+         std::promise<void> never;
+         never.get_future().wait_for(milliseconds(length));
+       }},
       {"signal", [](int) { await_own_signal(); }},
       {"profile", [](int) { use_cupti(); }},
       {"finalize", [](int) { state().finalized = true; }},

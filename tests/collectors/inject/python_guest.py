@@ -145,6 +145,11 @@ def churn():
     os._exit(3)
 
 
+def done():
+    cuda("launch=2 sync")
+    os._exit(0)  # as a worker of multiprocessing does
+
+
 def child():
     subprocess.run([sys.executable, __file__, sys.argv[1], "once"], check=True)
 

@@ -125,6 +125,10 @@ class EveryPython:
     def test_a_sleep_in_a_generator(self):
         self.assertRegex(self.expect("generator", "blocked")["where"], "^sleep ")
 
+    def test_a_worker_that_leaves_by_quick_exit_is_whole(self):
+        self.assertNotIn("PARTIAL", self.record(self.script("done")))
+        self.assertEqual(self.rows("SELECT count(*) FROM ops"), [(3,)])
+
     def test_threads_that_come_and_go_forks_and_an_exit(self):
         self.record(self.script("churn"), status=3)
         asleep = """SELECT count(DISTINCT thread) FROM samples

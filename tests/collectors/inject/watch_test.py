@@ -92,53 +92,28 @@ class WatchTest(WatchCase):
         )
         self.assertIn("1 for unknown in", watcher.said())
 
-    def test_says_what_each_stream_and_thread_of_a_hang_waits_for(self):
-        steps = "init serve=20 push launch-ms=600000 launch=2 record=1 stream=9 wait=1 launch-ms=600000 sync"
-        watcher = self.start(steps, "--hang", "700ms", "--keep", "200ms")
-        watcher.wait_to_say("Thread")
-        said = watcher.said()
-        self.assertRegex(said, r"step\S* has not ended after \d+ ms. Saved")
+    def test_names_what_a_slow_job_has_more_of_and_not_what_it_has_most_of(self):
+        job = "push launch=1 sleep-ms=100 launch-ms={} sync pop sleep-ms={} "
+        # In the second, no usual job is near the slow one.
+        for pause in 1, 600:
+            steps = (
+                "init "
+                + job.format(20, 1) * 5
+                + job.format(20, pause)
+                + job.format(80, 1)
+            )
+            self.assertRegex(
+                self.watch(steps, "--over", "160ms").said(),
+                r"took 1[89]\d ms \(usually 12\d ms\), [56]\d.\d ms more than usual for compute in step",
+            )
+
+    def test_names_a_jobs_own_delay_beside_a_longer_stall_of_the_recording(self):
+        slow = "push launch-with-stall launch-ms=3 sync pop"
+        steps = f"init push-outer launch=99940 pop-outer sync serve=20 {slow}"
         self.assertRegex(
-            said, r"Stream 7: step\S* has not ended, after .*, with 2 ops behind it"
+            self.watch(steps, "--range", "request", "--over", "2500us").said(),
+            r"ms of it for compute in step\S*, and 5.\d+ ms for a stall of the recording",
         )
-        self.assertRegex(said, r"Stream 9: step\S* waits for an event of stream 7")
-        self.assertRegex(said, r"Thread \d+ .* in ")
-        [trace] = watcher.saves("hang")
-        self.assertIn("has not ended", partial_of(trace))
-        self.assertEqual(query(trace, "SELECT count(*) FROM ops"), [(60,)])
-
-    def test_finds_a_job_that_hangs_on_the_host_and_leaves_an_idle_server_alone(self):
-        watcher = self.start(
-            "init serve=20 sleep-ms=1500 push sleep-ms=600000", "--hang", "600ms"
-        )
-        watcher.wait_to_say("Thread")
-        self.assertRegex(
-            watcher.said(), r"gpuwait: request has not ended after .* Saved"
-        )
-        self.assertIn("sleeps on a timer", watcher.said())
-
-    def test_slow_jobs_do_not_use_up_the_turn_of_a_hang(self):
-        slow = "serve-slowly=100 serve-ms=650 " * 6
-        steps = f"init {slow} push sleep-ms=600000"
-        watcher = self.start(steps, "--over", "80ms", "--hang", "700ms")
-        watcher.wait_to_say("request has not ended")
-        self.assertEqual(len(watcher.saves("hang")), 1)
-        self.assertLessEqual(len(watcher.saves("slow")), 5)
-        # A folder's report has room for only a line on each.
-        [hang] = watcher.saves("hang")
-        report = " ".join(run(GPUWAIT, "explain", *watcher.saves()).stdout.split())
-        self.assertIn(f"{hang.name} (PARTIAL):", report)
-
-    def test_finds_a_hang_in_the_first_job(self):
-        watcher = self.start("init push launch=3 sleep-ms=600000", "--hang", "500ms")
-        watcher.wait_to_say("request has not ended")
-        self.assertEqual(len(watcher.saves("hang")), 1)
-
-    def test_says_that_a_later_save_lacks_the_op_that_hung(self):
-        steps = "init serve=20 push launch=1 launch-ms=1500 sync pop serve=20"
-        watcher = self.watch(steps, "--hang", "700ms", "--over", "500ms")
-        self.assertIn("for an op that outlasted --hang", watcher.said())
-        self.assertIn("still running", partial_of(watcher.saves("slow")[0]))
 
     def test_holds_the_window_back_for_a_job_that_is_longer(self):
         for job in ("serve-slowly=1200", "push launch-ms=1200 pop sync"):
