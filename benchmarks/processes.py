@@ -99,8 +99,9 @@ def side_by_side(
             with server.accept()[0] as connection:
                 lines[name] = stack.enter_context(connection.makefile("rw"))
         figures: dict[str, list[float]] = {name: [] for name in commands}
-        for _ in range(turns):
-            for name, line in lines.items():
+        for turn in range(turns):
+            # Forth and back, so that none always follows the same one.
+            for name, line in list(lines.items())[:: -1 if turn % 2 else 1]:
                 print("go", file=line, flush=True)
                 figures[name].append(float(line.readline()))
     return figures

@@ -1,6 +1,8 @@
 """Measures what `gpuwait watch` costs, and holds it to its goals. It needs the GPU to itself."""
 
 import argparse
+import math
+import operator
 import os
 import random
 import re
@@ -42,7 +44,7 @@ def watched(bench: Bench, name: str, command: Command, *options: str) -> Command
     )
 
 
-def time_steps(bench: Bench, name: str) -> dict[str, float]:
+def time_steps(bench: Bench, name: str, turns: int) -> dict[str, list[list[float]]]:
     """Each way to run has `rounds` processes, and all take short turns."""
     print(f"-- {name}")
     program: Command = [sys.executable, HERE / "torch_steps.py", name]
@@ -59,21 +61,32 @@ def time_steps(bench: Bench, name: str) -> dict[str, float]:
             "record", "-q", "-o", folder / str(number), "--", *program
         )
     by_way = defaultdict(list)
-    for process, turns in side_by_side(commands, 8, folder).items():
-        by_way[process.split()[0]].append(turns)
-    return medians("µs a step", by_way, statistics.median)
+    for process, times in side_by_side(commands, turns, folder).items():
+        by_way[process.split()[0]].append(times)
+    return by_way
 
 
 def steps(bench: Bench) -> None:
     for name in "graphed", "gemms":
-        each = time_steps(bench, name)
+        each = medians("µs a step", time_steps(bench, name, 8), statistics.median)
         against_goal("watch, of untraced", each["watch"] / each["untraced"], 1.02)
 
 
 def llm(bench: Bench) -> None:
-    """Its processes differ by more than the recorders do, so it needs many rounds."""
-    each = time_steps(bench, "llm")
-    against_goal("watch, of record", each["watch"] / each["record"], 1)
+    """Its processes differ by more than the recorders do, so it needs many rounds.
+
+    A turn is compared with its neighbour's, which the host's drift slows alike.
+    """
+    times = time_steps(bench, "llm", 20)
+    medians("µs a step", times, statistics.median)
+    ratios = [
+        statistics.median(map(operator.truediv, watch, record))
+        for watch, record in zip(times["watch"], times["record"], strict=True)
+    ]
+    mean = statistics.mean(ratios)
+    error = statistics.stdev(ratios) / math.sqrt(len(ratios))
+    print(f"  of record: {mean:.4f}, with a standard error of {error:.4f}")
+    against_goal("watch, of record", mean, 1)
 
 
 def tails(bench: Bench) -> None:
@@ -114,11 +127,15 @@ def jobs_so_far(metrics: Path) -> int:
 
 
 def soak(bench: Bench) -> None:
-    """Five minutes at the full rate of launches, with a threshold that CUPTI's stalls pass."""
+    """Five minutes at the full rate of launches, with a threshold that CUPTI's stalls pass.
+
+    The window is asked to keep more than it may, so it is full whatever the host's speed.
+    """
     program: Command = [bench.programs / "requests", "300", "200"]
     readings: dict[str, list[float]] = defaultdict(list)
     with subprocess.Popen(
-        watched(bench, "soak", program, "--over", "1500us"), start_new_session=True
+        watched(bench, "soak", program, "--over", "1500us", "--keep", "1min"),
+        start_new_session=True,
     ) as watcher:
         while watcher.poll() is None:
             for pid, name in members_of(watcher.pid).items():
@@ -127,7 +144,6 @@ def soak(bench: Bench) -> None:
             with suppress(OSError, IndexError):
                 readings["jobs"].append(jobs_so_far(bench.folder / "soak.prom"))
             time.sleep(0.5)
-    # The window holds a time, so the watcher's memory follows the program's rate.
     jobs = readings["jobs"]
     marks = [jobs[i * (len(jobs) - 1) // 5] for i in range(6)]
     print("  requests in each fifth:", *(b - a for a, b in pairwise(marks)))

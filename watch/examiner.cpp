@@ -134,7 +134,7 @@ void Examiner::look_for_crashes(const WindowSnapshot& snapshot) {
   if (!names.empty())
     save(snapshot, {Trigger::worker,
                     {},
-                    {joined(names, ", ") + " ended abruptly (killed, crashed, or gone by exec or _exit)."}});
+                    {joined(names, ", ") + " ended abruptly (killed, failed, or gone by exec or _exit)."}});
 }
 
 void Examiner::answer_requests() {

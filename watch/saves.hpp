@@ -10,7 +10,7 @@
 namespace gpuwait {
 
 // What a save is for, the least important first.
-// A worker that ends abruptly may only have left by _exit, as Python's do.
+// A worker that ends abruptly may only have been stopped by its pool.
 enum class Trigger : std::uint8_t { worker, slow, crash, hang, request };
 inline constexpr auto trigger_names =
     std::to_array<std::string_view>({"worker", "slow", "crash", "hang", "request"});
