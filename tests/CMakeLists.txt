@@ -11,6 +11,6 @@ target_link_libraries(gpuwait_test_headers PRIVATE GTest::gmock)
 # apt installs its modules for the system's Python, which a version manager may hide.
 find_program(GPUWAIT_TEST_PYTHON python3 HINTS /usr/bin DOC "A Python with matplotlib and selenium")
 
-foreach(folder support text os trace collectors scenarios analysis reports cli promises fuzz pictures package gpu)
+foreach(folder support text os trace collectors scenarios analysis reports watch cli promises fuzz pictures package gpu)
   add_subdirectory(${folder})
 endforeach()

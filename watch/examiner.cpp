@@ -12,6 +12,7 @@
 #include "reports/document/wording.hpp"
 #include "text/error.hpp"
 #include "text/units.hpp"
+#include "trace/mid_run.hpp"
 
 namespace gpuwait {
 namespace {
@@ -73,8 +74,9 @@ std::optional<std::filesystem::path> Examiner::save(const WindowSnapshot& snapsh
     Trace trace = records().trace(from, control_, sampled);
     Provenance& provenance = trace.provenance;
     provenance.versions["gpuwait"] = options_.version;
-    provenance.notes.push_back("Saved by gpuwait watch: " + lines.front());
-    provenance.notes.insert(provenance.notes.end(), lines.begin() + 1, lines.end());
+    provenance.evidence.insert(saved_by_watch);
+    provenance.notes.insert(provenance.notes.begin(), lines.begin(), lines.end());
+    provenance.notes.front().insert(0, "Saved by gpuwait watch: ");
     if (!partial.empty())
       provenance.partial = provenance.partial ? partial + "; " + *provenance.partial : partial;
     if (trace.ops.empty() && partial.empty()) throw RunError("the window holds no GPU work");
@@ -93,13 +95,16 @@ std::optional<std::filesystem::path> Examiner::save(const WindowSnapshot& snapsh
 void Examiner::save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJob>& jobs) {
   const std::int64_t slow = std::ranges::count_if(jobs, &SeenJob::is_slow);
   if (slow == 0) return;
-  // Ranks that waited for a late one are as slow as it is, but only its own job says why.
-  const SeenJob& worst = *std::ranges::max_element(jobs, {}, [](const SeenJob& job) {
-    return std::pair(job.is_slow, job.cause.reason == Reason::straggler ? job.time / 2 : job.time);
-  });
+  const SeenJob& worst = most_telling(jobs);
   const std::string others =
       slow > 1 ? fmt::format("; {} more {} slow", format_count(slow - 1), slow == 2 ? "was" : "were") : "";
-  save(snapshot, {Trigger::slow, worst.time, {slow_sentence(worst) + others + '.'}},
+  // In the saved trace, start-up would pass for the slowest job.
+  WindowSnapshot after_start_up = snapshot;
+  Time first = start_up_end_;
+  for (const SeenJob& job : jobs)
+    first = job.is_slow ? std::min(first, job.when.end - job.time - 1ms) : first;
+  after_start_up.whole.start = std::max(snapshot.whole.start, first);
+  save(after_start_up, {Trigger::slow, worst.time, {slow_sentence(worst) + others + '.'}},
        worst.is_cut ? "the slow job began before the window, so it is not in the trace; raise --keep" : "");
 }
 
@@ -132,9 +137,11 @@ void Examiner::look_for_crashes(const WindowSnapshot& snapshot) {
   }
   vanished_ = std::move(vanished);
   if (!names.empty())
-    save(snapshot, {Trigger::worker,
-                    {},
-                    {joined(names, ", ") + " ended abruptly (killed, failed, or gone by exec or _exit)."}});
+    save(snapshot,
+         {Trigger::worker,
+          {},
+          {joined(names, ", ") +
+           " ended abruptly (failed, killed, or stopped by a pool), so the last jobs may be missing."}});
 }
 
 void Examiner::answer_requests() {
@@ -142,12 +149,13 @@ void Examiner::answer_requests() {
   if (asked == control_.saves_answered) return;
   const WindowSnapshot snapshot = window_.snapshot();
   std::vector<std::string> lines{"a save was asked for."};
-  // Whoever asks while no GPU work comes wants to know where the program is.
-  const auto is_idle = [&](const ProcessSnapshot& each) {
-    return last_work_of(each) < snapshot.whole.end - 1s;
-  };
-  if (std::ranges::all_of(snapshot.processes, is_idle))
-    std::ranges::transform(threads_lately(snapshot), std::back_inserter(lines), &ThreadDoing::sentence);
+  // Of a process from which no GPU work comes, whoever asks wants to know where it is.
+  for (const ThreadDoing& doing : threads_lately(snapshot)) {
+    const auto is_idle = [&](const ProcessSnapshot& each) {
+      return each.head.pid == doing.pid && last_work_of(each) < snapshot.whole.end - 1s;
+    };
+    if (std::ranges::any_of(snapshot.processes, is_idle)) lines.push_back(doing.sentence);
+  }
   const std::optional<std::filesystem::path> path = save(snapshot, {Trigger::request, {}, lines});
   control_.answer = {};
   if (path)
@@ -182,7 +190,10 @@ void Examiner::examine(const WindowSnapshot& snapshot, bool is_last) {
       std::exchange(announced_, jobs.back().name) != jobs.back().name &&
       announcements_++ < most_announcements)
     options_.say(fmt::format(R"(watching the ranges named "{}".)", announced_));
-  for (const SeenJob& job : jobs) tally_.add(job);
+  for (const SeenJob& job : jobs) {
+    tally_.add(job);
+    if (job.is_start_up) start_up_end_ = std::max(start_up_end_, job.when.end);
+  }
   save_slow(snapshot, jobs);
 }
 

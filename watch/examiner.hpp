@@ -50,6 +50,7 @@ class Examiner {
   int announcements_ = 0;
   std::uint64_t parked_ = 0;
   Time next_;
+  Time start_up_end_;
   bool has_seen_cuda_ = false;
   bool metrics_failed_ = false;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trace/mid_run.hpp"
+
 namespace gpuwait {
 namespace {
 
@@ -13,16 +15,13 @@ constexpr Nanos settling = 400ms;
 constexpr Nanos least_lead = 50ms;
 // A loop without ranges shows only in several of its iterations.
 constexpr Nanos lead_without_ranges = 2s;
+constexpr Nanos time_for_all_to_start = 30s;
 
 // For a job of which only the range is known.
 SeenJob with_cause(SeenJob job, const char* cause) {
   job.reasons[Reason::unknown] = job.time;
   job.cause = {.text = cause, .time = job.time};
   return job;
-}
-
-Thresholds::Pid pid_of(const Trace& trace, const TimedJob& job) {
-  return trace.processes[job.thread.process].pid.value_or(0);
 }
 
 }  // namespace
@@ -56,13 +55,26 @@ std::optional<Time> JobMonitor::start_of_news(const WindowSnapshot& snapshot, bo
                   (name_ ? 2 : 12) * usual);
 }
 
+void JobMonitor::begin_anew() {
+  thresholds_ = {};
+  causes_.keep_only({});
+  last_usual_.clear();
+  first_job_.reset();
+}
+
 void JobMonitor::rename(const std::optional<std::string>& name) {
   if (std::exchange(name_, name) == name) return;
-  thresholds_ = {};
+  begin_anew();
   told_until_.clear();
-  last_usual_.clear();
-  loops_.clear();
-  causes_.keep_only({});
+  started_.clear();
+  loops_.keep_only({});
+}
+
+// The first job of a worker that joins a running server is a slow request like any other.
+bool JobMonitor::is_start_up(Pid pid, const TimedJob& job) {
+  if (!first_job_) first_job_ = job.release;
+  if (!job.is_start_up || job.release > *first_job_ + time_for_all_to_start) started_.insert(pid);
+  return !started_.contains(pid);
 }
 
 // The jobs keep their name until ranges around them repeat, or work goes on without them.
@@ -113,11 +125,12 @@ std::vector<SeenJob> JobMonitor::examine(const WindowSnapshot& snapshot, bool is
   const std::optional<Time> from = start_of_news(snapshot, is_last);
   first_waiting_.reset();
   if (from) std::ranges::move(jobs_in(snapshot, *from, is_last), std::back_inserter(jobs));
-  std::set<Thresholds::Pid> pids;
+  std::set<Pid> pids;
   for (const ProcessSnapshot& process : snapshot.processes) pids.insert(process.head.pid);
   thresholds_.keep_only(pids);
   causes_.keep_only(pids);
-  std::erase_if(loops_, [&](const auto& each) { return !pids.contains(each.first); });
+  loops_.keep_only(pids);
+  std::erase_if(started_, [&](Pid pid) { return !pids.contains(pid); });
   std::erase_if(last_usual_, [&](const auto& each) { return each.second < snapshot.whole.start; });
   std::erase_if(told_until_, [&](const auto& each) { return each.second < snapshot.whole.start; });
   has_seen_jobs_ = has_seen_jobs_ || !jobs.empty();
@@ -146,16 +159,17 @@ std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobS
     }
     // Clocks are matched anew in each snapshot, so one job's times differ a little between two.
     told = job->close + std::min<Nanos>((job->close - job->release) / 2, job->whole ? 5us : 1us);
-    if (!job->is_start_up) fresh.push_back(job);
+    if (name_ || loops_.of(pid_of(trace, *job)) != nullptr) fresh.push_back(job);
   }
   return fresh;
 }
 
 std::unique_ptr<Analysis> JobMonitor::analyse(const WindowSnapshot& snapshot, Time from,
                                               bool with_native_stacks) const {
+  Trace trace = snapshot.trace(from, control_, samples_({from, snapshot.whole.end}, with_native_stacks));
+  trace.provenance.evidence.erase(begins_in_mid_run);  // is_start_up() knows better
   return std::make_unique<Analysis>(
-      snapshot.trace(from, control_, samples_({from, snapshot.whole.end}, with_native_stacks)),
-      name_ ? std::vector{*name_} : std::vector<std::string>(),
+      std::move(trace), name_ ? std::vector{*name_} : std::vector<std::string>(),
       options_.range ? Analysis::Detect::without_ranges : Analysis::Detect::always);
 }
 
@@ -182,25 +196,35 @@ std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time fr
   const Trace& trace = analysis->trace();
   const JobSet* set = trace.ops.empty() ? nullptr : choose_set(*analysis);
   if (set == nullptr) return {};
-  const std::vector<const TimedJob*> jobs = new_jobs(trace, *set, is_last);
+  for (const Pid pid : name_ ? std::set<Pid>() : loops_.follow(trace, *set)) {
+    if (started_.erase(pid) > 0) begin_anew();
+  }
   const auto time_of = [](const TimedJob* job) {
     return job->whole ? job->job_time() : job->close - job->release;
   };
-  for (const TimedJob* job : jobs) thresholds_.add(pid_of(trace, *job), time_of(job));
-
   std::vector<SeenJob> seen;
-  seen.reserve(jobs.size());
+  std::vector<const TimedJob*> jobs;
+  for (const TimedJob* job : new_jobs(trace, *set, is_last)) {
+    if (is_start_up(pid_of(trace, *job), *job)) {
+      seen.push_back({.when = job->time, .time = time_of(job), .is_start_up = true});
+      continue;
+    }
+    jobs.push_back(job);
+    thresholds_.add(pid_of(trace, *job), time_of(job));
+  }
+
+  seen.reserve(seen.size() + jobs.size());
   std::map<JobId, SeenJob*> by_id;
-  std::map<Thresholds::Pid, Thresholds::Threshold> thresholds;
+  std::map<Pid, Thresholds::Threshold> thresholds;
   for (const TimedJob* job : jobs) {
-    const Thresholds::Pid pid = pid_of(trace, *job);
+    const Pid pid = pid_of(trace, *job);
     const auto [threshold, is_new] = thresholds.try_emplace(pid);
     if (is_new) threshold->second = thresholds_.of(pid);
     SeenJob& added = seen.emplace_back(judged(time_of(job), threshold->second));
     if (snapshot.processes.size() > 1) added.process = trace.processes[job->thread.process].name;
     if (!job->whole) added = with_cause(added, "a reason that the overlapping ranges of its thread hide");
-    if (SlowCauses::is_usual(added.time, added.usual)) last_usual_[pid] = job->release;
-    if (!name_ && job->thread.number) loops_[pid] = *job->thread.number;
+    if (SlowCauses::is_usual(added.time, added)) last_usual_[pid] = job->release;
+    added.when = job->time;
     by_id[job->id] = &added;
   }
   const bool has_compared_all = causes_.explain(*analysis, *set, by_id);

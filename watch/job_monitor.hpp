@@ -1,7 +1,9 @@
 #pragma once
 
+#include "watch/loops.hpp"
 #include "watch/range_names.hpp"
 #include "watch/slow_causes.hpp"
+#include "watch/thresholds.hpp"
 
 namespace gpuwait {
 
@@ -30,8 +32,8 @@ class JobMonitor {
   [[nodiscard]] const std::optional<std::string>& name() const { return name_; }
   [[nodiscard]] std::vector<std::string> other_names() const { return names_.others(name_); }
   [[nodiscard]] bool has_seen_jobs() const { return has_seen_jobs_; }
-  // While there are no ranges: the thread of each process that runs a loop.
-  [[nodiscard]] const std::map<Thresholds::Pid, std::uint32_t>& loops() const { return loops_; }
+  // There are some only while there are no ranges.
+  [[nodiscard]] const Loops& loops() const { return loops_; }
   // Time whose records were gone before they could be examined.
   [[nodiscard]] Nanos unexamined() const { return unexamined_; }
 
@@ -44,6 +46,8 @@ class JobMonitor {
   };
 
   void rename(const std::optional<std::string>& name);
+  void begin_anew();
+  bool is_start_up(Pid pid, const TimedJob& job);
   [[nodiscard]] SeenJob judged(Nanos time, const Thresholds::Threshold& threshold) const;
   [[nodiscard]] std::vector<SeenJob> jobs_older_than(const WindowSnapshot& snapshot) const;
   std::optional<Time> start_of_news(const WindowSnapshot& snapshot, bool is_last);
@@ -61,13 +65,15 @@ class JobMonitor {
   RangeNames names_;
   Thresholds thresholds_;
   SlowCauses causes_;
-  std::map<Thresholds::Pid, Time> last_usual_;  // the release of each process's last job of usual length
+  std::map<Pid, Time> last_usual_;  // the release of each process's last job of usual length
   std::uint64_t last_chunk_ = 0;
   Time examined_until_;
   std::optional<Time> first_waiting_;    // the release of the first job that was left for the next call
   std::optional<Time> open_iteration_;   // that of a loop's last, which ends only when the next begins
   std::map<ThreadId, Time> told_until_;  // the jobs that closed by then have been told
-  std::map<Thresholds::Pid, std::uint32_t> loops_;
+  Loops loops_;
+  std::set<Pid> started_;          // those that are past their start-up
+  std::optional<Time> first_job_;  // its release, of these ranges or this loop
   bool has_seen_jobs_ = false;
   bool had_slow_job_ = false;  // in the last examination
   Nanos unexamined_{};

@@ -10,19 +10,22 @@ namespace gpuwait {
 
 // What a slow job is slow by.
 struct SlowCause {
-  Reason reason = Reason::unknown;
   std::string text;  // "gc in train.py:90 body"
   Nanos time{};
   bool is_on_top = false;  // usual jobs spend time on it too, and `time` is what this one spent more
+  bool may_wait_for_another = false;  // process, as a rank does in a collective
+  Time end;
 };
 
 // A job that has ended.
 struct SeenJob {
+  Interval when;
   Nanos time{};
   Nanos usual{};
   Nanos over = Nanos::max();
   std::map<Reason, Nanos> reasons;  // only of a slow one, unless all are wanted
   Nanos stalled{};                  // by the recording
+  bool is_start_up = false;         // then it has only its times
   bool is_slow = false;
   bool is_recordings_fault = false;  // it would not have been slow without the recording's own stalls
   bool is_cut = false;               // it began before the window, and only its range is known

@@ -16,35 +16,20 @@ Nanos time_for(const PathTimes& times, std::optional<Reason> reason) {
   return sum;
 }
 
-// For each process with a slow job, those of its jobs whose time is nearest to the usual one.
-std::map<ProcessId, std::vector<JobId>> usual_jobs_of(const JobSet& set,
-                                                      const std::map<JobId, SeenJob*>& jobs) {
-  std::map<ProcessId, Nanos> usual_times;
-  for (const TimedJob& job : set.jobs) {
-    if (const auto seen = jobs.find(job.id); seen != jobs.end() && seen->second->is_slow)
-      usual_times[job.thread.process] = seen->second->usual;
-  }
-  std::multimap<Nanos, const TimedJob*> by_distance;
-  for (const TimedJob& job : set.jobs) {
-    const auto usual = usual_times.find(job.thread.process);
-    if (usual != usual_times.end() && job.counts() && SlowCauses::is_usual(job.job_time(), usual->second))
-      by_distance.emplace(std::chrono::abs(job.job_time() - usual->second), &job);
-  }
-  std::map<ProcessId, std::vector<JobId>> chosen;
-  for (const auto& [distance, job] : by_distance) {
-    if (auto& own = chosen[job->thread.process]; own.size() < most_usual_jobs) own.push_back(job->id);
-  }
-  return chosen;
-}
+struct Path {
+  PathTimes times;
+  std::map<PathTimes::key_type, Time> ends;
+};
 
 // What the recording adds is no cause that the program's owner could act on.
-PathTimes times_of(const Analysis& analysis, const TimedJob& job, std::span<const Segment> path) {
-  PathTimes times;
-  for (const Segment& segment : path) {
-    if (segment.reason != Reason::profiler)
-      add_to_path_times(times, analysis, job.thread, segment, place_of(analysis, job.thread, segment));
+Path sum_up(const Analysis& analysis, const TimedJob& job, std::span<const Segment> segments) {
+  Path path;
+  for (const Segment& segment : segments) {
+    if (segment.reason == Reason::profiler) continue;
+    const Place place = place_of(analysis, job.thread, segment);
+    path.ends[add_to_path_times(path.times, analysis, job.thread, segment, place)] = segment.when.end;
   }
-  return times;
+  return path;
 }
 
 // With nothing to compare, it is the reason with most time, which is compute only if no wait has a third.
@@ -56,17 +41,20 @@ Excess largest_part(PathTimes times) {
   return wait.time > whole / 3 ? wait : largest;
 }
 
-SlowCause cause_of(const Trace& trace, const PathTimes& times, const PathTimes& usual) {
+SlowCause cause_of(const Trace& trace, const Path& path, const PathTimes& usual) {
+  const PathTimes& times = path.times;
   // A threshold that was set near the usual time, or below it, is passed by jobs that hardly differ.
   const bool differs = !usual.empty() && time_for(times, {}) > time_for(usual, {}) * 21 / 20;
   const Excess most = differs ? largest_excess(times, usual).value_or(Excess{}) : largest_part(times);
   const std::string where = place_text(trace, most.place);
-  SlowCause cause{.reason = most.reason,
-                  .text = std::string(name_of(most.reason)) +
-                          (where.empty() ? "" : (most.reason == Reason::contention ? " behind " : " in ")) +
-                          where,
-                  .time = most.time,
-                  .is_on_top = differs && time_for(usual, most.reason) > most.time / 20};
+  SlowCause cause{
+      .text = std::string(name_of(most.reason)) +
+              (where.empty() ? "" : (most.reason == Reason::contention ? " behind " : " in ")) + where,
+      .time = most.time,
+      .is_on_top = differs && time_for(usual, most.reason) > most.time / 20,
+      .may_wait_for_another = most.reason == Reason::straggler || most.place.sleep == ThreadState::on_lock};
+  if (const auto end = path.ends.find({most.reason, most.place}); end != path.ends.end())
+    cause.end = end->second;
   const auto lost = trace.counters.find(counter::ops_without_times);
   if (most.reason == Reason::unknown && lost != trace.counters.end() && lost->second > 0)
     cause.text = "an op that outlasted --hang, and that the trace lacks";
@@ -74,6 +62,28 @@ SlowCause cause_of(const Trace& trace, const PathTimes& times, const PathTimes& 
 }
 
 }  // namespace
+
+// Those whose time is nearest to the usual one, of each process that has a slow job or is due for a renewal.
+std::map<ProcessId, std::vector<JobId>> SlowCauses::choose_usual_jobs(
+    const Trace& trace, const JobSet& set, const std::map<JobId, SeenJob*>& jobs) const {
+  std::map<ProcessId, const SeenJob*> wanted;
+  for (const TimedJob& job : set.jobs) {
+    const auto seen = jobs.find(job.id);
+    if (seen != jobs.end() && (seen->second->is_slow || usual_paths_.is_stale(pid_of(trace, job), job.close)))
+      wanted[job.thread.process] = seen->second;
+  }
+  std::multimap<Nanos, const TimedJob*> by_distance;
+  for (const TimedJob& job : set.jobs) {
+    const auto seen = wanted.find(job.thread.process);
+    if (seen != wanted.end() && job.counts() && is_usual(job.job_time(), *seen->second))
+      by_distance.emplace(std::chrono::abs(job.job_time() - seen->second->usual), &job);
+  }
+  std::map<ProcessId, std::vector<JobId>> chosen;
+  for (const auto& [distance, job] : by_distance) {
+    if (auto& own = chosen[job->thread.process]; own.size() < most_usual_jobs) own.push_back(job->id);
+  }
+  return chosen;
+}
 
 void SlowCauses::judge(const JobSet& set, std::span<const Segment> path, SeenJob& seen) const {
   seen.reasons.clear();
@@ -92,7 +102,8 @@ void SlowCauses::judge(const JobSet& set, std::span<const Segment> path, SeenJob
 }
 
 bool SlowCauses::explain(const Analysis& analysis, const JobSet& set, const std::map<JobId, SeenJob*>& jobs) {
-  std::map<ProcessId, std::vector<JobId>> usual_jobs = usual_jobs_of(set, jobs);
+  const Trace& trace = analysis.trace();
+  std::map<ProcessId, std::vector<JobId>> usual_jobs = choose_usual_jobs(trace, set, jobs);
   const auto is_chosen_as_usual = [&](const TimedJob& job) {
     return std::ranges::count(usual_jobs[job.thread.process], job.id) > 0;
   };
@@ -107,37 +118,48 @@ bool SlowCauses::explain(const Analysis& analysis, const JobSet& set, const std:
   });
   if (chosen.jobs.empty()) return true;
 
-  std::map<ProcessId, PathTimes> usual;
-  std::vector<std::tuple<SeenJob*, ProcessId, PathTimes>> slow;
+  std::map<Pid, UsualPaths::Usual> usual;
+  std::vector<std::tuple<SeenJob*, Pid, Path>> slow;
   for_each_job_graph(analysis, chosen, [&](const TimedJob& job, const JobGraph& graph) {
-    const ProcessId process = job.thread.process;
     const std::vector<Segment> path = path_of(job, graph);
-    for (const auto& [key, time] : is_chosen_as_usual(job) ? times_of(analysis, job, path) : PathTimes())
-      usual[process][key] += time / std::ssize(usual_jobs[process]);
+    if (is_chosen_as_usual(job)) {
+      UsualPaths::Usual& mean = usual[pid_of(trace, job)];
+      const std::int64_t count = std::ssize(usual_jobs[job.thread.process]);
+      mean.job_time += job.job_time() / count;
+      for (const auto& [key, time] : sum_up(analysis, job, path).times) mean.times[key] += time / count;
+    }
     SeenJob* seen = wanted(job);
     if (seen == nullptr) return;
     judge(set, path, *seen);
-    if (seen->is_slow) slow.emplace_back(seen, process, times_of(analysis, job, path));
+    if (seen->is_slow) slow.emplace_back(seen, pid_of(trace, job), sum_up(analysis, job, path));
   });
 
-  const auto remembered = [&](ProcessId process) -> PathTimes& {
-    return usual_reasons_[analysis.trace().processes[process].pid.value_or(0)];
-  };
-  for (const auto& [process, times] : usual) {
-    PathTimes& reasons = remembered(process) = {};
-    for (const auto& [key, time] : times) reasons[{key.first, {}}] += time;
-  }
+  for (const auto& [pid, mean] : usual) usual_paths_.remember(pid, trace, mean, set.jobs.back().close);
   bool has_compared_all = true;
-  for (const auto& [seen, process, times] : slow) {
-    const bool has_usual = usual.contains(process);
-    seen->cause = cause_of(analysis.trace(), times, has_usual ? usual[process] : remembered(process));
-    has_compared_all = has_compared_all && has_usual;
+  for (const auto& [seen, pid, path] : slow) {
+    const UsualPaths::Usual mean = usual_paths_.recall(pid, trace, path.times);
+    seen->cause = cause_of(trace, path, mean.times);
+    // A slowdown that lasts takes the median with it.
+    if (seen->usual > seen->over && !mean.times.empty()) seen->usual = mean.job_time;
+    has_compared_all = has_compared_all && usual.contains(pid);
   }
   return has_compared_all;
 }
 
-void SlowCauses::keep_only(const std::set<Thresholds::Pid>& pids) {
-  std::erase_if(usual_reasons_, [&](const auto& each) { return !pids.contains(each.first); });
+const SeenJob& most_telling(std::span<const SeenJob> jobs) {
+  const SeenJob& worst = *std::ranges::max_element(
+      jobs, {}, [](const SeenJob& job) { return std::pair(job.is_slow, job.time); });
+  const auto order = [](const SeenJob& job) {
+    return std::pair(job.cause.may_wait_for_another, job.cause.end);
+  };
+  const SeenJob* chosen = &worst;
+  for (const SeenJob& job : jobs) {
+    const bool is_same_delay = job.is_slow && job.process != worst.process &&
+                               job.cause.time > worst.cause.time * 4 / 5 &&
+                               std::chrono::abs(job.cause.end - worst.cause.end) < worst.cause.time / 4;
+    if (is_same_delay && order(job) < order(*chosen)) chosen = &job;
+  }
+  return *chosen;
 }
 
 }  // namespace gpuwait

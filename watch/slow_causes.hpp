@@ -1,8 +1,7 @@
 #pragma once
 
-#include "analysis/path/excess.hpp"
 #include "watch/seen_job.hpp"
-#include "watch/thresholds.hpp"
+#include "watch/usual_paths.hpp"
 
 namespace gpuwait {
 
@@ -17,20 +16,28 @@ class SlowCauses {
 
   explicit SlowCauses(Options options) : options_(options) {}
 
-  static bool is_usual(Nanos time, Nanos usual) { return time <= usual + usual / 4; }
+  // Whether a job of this time is like the usual ones of the process of `seen`.
+  static bool is_usual(Nanos time, const SeenJob& seen) {
+    return time <= std::min(seen.usual * 5 / 4, seen.over);
+  }
 
   // Fills in the reasons and causes of these jobs of the set, and clears those that only seem slow. Returns
   // whether the set had usual jobs to compare each slow one with.
   bool explain(const Analysis& analysis, const JobSet& set, const std::map<JobId, SeenJob*>& jobs);
-  void keep_only(const std::set<Thresholds::Pid>& pids);
+  void keep_only(const std::set<Pid>& pids) { usual_paths_.keep_only(pids); }
 
  private:
+  [[nodiscard]] std::map<ProcessId, std::vector<JobId>> choose_usual_jobs(
+      const Trace& trace, const JobSet& set, const std::map<JobId, SeenJob*>& jobs) const;
   void judge(const JobSet& set, std::span<const Segment> path, SeenJob& seen) const;
 
   Options options_;
-  // From the last comparison, for when a process has lately had only slow jobs. A place holds only in its
-  // own trace, so these have none.
-  std::map<Thresholds::Pid, PathTimes> usual_reasons_;
+  UsualPaths usual_paths_;
 };
+
+// The slowest, of jobs of which some are slow. But ranks that wait for a late one are as slow as it is, and
+// only its job says why: of the processes that had one delay together, it takes the one that the others
+// waited for.
+const SeenJob& most_telling(std::span<const SeenJob> jobs);
 
 }  // namespace gpuwait

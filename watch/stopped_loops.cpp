@@ -18,37 +18,43 @@ bool has_stuck_op(const ProcessSnapshot& process, Time since) {
   });
 }
 
-// A server waits for its next request on a socket, or polls for it with a timer.
+// A server waits for its next request on a socket or a timer. A thread that runs is mostly writing a
+// checkpoint, and a compiler waits for its workers.
 bool may_be_stuck(const ThreadDoing& doing) {
-  return doing.waits_for_input || doing.state == ThreadState::running ||
-         doing.state == ThreadState::on_lock || doing.state == ThreadState::on_gil;
+  if (doing.marks.contains(Reason::compile)) return false;
+  return doing.marks.contains(Reason::input) || doing.state == ThreadState::on_lock ||
+         doing.state == ThreadState::on_gil;
 }
 
 }  // namespace
 
-std::optional<Hang> StoppedLoops::find(const WindowSnapshot& snapshot,
-                                       const std::map<std::int64_t, std::uint32_t>& loops,
+std::optional<Hang> StoppedLoops::find(const WindowSnapshot& snapshot, const Loops& loops,
                                        const std::function<std::vector<ThreadDoing>()>& threads) {
-  std::erase_if(pauses_, [&](const auto& each) { return !loops.contains(each.first); });
+  std::erase_if(pauses_, [&](const auto& each) {
+    const Loops::Loop* loop = loops.of(each.first);
+    return loop == nullptr || loop->number != each.second.loop;
+  });
   std::optional<Hang> hang;
   for (const ProcessSnapshot& process : snapshot.processes) {
-    const auto loop = loops.find(process.head.pid);
-    if (loop == loops.end() || process.state != ProcessSnapshot::State::runs) continue;
-    Pauses& pauses = pauses_[loop->first];
+    const Loops::Loop* loop = loops.of(process.head.pid);
+    if (loop == nullptr || process.state != ProcessSnapshot::State::runs) continue;
+    Pauses& pauses = pauses_[process.head.pid];
     if (const Time last_work = last_work_of(process); last_work > pauses.last_work)
-      pauses = {.last_work = last_work, .longest = std::max(pauses.longest, pauses.present)};
+      pauses = {
+          .loop = loop->number, .last_work = last_work, .longest = std::max(pauses.longest, pauses.present)};
     if (pauses.last_work == Time::min()) continue;
     pauses.present = snapshot.whole.end - pauses.last_work;
-    // The threads are looked at only once in a pause, since that costs more than all the rest.
-    if (pauses.present < std::max(after_ + time_to_hear_of_ops, 2 * pauses.longest) ||
-        std::exchange(pauses.is_judged, true) || has_stuck_op(process, pauses.last_work))
+    if (hang ||
+        pauses.present < std::max({after_ + time_to_hear_of_ops, 2 * pauses.longest, pauses.next_look}))
       continue;
+    pauses.next_look = pauses.present + after_;
     const auto is_stuck_loop = [&](const ThreadDoing& doing) {
-      return doing.pid == loop->first && doing.thread == loop->second && may_be_stuck(doing);
+      return doing.pid == process.head.pid && doing.thread == loop->thread && may_be_stuck(doing);
     };
-    if (!hang && std::ranges::any_of(threads(), is_stuck_loop))
-      hang = {fmt::format("the loop{} has done no GPU work for {}", in_process(snapshot, process),
-                          format_time(pauses.present))};
+    if (has_stuck_op(process, pauses.last_work) || !std::ranges::any_of(threads(), is_stuck_loop)) continue;
+    pauses.next_look = Nanos::max();
+    hang = {fmt::format("the loop{} has done no GPU work for {}", in_process(snapshot, process),
+                        format_time(pauses.present))};
   }
   return hang;
 }

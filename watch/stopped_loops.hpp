@@ -1,6 +1,7 @@
 #pragma once
 
 #include "watch/hangs.hpp"
+#include "watch/loops.hpp"
 #include "watch/thread_doings.hpp"
 
 namespace gpuwait {
@@ -11,20 +12,20 @@ class StoppedLoops {
  public:
   explicit StoppedLoops(Nanos after) : after_(after) {}
 
-  // `loops` has the thread of each, by its pid.
-  std::optional<Hang> find(const WindowSnapshot& snapshot, const std::map<std::int64_t, std::uint32_t>& loops,
+  std::optional<Hang> find(const WindowSnapshot& snapshot, const Loops& loops,
                            const std::function<std::vector<ThreadDoing>()>& threads);
 
  private:
   struct Pauses {
+    std::uint64_t loop = 0;  // its number
     Time last_work = Time::min();
     Nanos longest{};  // of those that it came back from
     Nanos present{};
-    bool is_judged = false;  // the present one
+    Nanos next_look{};  // at its thread, in the present one
   };
 
   Nanos after_;
-  std::map<std::int64_t, Pauses> pauses_;  // by pid
+  std::map<Pid, Pauses> pauses_;
 };
 
 }  // namespace gpuwait

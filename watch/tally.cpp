@@ -35,6 +35,10 @@ Value& entry_of(std::map<std::string, Value>& known, const std::string& key, std
 }  // namespace
 
 void Tally::add(const SeenJob& job) {
+  if (job.is_start_up) {
+    start_up_ = {start_up_.jobs + 1, std::max(start_up_.worst, job.time)};
+    return;
+  }
   // A loop that came before the first range was the program's warm-up.
   if (const auto loop = names_.find(loop_name);
       !job.name.empty() && loop != names_.end() && loop->second.slow == 0) {
@@ -118,6 +122,9 @@ std::vector<std::string> Tally::summary(const Saves& saves, Health health) const
   for (const auto& [cause, of] : causes)
     lines.push_back(
         fmt::format("  {} for {}; the worst took {}.", format_count(of.jobs), cause, format_time(of.worst)));
+  if (start_up_.jobs > 0)
+    lines.push_back(fmt::format("  Set apart as start-up: {}, of up to {}.",
+                                counted(start_up_.jobs, "further job"), format_time(start_up_.worst)));
   if (stalled_ > 0)
     lines.push_back(fmt::format("  {} passed the threshold only because the recording stalled a launch.",
                                 counted(stalled_, "further job")));

@@ -39,6 +39,7 @@ class Tally {
 
   std::map<std::string, OfName> names_;
   std::map<std::string, OfCause> causes_;
+  OfCause start_up_;
   std::int64_t jobs_ = 0;
   std::int64_t slow_ = 0;
   std::int64_t stalled_ = 0;  // slow only by the recording's fault

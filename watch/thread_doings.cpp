@@ -38,11 +38,11 @@ std::vector<ThreadDoing> what_threads_do(const WindowSnapshot& snapshot,
             std::ranges::max_element(times, {}, [](const auto& time) { return time.second; })->first;
         const Reason reason = state == ThreadState::running ? Reason::host_code : Reason::blocked;
         const std::string place = place_text(trace, spans.place_of({{}, thread}, when, reason, {}));
-        doings.push_back(
-            {process.head.pid, thread, state,
-             std::ranges::count(spans.marks_in({{}, thread}, when), Reason::input, &Mark::reason) > 0,
-             fmt::format("Thread {}{} {} in {}.", thread, in_process(snapshot, process), doing_in(state),
-                         place.empty() ? "unnamed code" : place)});
+        std::set<Reason> marks;
+        for (const Mark& mark : spans.marks_in({{}, thread}, when)) marks.insert(mark.reason);
+        doings.push_back({process.head.pid, thread, state, marks,
+                          fmt::format("Thread {}{} {} in {}.", thread, in_process(snapshot, process),
+                                      doing_in(state), place.empty() ? "unnamed code" : place)});
       }
     }
   }

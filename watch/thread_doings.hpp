@@ -1,6 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "collectors/window/window.hpp"
+#include "trace/reason.hpp"
 
 namespace gpuwait {
 
@@ -9,7 +12,7 @@ struct ThreadDoing {
   std::int64_t pid = 0;
   std::uint32_t thread = 0;
   ThreadState state = ThreadState::unknown;
-  bool waits_for_input = false;  // in a framework's data loader
+  std::set<Reason> marks;  // that its stacks show, such as `input` in a data loader
   std::string sentence;
 };
 

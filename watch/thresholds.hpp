@@ -6,14 +6,13 @@
 #include <set>
 #include <vector>
 
-#include "os/time.hpp"
+#include "watch/pid.hpp"
 
 namespace gpuwait {
 
 // What is far longer than a process's recent jobs.
 class Thresholds {
  public:
-  using Pid = std::int64_t;
   struct Threshold {
     Nanos usual{};
     std::optional<Nanos> over;  // absent until enough jobs have been seen

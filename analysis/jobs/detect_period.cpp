@@ -90,6 +90,17 @@ std::optional<Period> period_at(const Trace& trace, Ops ops, NameId anchor) {
   std::ranges::nth_element(lengths, median);
   period.usual = median->second;
   period.cuts.push_back(ops.size());
+  // A model's weights are uploaded by the same kind of copy as its batches.
+  const auto has_kernels = [&](std::size_t number) {
+    return kernels_in(ops.subspan(period.cuts[number], period.length(number))) > 0;
+  };
+  std::size_t uploads = 0;
+  if (has_kernels(period.usual)) {
+    while (!has_kernels(uploads)) ++uploads;
+  }
+  period.cuts.erase(period.cuts.begin(), period.cuts.begin() + static_cast<std::ptrdiff_t>(uploads));
+  period.usual -= uploads;
+  if (period.iterations() < 3) return std::nullopt;
 
   Likeness likeness(trace, ops.subspan(period.cuts[period.usual], median->first));
   std::size_t fitting = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "analysis/path/job_graph.hpp"
 
@@ -154,11 +155,12 @@ class PathPools {
     std::map<BottleneckKey, Nanos> on_path;
     const std::vector<Segment> path = path_of(job, graph);
     if (late_ranks_) late_ranks_->start_job(job);
+    computes_.emplace_back();
     for (const Segment& segment : path) {
       const Place place = place_of(analysis_, job.thread, segment);
       if (late_ranks_) late_ranks_->add(segment, place);
       if (segment.reason == Reason::compute) {
-        compute_ += segment.when.length();
+        computes_.back() += segment.when.length();
         continue;
       }
       const BottleneckKey key = bottleneck_key(analysis_.trace(), segment.reason, place);
@@ -189,7 +191,7 @@ class PathPools {
         if (share.time > Nanos{}) profile.lateness[job_ids_[share.job]] = share.time;
       }
     }
-    profile.compute = compute_ / profile.jobs;
+    profile.compute = std::reduce(computes_.begin(), computes_.end()) / profile.jobs;
     const std::vector<bool> all(job_times_.size(), true);
     if (analysis_.trace().processes[profile.set->jobs.front().thread.process].launch_overhead)
       profile.untraced = profile.job_time;
@@ -303,9 +305,13 @@ class PathPools {
   [[nodiscard]] JobGroup group_of(const std::vector<bool>& chosen, const std::vector<bool>& usual) const {
     JobGroup group{.jobs = std::ranges::count(chosen, true)};
     if (group.jobs == 0) return group;
-    for (std::size_t job = 0; job < chosen.size(); ++job)
-      group.job_time += chosen[job] ? job_times_[job] : Nanos{};
+    for (std::size_t job = 0; job < chosen.size(); ++job) {
+      if (!chosen[job]) continue;
+      group.job_time += job_times_[job];
+      group.compute += computes_[job];
+    }
     group.job_time /= group.jobs;
+    group.compute /= group.jobs;
     Nanos most = group.job_time / least_gain_part;
     for (const auto& [key, pool] : pools_) {
       const Bottleneck each = bottleneck_of(key.first, pool, chosen);
@@ -319,10 +325,10 @@ class PathPools {
   std::map<BottleneckKey, Pool> pools_;
   std::map<ThreadKey, std::map<BottleneckKey, Nanos>> head_starts_;
   std::vector<Nanos> job_times_;
+  std::vector<Nanos> computes_;
   std::vector<JobId> job_ids_;  // only where there are ranks
   std::optional<LateRanks> late_ranks_;
   std::optional<LateRanks::Finding> stragglers_;
-  Nanos compute_{};
 };
 
 }  // namespace

@@ -39,6 +39,7 @@ struct Bottleneck {
 struct JobGroup {
   std::int64_t jobs = 0;
   Nanos job_time{};                      // their mean
+  Nanos compute{};                       // likewise
   std::optional<Bottleneck> bottleneck;  // with its gain in those jobs
 };
 

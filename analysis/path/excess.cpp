@@ -6,8 +6,8 @@
 
 namespace gpuwait {
 
-void add_to_path_times(PathTimes& times, const Analysis& analysis, ThreadKey thread, const Segment& segment,
-                       Place place) {
+PathTimes::key_type add_to_path_times(PathTimes& times, const Analysis& analysis, ThreadKey thread,
+                                      const Segment& segment, Place place) {
   Reason reason = segment.reason;
   // Jobs that are compared make the same syncs, and differ in what they do next.
   if (reason == Reason::sync && segment.stays) {
@@ -20,6 +20,7 @@ void add_to_path_times(PathTimes& times, const Analysis& analysis, ThreadKey thr
     std::tie(reason, place) = std::pair(Reason::compute, Place{segment.blocker->name});
   place.innermost.reset();
   times[{reason, place}] += segment.when.length();
+  return {reason, place};
 }
 
 std::optional<Excess> largest_excess(const PathTimes& times, PathTimes usual) {

@@ -10,9 +10,9 @@ namespace gpuwait {
 // A job's path, or the mean of several, summed so that it can be compared with another's.
 using PathTimes = std::map<std::pair<Reason, Place>, Nanos>;
 
-// `place` is the segment's own, and `thread` that of its job.
-void add_to_path_times(PathTimes& times, const Analysis& analysis, ThreadKey thread, const Segment& segment,
-                       Place place);
+// `place` is the segment's own, and `thread` that of its job. Returns where its time went.
+PathTimes::key_type add_to_path_times(PathTimes& times, const Analysis& analysis, ThreadKey thread,
+                                      const Segment& segment, Place place);
 
 // Time that some jobs spend more than the usual ones.
 struct Excess {

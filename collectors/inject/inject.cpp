@@ -89,8 +89,9 @@ class Guest {
   }
 
   // It may be called from a signal handler, so it only waits while our own thread writes the last records.
-  void at_quick_exit() {
+  void at_quick_exit(int status) {
     if (getpid() != pid_) return;
+    has_failed_ = status != 0;
     is_leaving_ = true;
     for (const Time deadline = clock_.now() + grace; is_working_ && clock_.now() < deadline;)
       std::this_thread::sleep_for(1ms);
@@ -161,7 +162,7 @@ class Guest {
     Time next = clock_.now();
     const auto step = [&] {
       if (is_leaving_) {
-        finish();
+        leave();
         return;
       }
       follow_window();
@@ -201,6 +202,16 @@ class Guest {
     end(std::move(chunk));
   }
 
+  // A process that has failed gets no last chunk, which tells a watcher that it ended abruptly.
+  void leave() {
+    if (!has_failed_) {
+      finish();
+      return;
+    }
+    spool_.append(take(&CuptiCollector::take));
+    ended_ = true;
+  }
+
   // A later user of CUPTI silently takes the buffers over. To notice that, make a traced call and
   // see whether its record arrives.
   SpoolChunk take(Activity (CuptiCollector::*flush)()) {
@@ -238,6 +249,7 @@ class Guest {
   std::atomic<std::uint32_t> thread_ = 0;
   std::atomic<bool> is_working_ = false;  // that thread
   std::atomic<bool> is_leaving_ = false;
+  std::atomic<bool> has_failed_ = false;
 
   std::mutex mutex_;  // between our thread and the one that exits; CUPTI's callbacks never take it
   bool tracing_ = false;
@@ -268,10 +280,9 @@ CUptiResult subscribe_v2_in_our_place(CUpti_SubscriberHandle* handle, CUpti_Call
   return CuptiLibrary::get().subscribe_v2(handle, callback, data, parameters);
 }
 
-// Python's worker processes leave by _exit when their work is done. After a failure, a process is not held
-// up.
+// Python's worker processes leave by _exit, which runs no exit handler.
 [[noreturn]] void exit_after_last_records(int status) {
-  if (status == 0) guest->at_quick_exit();
+  guest->at_quick_exit(status);
   _exit(status);
 }
 

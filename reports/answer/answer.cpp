@@ -13,6 +13,7 @@
 #include "reports/document/wording.hpp"
 #include "reports/warnings.hpp"
 #include "text/units.hpp"
+#include "trace/mid_run.hpp"
 
 namespace gpuwait {
 namespace {
@@ -122,24 +123,39 @@ std::string health_sentence(const Trace& trace, const PathProfile& profile) {
                      name_of(first.reason));
 }
 
-// Only if the slowest jobs have another trouble than a typical one.
-std::string slowest_sentence(const Report& report, const PathProfile& profile) {
+// What sets the slowest jobs apart; empty if it is only more of a typical one's trouble.
+std::string trouble_of_slowest(const Trace& trace, const PathProfile& profile, const Bottleneck* usual) {
   const std::optional<Bottleneck>& slow = profile.slowest.bottleneck;
-  const std::optional<Bottleneck>& usual = profile.typical.bottleneck;
-  if (!slow || slow->gain < profile.slowest.job_time / healthy_part) return "";
-  if (usual && usual->reason == slow->reason && usual->place == slow->place && !is_healthy(profile) &&
-      usual->gain >= profile.typical.job_time / healthy_part)
+  const Nanos least = profile.slowest.job_time / healthy_part;
+  if (const Nanos more = profile.slowest.compute - profile.typical.compute;
+      more > std::max(least, slow ? slow->gain : Nanos{}))
+    return fmt::format("with {} more of compute", format_time(more));
+  if (!slow || slow->gain < least) return "";
+  if (usual != nullptr && usual->reason == slow->reason && usual->place == slow->place &&
+      !is_healthy(profile))
     return "";
-  const bool usual_is_healthy = !usual || usual->gain < profile.typical.job_time / healthy_part;
-  const std::string place = place_text(report.trace(), slow->place);
-  const bool is_one = profile.slowest.jobs == 1;
-  return fmt::format("The slowest {} {}, {} of it for {}{}. A typical one takes {}, and {}.",
-                     is_one ? "takes" : format_count(profile.slowest.jobs) + " take",
-                     format_time(profile.slowest.job_time), format_time(slow->gain), name_of(slow->reason),
-                     place.empty() ? "" : " in " + place, format_time(profile.typical.job_time),
-                     usual_is_healthy ? "is healthy"
+  const std::string place = place_text(trace, slow->place);
+  return fmt::format("{} of it for {}{}", format_time(slow->gain), name_of(slow->reason),
+                     place.empty() ? "" : " in " + place);
+}
+
+std::string slowest_sentence(const Report& report, const PathProfile& profile) {
+  const std::optional<Bottleneck>& typical = profile.typical.bottleneck;
+  const Bottleneck* usual =
+      typical && typical->gain >= profile.typical.job_time / healthy_part ? &*typical : nullptr;
+  const std::string trouble = trouble_of_slowest(report.trace(), profile, usual);
+  if (trouble.empty()) return "";
+  return fmt::format("The slowest {} {}, {}. A typical one takes {}, and {}.",
+                     profile.slowest.jobs == 1 ? "takes" : format_count(profile.slowest.jobs) + " take",
+                     format_time(profile.slowest.job_time), trouble, format_time(profile.typical.job_time),
+                     usual == nullptr ? "is healthy"
                                       : fmt::format("loses most to {} ({})", name_of(usual->reason),
                                                     format_time(usual->gain)));
+}
+
+std::vector<std::string> why_saved(const Trace& trace) {
+  if (!trace.provenance.evidence.contains(saved_by_watch) || trace.provenance.notes.empty()) return {};
+  return {trace.provenance.notes.front()};
 }
 
 std::string untraced_sentence(const PathProfile& profile) {
@@ -274,7 +290,8 @@ std::vector<Section> answer_sections(const Report& report, std::span<const PathP
     if (const std::int64_t more = std::ssize(profiles) - 1 - std::ssize(others); more > 0)
       others.push_back(fmt::format("{} more {} in bottlenecks.csv; --task chooses one task.",
                                    format_count(more), more == 1 ? "is" : "are"));
-    std::vector<Section> sections{{.paragraphs = {lead}, .indent = {0, 0}},
+    std::vector<Section> sections{{.paragraphs = why_saved(report.trace()), .indent = {0, 0}},
+                                  {.paragraphs = {lead}, .indent = {0, 0}},
                                   {.statements = parts.bottlenecks, .indent = {0, 3}},
                                   {.paragraphs = others},
                                   {.paragraphs = parts.remarks},

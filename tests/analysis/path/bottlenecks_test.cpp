@@ -97,6 +97,15 @@ TEST(Bottlenecks, OfTheSlowestJobsAreWhatSetsThemApartThoughAnotherIsLarger) {
   EXPECT_EQ(profile.slowest.bottleneck.value().reason, Reason::host_code);
 }
 
+TEST(SlowestJobs, HaveTheirOwnCompute) {
+  const Analysis analysis(repeat(40, [](Loop& step, int number) {
+    const bool is_slow = number == 20;
+    step.open("step").work(is_slow ? 5ms : 0ms).kernel("a", is_slow ? 20ms : 2ms).sync().close();
+  }));
+  const PathProfile& profile = analysis.paths().at(0);
+  EXPECT_EQ(profile.slowest.compute - profile.typical.compute, 18ms);
+}
+
 TEST(Place, IsTheUsersInnermostFrameAndTheOpUnderIt) {
   Trace trace = Loop().open("step").kernel("a", 2ms).sync().work(1ms).kernel("b", 1ms).sync().close();
   for (const auto& [kind, name] : {std::pair{FrameKind::python, "train.py:3 main"},

@@ -56,6 +56,14 @@ TEST(Jobs, AreThePassesOfALoopAndNotTheirLayers) {
   EXPECT_EQ(jobs_in(repeat(1, pass)), "(trace) 1 82");
 }
 
+TEST(Jobs, AreNotTheUploadsOfWeightsBeforeALoopThatUploadsItsBatches) {
+  Loop loop;
+  for (int weight = 0; weight < 4; ++weight) loop.upload();
+  loop.work(500ms);
+  for (int step = 0; step < 12; ++step) loop.upload().kernel("a", 1ms).kernel("b", 1ms).sync();
+  EXPECT_EQ(jobs_in(loop), "(loop) 12 3");
+}
+
 TEST(Jobs, HoldTheBackwardPassButNotAnUnrelatedThreadsWork) {
   const auto with_second_thread_on = [](const std::string& stream) {
     return jobs_in(repeat(3, [&](Loop& step, int /*number*/) {

@@ -22,6 +22,12 @@ class Loop {
                     ran(start, free = start + time));
     return work(4us);
   }
+  // The host waits for it, as for a copy of pageable memory.
+  Loop& upload() {
+    builder_.copy("copy to device", by_thread(1), on_stream("main"), launched(now_, 20us),
+                  ran(now_ + 5us, now_ + 15us));
+    return work(20us);
+  }
   Loop& work(Nanos time) {
     now_ += time;
     return *this;

@@ -156,7 +156,7 @@ void mark(CUpti_ActivityFlag flag, const char* name = "request", std::uint32_t i
   marker.timestamp = now();
   marker.objectId.pt.threadId = static_cast<std::uint32_t>(gettid());
   marker.name = name;
-  marker.id = id;
+  marker.id = (2 * marker.objectId.pt.threadId) + id;
   report(marker);
 }
 

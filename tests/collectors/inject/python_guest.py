@@ -150,6 +150,22 @@ def done():
     os._exit(0)  # as a worker of multiprocessing does
 
 
+def failed():
+    cuda("launch=2 sync")
+    os._exit(1)
+
+
+def lasting():
+    """From the 20th job on, each has a second sleep, which is the shorter."""
+
+    def stall(number):
+        time.sleep(0.04)
+        if number >= 20:
+            time.sleep(0.025)  # lasting
+
+    loop(stall, count=60)
+
+
 def child():
     subprocess.run([sys.executable, __file__, sys.argv[1], "once"], check=True)
 

@@ -28,6 +28,12 @@ def marked(source, mark):
     return f"{source.name}:{number} "
 
 
+def python_guest(case, python=sys.executable):
+    libraries = with_stand_ins(STAND_INS / "cupti", 130099)
+    steps = STAND_INS / "libguest_steps.so"
+    return [*libraries, python, "-W", "ignore", SCRIPT, steps, case]
+
+
 def forbid(call):
     """As a container's seccomp profile does, for this process and its children."""
     rules = [
@@ -56,9 +62,7 @@ class Recorded(unittest.TestCase):
         self.trace = self.folder / "trace.gpuwait"
 
     def script(self, case):
-        libraries = with_stand_ins(STAND_INS / "cupti", 130099)
-        steps = STAND_INS / "libguest_steps.so"
-        return [*libraries, self.python, "-W", "ignore", SCRIPT, steps, case]
+        return python_guest(case, self.python)
 
     def record(self, command, *options, status=0, forbidden=None):
         """Returns what gpuwait said, on one line."""
@@ -127,6 +131,10 @@ class EveryPython:
 
     def test_a_worker_that_leaves_by_quick_exit_is_whole(self):
         self.assertNotIn("PARTIAL", self.record(self.script("done")))
+        self.assertEqual(self.rows("SELECT count(*) FROM ops"), [(3,)])
+
+    def test_a_worker_that_fails_keeps_its_records_and_is_partial(self):
+        self.assertIn("PARTIAL", self.record(self.script("failed"), status=1))
         self.assertEqual(self.rows("SELECT count(*) FROM ops"), [(3,)])
 
     def test_threads_that_come_and_go_forks_and_an_exit(self):

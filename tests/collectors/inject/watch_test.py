@@ -6,6 +6,7 @@ import subprocess
 import unittest
 
 from record_test import guest, run
+from sampler_test import SCRIPT, marked, python_guest
 from watching import GPUWAIT, WatchCase, partial_of, query, together, wait_until
 
 
@@ -106,6 +107,37 @@ class WatchTest(WatchCase):
                 self.watch(steps, "--over", "160ms").said(),
                 r"took 1[89]\d ms \(usually 12\d ms\), [56]\d.\d ms more than usual for compute in step",
             )
+
+    def test_goes_on_naming_the_line_of_a_slowdown_that_lasts(self):
+        said = self.watch(python_guest("lasting"), "--over", "58ms").said()
+        place = re.escape(marked(SCRIPT, "lasting"))
+        self.assertRegex(said, rf"\b40 for blocked in sleep \({place}")
+        self.assertNotIn("(usually 6", said)
+
+    def test_compares_a_rare_request_with_one_that_has_left_the_window(self):
+        job = "push launch=1 sleep-ms=100 launch-ms={} sync pop "
+        steps = f"init {job.format(5) * 3} sleep-ms=2700 {job.format(60)}"
+        watcher = self.watch(steps, "--over", "140ms", "--keep", "300ms")
+        line = r"5\d.\d ms more than usual for compute"
+        self.assertRegex(watcher.said(), line)
+        [trace] = watcher.saves()
+        self.assertEqual(query(trace, "SELECT count(*) FROM ranges"), [(1,)])
+        self.assertRegex(" ".join(run(GPUWAIT, "explain", trace).stdout.split()), line)
+
+    def test_sets_start_up_apart_and_leaves_it_out_of_a_save(self):
+        steps = "init serve-slowly=700 serve-ms=900 serve-slowly=100 serve=9"
+        watcher = self.watch(steps, "--over", "80ms")
+        self.assertIn("of which 1 was slow", watcher.said())
+        self.assertIn("start-up: 1 further job, of up to 70", watcher.said())
+        [trace] = watcher.saves()
+        [(longest,)] = query(trace, "SELECT max(end_ns - start_ns) FROM ranges")
+        self.assertAlmostEqual(longest, 110e6, delta=15e6)
+
+    def test_does_not_judge_a_loop_by_what_came_before_it(self):
+        for loading in "upload=8 " * 300, "launch-nccl sync " * 300:
+            loop = "upload=8 launch-ms=20 sync " * 40
+            watcher = self.watch(f"init {loading} sleep-ms=1200 {loop}")
+            self.assertRegex(watcher.said(), r"watched \d\d+ jobs, of which none was")
 
     def test_names_a_jobs_own_delay_beside_a_longer_stall_of_the_recording(self):
         slow = "push launch-with-stall launch-ms=3 sync pop"

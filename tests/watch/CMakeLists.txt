@@ -1,0 +1,1 @@
+gpuwait_tests(watch LINK gpuwait_watch gpuwait_test_support)
