@@ -43,10 +43,12 @@ Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const 
       window_(window),
       sampler_(sampler),
       clock_(control_.origin),
-      jobs_({options.range, options.over, options.metrics.has_value()}, control_,
+      jobs_({options.range, options.over}, control_,
             [&sampler](Interval when, bool with_native_stacks) {
               return sampler.copy(when, with_native_stacks);
             }),
+      explainer_({.wants_all_reasons = options.metrics.has_value(),
+                  .has_fixed_threshold = options.over.has_value()}),
       hangs_(options.hang_after),
       stops_(options.hang_after),
       saves_(options.folder, options.limits, options.say) {}
@@ -176,44 +178,60 @@ void Examiner::write_metrics() try {
     options_.say(fmt::format("{} could not be written: {}", *options_.metrics, error.what()));
 }
 
-void Examiner::examine(const WindowSnapshot& snapshot, bool is_last) {
-  has_seen_cuda_ = has_seen_cuda_ || !snapshot.processes.empty();
-  for (const ProcessSnapshot& process : snapshot.processes) {
-    const std::string& problem = process.latest ? process.latest->chunk.problem : std::string();
-    if (!problem.empty() && process.latest->number > last_problem_) {
-      options_.say(fmt::format("{} is no longer watched: {}", process_name_of(process.head), problem));
-      last_problem_ = process.latest->number;
-    }
-  }
-  const std::vector<SeenJob> jobs = jobs_.examine(snapshot, is_last);
-  if (!jobs.empty() && !jobs.back().name.empty() &&
-      std::exchange(announced_, jobs.back().name) != jobs.back().name &&
+void Examiner::tell_of_explained_jobs() {
+  if (!explained_.valid()) return;
+  const Stretch stretch = explained_.get();
+  const std::vector<SeenJob>& jobs = stretch.jobs;
+  if (jobs.empty()) return;
+  if (!jobs.back().name.empty() && std::exchange(announced_, jobs.back().name) != jobs.back().name &&
       announcements_++ < most_announcements)
     options_.say(fmt::format(R"(watching the ranges named "{}".)", announced_));
   for (const SeenJob& job : jobs) {
     tally_.add(job);
     if (job.is_start_up) start_up_end_ = std::max(start_up_end_, job.when.end);
   }
-  save_slow(snapshot, jobs);
+  had_slow_job_ = std::ranges::any_of(jobs, &SeenJob::is_slow);
+  save_slow(*stretch.snapshot, jobs);
+}
+
+void Examiner::examine(const std::shared_ptr<const WindowSnapshot>& snapshot, bool is_last) {
+  has_seen_cuda_ = has_seen_cuda_ || !snapshot->processes.empty();
+  for (const ProcessSnapshot& process : snapshot->processes) {
+    const std::string& problem = process.latest ? process.latest->chunk.problem : std::string();
+    if (!problem.empty() && process.latest->number > last_problem_) {
+      options_.say(fmt::format("{} is no longer watched: {}", process_name_of(process.head), problem));
+      last_problem_ = process.latest->number;
+    }
+  }
+  Stretch found = jobs_.examine(snapshot, is_last, had_slow_job_);
+  tell_of_explained_jobs();
+  explained_ = std::async(std::launch::async, [this, stretch = std::move(found)]() mutable {
+    explainer_.explain(stretch);
+    return std::move(stretch);
+  });
+  // At the highest rates of launches one core cannot keep up, and the next examination begins beside this
+  // one.
+  if (is_last || explained_.wait_for(next_ - clock_.now()) == std::future_status::ready)
+    tell_of_explained_jobs();
 }
 
 void Examiner::step() {
   answer_requests();
   if (clock_.now() < next_) return;
   next_ = clock_.now() + between_examinations;
-  const WindowSnapshot snapshot = window_.snapshot();
-  look_for_hangs(snapshot);
-  look_for_crashes(snapshot);
+  const auto snapshot = std::make_shared<const WindowSnapshot>(window_.snapshot());
+  look_for_hangs(*snapshot);
+  look_for_crashes(*snapshot);
   examine(snapshot, false);
   saves_.catch_up(clock_.now(), false);
   write_metrics();
 }
 
 void Examiner::finish(const std::optional<std::string>& failure) {
-  const WindowSnapshot snapshot = window_.snapshot();
+  const auto snapshot = std::make_shared<const WindowSnapshot>(window_.snapshot());
   examine(snapshot, true);
   if (failure && has_seen_cuda_)
-    save(snapshot, {Trigger::crash, {}, {fmt::format("{} {}.", options_.command.front(), *failure)}});
+    save(*snapshot, {Trigger::crash, {}, {fmt::format("{} {}.", options_.command.front(), *failure)}});
   answer_requests();
   saves_.catch_up(clock_.now(), true);
   write_metrics();

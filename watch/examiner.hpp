@@ -2,6 +2,7 @@
 
 #include "watch/job_monitor.hpp"
 #include "watch/stopped_loops.hpp"
+#include "watch/stretch_explainer.hpp"
 #include "watch/tally.hpp"
 #include "watch/watcher.hpp"
 
@@ -20,7 +21,8 @@ class Examiner {
   void finish(const std::optional<std::string>& failure);
 
  private:
-  void examine(const WindowSnapshot& snapshot, bool is_last);
+  void examine(const std::shared_ptr<const WindowSnapshot>& snapshot, bool is_last);
+  void tell_of_explained_jobs();
   void save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJob>& jobs);
   std::vector<ThreadDoing> threads_lately(const WindowSnapshot& snapshot);
   void look_for_hangs(const WindowSnapshot& snapshot);
@@ -40,6 +42,7 @@ class Examiner {
   HostClock clock_;
   SpoolHead self_ = SpoolHead::here();
   JobMonitor jobs_;
+  StretchExplainer explainer_;
   HangFinder hangs_;
   StoppedLoops stops_;
   Saves saves_;
@@ -53,6 +56,8 @@ class Examiner {
   Time start_up_end_;
   bool has_seen_cuda_ = false;
   bool metrics_failed_ = false;
+  bool had_slow_job_ = false;       // in the last stretch that was told of
+  std::future<Stretch> explained_;  // last, since its thread uses the others
 };
 
 }  // namespace gpuwait

@@ -57,8 +57,7 @@ std::optional<Time> JobMonitor::start_of_news(const WindowSnapshot& snapshot, bo
 
 void JobMonitor::begin_anew() {
   thresholds_ = {};
-  causes_.keep_only({});
-  last_usual_.clear();
+  ++series_;
   first_job_.reset();
 }
 
@@ -116,25 +115,29 @@ std::vector<SeenJob> JobMonitor::jobs_older_than(const WindowSnapshot& snapshot)
   return jobs;
 }
 
-std::vector<SeenJob> JobMonitor::examine(const WindowSnapshot& snapshot, bool is_last) {
-  std::vector<SeenJob> jobs = jobs_older_than(snapshot);
-  if (const auto outer = names_.add(snapshot, last_chunk_, name_); outer && !options_.range) {
+Stretch JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last,
+                            bool with_native_stacks) {
+  Stretch stretch{.snapshot = snapshot, .jobs = jobs_older_than(*snapshot)};
+  if (const auto outer = names_.add(*snapshot, last_chunk_, name_); outer && !options_.range) {
     rename(outer->name);
     first_waiting_ = outer->first;
   }
-  const std::optional<Time> from = start_of_news(snapshot, is_last);
+  const std::optional<Time> from = start_of_news(*snapshot, is_last);
   first_waiting_.reset();
-  if (from) std::ranges::move(jobs_in(snapshot, *from, is_last), std::back_inserter(jobs));
-  std::set<Pid> pids;
-  for (const ProcessSnapshot& process : snapshot.processes) pids.insert(process.head.pid);
+  if (from) {
+    stretch.from = *from;
+    stretch.analysis = analyser_of(snapshot)(*from, with_native_stacks);
+    add_jobs(stretch, is_last);
+  }
+  stretch.series = series_;
+  const std::set<Pid> pids = pids_in(*snapshot);
   thresholds_.keep_only(pids);
-  causes_.keep_only(pids);
   loops_.keep_only(pids);
   std::erase_if(started_, [&](Pid pid) { return !pids.contains(pid); });
-  std::erase_if(last_usual_, [&](const auto& each) { return each.second < snapshot.whole.start; });
-  std::erase_if(told_until_, [&](const auto& each) { return each.second < snapshot.whole.start; });
-  has_seen_jobs_ = has_seen_jobs_ || !jobs.empty();
-  return jobs;
+  std::erase_if(told_until_, [&](const auto& each) { return each.second < snapshot->whole.start; });
+  has_seen_jobs_ = has_seen_jobs_ || !stretch.jobs.empty();
+  stretch.analyse = analyser_of(std::move(snapshot));
+  return stretch;
 }
 
 // Those of the set that have settled and have not been told, in the order of their close.
@@ -164,89 +167,49 @@ std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobS
   return fresh;
 }
 
-std::unique_ptr<Analysis> JobMonitor::analyse(const WindowSnapshot& snapshot, Time from,
-                                              bool with_native_stacks) const {
-  Trace trace = snapshot.trace(from, control_, samples_({from, snapshot.whole.end}, with_native_stacks));
-  trace.provenance.evidence.erase(begins_in_mid_run);  // is_start_up() knows better
-  return std::make_unique<Analysis>(
-      std::move(trace), name_ ? std::vector{*name_} : std::vector<std::string>(),
-      options_.range ? Analysis::Detect::without_ranges : Analysis::Detect::always);
+// It takes the ranges that are the jobs now.
+decltype(Stretch::analyse) JobMonitor::analyser_of(std::shared_ptr<const WindowSnapshot> snapshot) const {
+  return [this, snapshot = std::move(snapshot),
+          ranges = name_ ? std::vector{*name_} : std::vector<std::string>()](Time from,
+                                                                             bool with_native_stacks) {
+    Trace trace = snapshot->trace(from, control_, samples_({from, snapshot->whole.end}, with_native_stacks));
+    trace.provenance.evidence.erase(begins_in_mid_run);  // is_start_up() knows better
+    return std::make_unique<Analysis>(
+        std::move(trace), ranges,
+        options_.range ? Analysis::Detect::without_ranges : Analysis::Detect::always);
+  };
 }
 
-// Two analyses number their jobs apart, and match the clocks a little differently.
-void JobMonitor::explain_again(const Analysis& analysis, JobSet::Source source,
-                               std::span<const SlowJob> slow) {
-  const auto set = std::ranges::find_if(
-      analysis.jobs(), [&](const JobSet& each) { return name_ ? !each.detected : each.source == source; });
-  if (set == analysis.jobs().end()) return;
-  std::map<JobId, SeenJob*> by_id;
-  for (const SlowJob& each : slow) {
-    const auto same = std::ranges::find_if(set->jobs, [&](const TimedJob& job) {
-      return std::chrono::abs(job.release - each.open.start) + std::chrono::abs(job.close - each.open.end) <
-                 each.open.length() / 10 &&
-             ThreadId(pid_of(analysis.trace(), job), job.thread.number) == each.thread;
-    });
-    if (same != set->jobs.end()) by_id[same->id] = each.seen;
-  }
-  causes_.explain(analysis, *set, by_id);
-}
-
-std::vector<SeenJob> JobMonitor::jobs_in(const WindowSnapshot& snapshot, Time from, bool is_last) {
-  std::unique_ptr<Analysis> analysis = analyse(snapshot, from, had_slow_job_);
-  const Trace& trace = analysis->trace();
-  const JobSet* set = trace.ops.empty() ? nullptr : choose_set(*analysis);
-  if (set == nullptr) return {};
-  for (const Pid pid : name_ ? std::set<Pid>() : loops_.follow(trace, *set)) {
+void JobMonitor::add_jobs(Stretch& stretch, bool is_last) {
+  const Trace& trace = stretch.analysis->trace();
+  stretch.set = trace.ops.empty() ? nullptr : choose_set(*stretch.analysis);
+  if (stretch.set == nullptr) return;
+  for (const Pid pid : name_ ? std::set<Pid>() : loops_.follow(trace, *stretch.set)) {
     if (started_.erase(pid) > 0) begin_anew();
   }
   const auto time_of = [](const TimedJob* job) {
     return job->whole ? job->job_time() : job->close - job->release;
   };
-  std::vector<SeenJob> seen;
   std::vector<const TimedJob*> jobs;
-  for (const TimedJob* job : new_jobs(trace, *set, is_last)) {
+  for (const TimedJob* job : new_jobs(trace, *stretch.set, is_last)) {
     if (is_start_up(pid_of(trace, *job), *job)) {
-      seen.push_back({.when = job->time, .time = time_of(job), .is_start_up = true});
+      stretch.jobs.push_back({.when = job->time, .time = time_of(job), .is_start_up = true});
       continue;
     }
     jobs.push_back(job);
     thresholds_.add(pid_of(trace, *job), time_of(job));
   }
 
-  seen.reserve(seen.size() + jobs.size());
-  std::map<JobId, SeenJob*> by_id;
   std::map<Pid, Thresholds::Threshold> thresholds;
   for (const TimedJob* job : jobs) {
-    const Pid pid = pid_of(trace, *job);
-    const auto [threshold, is_new] = thresholds.try_emplace(pid);
-    if (is_new) threshold->second = thresholds_.of(pid);
-    SeenJob& added = seen.emplace_back(judged(time_of(job), threshold->second));
-    if (snapshot.processes.size() > 1) added.process = trace.processes[job->thread.process].name;
-    if (!job->whole) added = with_cause(added, "a reason that the overlapping ranges of its thread hide");
-    if (SlowCauses::is_usual(added.time, added)) last_usual_[pid] = job->release;
+    const auto [threshold, is_new] = thresholds.try_emplace(pid_of(trace, *job));
+    if (is_new) threshold->second = thresholds_.of(threshold->first);
+    stretch.timed.emplace_back(job, stretch.jobs.size());
+    SeenJob& added = stretch.jobs.emplace_back(judged(time_of(job), threshold->second));
     added.when = job->time;
-    by_id[job->id] = &added;
+    if (stretch.snapshot->processes.size() > 1) added.process = trace.processes[job->thread.process].name;
+    if (!job->whole) added = with_cause(added, "a reason that the overlapping ranges of its thread hide");
   }
-  const bool has_compared_all = causes_.explain(*analysis, *set, by_id);
-
-  // Two things cost a second analysis: the names in a native program's stacks, and usual jobs from further
-  // back. While slow jobs keep coming, the first analysis has the stacks, and the usual reasons are known.
-  std::vector<SlowJob> slow;
-  Time wider = from;
-  for (const TimedJob* job : jobs) {
-    if (!by_id[job->id]->is_slow) continue;
-    slow.push_back({{pid_of(trace, *job), job->thread.number}, {job->release, job->close}, by_id[job->id]});
-    if (const auto usual = last_usual_.find(pid_of(trace, *job));
-        !has_compared_all && usual != last_usual_.end())
-      wider = std::min(wider, usual->second - least_lead);
-  }
-  const bool lacks_stacks = trace.stacks.empty() && !trace.samples.empty();
-  if (std::exchange(had_slow_job_, !slow.empty()) || slow.empty() || (wider == from && !lacks_stacks))
-    return seen;
-  const JobSet::Source source = set->source;
-  analysis.reset();
-  explain_again(*analyse(snapshot, wider, true), source, slow);
-  return seen;
 }
 
 }  // namespace gpuwait

@@ -2,7 +2,7 @@
 
 #include "watch/loops.hpp"
 #include "watch/range_names.hpp"
-#include "watch/slow_causes.hpp"
+#include "watch/stretch.hpp"
 #include "watch/thresholds.hpp"
 
 namespace gpuwait {
@@ -13,7 +13,6 @@ class JobMonitor {
   struct Options {
     std::optional<std::string> range;
     std::optional<Nanos> over;
-    bool wants_all_reasons = false;
   };
   using Samples = std::function<host::SampledProcesses(Interval, bool with_native_stacks)>;
 
@@ -21,12 +20,11 @@ class JobMonitor {
       : options_(std::move(options)),
         control_(control),
         samples_(std::move(samples)),
-        name_(options_.range),
-        causes_({options_.wants_all_reasons, options_.over.has_value()}) {}
+        name_(options_.range) {}
 
   // Those that have ended since the last call. Until `is_last`, the very latest wait for the next, since
   // their records may still be on the way.
-  std::vector<SeenJob> examine(const WindowSnapshot& snapshot, bool is_last);
+  Stretch examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last, bool with_native_stacks);
 
   // Of the ranges that are the jobs, once there are some.
   [[nodiscard]] const std::optional<std::string>& name() const { return name_; }
@@ -39,11 +37,6 @@ class JobMonitor {
 
  private:
   using ThreadId = std::pair<std::int64_t, std::optional<std::uint32_t>>;
-  struct SlowJob {
-    ThreadId thread;
-    Interval open;
-    SeenJob* seen = nullptr;
-  };
 
   void rename(const std::optional<std::string>& name);
   void begin_anew();
@@ -53,10 +46,8 @@ class JobMonitor {
   std::optional<Time> start_of_news(const WindowSnapshot& snapshot, bool is_last);
   const JobSet* choose_set(const Analysis& analysis);
   std::vector<const TimedJob*> new_jobs(const Trace& trace, const JobSet& set, bool is_last);
-  std::vector<SeenJob> jobs_in(const WindowSnapshot& snapshot, Time from, bool is_last);
-  [[nodiscard]] std::unique_ptr<Analysis> analyse(const WindowSnapshot& snapshot, Time from,
-                                                  bool with_native_stacks) const;
-  void explain_again(const Analysis& analysis, JobSet::Source source, std::span<const SlowJob> slow);
+  void add_jobs(Stretch& stretch, bool is_last);
+  [[nodiscard]] decltype(Stretch::analyse) analyser_of(std::shared_ptr<const WindowSnapshot> snapshot) const;
 
   Options options_;
   const SpoolControl& control_;
@@ -64,8 +55,7 @@ class JobMonitor {
   std::optional<std::string> name_;
   RangeNames names_;
   Thresholds thresholds_;
-  SlowCauses causes_;
-  std::map<Pid, Time> last_usual_;  // the release of each process's last job of usual length
+  std::uint64_t series_ = 0;
   std::uint64_t last_chunk_ = 0;
   Time examined_until_;
   std::optional<Time> first_waiting_;    // the release of the first job that was left for the next call
@@ -75,7 +65,6 @@ class JobMonitor {
   std::set<Pid> started_;          // those that are past their start-up
   std::optional<Time> first_job_;  // its release, of these ranges or this loop
   bool has_seen_jobs_ = false;
-  bool had_slow_job_ = false;  // in the last examination
   Nanos unexamined_{};
 };
 

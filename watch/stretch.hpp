@@ -1,0 +1,29 @@
+#pragma once
+
+#include "collectors/window/window.hpp"
+#include "watch/pid.hpp"
+#include "watch/seen_job.hpp"
+
+namespace gpuwait {
+
+// The jobs that one examination found, and what it takes to explain them.
+struct Stretch {
+  std::shared_ptr<const WindowSnapshot> snapshot;
+  std::vector<SeenJob> jobs;
+  std::uint64_t series = 0;  // it rises when jobs begin that are unlike the earlier ones
+
+  // The snapshot from a moment on. Any thread may call it.
+  std::function<std::unique_ptr<Analysis>(Time from, bool with_native_stacks)> analyse;
+  Time from;
+  std::unique_ptr<Analysis> analysis;
+  const JobSet* set = nullptr;
+  std::vector<std::pair<const TimedJob*, std::size_t>> timed;  // of that set, each with its place in `jobs`
+};
+
+inline std::set<Pid> pids_in(const WindowSnapshot& snapshot) {
+  std::set<Pid> pids;
+  for (const ProcessSnapshot& process : snapshot.processes) pids.insert(process.head.pid);
+  return pids;
+}
+
+}  // namespace gpuwait
