@@ -284,14 +284,14 @@ std::vector<Section> answer_sections(const Report& report, std::span<const PathP
     if (parts.other_sets.size() < lines) parts.other_sets.push_back(brief_sentence(report, *other));
   }
 
-  const std::string lead = job_time_sentence(report, *profile.set);
+  std::vector<std::string> lead = why_saved(report.trace());
+  lead.push_back(job_time_sentence(report, *profile.set));
   while (true) {
     std::vector<std::string> others = parts.other_sets;
     if (const std::int64_t more = std::ssize(profiles) - 1 - std::ssize(others); more > 0)
       others.push_back(fmt::format("{} more {} in bottlenecks.csv; --task chooses one task.",
                                    format_count(more), more == 1 ? "is" : "are"));
-    std::vector<Section> sections{{.paragraphs = why_saved(report.trace()), .indent = {0, 0}},
-                                  {.paragraphs = {lead}, .indent = {0, 0}},
+    std::vector<Section> sections{{.paragraphs = lead, .indent = {0, 0}},
                                   {.statements = parts.bottlenecks, .indent = {0, 3}},
                                   {.paragraphs = others},
                                   {.paragraphs = parts.remarks},

@@ -94,8 +94,8 @@ std::vector<Section> page_answer(const PageTrace& page, bool with_path) {
   std::vector<Section> told =
       answer_sections(page.report(), {&set.profile, 1}, default_top, 10 * screen_lines);
   const std::array bars{path_bar(set), gpu_bar(page.explanation().analysis(), *set.profile->set)};
-  const Section lead{.statements = {{told.front().paragraphs.front()}},
-                     .widget = shares_widget(std::span(bars).subspan(with_path ? 0 : 1))};
+  Section lead{.widget = shares_widget(std::span(bars).subspan(with_path ? 0 : 1))};
+  for (const std::string& sentence : told.front().paragraphs) lead.statements.push_back({sentence});
 
   Section bottlenecks = told.at(1);
   if (is_healthy(*set.profile)) {
