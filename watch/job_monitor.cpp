@@ -193,7 +193,8 @@ void JobMonitor::add_jobs(Stretch& stretch, bool is_last) {
   std::vector<const TimedJob*> jobs;
   for (const TimedJob* job : new_jobs(trace, *stretch.set, is_last)) {
     if (is_start_up(pid_of(trace, *job), *job)) {
-      stretch.jobs.push_back({.when = job->time, .time = time_of(job), .is_start_up = true});
+      stretch.jobs.push_back(
+          {.when = job->time, .time = time_of(job), .is_start_up = true, .name = name_.value_or("")});
       continue;
     }
     jobs.push_back(job);

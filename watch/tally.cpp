@@ -35,10 +35,6 @@ Value& entry_of(std::map<std::string, Value>& known, const std::string& key, std
 }  // namespace
 
 void Tally::add(const SeenJob& job) {
-  if (job.is_start_up) {
-    start_up_ = {start_up_.jobs + 1, std::max(start_up_.worst, job.time)};
-    return;
-  }
   // A loop that came before the first range was the program's warm-up.
   if (const auto loop = names_.find(loop_name);
       !job.name.empty() && loop != names_.end() && loop->second.slow == 0) {
@@ -46,6 +42,10 @@ void Tally::add(const SeenJob& job) {
     names_.erase(loop);
   }
   OfName& named = entry_of(names_, job.name.empty() ? loop_name : job.name, most_names);
+  if (job.is_start_up) {
+    named.start_up.add({1, job.time});
+    return;
+  }
   ++named.buckets.at(std::ranges::lower_bound(bounds, in_seconds(job.time)) - bounds.begin());
   named.time += job.time;
   for (const auto& [reason, time] : job.reasons) named.reasons[reason] += time;
@@ -54,8 +54,7 @@ void Tally::add(const SeenJob& job) {
   if (!job.is_slow) return;
   ++slow_;
   ++named.slow;
-  OfCause& cause = entry_of(causes_, job.cause.text, most_causes);
-  cause = {cause.jobs + 1, std::max(cause.worst, job.time)};
+  entry_of(causes_, job.cause.text, most_causes).add({1, job.time});
 }
 
 void Tally::write_metrics(std::ostream& out, const Saves& saves, Health health,
@@ -116,15 +115,17 @@ std::vector<std::string> Tally::summary(const Saves& saves, Health health) const
       line += fmt::format(", {} skipped {}", format_count(saves.skipped().at(i)), whys.at(i));
   }
   std::vector<std::string> lines{line + '.'};
-  std::vector<std::pair<std::string, OfCause>> causes(causes_.begin(), causes_.end());
+  std::vector<std::pair<std::string, Count>> causes(causes_.begin(), causes_.end());
   std::ranges::stable_sort(causes, std::greater{}, [](const auto& each) { return each.second.worst; });
   causes.resize(std::min(causes.size(), most_causes_told));
   for (const auto& [cause, of] : causes)
     lines.push_back(
         fmt::format("  {} for {}; the worst took {}.", format_count(of.jobs), cause, format_time(of.worst)));
-  if (start_up_.jobs > 0)
+  Count start_up;
+  for (const auto& [name, named] : names_) start_up.add(named.start_up);
+  if (start_up.jobs > 0)
     lines.push_back(fmt::format("  Set apart as start-up: {}, of up to {}.",
-                                counted(start_up_.jobs, "further job"), format_time(start_up_.worst)));
+                                counted(start_up.jobs, "further job"), format_time(start_up.worst)));
   if (stalled_ > 0)
     lines.push_back(fmt::format("  {} passed the threshold only because the recording stalled a launch.",
                                 counted(stalled_, "further job")));
