@@ -180,8 +180,8 @@ void Examiner::write_metrics() try {
 
 void Examiner::tell_of_explained_jobs() {
   if (!explained_.valid()) return;
-  const Stretch stretch = explained_.get();
-  const std::vector<SeenJob>& jobs = stretch.jobs;
+  const Examination found = explained_.get();
+  const std::vector<SeenJob>& jobs = found.jobs;
   if (jobs.empty()) return;
   if (!jobs.back().name.empty() && std::exchange(announced_, jobs.back().name) != jobs.back().name &&
       announcements_++ < most_announcements)
@@ -191,7 +191,7 @@ void Examiner::tell_of_explained_jobs() {
     if (job.is_start_up) start_up_end_ = std::max(start_up_end_, job.when.end);
   }
   had_slow_job_ = std::ranges::any_of(jobs, &SeenJob::is_slow);
-  save_slow(*stretch.snapshot, jobs);
+  save_slow(*found.snapshot, jobs);
 }
 
 void Examiner::examine(const std::shared_ptr<const WindowSnapshot>& snapshot, bool is_last) {
@@ -203,11 +203,11 @@ void Examiner::examine(const std::shared_ptr<const WindowSnapshot>& snapshot, bo
       last_problem_ = process.latest->number;
     }
   }
-  Stretch found = jobs_.examine(snapshot, is_last, had_slow_job_);
+  Examination next = jobs_.examine(snapshot, is_last, had_slow_job_);
   tell_of_explained_jobs();
-  explained_ = std::async(std::launch::async, [this, stretch = std::move(found)]() mutable {
-    explainer_.explain(stretch);
-    return std::move(stretch);
+  explained_ = std::async(std::launch::async, [this, found = std::move(next)]() mutable {
+    explainer_.explain(found);
+    return std::move(found);
   });
   // At the highest rates of launches one core cannot keep up, and the next examination begins beside this
   // one.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "watch/job_explainer.hpp"
 #include "watch/job_monitor.hpp"
 #include "watch/stopped_loops.hpp"
-#include "watch/stretch_explainer.hpp"
 #include "watch/tally.hpp"
 #include "watch/watcher.hpp"
 
@@ -42,7 +42,7 @@ class Examiner {
   HostClock clock_;
   SpoolHead self_ = SpoolHead::here();
   JobMonitor jobs_;
-  StretchExplainer explainer_;
+  JobExplainer explainer_;
   HangFinder hangs_;
   StoppedLoops stops_;
   Saves saves_;
@@ -56,8 +56,8 @@ class Examiner {
   Time start_up_end_;
   bool has_seen_cuda_ = false;
   bool metrics_failed_ = false;
-  bool had_slow_job_ = false;       // in the last stretch that was told of
-  std::future<Stretch> explained_;  // last, since its thread uses the others
+  bool had_slow_job_ = false;           // in the last examination that was told of
+  std::future<Examination> explained_;  // last, since its thread uses the others
 };
 
 }  // namespace gpuwait

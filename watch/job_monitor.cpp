@@ -115,9 +115,9 @@ std::vector<SeenJob> JobMonitor::jobs_older_than(const WindowSnapshot& snapshot)
   return jobs;
 }
 
-Stretch JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last,
-                            bool with_native_stacks) {
-  Stretch stretch{.snapshot = snapshot, .jobs = jobs_older_than(*snapshot)};
+Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last,
+                                bool with_native_stacks) {
+  Examination found{.snapshot = snapshot, .jobs = jobs_older_than(*snapshot)};
   if (const auto outer = names_.add(*snapshot, last_chunk_, name_); outer && !options_.range) {
     rename(outer->name);
     first_waiting_ = outer->first;
@@ -125,19 +125,19 @@ Stretch JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, bool
   const std::optional<Time> from = start_of_news(*snapshot, is_last);
   first_waiting_.reset();
   if (from) {
-    stretch.from = *from;
-    stretch.analysis = analyser_of(snapshot)(*from, with_native_stacks);
-    add_jobs(stretch, is_last);
+    found.from = *from;
+    found.analysis = analyser_of(snapshot)(*from, with_native_stacks);
+    add_jobs(found, is_last);
   }
-  stretch.series = series_;
+  found.series = series_;
   const std::set<Pid> pids = pids_in(*snapshot);
   thresholds_.keep_only(pids);
   loops_.keep_only(pids);
   std::erase_if(started_, [&](Pid pid) { return !pids.contains(pid); });
   std::erase_if(told_until_, [&](const auto& each) { return each.second < snapshot->whole.start; });
-  has_seen_jobs_ = has_seen_jobs_ || !stretch.jobs.empty();
-  stretch.analyse = analyser_of(std::move(snapshot));
-  return stretch;
+  has_seen_jobs_ = has_seen_jobs_ || !found.jobs.empty();
+  found.analyse = analyser_of(std::move(snapshot));
+  return found;
 }
 
 // Those of the set that have settled and have not been told, in the order of their close.
@@ -168,7 +168,7 @@ std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobS
 }
 
 // It takes the ranges that are the jobs now.
-decltype(Stretch::analyse) JobMonitor::analyser_of(std::shared_ptr<const WindowSnapshot> snapshot) const {
+decltype(Examination::analyse) JobMonitor::analyser_of(std::shared_ptr<const WindowSnapshot> snapshot) const {
   return [this, snapshot = std::move(snapshot),
           ranges = name_ ? std::vector{*name_} : std::vector<std::string>()](Time from,
                                                                              bool with_native_stacks) {
@@ -180,20 +180,20 @@ decltype(Stretch::analyse) JobMonitor::analyser_of(std::shared_ptr<const WindowS
   };
 }
 
-void JobMonitor::add_jobs(Stretch& stretch, bool is_last) {
-  const Trace& trace = stretch.analysis->trace();
-  stretch.set = trace.ops.empty() ? nullptr : choose_set(*stretch.analysis);
-  if (stretch.set == nullptr) return;
-  for (const Pid pid : name_ ? std::set<Pid>() : loops_.follow(trace, *stretch.set)) {
+void JobMonitor::add_jobs(Examination& found, bool is_last) {
+  const Trace& trace = found.analysis->trace();
+  found.set = trace.ops.empty() ? nullptr : choose_set(*found.analysis);
+  if (found.set == nullptr) return;
+  for (const Pid pid : name_ ? std::set<Pid>() : loops_.follow(trace, *found.set)) {
     if (started_.erase(pid) > 0) begin_anew();
   }
   const auto time_of = [](const TimedJob* job) {
     return job->whole ? job->job_time() : job->close - job->release;
   };
   std::vector<const TimedJob*> jobs;
-  for (const TimedJob* job : new_jobs(trace, *stretch.set, is_last)) {
+  for (const TimedJob* job : new_jobs(trace, *found.set, is_last)) {
     if (is_start_up(pid_of(trace, *job), *job)) {
-      stretch.jobs.push_back(
+      found.jobs.push_back(
           {.when = job->time, .time = time_of(job), .is_start_up = true, .name = name_.value_or("")});
       continue;
     }
@@ -205,10 +205,10 @@ void JobMonitor::add_jobs(Stretch& stretch, bool is_last) {
   for (const TimedJob* job : jobs) {
     const auto [threshold, is_new] = thresholds.try_emplace(pid_of(trace, *job));
     if (is_new) threshold->second = thresholds_.of(threshold->first);
-    stretch.timed.emplace_back(job, stretch.jobs.size());
-    SeenJob& added = stretch.jobs.emplace_back(judged(time_of(job), threshold->second));
+    found.timed.emplace_back(job, found.jobs.size());
+    SeenJob& added = found.jobs.emplace_back(judged(time_of(job), threshold->second));
     added.when = job->time;
-    if (stretch.snapshot->processes.size() > 1) added.process = trace.processes[job->thread.process].name;
+    if (found.snapshot->processes.size() > 1) added.process = trace.processes[job->thread.process].name;
     if (!job->whole) added = with_cause(added, "a reason that the overlapping ranges of its thread hide");
   }
 }

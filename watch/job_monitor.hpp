@@ -1,8 +1,8 @@
 #pragma once
 
+#include "watch/examination.hpp"
 #include "watch/loops.hpp"
 #include "watch/range_names.hpp"
-#include "watch/stretch.hpp"
 #include "watch/thresholds.hpp"
 
 namespace gpuwait {
@@ -24,7 +24,7 @@ class JobMonitor {
 
   // Those that have ended since the last call. Until `is_last`, the very latest wait for the next, since
   // their records may still be on the way.
-  Stretch examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last, bool with_native_stacks);
+  Examination examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last, bool with_native_stacks);
 
   // Of the ranges that are the jobs, once there are some.
   [[nodiscard]] const std::optional<std::string>& name() const { return name_; }
@@ -46,8 +46,9 @@ class JobMonitor {
   std::optional<Time> start_of_news(const WindowSnapshot& snapshot, bool is_last);
   const JobSet* choose_set(const Analysis& analysis);
   std::vector<const TimedJob*> new_jobs(const Trace& trace, const JobSet& set, bool is_last);
-  void add_jobs(Stretch& stretch, bool is_last);
-  [[nodiscard]] decltype(Stretch::analyse) analyser_of(std::shared_ptr<const WindowSnapshot> snapshot) const;
+  void add_jobs(Examination& found, bool is_last);
+  [[nodiscard]] decltype(Examination::analyse) analyser_of(
+      std::shared_ptr<const WindowSnapshot> snapshot) const;
 
   Options options_;
   const SpoolControl& control_;

@@ -39,4 +39,4 @@ foreach(name check cuda_versions record sampler watch watch_faults watch_hangs)
                        ENVIRONMENT GPUWAIT_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
 # Beside other tests their programs would wait for a core, and be told so.
-set_tests_properties(inject.check inject.sampler inject.watch PROPERTIES RUN_SERIAL ON)
+set_tests_properties(inject.check inject.sampler inject.watch inject.watch_hangs PROPERTIES RUN_SERIAL ON)

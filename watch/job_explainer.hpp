@@ -1,18 +1,18 @@
 #pragma once
 
+#include "watch/examination.hpp"
 #include "watch/slow_causes.hpp"
-#include "watch/stretch.hpp"
 
 namespace gpuwait {
 
-// Gives the jobs of one stretch after another their reasons and causes, and analyses a stretch a second time
+// Gives the jobs of one examination after another their reasons and causes. It makes a second analysis
 // where a slow job needs that.
-class StretchExplainer {
+class JobExplainer {
  public:
-  explicit StretchExplainer(SlowCauses::Options options) : causes_(options) {}
+  explicit JobExplainer(SlowCauses::Options options) : causes_(options) {}
 
-  // It frees the stretch's analysis.
-  void explain(Stretch& stretch);
+  // It frees their analysis.
+  void explain(Examination& found);
 
  private:
   struct SlowJob {
@@ -22,13 +22,13 @@ class StretchExplainer {
     SeenJob* seen = nullptr;
   };
 
-  void forget(const Stretch& stretch);
+  void forget(const Examination& found);
   void explain_again(const Analysis& analysis, bool is_loop, std::span<const SlowJob> slow);
 
   SlowCauses causes_;
   std::map<Pid, Time> last_usual_;  // the release of each process's last job of usual length
   std::uint64_t series_ = 0;
-  bool had_slow_job_ = false;  // in the last stretch
+  bool had_slow_job_ = false;  // in the last examination
 };
 
 }  // namespace gpuwait

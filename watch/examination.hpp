@@ -7,7 +7,7 @@
 namespace gpuwait {
 
 // The jobs that one examination found, and what it takes to explain them.
-struct Stretch {
+struct Examination {
   std::shared_ptr<const WindowSnapshot> snapshot;
   std::vector<SeenJob> jobs;
   std::uint64_t series = 0;  // it rises when jobs begin that are unlike the earlier ones

@@ -1,4 +1,4 @@
-#include "watch/stretch_explainer.hpp"
+#include "watch/job_explainer.hpp"
 
 #include <algorithm>
 
@@ -10,16 +10,15 @@ constexpr Nanos lead_of_usual_job = std::chrono::milliseconds(50);
 
 }  // namespace
 
-void StretchExplainer::forget(const Stretch& stretch) {
-  const bool is_new_series = std::exchange(series_, stretch.series) != stretch.series;
-  causes_.keep_only(is_new_series ? std::set<Pid>() : pids_in(*stretch.snapshot));
-  std::erase_if(last_usual_, [&](const auto& each) {
-    return is_new_series || each.second < stretch.snapshot->whole.start;
-  });
+void JobExplainer::forget(const Examination& found) {
+  const bool is_new_series = std::exchange(series_, found.series) != found.series;
+  causes_.keep_only(is_new_series ? std::set<Pid>() : pids_in(*found.snapshot));
+  std::erase_if(last_usual_,
+                [&](const auto& each) { return is_new_series || each.second < found.snapshot->whole.start; });
 }
 
 // Two analyses number their jobs apart, and match the clocks a little differently.
-void StretchExplainer::explain_again(const Analysis& analysis, bool is_loop, std::span<const SlowJob> slow) {
+void JobExplainer::explain_again(const Analysis& analysis, bool is_loop, std::span<const SlowJob> slow) {
   const auto set = std::ranges::find_if(analysis.jobs(), [&](const JobSet& each) {
     return is_loop ? each.source == JobSet::Source::period : !each.detected;
   });
@@ -36,35 +35,34 @@ void StretchExplainer::explain_again(const Analysis& analysis, bool is_loop, std
   causes_.explain(analysis, *set, by_id);
 }
 
-void StretchExplainer::explain(Stretch& stretch) {
-  forget(stretch);
-  std::unique_ptr<Analysis> analysis = std::move(stretch.analysis);
-  if (stretch.timed.empty()) return;
+void JobExplainer::explain(Examination& found) {
+  forget(found);
+  std::unique_ptr<Analysis> analysis = std::move(found.analysis);
+  if (found.timed.empty()) return;
   const Trace& trace = analysis->trace();
   std::map<JobId, SeenJob*> by_id;
-  for (const auto& [job, place] : stretch.timed) {
-    const SeenJob& seen = *(by_id[job->id] = &stretch.jobs[place]);
+  for (const auto& [job, place] : found.timed) {
+    const SeenJob& seen = *(by_id[job->id] = &found.jobs[place]);
     if (SlowCauses::is_usual(seen.time, seen)) last_usual_[pid_of(trace, *job)] = job->release;
   }
-  const bool has_compared_all = causes_.explain(*analysis, *stretch.set, by_id);
+  const bool has_compared_all = causes_.explain(*analysis, *found.set, by_id);
 
   // Two things cost a second analysis: the names in a native program's stacks, and usual jobs from further
   // back. While slow jobs keep coming, the first analysis has the stacks, and the usual path is known.
   std::vector<SlowJob> slow;
-  Time from = stretch.from;
-  for (const auto& [job, place] : stretch.timed) {
-    if (!stretch.jobs[place].is_slow) continue;
-    slow.push_back(
-        {pid_of(trace, *job), job->thread.number, {job->release, job->close}, &stretch.jobs[place]});
+  Time from = found.from;
+  for (const auto& [job, place] : found.timed) {
+    if (!found.jobs[place].is_slow) continue;
+    slow.push_back({pid_of(trace, *job), job->thread.number, {job->release, job->close}, &found.jobs[place]});
     if (const auto usual = last_usual_.find(slow.back().pid); !has_compared_all && usual != last_usual_.end())
       from = std::min(from, usual->second - lead_of_usual_job);
   }
   const bool lacks_stacks = trace.stacks.empty() && !trace.samples.empty();
-  const bool looks_back = !std::exchange(had_slow_job_, !slow.empty()) && from < stretch.from;
+  const bool looks_back = !std::exchange(had_slow_job_, !slow.empty()) && from < found.from;
   if (slow.empty() || (!looks_back && !lacks_stacks)) return;
-  const bool is_loop = stretch.set->source == JobSet::Source::period;
+  const bool is_loop = found.set->source == JobSet::Source::period;
   analysis.reset();
-  explain_again(*stretch.analyse(looks_back ? from : stretch.from, true), is_loop, slow);
+  explain_again(*found.analyse(looks_back ? from : found.from, true), is_loop, slow);
 }
 
 }  // namespace gpuwait
