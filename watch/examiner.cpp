@@ -119,7 +119,7 @@ std::vector<ThreadDoing> Examiner::threads_lately(const WindowSnapshot& snapshot
 void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
   const auto threads = [&] { return threads_lately(snapshot); };
   std::optional<Hang> hang = hangs_.find(snapshot, jobs_.name());
-  if (!hang) hang = stops_.find(snapshot, jobs_.loops(), threads);
+  if (!hang) hang = stops_.find(snapshot, jobs_.loops(), jobs_.name(), threads);
   if (!hang) return;
   std::vector<std::string> lines{hang->what + '.'};
   std::ranges::move(hang->waits, std::back_inserter(lines));

@@ -184,8 +184,8 @@ void JobMonitor::add_jobs(Examination& found, bool is_last) {
   const Trace& trace = found.analysis->trace();
   found.set = trace.ops.empty() ? nullptr : choose_set(*found.analysis);
   if (found.set == nullptr) return;
-  for (const Pid pid : name_ ? std::set<Pid>() : loops_.follow(trace, *found.set)) {
-    if (started_.erase(pid) > 0) begin_anew();
+  for (const Pid pid : loops_.follow(trace, *found.set)) {
+    if (!name_ && started_.erase(pid) > 0) begin_anew();
   }
   const auto time_of = [](const TimedJob* job) {
     return job->whole ? job->job_time() : job->close - job->release;

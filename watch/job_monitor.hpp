@@ -30,7 +30,6 @@ class JobMonitor {
   [[nodiscard]] const std::optional<std::string>& name() const { return name_; }
   [[nodiscard]] std::vector<std::string> other_names() const { return names_.others(name_); }
   [[nodiscard]] bool has_seen_jobs() const { return has_seen_jobs_; }
-  // There are some only while there are no ranges.
   [[nodiscard]] const Loops& loops() const { return loops_; }
   // Time whose records were gone before they could be examined.
   [[nodiscard]] Nanos unexamined() const { return unexamined_; }

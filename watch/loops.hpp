@@ -7,7 +7,7 @@
 
 namespace gpuwait {
 
-// The loop that each process without ranges is in. Loading a model, training and evaluating are different
+// The loop that each process is in. Loading a model, training and evaluating are different
 // loops, and the iterations of one say nothing of another's.
 class Loops {
  public:

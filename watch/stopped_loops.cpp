@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "text/units.hpp"
+#include "watch/range_names.hpp"
 
 namespace gpuwait {
 namespace {
@@ -20,15 +21,24 @@ bool has_stuck_op(const ProcessSnapshot& process, Time since) {
 
 // A server waits for its next request on a socket or a timer. A thread that runs is mostly writing a
 // checkpoint, and a compiler waits for its workers.
-bool may_be_stuck(const ThreadDoing& doing) {
+// Where jobs have ranges, only the wait for a batch is a part of them that lies outside.
+bool may_be_stuck(const ThreadDoing& doing, bool has_ranges) {
   if (doing.marks.contains(Reason::compile)) return false;
-  return doing.marks.contains(Reason::input) || doing.state == ThreadState::on_lock ||
-         doing.state == ThreadState::on_gil;
+  return doing.marks.contains(Reason::input) ||
+         (!has_ranges && (doing.state == ThreadState::on_lock || doing.state == ThreadState::on_gil));
+}
+
+bool has_open_job(const ProcessSnapshot& process, const std::optional<std::string>& job_name) {
+  const Activity& latest = process.latest->chunk.activity;
+  return std::ranges::any_of(latest.open_ranges, [&](const RangeActivity& range) {
+    return is_named(latest.names.at(range.name), job_name);
+  });
 }
 
 }  // namespace
 
 std::optional<Hang> StoppedLoops::find(const WindowSnapshot& snapshot, const Loops& loops,
+                                       const std::optional<std::string>& job_name,
                                        const std::function<std::vector<ThreadDoing>()>& threads) {
   std::erase_if(pauses_, [&](const auto& each) {
     const Loops::Loop* loop = loops.of(each.first);
@@ -49,9 +59,12 @@ std::optional<Hang> StoppedLoops::find(const WindowSnapshot& snapshot, const Loo
       continue;
     pauses.next_look = pauses.present + after_;
     const auto is_stuck_loop = [&](const ThreadDoing& doing) {
-      return doing.pid == process.head.pid && doing.thread == loop->thread && may_be_stuck(doing);
+      return doing.pid == process.head.pid && doing.thread == loop->thread &&
+             may_be_stuck(doing, job_name.has_value());
     };
-    if (has_stuck_op(process, pauses.last_work) || !std::ranges::any_of(threads(), is_stuck_loop)) continue;
+    if (has_stuck_op(process, pauses.last_work) || has_open_job(process, job_name) ||
+        !std::ranges::any_of(threads(), is_stuck_loop))
+      continue;
     pauses.next_look = Nanos::max();
     hang = {fmt::format("the loop{} has done no GPU work for {}", in_process(snapshot, process),
                         format_time(pauses.present))};

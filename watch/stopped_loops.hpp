@@ -6,13 +6,14 @@
 
 namespace gpuwait {
 
-// Finds the loops without ranges that hang on the host, each once. No open range tells such a hang from a
+// Finds the loops that hang on the host outside any job's range, each once. Nothing tells such a hang from a
 // server that is idle, so it goes by what the loop's thread does, and by how long it has paused before.
 class StoppedLoops {
  public:
   explicit StoppedLoops(Nanos after) : after_(after) {}
 
   std::optional<Hang> find(const WindowSnapshot& snapshot, const Loops& loops,
+                           const std::optional<std::string>& job_name,
                            const std::function<std::vector<ThreadDoing>()>& threads);
 
  private:

@@ -90,14 +90,24 @@ def generator():
     loop(lambda _: next(made))
 
 
-def loader():
-    """Its DataLoader has only the path and the name of PyTorch's."""
+def data_loader(seconds):
+    """It has only the path and the name of PyTorch's."""
     scope = {"time": time}
-    text = "class Loader:\n def __next__(self):\n  time.sleep(0.004)"
+    text = f"class Loader:\n def __next__(self):\n  time.sleep({seconds})"
     path = "/env/lib/python3.12/site-packages/torch/utils/data/dataloader.py"
     exec(compile(text, path, "exec"), scope)  # noqa: S102
-    batches = scope["Loader"]()
+    return scope["Loader"]()
+
+
+def loader():
+    batches = data_loader(0.004)
     loop(lambda _: next(batches))  # loader
+
+
+def stuck_loader():
+    loop(lambda _: None)
+    threading.Event().wait(1.9)  # as an idle server does
+    next(data_loader(600))  # stuck_loader
 
 
 def core():

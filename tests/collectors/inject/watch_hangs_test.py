@@ -4,6 +4,7 @@ import re
 import unittest
 
 from record_test import run
+from sampler_test import SCRIPT, marked, python_guest
 from watching import GPUWAIT, WatchCase, partial_of, query, together, wait_until
 
 LOOP = "launch=1 upload=8 launch-us=300 sync " * 200
@@ -68,6 +69,13 @@ class HangsTest(WatchCase):
             r"the loop of cuda_guest:(\d+) has done no GPU work for", partial_of(trace)
         )
         self.assertRegex(watcher.said(), f"Thread {pid} .* waits for a lock")
+
+    def test_finds_a_data_loader_that_hangs_between_two_jobs(self):
+        watcher = self.start(python_guest("stuck_loader"), "--hang", "400ms")
+        watcher.wait_to_say("Thread")
+        self.assertIn("the loop has done no GPU work", watcher.said())
+        place = marked(SCRIPT, "stuck_loader")
+        self.assertIn(f"in DataLoader.__next__ ({place}", watcher.said())
 
     def test_takes_a_pause_that_a_loop_has_come_back_from_as_its_habit(self):
         steps = f"init {LOOP} sleep-ms=2200 {LOOP} lock-ms=2500"
