@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trace/mid_run.hpp"
+#include "watch/thread_doings.hpp"
 
 namespace gpuwait {
 namespace {
@@ -55,6 +56,21 @@ std::optional<Time> JobMonitor::start_of_news(const WindowSnapshot& snapshot, bo
                   (name_ ? 2 : 12) * usual);
 }
 
+// The wait for a batch is a part of the next job, and counts from the end of the job before. So for a thread
+// that has been in a data loader, the analysis has to begin with that earlier job.
+Time JobMonitor::before_input(const WindowSnapshot& snapshot, Time from) const {
+  const auto is_left_out = [&](const auto& told) { return told.second.start < from; };
+  if (std::ranges::none_of(last_told_, is_left_out)) return from;
+  const Interval since{from, snapshot.whole.end};
+  Time first = from;
+  for (const ThreadDoing& doing : what_threads_do(snapshot, samples_(since, false), since)) {
+    const auto told = last_told_.find({doing.pid, doing.thread});
+    if (told != last_told_.end() && doing.marks.contains(Reason::input))
+      first = std::min(first, told->second.start - least_lead);
+  }
+  return first;
+}
+
 void JobMonitor::begin_anew() {
   thresholds_ = {};
   ++series_;
@@ -64,7 +80,7 @@ void JobMonitor::begin_anew() {
 void JobMonitor::rename(const std::optional<std::string>& name) {
   if (std::exchange(name_, name) == name) return;
   begin_anew();
-  told_until_.clear();
+  last_told_.clear();
   started_.clear();
   loops_.keep_only({});
 }
@@ -125,8 +141,8 @@ Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, 
   const std::optional<Time> from = start_of_news(*snapshot, is_last);
   first_waiting_.reset();
   if (from) {
-    found.from = *from;
-    found.analysis = analyser_of(snapshot)(*from, with_native_stacks);
+    found.from = before_input(*snapshot, *from);
+    found.analysis = analyser_of(snapshot)(found.from, with_native_stacks);
     add_jobs(found, is_last);
   }
   found.series = series_;
@@ -134,7 +150,7 @@ Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, 
   thresholds_.keep_only(pids);
   loops_.keep_only(pids);
   std::erase_if(started_, [&](Pid pid) { return !pids.contains(pid); });
-  std::erase_if(told_until_, [&](const auto& each) { return each.second < snapshot->whole.start; });
+  std::erase_if(last_told_, [&](const auto& each) { return each.second.end < snapshot->whole.start; });
   has_seen_jobs_ = has_seen_jobs_ || !found.jobs.empty();
   found.analyse = analyser_of(std::move(snapshot));
   return found;
@@ -150,9 +166,10 @@ std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobS
   open_iteration_.reset();
   std::vector<const TimedJob*> fresh;
   for (const TimedJob* job : jobs) {
-    Time& told =
-        told_until_.try_emplace({pid_of(trace, *job), job->thread.number}, Time::min()).first->second;
-    if (job->close <= told) continue;
+    Interval& told =
+        last_told_.try_emplace({pid_of(trace, *job), job->thread.number}, Interval{Time::min(), Time::min()})
+            .first->second;
+    if (job->close <= told.end) continue;
     const bool is_open =
         set.source == JobSet::Source::period && !is_last && last_of_thread[job->thread] == job;
     if (is_open || std::max(job->close, job->time.end) > examined_until_) {
@@ -161,7 +178,8 @@ std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobS
       continue;
     }
     // Clocks are matched anew in each snapshot, so one job's times differ a little between two.
-    told = job->close + std::min<Nanos>((job->close - job->release) / 2, job->whole ? 5us : 1us);
+    told = {job->release,
+            job->close + std::min<Nanos>((job->close - job->release) / 2, job->whole ? 5us : 1us)};
     if (name_ || loops_.of(pid_of(trace, *job)) != nullptr) fresh.push_back(job);
   }
   return fresh;

@@ -43,6 +43,7 @@ class JobMonitor {
   [[nodiscard]] SeenJob judged(Nanos time, const Thresholds::Threshold& threshold) const;
   [[nodiscard]] std::vector<SeenJob> jobs_older_than(const WindowSnapshot& snapshot) const;
   std::optional<Time> start_of_news(const WindowSnapshot& snapshot, bool is_last);
+  [[nodiscard]] Time before_input(const WindowSnapshot& snapshot, Time from) const;
   const JobSet* choose_set(const Analysis& analysis);
   std::vector<const TimedJob*> new_jobs(const Trace& trace, const JobSet& set, bool is_last);
   void add_jobs(Examination& found, bool is_last);
@@ -58,9 +59,9 @@ class JobMonitor {
   std::uint64_t series_ = 0;
   std::uint64_t last_chunk_ = 0;
   Time examined_until_;
-  std::optional<Time> first_waiting_;    // the release of the first job that was left for the next call
-  std::optional<Time> open_iteration_;   // that of a loop's last, which ends only when the next begins
-  std::map<ThreadId, Time> told_until_;  // the jobs that closed by then have been told
+  std::optional<Time> first_waiting_;       // the release of the first job that was left for the next call
+  std::optional<Time> open_iteration_;      // that of a loop's last, which ends only when the next begins
+  std::map<ThreadId, Interval> last_told_;  // each thread's last job that has been told, and a little more
   Loops loops_;
   std::set<Pid> started_;          // those that are past their start-up
   std::optional<Time> first_job_;  // its release, of these ranges or this loop

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 constexpr Nanos longest_silence = 1s;
 // A job has been examined by this long after it was written.
 constexpr Nanos examining_lag = 2s;
+// A shorter one may only lie between two chunks.
+constexpr Nanos shortest_pause = 500ms;
 // What a chunk takes beside its records.
 constexpr std::int64_t chunk_overhead = 2048;
 
@@ -65,6 +67,14 @@ void Window::find_processes() {
   }
 }
 
+void Window::extend_to(Time work_end) {
+  const Nanos pause = work_end - extent_.end;
+  if (extent_.end > Time{} && pause > std::max(keep_ / 2, shortest_pause) &&
+      pause <= *folder_.control().hang_after)
+    last_pause_ = {extent_.end, work_end};
+  extent_.end = std::max(extent_.end, work_end);
+}
+
 void Window::keep(Process& process, SpoolChunk chunk, std::int64_t bytes) {
   const auto kept =
       std::make_shared<KeptChunk>(KeptChunk{.written = clock_.now(), .bytes = bytes + chunk_overhead});
@@ -84,8 +94,7 @@ void Window::keep(Process& process, SpoolChunk chunk, std::int64_t bytes) {
     std::tie(process.known.state, process.is_fresh) = std::pair(ProcessSnapshot::State::ended, true);
   // A hang keeps the last ops back for long, so it is their own time that counts.
   if (!activity.ops.empty())
-    extent_.end = std::max(
-        extent_.end,
+    extend_to(
         std::min(kept->on_host(std::ranges::max(activity.ops, {}, &GpuActivity::end).end), kept->written));
   // An idle GPU's clock, or a loop that polls, must not push out the work before it.
   const bool is_long_after = extent_.end > Time{} && kept->written > extent_.end + keep_;
@@ -121,7 +130,8 @@ void Window::read_chunks(const std::string& path, Process& process) {
 
 Time Window::first_needed() const {
   const Time recent = extent_.end - keep_;
-  Time first = recent;
+  // A pause can be a part of the job that follows it, which only the job before it shows.
+  Time first = last_pause_ && examined_until_ < last_pause_->end ? last_pause_->start - keep_ : recent;
   for (const auto& [path, process] : processes_) {
     for (const auto& kept : process.chunks) {
       const bool holds_long_job = kept->written - kept->earliest > keep_;

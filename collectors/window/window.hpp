@@ -79,6 +79,7 @@ class Window {
 
   void find_processes();
   void read_chunks(const std::string& path, Process& process);
+  void extend_to(Time work_end);
   void keep(Process& process, SpoolChunk chunk, std::int64_t bytes);
   [[nodiscard]] Time first_needed() const;
   void drop_old_chunks();
@@ -90,6 +91,7 @@ class Window {
   mutable std::mutex mutex_;
   mutable std::map<std::string, Process> processes_;  // by the path of its head
   Interval extent_;
+  std::optional<Interval> last_pause_;  // of all GPU work
   Time examined_until_;
   std::int64_t bytes_ = 0;
   std::uint64_t chunks_ = 0;

@@ -110,6 +110,12 @@ def stuck_loader():
     next(data_loader(600))  # stuck_loader
 
 
+def late_batch():
+    loop(lambda _: None)
+    next(data_loader(1.5))  # late_batch
+    loop(lambda _: None)
+
+
 def core():
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     busy = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]

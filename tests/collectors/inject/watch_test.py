@@ -117,12 +117,23 @@ class WatchTest(WatchCase):
     def test_compares_a_rare_request_with_one_that_has_left_the_window(self):
         job = "push launch=1 sleep-ms=100 launch-ms={} sync pop "
         steps = f"init {job.format(5) * 3} sleep-ms=2700 {job.format(60)}"
-        watcher = self.watch(steps, "--over", "140ms", "--keep", "300ms")
+        watcher = self.watch(
+            steps, "--over", "140ms", "--keep", "300ms", "--hang", "1s"
+        )
         line = r"5\d.\d ms more than usual for compute"
         self.assertRegex(watcher.said(), line)
         [trace] = watcher.saves()
         self.assertEqual(query(trace, "SELECT count(*) FROM ranges"), [(1,)])
         self.assertRegex(" ".join(run(GPUWAIT, "explain", trace).stdout.split()), line)
+
+    def test_counts_the_wait_for_a_batch_between_two_ranges_though_it_outlasts_keep(
+        self,
+    ):
+        said = self.watch(python_guest("late_batch"), "--keep", "500ms").said()
+        place = re.escape(marked(SCRIPT, "late_batch"))
+        self.assertRegex(
+            said, rf"took 1.5\d s .* for input in DataLoader.__next__ \({place}"
+        )
 
     def test_sets_start_up_apart_and_leaves_it_out_of_a_save(self):
         steps = "init serve-slowly=700 serve-ms=900 serve-slowly=100 serve=9"
@@ -157,7 +168,8 @@ class WatchTest(WatchCase):
         loop = "launch=1 upload=8 launch-us=300 sync " * 200
         steps = f"init {loop} sleep-ms=1500 {loop}"
         self.assertRegex(
-            self.watch(steps, "--over", "1s").said(), r"an iteration took 1.5\d s"
+            self.watch(steps, "--over", "1s", "--keep", "500ms").said(),
+            r"an iteration took 1.5\d s",
         )
 
     def test_moves_out_to_ranges_that_repeat_around_the_first_ones(self):
