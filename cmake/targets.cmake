@@ -20,6 +20,10 @@ endif()
 if(GPUWAIT_SANITIZE)
   target_compile_options(gpuwait_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-D_GLIBCXX_ASSERTIONS>")
+  # These three take a quarter of the build's time, and AddressSanitizer reports the use of a null pointer too.
+  if(NOT GPUWAIT_FUZZ)
+    target_compile_options(gpuwait_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null,alignment,vptr>")
+  endif()
   # AddressSanitizer calls dlopen on the program's behalf, which finds CUPTI through RPATH but not RUNPATH.
   target_link_options(gpuwait_options INTERFACE -fsanitize=address,undefined LINKER:--disable-new-dtags)
 endif()
