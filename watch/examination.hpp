@@ -6,6 +6,10 @@
 
 namespace gpuwait {
 
+// An analysis begins this long before a job, for the job before it and the work that it may have waited
+// behind.
+inline constexpr Nanos least_lead = std::chrono::milliseconds(50);
+
 // The jobs that one examination found, and what it takes to explain them.
 struct Examination {
   std::shared_ptr<const WindowSnapshot> snapshot;

@@ -152,11 +152,12 @@ void Examiner::answer_requests() {
   const WindowSnapshot snapshot = window_.snapshot();
   std::vector<std::string> lines{"a save was asked for."};
   // Of a process from which no GPU work comes, whoever asks wants to know where it is.
-  for (const ThreadDoing& doing : threads_lately(snapshot)) {
-    const auto is_idle = [&](const ProcessSnapshot& each) {
-      return each.head.pid == doing.pid && last_work_of(each) < snapshot.whole.end - 1s;
-    };
-    if (std::ranges::any_of(snapshot.processes, is_idle)) lines.push_back(doing.sentence);
+  std::set<Pid> idle;
+  for (const ProcessSnapshot& process : snapshot.processes) {
+    if (last_work_of(process) < snapshot.whole.end - 1s) idle.insert(process.head.pid);
+  }
+  for (const ThreadDoing& doing : idle.empty() ? std::vector<ThreadDoing>() : threads_lately(snapshot)) {
+    if (idle.contains(doing.pid)) lines.push_back(doing.sentence);
   }
   const std::optional<std::filesystem::path> path = save(snapshot, {Trigger::request, {}, lines});
   control_.answer = {};

@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace gpuwait {
-namespace {
-
-// For the work that a usual job may have waited behind.
-constexpr Nanos lead_of_usual_job = std::chrono::milliseconds(50);
-
-}  // namespace
 
 void JobExplainer::forget(const Examination& found) {
   const bool is_new_series = std::exchange(series_, found.series) != found.series;
@@ -55,7 +49,7 @@ void JobExplainer::explain(Examination& found) {
     if (!found.jobs[place].is_slow) continue;
     slow.push_back({pid_of(trace, *job), job->thread.number, {job->release, job->close}, &found.jobs[place]});
     if (const auto usual = last_usual_.find(slow.back().pid); !has_compared_all && usual != last_usual_.end())
-      from = std::min(from, usual->second - lead_of_usual_job);
+      from = std::min(from, usual->second - least_lead);
   }
   const bool lacks_stacks = trace.stacks.empty() && !trace.samples.empty();
   const bool looks_back = !std::exchange(had_slow_job_, !slow.empty()) && from < found.from;

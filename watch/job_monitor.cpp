@@ -12,8 +12,6 @@ using namespace std::chrono_literals;
 
 // By then, the records of all threads that worked on a job have come.
 constexpr Nanos settling = 400ms;
-// Before the first new job, for the job before it and the work that it may have waited behind.
-constexpr Nanos least_lead = 50ms;
 // A loop without ranges shows only in several of its iterations.
 constexpr Nanos lead_without_ranges = 2s;
 constexpr Nanos time_for_all_to_start = 30s;

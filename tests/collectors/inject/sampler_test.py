@@ -4,16 +4,12 @@ import ctypes
 import errno
 import json
 import os
-import sqlite3
 import struct
 import subprocess
 import sys
-import tempfile
-import unittest
-from contextlib import closing
 from pathlib import Path
 
-from record_test import PROGRAMS, SOURCE, STAND_INS, guest, with_stand_ins
+from record_test import PROGRAMS, SOURCE, STAND_INS, TraceCase, guest, with_stand_ins
 
 HERE = Path(__file__).resolve().parent
 SCRIPT = HERE / "python_guest.py"
@@ -52,14 +48,8 @@ def forbid(call):
         raise OSError("no seccomp filter")
 
 
-class Recorded(unittest.TestCase):
+class Recorded(TraceCase):
     python = sys.executable
-
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-        self.trace = self.folder / "trace.gpuwait"
 
     def script(self, case):
         return python_guest(case, self.python)
@@ -102,10 +92,6 @@ class Recorded(unittest.TestCase):
         found = self.found(reason)
         self.assertIn(marked(SCRIPT, line or case), found["where"])
         return found
-
-    def rows(self, query):
-        with closing(sqlite3.connect(f"file:{self.trace}?mode=ro", uri=True)) as file:
-            return file.execute(query).fetchall()
 
 
 class EveryPython:
