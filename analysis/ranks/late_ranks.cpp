@@ -167,10 +167,13 @@ void LateRanks::explain(Finding& finding, const std::vector<bool>& is_late, bool
   Nanos told{};
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
     if (are_the_same && jobs_[i].process != straggling.culprits.ranks[0]->process) is_told[i] = false;
-    told += is_told[i] ? lateness_of(jobs_[i], in_pairs) : Nanos{};
+    told += is_told[i] ? jobs_[i].lateness.at(in_pairs ? 1 : 0) : Nanos{};
   }
-  if (told == Nanos{}) return;
-  straggling.lateness = told / std::ranges::count(is_told, true);
+  if (exposed(told) == Nanos{}) return;
+  told /= std::ranges::count(is_told, true);
+  straggling.lateness = exposed(told);
+  // In a pair, much of the lateness is the stage's ordinary work.
+  if (!in_pairs) straggling.hidden = told - straggling.lateness;
   name_excess(finding, is_told, usual, in_pairs);
 }
 

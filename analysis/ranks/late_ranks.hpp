@@ -28,7 +28,8 @@ struct Straggling {
   Culprits culprits;
   std::int64_t steps = 0;  // the jobs of one rank
   std::int64_t late_steps = 0;
-  Nanos lateness{};  // in one of those
+  Nanos lateness{};  // in one of those, as far as it lengthens the others' steps
+  Nanos hidden{};    // how much later still it is, at no cost
   std::optional<Excess> excess;
 
   [[nodiscard]] bool blames_ranks() const {

@@ -100,7 +100,9 @@ std::string straggler_phrase(const Analysis& analysis, const Straggling& straggl
     return "ranks wait for each other in sends and receives, as the stages of a pipeline do, and no rank "
            "stands out";
   const std::span<const Participant* const> culprits = straggling.culprits.ranks;
-  const std::string late = format_time(straggling.lateness) + " late" + in_steps(straggling);
+  std::string late = format_time(straggling.lateness + straggling.hidden) + " late" + in_steps(straggling);
+  if (straggling.hidden > straggling.lateness / 10)
+    late += fmt::format(", which costs the others {}", format_time(straggling.lateness));
   if (straggling.pattern == slow_transfers) {
     return fmt::format("the others wait for {}, whose transfers take {} longer than theirs{}",
                        culprits_text(analysis, culprits), format_time(straggling.excess.value().time),

@@ -87,6 +87,7 @@ TEST_F(SharedRanks, Rank7OfDlrmEntersTheFirstFiveCollectivesLast) {
       milliseconds(collectives.all()[0].last().ran().start - collectives.all()[0].parts[0]->ran().start), 7.6,
       0.05);
   EXPECT_EQ(bottleneck_for(report, Reason::straggler).late_rank(), 7U);
+  EXPECT_THAT(answer_of(report), HasSubstr("arrives 6.10 ms late, which costs the others 3.37 ms"));
   std::ostringstream all;
   print_explanations(all, {&report, 1}, {.with_tables = true}, Format::json);
   EXPECT_THAT(all.str(), testing::Not(HasSubstr("the event sooner")));
