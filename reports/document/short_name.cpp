@@ -4,12 +4,12 @@
 #include <array>
 #include <cctype>
 #include <map>
-#include <optional>
+#include <set>
 
 namespace gpuwait {
 namespace {
 
-// Telling names apart compares each with every other.
+// Telling names apart can compare each with every other.
 constexpr std::size_t most_alike = 64;
 
 bool is_word_letter(char letter) {
@@ -89,6 +89,37 @@ bool is_inside_character(std::string_view text, std::size_t at) {
   return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80;
 }
 
+// The part of a name that begins with the word, or the piece of a word, in which it differs at `at`.
+std::string differing_part(std::string_view name, std::size_t at) {
+  constexpr std::size_t most_before = 12;
+  constexpr std::size_t most_after = 12;
+  const auto is_in_piece = [&](std::size_t index) {
+    return is_word_letter(name[index]) && name[index] != '_';
+  };
+  std::size_t start = at;
+  while (start > 0 &&
+         ((at - start < most_before && is_in_piece(start - 1)) || is_inside_character(name, start)))
+    --start;
+  std::size_t end = std::min(at + 1, name.size());
+  while (end < name.size() && ((end - at < most_after && is_in_piece(end)) || is_inside_character(name, end)))
+    ++end;
+  return std::string(name.substr(start, end - start));
+}
+
+// Adds parts to each name until no two have the same ones. It begins where they first differ.
+void tell_apart(const std::set<std::string_view>& names, std::map<std::string_view, std::string>& parts) {
+  if (names.size() < 2) return;
+  const std::string_view first = *names.begin();
+  const auto at = static_cast<std::size_t>(std::ranges::mismatch(first, *names.rbegin()).in1 - first.begin());
+  std::map<std::pair<std::string_view, std::string>, std::set<std::string_view>> by_part;
+  for (const std::string_view name : names)
+    by_part[{name.substr(at, 1), differing_part(name, at)}].insert(name);
+  for (const auto& [key, alike] : by_part) {
+    for (const std::string_view name : alike) parts[name] += (parts[name].empty() ? "" : " ") + key.second;
+    tell_apart(alike, parts);
+  }
+}
+
 }  // namespace
 
 std::string short_name(std::string_view name, std::size_t longest) {
@@ -107,23 +138,14 @@ std::string short_name(std::string_view name, std::size_t longest) {
 
 std::vector<std::string> distinct_short_names(std::span<const std::string> names, std::size_t longest) {
   std::vector<std::string> kept;
-  std::map<std::string, std::vector<std::size_t>> alike;
-  for (const std::string& name : names)
-    alike[kept.emplace_back(short_name(name, longest))].push_back(kept.size());
-  for (const auto& [text, numbers] : alike) {
-    if (numbers.size() > most_alike) continue;
-    for (const std::size_t number : numbers) {
-      // The first word in which it differs from the name that is most like it.
-      const std::vector<std::string_view> own = words_of(names[number - 1]);
-      std::optional<std::size_t> differs;
-      for (const std::size_t other : numbers) {
-        if (names[other - 1] == names[number - 1]) continue;
-        const std::vector<std::string_view> theirs = words_of(names[other - 1]);
-        differs =
-            std::max<std::size_t>(differs.value_or(0), std::ranges::mismatch(own, theirs).in1 - own.begin());
-      }
-      if (differs && *differs < own.size()) kept[number - 1] += " [" + short_name(own[*differs], 24) + ']';
-    }
+  std::map<std::string, std::set<std::string_view>> alike;
+  for (const std::string& name : names) alike[kept.emplace_back(short_name(name, longest))].insert(name);
+  std::map<std::string_view, std::string> parts;
+  for (const auto& [text, whole] : alike) {
+    if (whole.size() <= most_alike) tell_apart(whole, parts);
+  }
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    if (const std::string& part = parts[names[at]]; !part.empty()) kept[at] += " [" + part + ']';
   }
   return kept;
 }

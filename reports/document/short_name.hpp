@@ -12,7 +12,7 @@ namespace gpuwait {
 // of its template arguments keeps the words that tell it from other kernels.
 std::string short_name(std::string_view name, std::size_t longest = 60);
 
-// The same for a list, in which names that would look alike also get a word in which they differ.
+// The same for a list, in which names that would look alike also get the words in which they differ.
 std::vector<std::string> distinct_short_names(std::span<const std::string> names, std::size_t longest);
 
 }  // namespace gpuwait

@@ -71,6 +71,21 @@ TEST(ShortName, DropsAReturnTypeAndKeepsWhatTellsKernelsApart) {
               testing::ElementsAre(testing::EndsWith("[float]"), testing::EndsWith("[double]")));
 }
 
+TEST(ShortName, TellsApartNamesThatDifferInTwoPlacesOrInsideALongWord) {
+  const std::string long_word(40, 'a');
+  std::vector<std::string> names;
+  for (const char* kind : {"weighted", "unweighted"}) {
+    for (const char* type : {"float", "double"})
+      names.push_back(long_word + '_' + kind + '_' + long_word + '<' + type + ">(int)");
+  }
+  names.push_back(names.front());
+  using testing::EndsWith;
+  EXPECT_THAT(distinct_short_names(names, 20),
+              testing::ElementsAre(EndsWith("[weighted float]"), EndsWith("[weighted double]"),
+                                   EndsWith("[unweighted float]"), EndsWith("[unweighted double]"),
+                                   EndsWith("[weighted float]")));
+}
+
 // Other people's traces.
 class PublicPrograms : public WithProgramTraces<> {
  protected:
