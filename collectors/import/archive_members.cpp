@@ -132,6 +132,8 @@ std::string shown_name(std::string_view member) {
 
 std::vector<TraceFile> unpack_traces(const std::string& name, InputFile& input, TemporaryFolder& folder,
                                      std::vector<std::string>& notes) {
+  // A zip that begins with its end record. libarchive does not recognize it.
+  if (input.head().starts_with("PK\5\6")) throw Refusal("this archive is empty");
   const auto budget = std::make_shared<GrowthBudget>(input.size_on_disk(), "the archive");
   // Of two members with one name the later counts, as when tar unpacks them.
   std::map<std::string, std::filesystem::path> copies;

@@ -143,6 +143,10 @@ TEST_F(FoldersAndArchives, ABadArchiveIsRefused) {
   EXPECT_THAT(refusal_at(file_of(packed({{"inner.tar.gz", tar}}, "zip"))), HasSubstr("such as inner.tar.gz"));
 }
 
+TEST_F(FoldersAndArchives, AnEmptyZipIsNotCalledTruncated) {
+  EXPECT_THAT(refusal_at(file_of(packed({}, "zip"))), HasSubstr("this archive is empty"));
+}
+
 TEST_F(FoldersAndArchives, ATarThatBreaksOffBetweenMembersIsRefused) {
   std::string tar = packed({{"a.json", json}, {"b.json", json}}, "gnutar");
   const std::size_t second = tar.find("b.json");
