@@ -51,7 +51,7 @@ std::vector<std::string> explained(Checks checks, std::size_t most) {
     if (!said.insert(figure).second || ++shown > most) continue;
     sentences.push_back(evidence_sentence(*check));
     for (const std::string& sentence : blame_sentences(*check)) {
-      if (!sentence.starts_with("Try: ") || said.insert(sentence).second) sentences.push_back(sentence);
+      if (said.insert(sentence).second) sentences.push_back(sentence);
     }
   }
   return sentences;

@@ -129,6 +129,15 @@ TEST_F(Check, BoundsAJobsTimeItsSharesAndAReason) {
   }
 }
 
+TEST_F(Check, GivesTheReasonsOnceForTwoBudgetsOfTheSameJobs) {
+  const std::string said = with_budget(GPUWAIT_SOURCE "/tests/recordings/programs/torch-cache.gpuwait.gz",
+                                       "[[expect]]\nmetric = 'job_time'\nstat = 'mean'\nmax = '1ms'\n"
+                                       "[[expect]]\nreason = 'allocation'\nstat = 'mean'\nmax = '200us'")
+                               .out;
+  EXPECT_THAT(said, AllOf(HasSubstr("2 failed"), HasSubstr("By reason")));
+  EXPECT_EQ(said.find("By reason"), said.rfind("By reason")) << said;
+}
+
 TEST_F(Check, LeadsWithAProgramsStepAndItsReasonInOneScreen) {
   const std::string troubled = GPUWAIT_SOURCE "/tests/recordings/programs/torch-cache.gpuwait.gz";
   const std::string fixed = GPUWAIT_SOURCE "/tests/recordings/programs/torch-cache-fixed.gpuwait.gz";
