@@ -48,13 +48,13 @@ void write_and_explain(Trace recorded, const std::string& path) {
                     counted(std::ssize(trace.processes), "process"), output_name(path)));
   });
   const std::vector<const PathProfile*> profiles = profiles_of(report);
-  std::vector<Section> answer;
-  if (!profiles.empty()) answer = answer_sections(report, profiles, default_top, screen_lines - 2);
+  JobsAnswer answer;
+  if (!profiles.empty()) answer = answer_for(report, profiles, default_top, screen_lines - 2);
   written.get();
   // Its warnings are gpuwait's own messages, among the program's.
-  if (!answer.empty()) answer.pop_back();
+  answer.warnings = {};
   for (const std::string& line : warnings_of(report)) say(line);
-  print_sections(std::cerr, answer);
+  print_sections(std::cerr, answer.sections());
 }
 
 }  // namespace

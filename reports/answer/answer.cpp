@@ -28,11 +28,7 @@ std::string title_of(const Report& report, const JobSet& set) {
 std::string how_long(const Report& report, const JobSet& set, const JobTotals& totals) {
   const std::string mean = format_time(totals.job_time / totals.jobs);
   const std::string count = format_count(totals.jobs);
-  const std::int64_t ranks = ranks_in(set, *report.analysis);
-  const std::int64_t each = (totals.jobs + (ranks / 2)) / ranks;
-  std::string how_many = each == 1 ? "once" : format_count(each) + " of them";
-  if (ranks > 1)
-    how_many += fmt::format(" on each of {} ranks", report.analysis->collectives().participants().all.size());
+  const std::string how_many = how_often(*report.analysis, set, totals.jobs);
   if (set.source == JobSet::Source::whole_trace) {
     return totals.jobs == 1
                ? fmt::format("No step repeats, so all the GPU work is one job, which takes {}.", mean)
@@ -232,6 +228,14 @@ std::vector<const PathProfile*> profiles_of(const Report& report, const std::opt
   return profiles;
 }
 
+std::string how_often(const Analysis& analysis, const JobSet& set, std::int64_t jobs) {
+  const std::int64_t ranks = ranks_in(set, analysis);
+  const std::int64_t each = (jobs + (ranks / 2)) / ranks;
+  return (each == 1 ? "once" : format_count(each) + " of them") +
+         (ranks > 1 ? fmt::format(" on each of {} ranks", analysis.collectives().participants().all.size())
+                    : "");
+}
+
 std::string job_time_sentence(const Report& report, const JobSet& set) {
   const JobTotals totals = totals_of(set, *report.analysis);
   return totals.jobs == 0 ? "" : how_long(report, set, totals) + ' ' + what_the_gpu_does(totals);
@@ -253,8 +257,8 @@ std::string answer_headline(const Report& report, const PathProfile& profile) {
   return lead + first.sentence + ' ' + first.advice;
 }
 
-std::vector<Section> answer_sections(const Report& report, std::span<const PathProfile* const> profiles,
-                                     std::size_t top, std::size_t lines) {
+JobsAnswer answer_for(const Report& report, std::span<const PathProfile* const> profiles, std::size_t top,
+                      std::size_t lines) {
   const PathProfile& profile = *profiles.front();
   Optional parts{.warnings = warnings_of(report, Notes::left_out)};
   if (is_healthy(profile))
@@ -291,12 +295,12 @@ std::vector<Section> answer_sections(const Report& report, std::span<const PathP
     if (const std::int64_t more = std::ssize(profiles) - 1 - std::ssize(others); more > 0)
       others.push_back(fmt::format("{} more {} in bottlenecks.csv; --task chooses one task.",
                                    format_count(more), more == 1 ? "is" : "are"));
-    std::vector<Section> sections{{.paragraphs = lead, .indent = {0, 0}},
-                                  {.statements = parts.bottlenecks, .indent = {0, 3}},
-                                  {.paragraphs = others},
-                                  {.paragraphs = parts.remarks},
-                                  {.paragraphs = parts.warnings}};
-    if (count_lines(sections) <= lines || !parts.shorten()) return sections;
+    JobsAnswer answer{.lead = {.paragraphs = lead, .indent = {0, 0}},
+                      .bottlenecks = {.statements = parts.bottlenecks, .indent = {0, 3}},
+                      .other_sets = {.paragraphs = others},
+                      .remarks = {.paragraphs = parts.remarks},
+                      .warnings = {.paragraphs = parts.warnings}};
+    if (count_lines(answer.sections()) <= lines || !parts.shorten()) return answer;
   }
 }
 

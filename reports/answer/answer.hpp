@@ -22,10 +22,26 @@ bool is_healthy(const PathProfile& profile);
 std::vector<const PathProfile*> profiles_of(const Report& report,
                                             const std::optional<std::string>& task = {});
 
+struct JobsAnswer {
+  Section lead;
+  Section bottlenecks;  // or the word that there are none
+  Section finding;      // for the caller to fill in
+  Section other_sets;
+  Section remarks;
+  Section warnings;
+
+  [[nodiscard]] std::vector<Section> sections() const {
+    return {lead, bottlenecks, finding, other_sets, remarks, warnings};
+  }
+};
+
 // How long a job takes and what the GPU does meanwhile, then at most `top` bottlenecks. If they would take
 // more than `lines` in a terminal, the least important parts are left out. `profiles` must not be empty.
-std::vector<Section> answer_sections(const Report& report, std::span<const PathProfile* const> profiles,
-                                     std::size_t top, std::size_t lines);
+JobsAnswer answer_for(const Report& report, std::span<const PathProfile* const> profiles, std::size_t top,
+                      std::size_t lines);
+
+// "once", or "20 of them on each of 4 ranks", for so many jobs of the set.
+std::string how_often(const Analysis& analysis, const JobSet& set, std::int64_t jobs);
 
 // "ProfilerStep takes 175 ms (6 of them). The GPU computes for 57% of that, and is idle for 41%."
 std::string job_time_sentence(const Report& report, const JobSet& set);

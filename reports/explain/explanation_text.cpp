@@ -123,29 +123,33 @@ std::vector<Section> wait_sections(const Explanation& explanation) {
   return sections;
 }
 
+// The wait may be the question in a trace that is all one job, or where the job's path is mostly waits that
+// would gain nothing, or where pages fault.
+bool tells_top_finding(const Explanation& explanation, const PathProfile& profile) {
+  const bool is_one_job = profile.set->source == JobSet::Source::whole_trace || profile.jobs == 1;
+  const bool may_matter =
+      is_one_job || profile.compute < profile.job_time / 2 || !explanation.trace().page_faults.empty();
+  if (!is_healthy(profile) || !may_matter || explanation.diagnosis().findings.empty()) return false;
+  const Finding& top = explanation.diagnosis().findings.front();
+  return is_one_job ? top.worst.wait.blocker != nullptr || top.total > profile.job_time / 4
+                    : top.total > profile.job_time * profile.jobs / 4 && top.ops > profile.jobs / 2;
+}
+
 std::vector<Section> explanation_sections(const Explanation& explanation, std::size_t lines) {
   const Selection& selection = explanation.selection();
   const std::vector<const PathProfile*> profiles = explanation.profiles();
   if (profiles.empty()) return wait_sections(explanation);
   // Whoever asks for more gets it, however long it is.
   if (selection.with_tables || selection.top > default_top) lines = 40 * selection.top;
-  std::vector<Section> sections =
-      answer_sections(*explanation.numbers().report, profiles, selection.top, lines);
-  // A wait that does not delay the job's end may still be the question: in a trace that is all one job, or
-  // where the job's path is mostly waits that would gain nothing, or where pages fault.
-  const PathProfile& profile = *profiles.front();
-  const bool is_one_job = profile.set->source == JobSet::Source::whole_trace || profile.jobs == 1;
-  if (!selection.with_tables && is_healthy(profile) &&
-      (is_one_job || profile.compute < profile.job_time / 2 || !explanation.trace().page_faults.empty())) {
-    const std::vector<Finding>& findings = explanation.diagnosis().findings;
-    if (!findings.empty() && (is_one_job ? findings.front().worst.wait.blocker != nullptr ||
-                                               findings.front().total > profile.job_time / 4
-                                         : findings.front().total > profile.job_time * profile.jobs / 4 &&
-                                               findings.front().ops > profile.jobs / 2))
-      sections.insert(sections.begin() + 2, {.paragraphs = {"Within it, " + explanation.top_finding()}});
+  JobsAnswer answer = answer_for(*explanation.numbers().report, profiles, selection.top, lines);
+  if (!selection.with_tables) {
+    if (tells_top_finding(explanation, *profiles.front()))
+      answer.finding.paragraphs = {"Within it, " + explanation.top_finding()};
+    return answer.sections();
   }
-  if (!selection.with_tables) return sections;
-  sections.back() = {.heading = "Why single ops waited:"};  // in place of the warnings, which come with them
+  answer.warnings = {};  // they come with the waits
+  std::vector<Section> sections = answer.sections();
+  sections.push_back({.heading = "Why single ops waited:"});
   std::ranges::move(wait_sections(explanation), std::back_inserter(sections));
   return sections;
 }

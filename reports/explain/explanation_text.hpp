@@ -20,4 +20,7 @@ std::vector<Statement> finding_lines(const Explanation& explanation);
 TextTable cause_table(const Diagnosis& diagnosis);
 std::string unexplained_line(const Diagnosis& diagnosis);
 
+// Whether the answer on healthy jobs goes on to the top finding: a wait that does not delay their end.
+bool tells_top_finding(const Explanation& explanation, const PathProfile& profile);
+
 }  // namespace gpuwait

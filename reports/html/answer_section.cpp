@@ -90,14 +90,12 @@ Widget shares_widget(std::span<const ShareBar> bars) {
 std::vector<Section> page_answer(const PageTrace& page, bool with_path) {
   if (page.sets().empty()) return {};
   const SetShares& set = page.sets().front();
-  // Its first section is the lead, its second the bottlenecks or the word that there are none.
-  std::vector<Section> told =
-      answer_sections(page.report(), {&set.profile, 1}, default_top, 10 * screen_lines);
+  const JobsAnswer told = answer_for(page.report(), {&set.profile, 1}, default_top, 10 * screen_lines);
   const std::array bars{path_bar(set), gpu_bar(page.explanation().analysis(), *set.profile->set)};
   Section lead{.widget = shares_widget(std::span(bars).subspan(with_path ? 0 : 1))};
-  for (const std::string& sentence : told.front().paragraphs) lead.statements.push_back({sentence});
+  for (const std::string& sentence : told.lead.paragraphs) lead.statements.push_back({sentence});
 
-  Section bottlenecks = told.at(1);
+  Section bottlenecks = told.bottlenecks;
   if (is_healthy(*set.profile)) {
     bottlenecks.statements.front().link = {"See it on the timeline", page.view_of(set.shown()).address};
   } else {
@@ -109,8 +107,8 @@ std::vector<Section> page_answer(const PageTrace& page, bool with_path) {
          .link = {"See the worst case",
                   page.view_of(page.explanation().diagnosis().findings.front()).address}});
   }
-  for (const Section& remarks : std::span(told).subspan(2))
-    std::ranges::copy(remarks.paragraphs, std::back_inserter(bottlenecks.paragraphs));
+  for (const Section* remarks : {&told.remarks, &told.warnings})
+    std::ranges::copy(remarks->paragraphs, std::back_inserter(bottlenecks.paragraphs));
   return {lead, bottlenecks, other_sets_section(page)};
 }
 

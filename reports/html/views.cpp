@@ -46,12 +46,7 @@ Nanos counted_time(const Wait& wait) {
 PageTrace::PageTrace(const Numbering& numbering, std::size_t number)
     : explanation_(numbering, {}), number_(number), sets_(shares_of(*numbering.report, most_sets)) {
   menu_ = {{"Jobs", job_views()}, {"Waits of single ops", wait_views()}, {"Idle gaps", gap_views()}};
-  // The healthy answer of `explain` has one more section where it goes on to the top finding.
-  if (!sets_.empty() && is_healthy(*sets_.front().profile) && !explanation_.diagnosis().findings.empty()) {
-    leads_with_finding_ =
-        explanation_sections(explanation_, screen_lines).size() >
-        answer_sections(report(), explanation_.profiles(), default_top, screen_lines).size();
-  }
+  leads_with_finding_ = !sets_.empty() && tells_top_finding(explanation_, *sets_.front().profile);
   if (leads_with_finding_) std::swap(menu_[0], menu_[1]);
   std::erase_if(menu_, [](const auto& group) { return group.second.empty(); });
 }

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "analysis/replay/forecasts.hpp"
+#include "reports/answer/answer.hpp"
 #include "reports/csv/csv_writer.hpp"
 #include "reports/document/document.hpp"
 #include "reports/document/wording.hpp"
@@ -47,10 +48,9 @@ std::string measured_sentence(const TrialPredictions& trial) {
       trial.what_if->trial() ? PointLabels(trace).label(trace.trials[*trial.what_if->trial()].point) : "";
   std::vector<std::string> sentences{point.empty() ? "" : "At " + point + ':'};
   for (const Outlook* each : in_order(trial, trial.predictions.front())) {
-    const std::string count =
-        each->jobs == 1 ? "once"
-                        : format_count(each->jobs) +
-                              (each->party->is_other_work ? " times, from sync to sync" : " of them");
+    const std::string count = each->party->is_other_work && each->jobs > 1
+                                  ? format_count(each->jobs) + " times, from sync to sync"
+                                  : how_often(*trial.numbers.report->analysis, *each->party->set, each->jobs);
     sentences.push_back(fmt::format("{} takes {} ({}); replayed with no change, {} ({}).",
                                     title_in(trace, *each, true), format_time(each->mean().measured), count,
                                     format_time(each->mean().replayed), error_text(each->mean())));

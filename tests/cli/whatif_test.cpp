@@ -100,6 +100,8 @@ TEST_F(WhatIfOnPrograms, ForeseesTheTwins) {
     expect_twin_foreseen(stem + ".gpuwait", change, stem + "-fixed.gpuwait");
   }
   expect_twin_foreseen(folder / "ranks/load", "without=straggler", folder / "ranks/none");
+  EXPECT_THAT(said_by({"whatif", folder / "ranks/load", "--change", "graph"}),
+              HasSubstr("(20 of them on each of 4 ranks)"));
 }
 
 TEST(WhatIf, RanksWhatFitsAndNamesWhatDoesNothingOrHarms) {
