@@ -53,8 +53,9 @@ Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const 
       stops_(options.hang_after),
       saves_(options.folder, options.limits, options.say) {}
 
-std::optional<std::filesystem::path> Examiner::save(const WindowSnapshot& snapshot, Saves::Wanted wanted,
+std::optional<std::filesystem::path> Examiner::save(WindowSnapshot snapshot, Saves::Wanted wanted,
                                                     const std::string& partial) {
+  snapshot.whole.start = std::max(snapshot.whole.start, snapshot.save_from);
   saves_.catch_up(snapshot.whole.end, false);
   if (!saves_.would_take(wanted.trigger, wanted.job_time, snapshot.whole.end)) {
     saves_.skip_for_rate();
@@ -100,13 +101,14 @@ void Examiner::save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJ
   const SeenJob& worst = most_telling(jobs);
   const std::string others =
       slow > 1 ? fmt::format("; {} more {} slow", format_count(slow - 1), slow == 2 ? "was" : "were") : "";
-  // In the saved trace, start-up would pass for the slowest job.
-  WindowSnapshot after_start_up = snapshot;
-  Time first = start_up_end_;
+  Time first = Time::max();
   for (const SeenJob& job : jobs)
     first = job.is_slow ? std::min(first, job.when.end - job.time - 1ms) : first;
-  after_start_up.whole.start = std::max(snapshot.whole.start, first);
-  save(after_start_up, {Trigger::slow, worst.time, {slow_sentence(worst) + others + '.'}},
+  // In the saved trace, start-up would pass for the slowest job.
+  WindowSnapshot around = snapshot;
+  around.save_from =
+      std::max(std::min(snapshot.save_from, first - options_.keep), std::min(start_up_end_, first));
+  save(std::move(around), {Trigger::slow, worst.time, {slow_sentence(worst) + others + '.'}},
        worst.is_cut ? "the slow job began before the window, so it is not in the trace; raise --keep" : "");
 }
 
@@ -133,8 +135,7 @@ void Examiner::look_for_crashes(const WindowSnapshot& snapshot) {
   for (const ProcessSnapshot& process : snapshot.processes) {
     if (process.state != ProcessSnapshot::State::vanished) continue;
     vanished.insert(process.head.pid);
-    const auto has_ops = [](const auto& kept) { return !kept->chunk.activity.ops.empty(); };
-    if (!vanished_.contains(process.head.pid) && std::ranges::any_of(process.chunks, has_ops))
+    if (!vanished_.contains(process.head.pid) && std::ranges::any_of(process.chunks, &KeptChunk::has_ops))
       names.push_back(process_name_of(process.head));
   }
   vanished_ = std::move(vanished);

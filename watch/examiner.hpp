@@ -29,7 +29,7 @@ class Examiner {
   void look_for_crashes(const WindowSnapshot& snapshot);
   void answer_requests();
   // `partial` says what the trace lacks, beyond what the window knows of.
-  std::optional<std::filesystem::path> save(const WindowSnapshot& snapshot, Saves::Wanted wanted,
+  std::optional<std::filesystem::path> save(WindowSnapshot snapshot, Saves::Wanted wanted,
                                             const std::string& partial = "");
   void write_metrics();
   [[nodiscard]] Tally::Health health() const { return {window_.records_lost(), jobs_.unexamined()}; }

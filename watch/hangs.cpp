@@ -108,7 +108,7 @@ std::string stream_sentence(std::uint32_t number, const StuckStream& stream, con
 
 Time last_work_of(const ProcessSnapshot& process) {
   Time last = Time::min();
-  for (const auto& kept : process.chunks) last = kept->chunk.activity.ops.empty() ? last : kept->written;
+  for (const auto& kept : process.chunks) last = kept->has_ops() ? kept->written : last;
   return last;
 }
 

@@ -69,6 +69,27 @@ Time JobMonitor::before_input(const WindowSnapshot& snapshot, Time from) const {
   return first;
 }
 
+// A trace leaves out a process that has no op in it. So for a slow job that came after its process's last GPU
+// work, such as a request that timed out on the host, the analysis has to begin with that work.
+Time JobMonitor::before_last_work(const WindowSnapshot& snapshot, Time from) const {
+  Time first = from;
+  for (const ProcessSnapshot& process : snapshot.processes) {
+    const auto work =
+        std::ranges::find_if(process.chunks.rbegin(), process.chunks.rend(), &KeptChunk::has_ops);
+    if (work == process.chunks.rend() || (*work)->earliest >= from) continue;
+    const Thresholds::Threshold threshold = thresholds_.of(process.head.pid);
+    for (const auto& kept : std::span(work.base() - 1, process.chunks.end())) {
+      const Activity& activity = kept->chunk.activity;
+      const auto is_slow_job = [&](const RangeActivity& range) {
+        return kept->on_host(range.start) >= from && judged(range.end - range.start, threshold).is_slow &&
+               is_named(activity.names.at(range.name), name_);
+      };
+      if (std::ranges::any_of(activity.ranges, is_slow_job)) first = std::min(first, (*work)->earliest);
+    }
+  }
+  return first;
+}
+
 void JobMonitor::begin_anew() {
   thresholds_ = {};
   ++series_;
@@ -139,7 +160,7 @@ Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, 
   const std::optional<Time> from = start_of_news(*snapshot, is_last);
   first_waiting_.reset();
   if (from) {
-    found.from = before_input(*snapshot, *from);
+    found.from = std::min(before_input(*snapshot, *from), before_last_work(*snapshot, *from));
     found.analysis = analyser_of(snapshot)(found.from, with_native_stacks);
     add_jobs(found, is_last);
   }

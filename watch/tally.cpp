@@ -133,9 +133,8 @@ std::vector<std::string> Tally::summary(const Saves& saves, Health health) const
     lines.push_back(
         fmt::format("  {} lost, so some jobs were not seen.", counted(health.records_lost, "record")));
   if (health.unexamined > Nanos{})
-    lines.push_back(fmt::format(
-        "  {} went unexamined, because the analysis had too little CPU time or --keep is too short.",
-        format_time(health.unexamined)));
+    lines.push_back(fmt::format("  {} went unexamined, because the analysis had too little CPU time.",
+                                format_time(health.unexamined)));
   return lines;
 }
 

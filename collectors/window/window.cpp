@@ -15,8 +15,6 @@ using namespace std::chrono_literals;
 constexpr Nanos longest_silence = 1s;
 // A job has been examined by this long after it was written.
 constexpr Nanos examining_lag = 2s;
-// A shorter one may only lie between two chunks.
-constexpr Nanos shortest_pause = 500ms;
 // What a chunk takes beside its records.
 constexpr std::int64_t chunk_overhead = 2048;
 
@@ -67,14 +65,6 @@ void Window::find_processes() {
   }
 }
 
-void Window::extend_to(Time work_end) {
-  const Nanos pause = work_end - extent_.end;
-  if (extent_.end > Time{} && pause > std::max(keep_ / 2, shortest_pause) &&
-      pause <= *folder_.control().hang_after)
-    last_pause_ = {extent_.end, work_end};
-  extent_.end = std::max(extent_.end, work_end);
-}
-
 void Window::keep(Process& process, SpoolChunk chunk, std::int64_t bytes) {
   const auto kept =
       std::make_shared<KeptChunk>(KeptChunk{.written = clock_.now(), .bytes = bytes + chunk_overhead});
@@ -93,9 +83,11 @@ void Window::keep(Process& process, SpoolChunk chunk, std::int64_t bytes) {
   if (kept->chunk.last)
     std::tie(process.known.state, process.is_fresh) = std::pair(ProcessSnapshot::State::ended, true);
   // A hang keeps the last ops back for long, so it is their own time that counts.
-  if (!activity.ops.empty())
-    extend_to(
-        std::min(kept->on_host(std::ranges::max(activity.ops, {}, &GpuActivity::end).end), kept->written));
+  if (kept->has_ops()) {
+    kept->work_end =
+        std::min(kept->on_host(std::ranges::max(activity.ops, {}, &GpuActivity::end).end), kept->written);
+    extent_.end = std::max(extent_.end, kept->work_end);
+  }
   // An idle GPU's clock, or a loop that polls, must not push out the work before it.
   const bool is_long_after = extent_.end > Time{} && kept->written > extent_.end + keep_;
   const auto is_poll = [](const CallActivity& call) { return call.poll.queries > 0; };
@@ -128,15 +120,13 @@ void Window::read_chunks(const std::string& path, Process& process) {
   std::tie(process.known.state, process.is_fresh) = std::pair(ProcessSnapshot::State::vanished, true);
 }
 
-Time Window::first_needed() const {
-  const Time recent = extent_.end - keep_;
-  // A pause can be a part of the job that follows it, which only the job before it shows.
-  Time first = last_pause_ && examined_until_ < last_pause_->end ? last_pause_->start - keep_ : recent;
+// `keep` before that moment, or the start of a job that was still open by then.
+Time Window::kept_before(Time work_end) const {
+  const Time recent = work_end - keep_;
+  Time first = recent;
   for (const auto& [path, process] : processes_) {
     for (const auto& kept : process.chunks) {
-      const bool holds_long_job = kept->written - kept->earliest > keep_;
-      if (kept->written >= (holds_long_job ? std::min(recent, examined_until_) : recent))
-        first = std::min(first, kept->earliest);
+      if (kept->written >= recent) first = std::min(first, kept->earliest);
     }
   }
   return first;
@@ -144,7 +134,10 @@ Time Window::first_needed() const {
 
 void Window::drop_old_chunks() {
   const std::scoped_lock lock(mutex_);
-  const Time first = first_needed();
+  // A pause can be a part of the job that follows it, which only the job before it shows. So the work before
+  // a pause stays until the work after it has been examined, unless the pause was as long as a hang.
+  const Time first =
+      kept_before(std::max(examined_work_end_, extent_.end - *folder_.control().hang_after - examining_lag));
   while (true) {
     Process* oldest = nullptr;
     for (auto& [path, process] : processes_) {
@@ -191,6 +184,7 @@ WindowSnapshot Window::snapshot() const {
   const std::scoped_lock lock(mutex_);
   WindowSnapshot taken{
       .whole = {extent_.start, clock_.now()},
+      .save_from = kept_before(extent_.end),
       .records_unwritten = std::max<std::int64_t>(folder_.control().records_unwritten - unwritten_told_, 0),
       .processes_unwritten = folder_.control().processes_unwritten};
   for (auto& [path, process] : processes_) {
@@ -212,6 +206,11 @@ WindowSnapshot Window::snapshot() const {
 void Window::note_examination(Time began) {
   const std::scoped_lock lock(mutex_);
   examined_until_ = began - examining_lag;
+  for (const auto& [path, process] : processes_) {
+    for (const auto& kept : process.chunks) {
+      if (kept->written <= examined_until_) examined_work_end_ = std::max(examined_work_end_, kept->work_end);
+    }
+  }
 }
 
 Interval Window::extent() const {

@@ -15,11 +15,13 @@ struct KeptChunk {
   LastingFacts::Used used;
   Time written;
   Time earliest;             // of the calls and ranges that it tells of, as far as they can belong to a job
+  Time work_end;             // of its last op, if it has any
   std::uint64_t number = 0;  // counts the chunks of all processes, in the order of their arrival
   std::int64_t bytes = 0;
 
   // For a time on CUPTI's clock that is not far from its own.
   [[nodiscard]] Time on_host(Nanos time) const;
+  [[nodiscard]] bool has_ops() const { return !chunk.activity.ops.empty(); }
 };
 
 // One process's part of a snapshot.
@@ -37,6 +39,7 @@ struct ProcessSnapshot {
 // What the window held at one moment.
 struct WindowSnapshot {
   Interval whole;  // all that was launched in this time is here, but for what was still on its way
+  Time save_from;  // a save holds the work from here on; the rest is only there to be examined
   std::vector<ProcessSnapshot> processes;
   std::int64_t records_unwritten = 0;  // lately, and not told in any chunk yet
   std::int64_t processes_unwritten = 0;
@@ -47,7 +50,8 @@ struct WindowSnapshot {
 };
 
 // The last stretch of what watched processes write to a spool folder. It is measured back from the latest GPU
-// work, so that what came before a long silence stays. One thread reads, and any may take snapshots.
+// work that has been examined, so that what came before a long silence stays, and a late examination misses
+// nothing. One thread reads, and any may take snapshots.
 class Window {
  public:
   // The folder must outlive it. It keeps more than `keep` for a job that is longer, unless that counts as
@@ -79,9 +83,8 @@ class Window {
 
   void find_processes();
   void read_chunks(const std::string& path, Process& process);
-  void extend_to(Time work_end);
   void keep(Process& process, SpoolChunk chunk, std::int64_t bytes);
-  [[nodiscard]] Time first_needed() const;
+  [[nodiscard]] Time kept_before(Time work_end) const;
   void drop_old_chunks();
 
   const SpoolFolder& folder_;
@@ -91,8 +94,8 @@ class Window {
   mutable std::mutex mutex_;
   mutable std::map<std::string, Process> processes_;  // by the path of its head
   Interval extent_;
-  std::optional<Interval> last_pause_;  // of all GPU work
   Time examined_until_;
+  Time examined_work_end_;
   std::int64_t bytes_ = 0;
   std::uint64_t chunks_ = 0;
   std::int64_t unwritten_told_ = 0;

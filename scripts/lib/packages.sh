@@ -35,6 +35,15 @@ apt_install() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
+# apt_unpack PACKAGE unpacks it into .tools/PACKAGE, for a program of a package that would start a service.
+apt_unpack() {
+  local prefix=$PWD/.tools/$1
+  [[ -e $prefix/complete ]] && return
+  rm -rf "$prefix"
+  mkdir -p "$prefix"
+  (cd "$prefix" && apt-get -q download "$1" && dpkg-deb --extract ./*.deb . && touch complete)
+}
+
 # Prints the conda-like tool, if there is one. Where it is a shell function, its variable names the program.
 conda_tool() {
   local tool

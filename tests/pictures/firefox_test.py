@@ -18,9 +18,7 @@ class Firefox(timeline_test.Timeline):
         firefox = shutil.which("firefox-esr") or shutil.which("firefox")
         if driver is None or firefox is None:
             lack = (
-                RuntimeError
-                if "GPUWAIT_ALL_BROWSERS" in os.environ
-                else unittest.SkipTest
+                RuntimeError if "GPUWAIT_ALL_TOOLS" in os.environ else unittest.SkipTest
             )
             raise lack("these tests need Firefox and geckodriver")
         options = webdriver.FirefoxOptions()

@@ -100,7 +100,7 @@ class EveryPython:
     def setUp(self):
         super().setUp()
         self.python = SOURCE / f".tools/python-{self.version}/bin/python"
-        if not self.python.exists() and "GPUWAIT_ALL_PYTHONS" not in os.environ:
+        if not self.python.exists() and "GPUWAIT_ALL_TOOLS" not in os.environ:
             self.skipTest("scripts/test installs it where there is conda")
 
     def test_a_collection(self):

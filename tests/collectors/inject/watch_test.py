@@ -1,11 +1,12 @@
 """What `gpuwait watch` saves, and what it says."""
 
+import os
 import re
 import shutil
 import subprocess
 import unittest
 
-from record_test import guest, run
+from record_test import SOURCE, guest, run
 from sampler_test import SCRIPT, marked, python_guest
 from watching import GPUWAIT, WatchCase, partial_of, query, together, wait_until
 
@@ -34,7 +35,10 @@ class WatchTest(WatchCase):
 
     def test_counts_every_job_once_and_saves_nothing_of_a_steady_program(self):
         metrics = self.folder / "gpuwait.prom"
-        watcher = self.watch("init serve=3000", "--over", "1s", "--metrics", metrics)
+        # The window is far shorter than the time between two examinations.
+        options = ("--over", "1s", "--keep", "1ms", "--metrics", metrics)
+        watcher = self.watch("init serve=3000", *options)
+        self.assertNotIn("unexamined", watcher.said())
         self.assertIn("watched 3,000 jobs, of which none was slow", watcher.said())
         self.assertEqual(watcher.saves(), [])
         text = metrics.read_text()
@@ -46,10 +50,25 @@ class WatchTest(WatchCase):
         self.assertAlmostEqual(
             by_reason, float(values['gpuwait_job_time_seconds_sum{range="request"}'])
         )
-        if promtool := shutil.which("promtool"):
-            subprocess.run(
-                [promtool, "check", "metrics"], input=text.encode(), check=True
-            )
+
+    def test_promtool_accepts_the_metrics(self):
+        promtool = (
+            shutil.which("promtool") or SOURCE / ".tools/prometheus/usr/bin/promtool"
+        )
+        if not os.path.exists(promtool) and "GPUWAIT_ALL_TOOLS" not in os.environ:
+            self.skipTest("scripts/test installs it on Debian and Ubuntu")
+        metrics = self.folder / "gpuwait.prom"
+        self.watch(
+            "init serve=20 serve-slowly=100", "--over", "80ms", "--metrics", metrics
+        )
+        with metrics.open() as text:
+            subprocess.run([promtool, "check", "metrics"], stdin=text, check=True)
+
+    def test_saves_a_slow_request_that_never_reached_the_gpu(self):
+        steps = "init serve=30 sleep-ms=1100 push sleep-ms=300 pop"
+        said = self.watch(steps, "--over", "200ms").said()
+        self.assertRegex(said, r"request took 3\d\d ms .* for blocked in .*Saved")
+        self.assertIn("watched 31 jobs", said)
 
     def test_keeps_the_worst_and_counts_what_it_skips(self):
         lengths = (120, 100, 100, 100, 100, 100, 200, 100)
@@ -116,7 +135,7 @@ class WatchTest(WatchCase):
 
     def test_compares_a_rare_request_with_one_that_has_left_the_window(self):
         job = "push launch=1 sleep-ms=100 launch-ms={} sync pop "
-        steps = f"init {job.format(5) * 3} sleep-ms=2700 {job.format(60)}"
+        steps = f"init {job.format(5) * 3} sleep-ms=3600 {job.format(60)}"
         watcher = self.watch(
             steps, "--over", "140ms", "--keep", "300ms", "--hang", "1s"
         )
