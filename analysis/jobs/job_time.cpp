@@ -26,6 +26,22 @@ void mark_start_up(const std::vector<TimedJob*>& jobs) {
   }
 }
 
+// A thread that joins a running server, as in a pool that grows, keeps its first request waiting in earnest.
+void unmark_late_starters(std::vector<TimedJob>& jobs) {
+  constexpr std::size_t jobs_of_a_running_process = 10;
+  std::map<ProcessId, std::vector<Time>> ends;
+  for (const TimedJob& job : jobs) {
+    if (job.counts()) ends[job.thread.process].push_back(job.time.end);
+  }
+  for (auto& [process, times] : ends) std::ranges::sort(times);
+  for (TimedJob& job : jobs) {
+    if (!job.is_start_up) continue;
+    const std::vector<Time>& times = ends[job.thread.process];
+    job.is_start_up =
+        times.size() < jobs_of_a_running_process || job.release < times[jobs_of_a_running_process - 1];
+  }
+}
+
 void time_job(TimedJob& job, TimedJob* previous, const Analysis& analysis) {
   job.time = {job.release, std::max(job.release, job.close)};
   for (const Op* op : job.ops) job.time.end = std::max(job.time.end, op->ran.end);
@@ -74,9 +90,12 @@ void time_jobs(JobSet& set, const Analysis& analysis) {
     jobs.push_back(&job);
   }
   const bool has_start_up = !set.trial && !trace.provenance.evidence.contains(begins_in_mid_run);
+  if (has_start_up) {
+    for (const auto& [thread, jobs] : by_thread) mark_start_up(jobs);
+    unmark_late_starters(set.jobs);
+  }
   std::optional<Time> first;
   for (const auto& [thread, jobs] : by_thread) {
-    if (has_start_up) mark_start_up(jobs);
     const TimedJob* previous = nullptr;
     for (const TimedJob* job : jobs) {
       if (!job->counts()) continue;

@@ -250,8 +250,10 @@ class PathPools {
     };
     if (key.first == Reason::sync) head_start += graph.waited_before();
     const JobGraph::Advance advance = graph.replay(key.first, is_gone, head_start);
+    // A host that never waits would in the end be so far ahead that it hid any stall, whatever its cause.
+    const Nanos furthest = key.first == Reason::sync ? job.job_time() : Nanos::max();
     if (advance.close != advance.end && head_starts_[job.thread].size() < 3 * most_places_replayed)
-      head_starts_[job.thread][key] = advance.close - advance.end;
+      head_starts_[job.thread][key] = std::min(advance.close - advance.end, furthest);
     const Time start = job.follows ? std::max(*job.follows, job.release - head_start) : job.release;
     Nanos gain = advance.end - (job.time.start - start);
     if (key.first == Reason::input) gain += job.job_time() - job.time.length();

@@ -97,6 +97,24 @@ TEST(Bottlenecks, OfTheSlowestJobsAreWhatSetsThemApartThoughAnotherIsLarger) {
   EXPECT_EQ(profile.slowest.bottleneck.value().reason, Reason::host_code);
 }
 
+TEST(Bottlenecks, DoNotGiveARareStallToTheSyncsOfTheJobsBeforeIt) {
+  const Analysis analysis(repeat(40, [](Loop& step, int number) {
+    step.open("step")
+        .upload()
+        .work(number == 30 ? 50ms : 0ms)
+        .kernel("a", 2ms)
+        .sync()
+        .kernel("b", 2ms)
+        .close();
+  }));
+  const PathProfile& profile = analysis.paths().at(0);
+  EXPECT_EQ(profile.bottlenecks.at(0).reason, Reason::host_code);
+  EXPECT_EQ(profile.slowest.bottleneck.value().reason, Reason::host_code);
+  // It may hide as much of the stall as one job's kernels take.
+  for (const Bottleneck& each : std::span(profile.bottlenecks).subspan(1))
+    EXPECT_LT(each.gain, 4000us / 40 + 20us);
+}
+
 TEST(SlowestJobs, HaveTheirOwnCompute) {
   const Analysis analysis(repeat(40, [](Loop& step, int number) {
     const bool is_slow = number == 20;

@@ -121,6 +121,23 @@ TEST(StartUp, IsLeadingJobsWhoseExcessNeverRecurs) {
   EXPECT_FALSE(first_is_start_up(10));
 }
 
+TEST(StartUp, IsNotTheFirstJobOfAThreadThatJoinsARunningProcess) {
+  const auto is_start_up = [](int joins_at) {
+    Trace trace = repeat(40, [&](Loop& step, int number) {
+      step.open("step")
+          .work(number == joins_at ? 50ms : 0ms)
+          .kernel("a", 1ms, number < joins_at ? 1 : 2)
+          .sync()
+          .close();
+    });
+    for (Range& range : std::span(trace.ranges).subspan(joins_at)) range.thread = 2;
+    const Analysis analysis(std::move(trace));
+    return analysis.jobs().begin()->jobs.at(joins_at).is_start_up;
+  };
+  EXPECT_TRUE(is_start_up(2));
+  EXPECT_FALSE(is_start_up(20));
+}
+
 TEST(GpuTime, GivesEachMomentToComputeThenCommunicationThenCopies) {
   const Analysis analysis(TraceBuilder{}
                               .kernel("gemm", ran(0us, 100us))
