@@ -21,6 +21,8 @@ void watch_command(const WatchArguments& arguments) {
     for (const std::string& path : ask_for_saves(arguments.folder)) std::cout << printable(path) << '\n';
     return;
   }
+  if (arguments.range == "")
+    throw InputError("--range is empty; give the name of the ranges that are the jobs");
   watch_program(
       {.command = arguments.command,
        .folder = arguments.folder,

@@ -28,6 +28,7 @@ class Foreground {
   [[nodiscard]] bool failed_to_start() const;
   // Once it has ended: "ended with status 1", unless it succeeded or was told to stop.
   [[nodiscard]] std::optional<std::string> failure() const;
+  [[nodiscard]] bool has_succeeded() const { return status_ == 0; }
   [[nodiscard]] pid_t pid() const { return pid_; }
   // Ends this process in the way that the program ended.
   [[noreturn]] void exit_as_it_did() const;

@@ -23,6 +23,7 @@ constexpr Nanos between_examinations = 500ms;
 // Of a hang's streams and threads, so many are printed. The trace's notes have them all.
 constexpr std::size_t most_lines = 24;
 constexpr int most_announcements = 5;
+constexpr Nanos patience_for_the_range = 10s;
 
 std::string slow_sentence(const SeenJob& job) {
   return fmt::format(
@@ -73,11 +74,15 @@ std::optional<std::filesystem::path> Examiner::save(WindowSnapshot snapshot, Sav
     return std::nullopt;
   }
   wanted.trace = [this, records, from = snapshot.whole.start, partial, lines = wanted.lines,
+                  trigger = wanted.trigger, range = jobs_.name(),
                   sampled = sampler_.copy(snapshot.whole, true)] {
     Trace trace = records().trace(from, control_, sampled);
     Provenance& provenance = trace.provenance;
     provenance.versions["gpuwait"] = options_.version;
     provenance.evidence.insert(saved_by_watch);
+    if (range) provenance.evidence.insert(std::string(watched_range_prefix) + *range);
+    // Its start-up has been cut off, and the slow job must not be taken for that.
+    if (trigger == Trigger::slow) provenance.evidence.insert(begins_in_mid_run);
     provenance.notes.insert(provenance.notes.begin(), lines.begin(), lines.end());
     provenance.notes.front().insert(0, "Saved by gpuwait watch: ");
     if (!partial.empty())
@@ -112,14 +117,23 @@ void Examiner::save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJ
        worst.is_cut ? "the slow job began before the window, so it is not in the trace; raise --keep" : "");
 }
 
-std::vector<ThreadDoing> Examiner::threads_lately(const WindowSnapshot& snapshot) {
-  const Interval lately{snapshot.whole.end - std::min<Nanos>(options_.hang_after / 2, 1s),
-                        snapshot.whole.end};
+std::vector<ThreadDoing> Examiner::threads_before(const WindowSnapshot& snapshot, Time end) {
+  const Interval lately{end - std::min<Nanos>(options_.hang_after / 2, 1s), end};
   return what_threads_do(snapshot, sampler_.copy(lately, true), lately);
 }
 
+std::vector<std::string> Examiner::where_threads_are(const WindowSnapshot& snapshot,
+                                                     const std::set<Pid>& pids, Time when) {
+  std::vector<std::string> lines;
+  if (pids.empty()) return lines;
+  for (const ThreadDoing& doing : threads_before(snapshot, when)) {
+    if (pids.contains(doing.pid)) lines.push_back(doing.sentence);
+  }
+  return lines;
+}
+
 void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
-  const auto threads = [&] { return threads_lately(snapshot); };
+  const auto threads = [&] { return threads_before(snapshot, snapshot.whole.end); };
   std::optional<Hang> hang = hangs_.find(snapshot, jobs_.name());
   if (!hang) hang = stops_.find(snapshot, jobs_.loops(), jobs_.name(), threads);
   if (!hang) return;
@@ -129,22 +143,27 @@ void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
   save(snapshot, {Trigger::hang, {}, lines}, hang->what + ", and the trace has only what had ended");
 }
 
-void Examiner::look_for_crashes(const WindowSnapshot& snapshot) {
-  std::set<std::int64_t> vanished;
-  std::vector<std::string> names;
-  for (const ProcessSnapshot& process : snapshot.processes) {
-    if (process.state != ProcessSnapshot::State::vanished) continue;
-    vanished.insert(process.head.pid);
-    if (!vanished_.contains(process.head.pid) && std::ranges::any_of(process.chunks, &KeptChunk::has_ops))
-      names.push_back(process_name_of(process.head));
-  }
-  vanished_ = std::move(vanished);
-  if (!names.empty())
-    save(snapshot,
-         {Trigger::worker,
-          {},
-          {joined(names, ", ") +
-           " ended abruptly (failed, killed, or stopped by a pool), so the last jobs may be missing."}});
+void Examiner::look_for_dead_workers(const WindowSnapshot& snapshot, bool is_last) {
+  const std::optional<DeadWorkers> dead = dead_workers_.find(snapshot, jobs_.name(), is_last);
+  if (!dead) return;
+  std::vector<std::string> lines{dead->what + '.'};
+  std::ranges::move(where_threads_are(snapshot, dead->stuck, dead->last_heard), std::back_inserter(lines));
+  save(snapshot, {Trigger::worker, {}, lines});
+}
+
+// A name that is mistyped would otherwise show only when the program ends, days later.
+void Examiner::look_for_the_range(const WindowSnapshot& snapshot) {
+  if (!options_.range || jobs_.has_seen_jobs() ||
+      std::ranges::none_of(snapshot.processes, &ProcessSnapshot::has_worked))
+    return;
+  if (!warn_of_range_at_)
+    warn_of_range_at_ = snapshot.whole.end + std::min(options_.hang_after, patience_for_the_range);
+  if (snapshot.whole.end < *warn_of_range_at_) return;
+  warn_of_range_at_ = Time::max();
+  const std::vector<std::string> others = jobs_.other_names();
+  options_.say(fmt::format(R"(no range named "{}" has ended yet, so no job has been judged.{})",
+                           *options_.range,
+                           others.empty() ? "" : " These have: " + joined(others, ", ") + '.'));
 }
 
 void Examiner::answer_requests() {
@@ -157,9 +176,7 @@ void Examiner::answer_requests() {
   for (const ProcessSnapshot& process : snapshot.processes) {
     if (last_work_of(process) < snapshot.whole.end - 1s) idle.insert(process.head.pid);
   }
-  for (const ThreadDoing& doing : idle.empty() ? std::vector<ThreadDoing>() : threads_lately(snapshot)) {
-    if (idle.contains(doing.pid)) lines.push_back(doing.sentence);
-  }
+  std::ranges::move(where_threads_are(snapshot, idle, snapshot.whole.end), std::back_inserter(lines));
   const std::optional<std::filesystem::path> path = save(snapshot, {Trigger::request, {}, lines});
   control_.answer = {};
   if (path)
@@ -221,18 +238,28 @@ void Examiner::step() {
   answer_requests();
   if (clock_.now() < next_) return;
   next_ = clock_.now() + between_examinations;
+  if (!std::filesystem::exists(spool_folder_)) {
+    options_.say(spool_folder_.string() +
+                 " has been removed, so nothing more is watched. The program goes on; start it again under "
+                 "gpuwait watch, and delete only the saves next time.");
+    next_ = Time::max();
+    return;
+  }
   const auto snapshot = std::make_shared<const WindowSnapshot>(window_.snapshot());
   look_for_hangs(*snapshot);
-  look_for_crashes(*snapshot);
+  look_for_dead_workers(*snapshot, false);
   examine(snapshot, false);
+  look_for_the_range(*snapshot);
   saves_.catch_up(clock_.now(), false);
   write_metrics();
 }
 
-void Examiner::finish(const std::optional<std::string>& failure) {
+void Examiner::finish(const Foreground& program) {
   const auto snapshot = std::make_shared<const WindowSnapshot>(window_.snapshot());
   examine(snapshot, true);
-  if (failure && has_seen_cuda_)
+  // Workers end with a program that fails or is told to stop.
+  if (program.has_succeeded() && next_ != Time::max()) look_for_dead_workers(*snapshot, true);
+  if (const std::optional<std::string> failure = program.failure(); failure && has_seen_cuda_)
     save(*snapshot, {Trigger::crash, {}, {fmt::format("{} {}.", options_.command.front(), *failure)}});
   answer_requests();
   saves_.catch_up(clock_.now(), true);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "os/foreground.hpp"
+#include "watch/dead_workers.hpp"
 #include "watch/job_explainer.hpp"
 #include "watch/job_monitor.hpp"
 #include "watch/stopped_loops.hpp"
@@ -17,16 +19,18 @@ class Examiner {
 
   // Examines the window if that is due or a save was asked for.
   void step();
-  // `failure` says how the program ended, if it crashed.
-  void finish(const std::optional<std::string>& failure);
+  void finish(const Foreground& program);
 
  private:
   void examine(const std::shared_ptr<const WindowSnapshot>& snapshot, bool is_last);
   void tell_of_explained_jobs();
   void save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJob>& jobs);
-  std::vector<ThreadDoing> threads_lately(const WindowSnapshot& snapshot);
+  std::vector<ThreadDoing> threads_before(const WindowSnapshot& snapshot, Time end);
+  std::vector<std::string> where_threads_are(const WindowSnapshot& snapshot, const std::set<Pid>& pids,
+                                             Time when);
   void look_for_hangs(const WindowSnapshot& snapshot);
-  void look_for_crashes(const WindowSnapshot& snapshot);
+  void look_for_dead_workers(const WindowSnapshot& snapshot, bool is_last);
+  void look_for_the_range(const WindowSnapshot& snapshot);
   void answer_requests();
   // `partial` says what the trace lacks, beyond what the window knows of.
   std::optional<std::filesystem::path> save(WindowSnapshot snapshot, Saves::Wanted wanted,
@@ -45,14 +49,15 @@ class Examiner {
   JobExplainer explainer_;
   HangFinder hangs_;
   StoppedLoops stops_;
+  DeadWorkerFinder dead_workers_;
   Saves saves_;
   Tally tally_;
-  std::set<std::int64_t> vanished_;  // the pids that have been told of
-  std::uint64_t last_problem_ = 0;   // the chunk that told of it
-  std::string announced_;            // the name of the jobs
+  std::uint64_t last_problem_ = 0;  // the chunk that told of it
+  std::string announced_;           // the name of the jobs
   int announcements_ = 0;
   std::uint64_t parked_ = 0;
-  Time next_;
+  Time next_;  // of the examinations; Time::max() once the spool folder is gone
+  std::optional<Time> warn_of_range_at_;
   Time start_up_end_;
   bool has_seen_cuda_ = false;
   bool metrics_failed_ = false;

@@ -130,16 +130,16 @@ std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
             fmt::format("{}{} has not ended after {}", op_name_of(stream), of_process, format_time(age));
     }
     const Time last_work = last_work_of(process);
+    const Time now = snapshot.is_unheard(process) ? process.latest->written : snapshot.whole.end;
     const Activity& latest = process.latest->chunk.activity;
-    for (const RangeActivity& range : process.state == ProcessSnapshot::State::runs
-                                          ? std::span(latest.open_ranges)
-                                          : std::span<const RangeActivity>()) {
+    for (const RangeActivity& range :
+         process.is_alive() ? std::span(latest.open_ranges) : std::span<const RangeActivity>()) {
       const std::string& name = latest.names.at(range.name);
       const Time opened = process.latest->on_host(range.start);
-      const Nanos age = snapshot.whole.end - opened;
+      const Nanos age = now - opened;
       // Until a job has ended, any range will do in which the GPU work has stopped.
-      const bool is_job = job_name ? is_named(name, job_name)
-                                   : last_work >= opened && snapshot.whole.end - last_work >= after_;
+      const bool is_job =
+          job_name ? is_named(name, job_name) : last_work >= opened && now - last_work >= after_;
       if (age < after_ || !is_job) continue;
       const std::tuple key(process.head.pid, range.thread, range.start);
       open.insert(key);

@@ -112,12 +112,15 @@ bool JobMonitor::is_start_up(Pid pid, const TimedJob& job) {
 }
 
 // The jobs keep their name until ranges around them repeat, or work goes on without them.
-const JobSet* JobMonitor::choose_set(const Analysis& analysis) {
+const JobSet* JobMonitor::choose_set(const WindowSnapshot& snapshot, const Analysis& analysis) {
   const JobSet* named = nullptr;
   const JobSet* found = nullptr;
   for (const JobSet& set : analysis.jobs()) (set.detected ? found : named) = &set;
   if (named != nullptr || found == nullptr || found->source == JobSet::Source::whole_trace) return named;
   if (found->source == JobSet::Source::period) return name_ ? nullptr : found;
+  // Of a long job, a stretch shows only the ranges inside it.
+  const auto is_in_job = [&](const ProcessSnapshot& process) { return has_open_job(process, name_); };
+  if (std::ranges::any_of(snapshot.processes, is_in_job)) return nullptr;
   rename(found->name);
   return found;
 }
@@ -153,7 +156,8 @@ std::vector<SeenJob> JobMonitor::jobs_older_than(const WindowSnapshot& snapshot)
 Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last,
                                 bool with_native_stacks) {
   Examination found{.snapshot = snapshot, .jobs = jobs_older_than(*snapshot)};
-  if (const auto outer = names_.add(*snapshot, last_chunk_, name_); outer && !options_.range) {
+  if (const auto outer = names_.add(*snapshot, last_chunk_, name_, *control_.hang_after / 2);
+      outer && !options_.range) {
     rename(outer->name);
     first_waiting_ = outer->first;
   }
@@ -162,6 +166,10 @@ Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, 
   if (from) {
     found.from = std::min(before_input(*snapshot, *from), before_last_work(*snapshot, *from));
     found.analysis = analyser_of(snapshot)(found.from, with_native_stacks);
+    if (const auto overlapping = name_ ? std::nullopt : overlapping_ranges(*found.analysis)) {
+      rename(overlapping);
+      found.analysis = analyser_of(snapshot)(found.from, with_native_stacks);
+    }
     add_jobs(found, is_last);
   }
   found.series = series_;
@@ -199,7 +207,10 @@ std::vector<const TimedJob*> JobMonitor::new_jobs(const Trace& trace, const JobS
     // Clocks are matched anew in each snapshot, so one job's times differ a little between two.
     told = {job->release,
             job->close + std::min<Nanos>((job->close - job->release) / 2, job->whole ? 5us : 1us)};
-    if (name_ || loops_.of(pid_of(trace, *job)) != nullptr) fresh.push_back(job);
+    // What follows a server's warm-up is the wait for its first request, and no iteration.
+    if (name_ ||
+        (loops_.of(pid_of(trace, *job)) != nullptr && !names_.first_opens_in({job->release, job->close})))
+      fresh.push_back(job);
   }
   return fresh;
 }
@@ -219,8 +230,9 @@ decltype(Examination::analyse) JobMonitor::analyser_of(std::shared_ptr<const Win
 
 void JobMonitor::add_jobs(Examination& found, bool is_last) {
   const Trace& trace = found.analysis->trace();
-  found.set = trace.ops.empty() ? nullptr : choose_set(*found.analysis);
+  found.set = trace.ops.empty() ? nullptr : choose_set(*found.snapshot, *found.analysis);
   if (found.set == nullptr) return;
+  if (name_ && !options_.range) names_.learn_from(*found.analysis, *found.set);
   for (const Pid pid : loops_.follow(trace, *found.set)) {
     if (!name_ && started_.erase(pid) > 0) begin_anew();
   }
@@ -246,7 +258,8 @@ void JobMonitor::add_jobs(Examination& found, bool is_last) {
     SeenJob& added = found.jobs.emplace_back(judged(time_of(job), threshold->second));
     added.when = job->time;
     if (found.snapshot->processes.size() > 1) added.process = trace.processes[job->thread.process].name;
-    if (!job->whole) added = with_cause(added, "a reason that the overlapping ranges of its thread hide");
+    if (!job->whole)
+      added = with_cause(added, "an unknown reason, such as an await, while its thread served other jobs");
   }
 }
 

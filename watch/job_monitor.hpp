@@ -45,7 +45,7 @@ class JobMonitor {
   std::optional<Time> start_of_news(const WindowSnapshot& snapshot, bool is_last);
   [[nodiscard]] Time before_input(const WindowSnapshot& snapshot, Time from) const;
   [[nodiscard]] Time before_last_work(const WindowSnapshot& snapshot, Time from) const;
-  const JobSet* choose_set(const Analysis& analysis);
+  const JobSet* choose_set(const WindowSnapshot& snapshot, const Analysis& analysis);
   std::vector<const TimedJob*> new_jobs(const Trace& trace, const JobSet& set, bool is_last);
   void add_jobs(Examination& found, bool is_last);
   [[nodiscard]] decltype(Examination::analyse) analyser_of(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/path/job_graph.hpp"
+#include "analysis/path/pauses.hpp"
 #include "reports/answer/place_wording.hpp"
 
 namespace gpuwait {
@@ -41,15 +42,19 @@ Excess largest_part(PathTimes times) {
   return wait.time > whole / 3 ? wait : largest;
 }
 
+std::string text_of(const Trace& trace, Reason reason, const Place& place) {
+  const std::string where = place_text(trace, place);
+  return std::string(name_of(reason)) +
+         (where.empty() ? "" : (reason == Reason::contention ? " behind " : " in ")) + where;
+}
+
 SlowCause cause_of(const Trace& trace, const Path& path, const PathTimes& usual) {
   const PathTimes& times = path.times;
   // A threshold that was set near the usual time, or below it, is passed by jobs that hardly differ.
   const bool differs = !usual.empty() && time_for(times, {}) > time_for(usual, {}) * 21 / 20;
   const Excess most = differs ? largest_excess(times, usual).value_or(Excess{}) : largest_part(times);
-  const std::string where = place_text(trace, most.place);
   SlowCause cause{
-      .text = std::string(name_of(most.reason)) +
-              (where.empty() ? "" : (most.reason == Reason::contention ? " behind " : " in ")) + where,
+      .text = text_of(trace, most.reason, most.place),
       .time = most.time,
       .is_on_top = differs && time_for(usual, most.reason) > most.time / 20,
       .may_wait_for_another = most.reason == Reason::straggler || most.place.sleep == ThreadState::on_lock};
@@ -59,6 +64,19 @@ SlowCause cause_of(const Trace& trace, const Path& path, const PathTimes& usual)
   if (most.reason == Reason::unknown && lost != trace.counters.end() && lost->second > 0)
     cause.text = "an op that outlasted --hang, and that the trace lacks";
   return cause;
+}
+
+void explain_overlapping(const Analysis& analysis, const JobSet& set, const std::map<JobId, SeenJob*>& jobs) {
+  std::optional<Standstills> standstills;
+  for (const TimedJob& job : set.jobs) {
+    const auto found = job.whole ? jobs.end() : jobs.find(job.id);
+    if (found == jobs.end() || !found->second->is_slow) continue;
+    SeenJob& seen = *found->second;
+    if (!standstills) standstills.emplace(analysis, set);
+    const Nanos excess = seen.time - std::min(seen.usual, seen.over);
+    if (const std::optional<Pause> pause = standstills->longest_in(job, excess / 2))
+      seen.cause = {.text = text_of(analysis.trace(), pause->reason, pause->place), .time = pause->time};
+  }
 }
 
 }  // namespace
@@ -117,6 +135,7 @@ bool SlowCauses::explain(const Analysis& analysis, const JobSet& set, const std:
     return wanted(job) != nullptr || is_chosen_as_usual(job);
   });
   if (chosen.jobs.empty()) return true;
+  explain_overlapping(analysis, set, jobs);
 
   std::map<Pid, UsualPaths::Usual> usual;
   std::vector<std::tuple<SeenJob*, Pid, Path>> slow;

@@ -28,13 +28,6 @@ bool may_be_stuck(const ThreadDoing& doing, bool has_ranges) {
          (!has_ranges && (doing.state == ThreadState::on_lock || doing.state == ThreadState::on_gil));
 }
 
-bool has_open_job(const ProcessSnapshot& process, const std::optional<std::string>& job_name) {
-  const Activity& latest = process.latest->chunk.activity;
-  return std::ranges::any_of(latest.open_ranges, [&](const RangeActivity& range) {
-    return is_named(latest.names.at(range.name), job_name);
-  });
-}
-
 }  // namespace
 
 std::optional<Hang> StoppedLoops::find(const WindowSnapshot& snapshot, const Loops& loops,
@@ -47,7 +40,7 @@ std::optional<Hang> StoppedLoops::find(const WindowSnapshot& snapshot, const Loo
   std::optional<Hang> hang;
   for (const ProcessSnapshot& process : snapshot.processes) {
     const Loops::Loop* loop = loops.of(process.head.pid);
-    if (loop == nullptr || process.state != ProcessSnapshot::State::runs) continue;
+    if (loop == nullptr || !process.is_alive() || snapshot.is_unheard(process)) continue;
     Pauses& pauses = pauses_[process.head.pid];
     if (const Time last_work = last_work_of(process); last_work > pauses.last_work)
       pauses = {

@@ -114,7 +114,7 @@ void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foregr
   steps.take([&] { window.read_last(); });
   examining = {};
   if (!program.failed_to_start() || !spools_in(spool.path()).empty())
-    steps.take([&] { examiner.finish(program.failure()); });
+    steps.take([&] { examiner.finish(program); });
 }
 
 }  // namespace

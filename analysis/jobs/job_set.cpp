@@ -7,6 +7,7 @@
 #include "analysis/host/host_spans.hpp"
 #include "analysis/jobs/detect.hpp"
 #include "analysis/process_index.hpp"
+#include "trace/mid_run.hpp"
 
 namespace gpuwait {
 
@@ -33,16 +34,21 @@ JobSets::JobSets(const Analysis& analysis) : next_id_(analysis.trace().jobs.size
     if (std::ranges::none_of(sets_, is_same)) add_ranges({.name = name}, analysis.jobs_of(name));
   }
   if (analysis.detects_jobs()) {
-    RangeFamily family = detect_job_ranges(analysis);
+    const std::optional<std::string> watched = watched_range_of(trace);
+    RangeFamily family = watched ? RangeFamily{*watched, ranges_named(trace, *watched)} : RangeFamily{};
+    const bool is_watched = !family.ranges.empty();
+    if (!is_watched) family = detect_job_ranges(analysis);
     if (!family.ranges.empty())
       detected_ = jobs_of_ranges(trace, std::move(family.ranges), analysis.thread_groups());
     // A profiler's window often ends in a step that it has only just begun.
-    std::erase_if(detected_.jobs, [](const RangeJob& job) { return job.whole && job.ops.empty(); });
+    if (!is_watched)
+      std::erase_if(detected_.jobs, [](const RangeJob& job) { return job.whole && job.ops.empty(); });
     // A range with many of its thread's kernels between its openings is only a phase of the loop, if there is
     // one.
     std::int64_t inside = 0;
     for (const RangeJob& job : detected_.jobs) inside += job.whole ? std::ssize(job.ops) : 0;
-    const bool is_phase = family.name != profiler_step && detected_.kernels_between * 4 > inside;
+    const bool is_phase =
+        !is_watched && family.name != profiler_step && detected_.kernels_between * 4 > inside;
     if ((inside > 0 && !is_phase) || !add_unmarked(analysis, inside > 0))
       add_ranges({.name = family.name, .detected = true}, detected_);
   }

@@ -83,8 +83,9 @@ class Guest {
     if (getpid() == pid_ && collector_ != nullptr) collector_->give_way();
   }
 
-  void at_exit() {
+  void at_exit(int status) {
     if (getpid() != pid_) return;
+    has_failed_ = status != 0;
     guarded([&] { finish(); });
   }
 
@@ -199,6 +200,7 @@ class Guest {
   void finish() {
     SpoolChunk chunk = take(&CuptiCollector::take);
     if (unanswered_ > 0) chunk.problem = clash;
+    chunk.has_failed = has_failed_;
     end(std::move(chunk));
   }
 
@@ -299,7 +301,7 @@ void inject() {
     return;
   }
   guest = new Guest(folder, std::move(control), head);
-  std::ignore = std::atexit([] { guest->at_exit(); });
+  std::ignore = on_exit([](int status, void* /*data*/) { guest->at_exit(status); }, nullptr);
   guest->start([] { guest->announce(own_thread_id()); });
   redirect_function(reinterpret_cast<void*>(CuptiLibrary::get().subscribe),
                     reinterpret_cast<void*>(subscribe_in_our_place));

@@ -17,7 +17,7 @@
 namespace gpuwait {
 
 inline constexpr const char* spool_variable = "GPUWAIT_SPOOL";  // names the folder
-inline constexpr std::string_view spool_mark = "gpuwait spool 6\n";
+inline constexpr std::string_view spool_mark = "gpuwait spool 7\n";
 inline constexpr const char* spool_prefix = "process-";
 inline constexpr const char* control_name = "control";
 
@@ -121,12 +121,13 @@ struct SpoolChunk {
   std::vector<SpoolDevice> devices;
   std::string problem;  // why the process is not recorded from here on
   bool last = false;
+  bool has_failed = false;       // of the last: the process exits with a status other than 0
   bool has_page_faults = false;  // they are being traced
   std::int64_t unwritten = 0;    // the records of a watched process that were lost since its last chunk
 
   static auto fields(auto& self) {
-    return std::tie(self.activity, self.devices, self.problem, self.last, self.has_page_faults,
-                    self.unwritten);
+    return std::tie(self.activity, self.devices, self.problem, self.last, self.has_failed,
+                    self.has_page_faults, self.unwritten);
   }
 };
 

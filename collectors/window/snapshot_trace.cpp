@@ -89,8 +89,7 @@ Trace WindowSnapshot::trace(Time from, const SpoolControl& control,
           "it lacks the ops that were still running when gpuwait looked for a hang, so the GPU seems idle in "
           "their time";
     RecordedProcess& added = recording.processes.emplace_back(
-        assemble_process(process.head, control, std::cref(chunks),
-                         process.state == ProcessSnapshot::State::runs && !process.may_be_gone));
+        assemble_process(process.head, control, std::cref(chunks), process.is_alive()));
     for (auto [each, end] = sampled.equal_range(process.head.pid); each != end; ++each)
       add_samples(added.trace, each->second);
   }

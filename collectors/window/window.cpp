@@ -46,6 +46,10 @@ Time KeptChunk::on_host(Nanos time) const {
   return chunk.activity.clock.empty() ? written : written + (time - chunk.activity.clock.back().other);
 }
 
+bool WindowSnapshot::is_unheard(const ProcessSnapshot& process) const {
+  return records_unwritten > 0 && process.latest && whole.end - process.latest->written > longest_silence / 2;
+}
+
 Window::Window(const SpoolFolder& folder, Nanos keep, std::int64_t most_bytes)
     : folder_(folder), clock_(folder.control().origin), keep_(keep), most_bytes_(most_bytes) {}
 
@@ -84,6 +88,7 @@ void Window::keep(Process& process, SpoolChunk chunk, std::int64_t bytes) {
     std::tie(process.known.state, process.is_fresh) = std::pair(ProcessSnapshot::State::ended, true);
   // A hang keeps the last ops back for long, so it is their own time that counts.
   if (kept->has_ops()) {
+    process.known.has_worked = true;
     kept->work_end =
         std::min(kept->on_host(std::ranges::max(activity.ops, {}, &GpuActivity::end).end), kept->written);
     extent_.end = std::max(extent_.end, kept->work_end);
@@ -164,6 +169,7 @@ void Window::drop_old_chunks() {
 }
 
 void Window::read() {
+  if (!std::filesystem::exists(folder_.path())) return;
   find_processes();
   for (auto& [path, process] : processes_) {
     if (process.known.state == ProcessSnapshot::State::runs) read_chunks(path, process);

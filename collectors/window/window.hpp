@@ -34,6 +34,9 @@ struct ProcessSnapshot {
   std::vector<std::shared_ptr<const KeptChunk>> chunks;
   std::shared_ptr<const KeptChunk> latest;  // it may have nothing but the ranges that are open
   bool may_be_gone = false;                 // it has left /proc, and its last chunk has not been read yet
+  bool has_worked = false;                  // on the GPU, at any time
+
+  [[nodiscard]] bool is_alive() const { return state == State::runs && !may_be_gone; }
 };
 
 // What the window held at one moment.
@@ -44,6 +47,8 @@ struct WindowSnapshot {
   std::int64_t records_unwritten = 0;  // lately, and not told in any chunk yet
   std::int64_t processes_unwritten = 0;
 
+  // Whether its chunks may be getting lost, so that what is known of it is old.
+  [[nodiscard]] bool is_unheard(const ProcessSnapshot& process) const;
   // The work that was launched from `from` on, on one timeline.
   [[nodiscard]] Trace trace(Time from, const SpoolControl& control,
                             const host::SampledProcesses& sampled) const;

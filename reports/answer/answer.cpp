@@ -37,7 +37,8 @@ std::string how_long(const Report& report, const JobSet& set, const JobTotals& t
   }
   if (set.source == JobSet::Source::period)
     return fmt::format("An iteration takes {} ({}, found by their repeating kernels).", mean, how_many);
-  const bool is_guess = set.detected && set.source == JobSet::Source::range;
+  const bool is_guess =
+      set.detected && set.source == JobSet::Source::range && watched_range_of(report.trace()) != set.name;
   return fmt::format("{} takes {} ({}{}).", title_of(report, set), mean, how_many,
                      is_guess ? "; this range holds most launches" : "");
 }

@@ -27,6 +27,16 @@ std::vector<bool> selected_names(const Trace& trace, const Selection& selection)
   return selected;
 }
 
+void refuse_overlapping_ranges(const Analysis& analysis) {
+  for (const JobSet& set : analysis.jobs()) {
+    if (std::ranges::any_of(set.jobs, &TimedJob::whole)) continue;
+    throw InputError(fmt::format(
+        R"(the ranges named "{}" overlap on their thread, so their GPU work cannot be told apart. )"
+        "Without --range, explain follows the thread itself; `gpuwait summary --range` gives their lengths",
+        set.name));
+  }
+}
+
 void write_rows(CsvWriter& csv, const Explanation& explanation) {
   const Trace& trace = explanation.trace();
   const Numbering& numbers = explanation.numbers();
@@ -189,8 +199,10 @@ void print_explanations(std::ostream& out, std::span<const Report> reports, cons
   const auto has_ops = [](const Explanation& each) {
     return !each.profiles().empty() || each.diagnosis().ops > 0;
   };
-  if (std::ranges::none_of(explanations, has_ops))
+  if (std::ranges::none_of(explanations, has_ops)) {
+    for (const Report& report : reports) refuse_overlapping_ranges(*report.analysis);
     throw InputError("no measured op is selected; `gpuwait summary` lists the tasks and kernels");
+  }
   if (format == Format::json) {
     print_explanations_json(out, explanations);
     return;

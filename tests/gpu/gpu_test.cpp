@@ -12,6 +12,11 @@ namespace gpuwait {
 std::filesystem::path beside_us(const std::string& path) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / path;
 }
+bool has_module(const std::string& module) {
+  const std::string code = "import importlib.util as u; exit(not u.find_spec('" + module + "'))";
+  return Program("/usr/bin/env", {"python3", "-c", code}, {}).finish().exited(0);
+}
+
 std::string example(const std::string& name) { return beside_us("../share/gpuwait/examples/" + name); }
 
 double Measured::figure(const std::string& name) const {

@@ -10,6 +10,8 @@ namespace gpuwait {
 // In the folder of the test program, and in that of the examples.
 std::filesystem::path beside_us(const std::string& path);
 std::string example(const std::string& name);
+// Whether python3 has it.
+bool has_module(const std::string& module);
 
 struct Measured {
   Trace trace;

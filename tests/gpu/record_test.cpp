@@ -29,12 +29,6 @@ Words operator+(Words first, const Words& second) {
 
 Ending unrecorded(const Words& command) { return Program("/usr/bin/env", command, {}).finish(); }
 
-bool python_has(const std::string& module) {
-  return unrecorded({"python3", "-c",
-                     fmt::format("import importlib.util as u; exit(not u.find_spec('{}'))", module)})
-      .exited(0);
-}
-
 Words mpirun(const std::string& ranks) {
   return {"mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks};
 }
@@ -167,7 +161,7 @@ TEST_F(Recording, AroundAndUnderMpirun) {
 }
 
 TEST_F(Recording, PyTorchAsItsOwnProfilerSeesIt) {
-  if (!python_has("torch")) GTEST_SKIP() << "no PyTorch";
+  if (!has_module("torch")) GTEST_SKIP() << "no PyTorch";
   const Words server{"python3", example("torch_server.py")};
   const std::string profile = fs::path(trace_path()).replace_extension(".json");
   const Ending profiled = unrecorded(server + Words{"--profile", profile});
@@ -193,7 +187,7 @@ TEST_F(Recording, PyTorchAsItsOwnProfilerSeesIt) {
 }
 
 TEST_F(Recording, PyTorchTwiceOnOneGpu) {
-  if (!python_has("torch")) GTEST_SKIP() << "no PyTorch";
+  if (!has_module("torch")) GTEST_SKIP() << "no PyTorch";
   const Trace trace = record({"torchrun", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2",
                               example("torch_server.py"), "--requests", "1000"});
   ASSERT_EQ(trace.processes.size(), 2);
@@ -203,7 +197,7 @@ TEST_F(Recording, PyTorchTwiceOnOneGpu) {
 }
 
 TEST_F(Recording, SaysSoIfPyTorchProfilesItself) {
-  if (!python_has("torch")) GTEST_SKIP() << "no PyTorch";
+  if (!has_module("torch")) GTEST_SKIP() << "no PyTorch";
   ending = run_gpuwait({"record", "-o", trace_path(), "--", "python3", example("torch_server.py"),
                         "--profile", folder / "own.json"});
   EXPECT_TRUE(ending.exited(0)) << ending;
@@ -212,7 +206,7 @@ TEST_F(Recording, SaysSoIfPyTorchProfilesItself) {
 }
 
 TEST_F(Recording, CuPy) {
-  if (!python_has("cupy")) GTEST_SKIP() << "no CuPy";
+  if (!has_module("cupy")) GTEST_SKIP() << "no CuPy";
   const Words program{"python3", example("cupy_stencil.py")};
   const Trace trace = record(program);
   EXPECT_EQ(ending.out, unrecorded(program).out);
@@ -220,7 +214,7 @@ TEST_F(Recording, CuPy) {
 }
 
 TEST_F(Recording, Jax) {
-  if (!python_has("jax")) GTEST_SKIP() << "no JAX";
+  if (!has_module("jax")) GTEST_SKIP() << "no JAX";
   const Words program{"python3", example("jax_training.py")};
   const Trace trace = record(program);
   EXPECT_GE(kernels(trace), 2 * 200);

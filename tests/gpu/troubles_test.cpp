@@ -31,10 +31,6 @@ class Troubles : public GpuTest {
       EXPECT_EQ(is_healthy ? "healthy" : name_of(profile.bottlenecks[0].reason), trouble);
     }
   }
-
-  static bool has_module(const std::string& module) {
-    return Program("/usr/bin/env", {"python3", "-c", "import " + module}, {}).finish().exited(0);
-  }
 };
 
 TEST_F(Troubles, InCuda) {

@@ -32,11 +32,12 @@ target_compile_options(cuda_guest PRIVATE -g)
 gpuwait_optimize(cuda_guest -O0)
 add_dependencies(cuda_guest stand_in_cupti stand_in_cupti_12 old_cupti fast_clock gpuwait)
 
-foreach(name check cuda_versions record sampler watch watch_faults watch_hangs)
+foreach(name check cuda_versions record sampler watch watch_deaths watch_faults watch_hangs watch_jobs)
   add_test(NAME inject.${name} COMMAND ${GPUWAIT_TEST_PYTHON} -B -m unittest -v ${name}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(inject.${name} PROPERTIES LABELS inject TIMEOUT 600
                        ENVIRONMENT GPUWAIT_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
 # Beside other tests their programs would wait for a core, and be told so.
-set_tests_properties(inject.check inject.sampler inject.watch inject.watch_hangs PROPERTIES RUN_SERIAL ON)
+set_tests_properties(inject.check inject.sampler inject.watch inject.watch_hangs inject.watch_jobs
+                     PROPERTIES RUN_SERIAL ON)

@@ -324,6 +324,8 @@ extern "C" void guest_step(const char* text) {
       {"launch-with-stall", [](int) { launch_with_stall(); }},
       {"push-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "outer", 1); }},
       {"pop-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END, "outer", 1); }},
+      {"start", [](int id) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "request", 2 + id); }},
+      {"end", [](int id) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END, "request", 2 + id); }},
       {"new-stream", use_new_stream},
       {"calls-left", [](int count) { state().calls = UINT32_MAX - static_cast<std::uint32_t>(count); }},
       {"abort", [](int) { std::abort(); }},

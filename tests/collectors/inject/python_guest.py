@@ -116,6 +116,17 @@ def late_batch():
     loop(lambda _: None)
 
 
+def event_loop():
+    """Two requests are in flight at a time, and one stops their thread."""
+    cuda("start=0")
+    for number in range(40):
+        cuda(f"start={number + 1}")
+        time.sleep(0.005)
+        if number == 30:
+            time.sleep(0.3)  # event_loop
+        cuda(f"launch=1 sync end={number}")
+
+
 def core():
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     busy = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]

@@ -149,6 +149,26 @@ class WatchFaultsTest(WatchCase):
         self.watch(["true"])
         self.assertFalse(spool.exists())
 
+    def test_says_that_its_folder_is_gone(self):
+        watcher = self.start("init serve=20 serve-slowly=2500", "--hang", "1500ms")
+        watcher.wait_to_say("watching the ranges")
+        watcher.folder.rename(self.folder / "gone")
+        self.assertEqual(watcher.finish(), 0)
+        self.assertIn("has been removed, so nothing more is watched", watcher.said())
+        self.assertNotRegex(watcher.said(), "has not ended|filesystem error")
+
+    def test_takes_no_job_for_hung_whose_end_a_full_disk_lost(self):
+        steps = "init serve=20 serve-slowly=1800 serve-ms=2500"
+        watcher = self.start(steps, "--hang", "2500ms", "--over", "1min")
+        watcher.wait_to_say("watching the ranges")
+        [guest] = (
+            pid for pid, name in watcher.members().items() if name == "cuda_guest"
+        )
+        resource.prlimit(guest, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+        watcher.finish()
+        self.assertIn("records lost", watcher.said())
+        self.assertNotIn("has not ended", watcher.said())
+
     def test_says_what_a_full_disk_cost_and_goes_on_when_there_is_room(self):
         # To one process, a limit on its files' size is a full disk.
         watcher = self.start(

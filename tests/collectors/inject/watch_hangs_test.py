@@ -83,6 +83,7 @@ class HangsTest(WatchCase):
 
     def test_says_where_the_threads_are_if_asked_while_no_work_comes(self):
         watcher = self.start("init serve=20 sleep-ms=600000")
+        watcher.wait_to_say("watching the ranges")
         ask = (GPUWAIT, "watch", "--save", "-o", watcher.folder)
         wait_until(lambda: run(*ask) and "sleeps on a timer" in watcher.said())
         notes = [query(each, "SELECT note FROM notes") for each in watcher.saves()]

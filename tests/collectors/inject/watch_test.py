@@ -8,7 +8,7 @@ import unittest
 
 from record_test import SOURCE, guest, run
 from sampler_test import SCRIPT, marked, python_guest
-from watching import GPUWAIT, WatchCase, partial_of, query, together, wait_until
+from watching import GPUWAIT, WatchCase, partial_of, query, wait_until
 
 
 class WatchTest(WatchCase):
@@ -63,12 +63,6 @@ class WatchTest(WatchCase):
         )
         with metrics.open() as text:
             subprocess.run([promtool, "check", "metrics"], stdin=text, check=True)
-
-    def test_saves_a_slow_request_that_never_reached_the_gpu(self):
-        steps = "init serve=30 sleep-ms=1100 push sleep-ms=300 pop"
-        said = self.watch(steps, "--over", "200ms").said()
-        self.assertRegex(said, r"request took 3\d\d ms .* for blocked in .*Saved")
-        self.assertIn("watched 31 jobs", said)
 
     def test_keeps_the_worst_and_counts_what_it_skips(self):
         lengths = (120, 100, 100, 100, 100, 100, 200, 100)
@@ -154,21 +148,6 @@ class WatchTest(WatchCase):
             said, rf"took 1.5\d s .* for input in DataLoader.__next__ \({place}"
         )
 
-    def test_sets_start_up_apart_and_leaves_it_out_of_a_save(self):
-        steps = "init serve-slowly=700 serve-ms=900 serve-slowly=100 serve=9"
-        watcher = self.watch(steps, "--over", "80ms")
-        self.assertIn("of which 1 was slow", watcher.said())
-        self.assertIn("start-up: 1 further job, of up to 70", watcher.said())
-        [trace] = watcher.saves()
-        [(longest,)] = query(trace, "SELECT max(end_ns - start_ns) FROM ranges")
-        self.assertAlmostEqual(longest, 110e6, delta=15e6)
-
-    def test_does_not_judge_a_loop_by_what_came_before_it(self):
-        for loading in "upload=8 " * 300, "launch-nccl sync " * 300:
-            loop = "upload=8 launch-ms=20 sync " * 40
-            watcher = self.watch(f"init {loading} sleep-ms=1200 {loop}")
-            self.assertRegex(watcher.said(), r"watched \d\d+ jobs, of which none was")
-
     def test_names_a_jobs_own_delay_beside_a_longer_stall_of_the_recording(self):
         slow = "push launch-with-stall launch-ms=3 sync pop"
         steps = f"init push-outer launch=99940 pop-outer sync serve=20 {slow}"
@@ -182,38 +161,6 @@ class WatchTest(WatchCase):
             steps = f"init serve-ms=600 {job} serve=20"
             said = self.watch(steps, "--keep", "300ms", "--over", "1s").said()
             self.assertRegex(said, r"took 1.2\d s .* for (blocked|compute) in")
-
-    def test_finds_a_long_stall_in_a_loop_without_ranges(self):
-        loop = "launch=1 upload=8 launch-us=300 sync " * 200
-        steps = f"init {loop} sleep-ms=1500 {loop}"
-        self.assertRegex(
-            self.watch(steps, "--over", "1s", "--keep", "500ms").said(),
-            r"an iteration took 1.5\d s",
-        )
-
-    def test_moves_out_to_ranges_that_repeat_around_the_first_ones(self):
-        outer = "push-outer serve-ms={} pop-outer "
-        steps = "init " + outer.format(700) * 3 + outer.format(1200)
-        said = self.watch(steps, "--over", "1s").said()
-        self.assertIn('watching the ranges named "outer"', said)
-        self.assertRegex(said, r"outer took 1.2\d s")
-
-    def test_judges_each_worker_by_its_own_jobs(self):
-        server = together("init serve-ms=1500", "init" + " serve-slowly=60" * 25)
-        self.assertNotRegex(self.watch(server).said(), r"took 6\d.\d ms")
-
-    def test_saves_when_the_program_crashes(self):
-        watcher = self.watch("init serve=20 flushes=2 abort", status=-6)
-        self.assertIn("was killed by signal 6", watcher.said())
-        [trace] = watcher.saves("crash")
-        self.assertIn("cut short", partial_of(trace))
-
-    def test_saves_when_a_worker_dies_and_goes_on(self):
-        server = together("init serve=20 flushes=2 abort", "init serve-ms=2500")
-        watcher = self.watch(server, "--over", "1s")
-        self.assertRegex(watcher.said(), r"cuda_guest:\d+ ended abruptly")
-        [trace] = watcher.saves()
-        self.assertEqual(query(trace, "SELECT count(*) FROM processes"), [(2,)])
 
     def test_saves_on_request_and_not_when_told_to_stop(self):
         watcher = self.start("init serve-ms=600000", "--over", "1s")
@@ -229,6 +176,7 @@ class WatchTest(WatchCase):
         for options, message in (
             (("--over", "5"), "with its unit"),
             (("--keep", "0"), "above zero"),
+            (("--range", ""), "--range is empty"),
             (("--max-size", "100"), "with its unit"),
             (("--metrics", self.folder / "none/x.prom"), "cannot write"),
         ):

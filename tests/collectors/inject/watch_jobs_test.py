@@ -1,0 +1,97 @@
+"""What `gpuwait watch` takes for a program's jobs."""
+
+import re
+import unittest
+
+from record_test import run
+from sampler_test import SCRIPT, marked, python_guest
+from watching import GPUWAIT, WatchCase, query, together
+
+
+def explained(watcher):
+    [trace] = watcher.saves()
+    return " ".join(run(GPUWAIT, "explain", trace).stdout.split())
+
+
+class JobsTest(WatchCase):
+    def test_sets_start_up_apart_and_leaves_it_out_of_a_save(self):
+        steps = "init serve-slowly=700 serve-ms=900 serve-slowly=100 serve=9"
+        watcher = self.watch(steps, "--over", "80ms")
+        self.assertIn("of which 1 was slow", watcher.said())
+        self.assertIn("start-up: 1 further job, of up to 70", watcher.said())
+        [trace] = watcher.saves()
+        [(longest,)] = query(trace, "SELECT max(end_ns - start_ns) FROM ranges")
+        self.assertAlmostEqual(longest, 110e6, delta=15e6)
+
+    def test_does_not_judge_a_loop_by_what_came_before_it(self):
+        for loading in "upload=8 " * 300, "launch-nccl sync " * 300:
+            loop = "upload=8 launch-ms=20 sync " * 40
+            watcher = self.watch(f"init {loading} sleep-ms=1200 {loop}")
+            self.assertRegex(watcher.said(), r"watched \d\d+ jobs, of which none was")
+
+    def test_finds_a_long_stall_in_a_loop_without_ranges(self):
+        loop = "launch=1 upload=8 launch-us=300 sync " * 200
+        steps = f"init {loop} sleep-ms=1500 {loop}"
+        self.assertRegex(
+            self.watch(steps, "--over", "1s", "--keep", "500ms").said(),
+            r"an iteration took 1.5\d s",
+        )
+
+    def test_saves_a_slow_request_that_never_reached_the_gpu(self):
+        steps = "init serve=30 sleep-ms=1100 push sleep-ms=300 pop"
+        watcher = self.watch(steps, "--over", "200ms")
+        said = watcher.said()
+        self.assertRegex(said, r"request took 3\d\d ms .* for blocked in .*Saved")
+        self.assertIn("watched 31 jobs", said)
+        self.assertRegex(explained(watcher), r"The slowest takes 3\d\d ms")
+
+    def test_judges_each_worker_by_its_own_jobs(self):
+        server = together("init serve-ms=1500", "init" + " serve-slowly=60" * 25)
+        self.assertNotRegex(self.watch(server).said(), r"took 6\d.\d ms")
+
+    def test_moves_out_from_layers_to_the_steps_around_them(self):
+        layer = "push launch=1 sleep-ms=50 pop "
+        steps = "init " + "".join(
+            f"push-outer {layer * count} sync pop-outer " for count in (24, 14, 14, 30)
+        )
+        said = self.watch(steps, "--over", "1400ms").said()
+        self.assertEqual(re.findall(r'named "(\w+)"', said), ["request", "outer"])
+        self.assertRegex(said, r"outer took 1.[5-9]\d s")
+
+    def test_stays_with_whole_steps_inside_epochs_and_so_does_explain(self):
+        epoch = "push-outer serve-ms={} pop-outer "
+        steps = f"init {epoch.format(1200)} {epoch.format(300) * 3} push-outer serve=20 serve-slowly=300 pop-outer"
+        watcher = self.watch(steps, "--over", "200ms")
+        self.assertNotIn('named "outer"', watcher.said())
+        self.assertIn("of which 1 was slow", watcher.said())
+        self.assertRegex(
+            explained(watcher), r"request takes .* The slowest .*takes? \S+ ms"
+        )
+
+    def test_does_not_take_the_wait_for_the_first_request_for_an_iteration(self):
+        warm_up = "launch=3 sync " * 10
+        steps = f"init {warm_up} sleep-ms=400 serve=1 sleep-ms=1200 serve=1"
+        self.assertIn(
+            "of which none was slow", self.watch(steps, "--over", "300ms").said()
+        )
+
+    def test_follows_requests_that_overlap_and_names_what_stopped_their_thread(self):
+        watcher = self.watch(python_guest("event_loop"), "--over", "200ms")
+        place = re.escape(marked(SCRIPT, "event_loop"))
+        self.assertRegex(
+            watcher.said(), rf"request took 3\d\d ms .* for blocked in sleep \({place}"
+        )
+        self.assertIn("watched 40 jobs, of which 2 were slow", watcher.said())
+        refused = run(GPUWAIT, "explain", *watcher.saves(), "--range", "request")
+        self.assertIn("overlap on their thread", refused.stderr)
+
+    def test_says_early_that_no_range_has_the_name(self):
+        watcher = self.start(
+            "init serve-ms=600000", "--range", "Request", "--hang", "300ms"
+        )
+        watcher.wait_to_say('no range named "Request" has ended yet')
+        self.assertIn("These have: request.", watcher.said())
+
+
+if __name__ == "__main__":
+    unittest.main()
