@@ -35,6 +35,12 @@ double keep_most_common(std::vector<Vote>& votes, const auto& key_of) {
   return static_cast<double>(most.second) / static_cast<double>(all);
 }
 
+bool has_majority(const std::vector<Vote>& votes, const auto& holds) {
+  std::int64_t lead = 0;
+  for (const Vote& vote : votes) lead += holds(vote) ? vote.weight() : -vote.weight();
+  return lead > 0;
+}
+
 }  // namespace
 
 StackIndex::StackIndex(const Trace& trace) : trace_(&trace) {
@@ -120,12 +126,7 @@ Place StackIndex::place_of(Samples samples, Reason reason) const {
     std::size_t depth = 0;
     const auto site = [&](const Vote& vote) { return site_at(vote.stack, depth); };
     const auto is_deeper = [&](const Vote& vote) { return of(vote.stack).depth > depth; };
-    const auto are_most_deeper = [&] {
-      std::int64_t lead = 0;
-      for (const Vote& vote : votes) lead += is_deeper(vote) ? vote.weight() : -vote.weight();
-      return lead > 0;
-    };
-    while (keep_most_common(votes, site) > 2.0 / 3 && are_most_deeper()) ++depth;
+    while (keep_most_common(votes, site) > 2.0 / 3 && has_majority(votes, is_deeper)) ++depth;
     const auto callee = [&](const Vote& vote) {
       return is_deeper(vote) ? trace_->stacks[site_at(vote.stack, depth + 1)].code : vote.callee;
     };
