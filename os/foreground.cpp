@@ -90,6 +90,8 @@ bool Foreground::wait(Nanos patience) {
   if (status_) return true;
   const timespec timeout = as_timespec(patience);
   const int signal = sigtimedwait(&passed_on_, nullptr, &timeout);
+  if (signal == SIGINT || signal == SIGTERM)
+    stopping_until_ = std::chrono::steady_clock::now() + std::chrono::minutes(1);
   if (signal > 0 && signal != SIGCHLD && !reached_the_group(signal)) kill(pid_, signal);
   status_ = status_if_ended(pid_);
   return status_.has_value();

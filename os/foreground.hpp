@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <csignal>
 #include <map>
 #include <optional>
@@ -29,6 +30,10 @@ class Foreground {
   // Once it has ended: "ended with status 1", unless it succeeded or was told to stop.
   [[nodiscard]] std::optional<std::string> failure() const;
   [[nodiscard]] bool has_succeeded() const { return status_ == 0; }
+  // Whether it was sent SIGINT or SIGTERM in the last minute. Any thread may ask.
+  [[nodiscard]] bool is_being_stopped() const {
+    return std::chrono::steady_clock::now() < stopping_until_.load();
+  }
   [[nodiscard]] pid_t pid() const { return pid_; }
   // Ends this process in the way that the program ended.
   [[noreturn]] void exit_as_it_did() const;
@@ -41,6 +46,7 @@ class Foreground {
   Descriptor witness_;
   pid_t pid_ = 0;
   std::optional<int> status_;
+  std::atomic<std::chrono::steady_clock::time_point> stopping_until_;
 };
 
 }  // namespace gpuwait

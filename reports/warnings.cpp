@@ -85,10 +85,10 @@ void add_sharing(Warnings& warnings, const Outline& outline, const PointLabels& 
 void add_ranges(Warnings& warnings, const Outline& outline, Notes notes) {
   for (const RangeLatency& range : outline.ranges) {
     if (range.overlapping > 0) {
-      warnings.push_back(
-          fmt::format("WARNING: {} of {} overlap on their thread, so their GPU work cannot be told apart. "
-                      "They have only a completion.",
-                      counted(range.overlapping, "range"), range.name));
+      warnings.push_back(fmt::format(
+          "WARNING: {} of {} overlap on their thread, so their GPU work cannot be told apart. "
+          "They have only a completion, and are in no other figure; the longest took {}.",
+          counted(range.overlapping, "range"), range.name, format_time(range.longest_overlapping)));
     }
     if (range.detected || notes == Notes::left_out) continue;
     if (range.ops_of_other_threads > 0) {

@@ -8,7 +8,6 @@
 #include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "text/units.hpp"
-#include "watch/range_names.hpp"
 
 namespace gpuwait {
 namespace {
@@ -18,21 +17,10 @@ constexpr Nanos least_stuck = std::chrono::seconds(1);
 // If the program ends by then, it was no worker that failed, or the save of the crash tells of it.
 constexpr Nanos time_to_exit = std::chrono::seconds(2);
 
-// How long its oldest job had been open when it was last heard of.
-Nanos time_in_job(const ProcessSnapshot& process, const std::optional<std::string>& job_name) {
-  const KeptChunk& latest = *process.latest;
-  Nanos longest{};
-  for (const RangeActivity& range : latest.chunk.activity.open_ranges) {
-    if (is_named(latest.chunk.activity.names.at(range.name), job_name))
-      longest = std::max(longest, latest.written - latest.on_host(range.start));
-  }
-  return longest;
-}
-
 }  // namespace
 
-std::optional<DeadWorkers> DeadWorkerFinder::find(const WindowSnapshot& snapshot,
-                                                  const std::optional<std::string>& job_name, bool is_last) {
+std::optional<DeadWorkers> DeadWorkerFinder::find(const WindowSnapshot& snapshot, const JobNames& names,
+                                                  bool is_last) {
   DeadWorkers dead;
   std::vector<std::string> phrases;
   std::vector<std::string> vanished;
@@ -44,9 +32,10 @@ std::optional<DeadWorkers> DeadWorkerFinder::find(const WindowSnapshot& snapshot
     const std::string name = process_name_of(process.head);
     if (process.state == ProcessSnapshot::State::ended) {
       if (process.latest->chunk.has_failed) failed_.emplace(process.latest->written, name);
-    } else if (const Nanos time = time_in_job(process, job_name); time >= least_stuck) {
+    } else if (const std::optional<OpenJob> job = oldest_open_job(process, names);
+               job && job->open >= least_stuck) {
       phrases.push_back(fmt::format("{} ended abruptly, when {} had been open for {}", name,
-                                    short_name(job_name.value_or("")), format_time(time)));
+                                    short_name(job->name), format_time(job->open)));
       dead.stuck.insert(process.head.pid);
       dead.last_heard = std::min(dead.last_heard, process.latest->written);
     } else if (!is_last) {

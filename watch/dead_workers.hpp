@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "collectors/window/window.hpp"
+#include "watch/job_names.hpp"
 #include "watch/pid.hpp"
 
 namespace gpuwait {
@@ -19,8 +19,7 @@ class DeadWorkerFinder {
  public:
   // A program often kills its idle workers as it ends, so with `is_last` a vanished one counts only if it was
   // stuck.
-  std::optional<DeadWorkers> find(const WindowSnapshot& snapshot, const std::optional<std::string>& job_name,
-                                  bool is_last);
+  std::optional<DeadWorkers> find(const WindowSnapshot& snapshot, const JobNames& names, bool is_last);
 
  private:
   std::set<Pid> told_;

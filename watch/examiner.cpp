@@ -22,7 +22,7 @@ using namespace std::chrono_literals;
 constexpr Nanos between_examinations = 500ms;
 // Of a hang's streams and threads, so many are printed. The trace's notes have them all.
 constexpr std::size_t most_lines = 24;
-constexpr int most_announcements = 5;
+constexpr std::size_t most_announcements = 5;
 constexpr Nanos patience_for_the_range = 10s;
 
 std::string slow_sentence(const SeenJob& job) {
@@ -36,15 +36,16 @@ std::string slow_sentence(const SeenJob& job) {
 
 }  // namespace
 
-Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const Window& window,
-                   host::Sampler& sampler)
+Examiner::Examiner(const WatchOptions& options, const Foreground& program, const SpoolFolder& spool,
+                   const Window& window, host::Sampler& sampler)
     : options_(options),
+      program_(program),
       spool_folder_(spool.path()),
       control_(spool.control()),
       window_(window),
       sampler_(sampler),
       clock_(control_.origin),
-      jobs_({options.range, options.over}, control_,
+      jobs_({options.range, options.over, options.hang_after}, control_,
             [&sampler](Interval when, bool with_native_stacks) {
               return sampler.copy(when, with_native_stacks);
             }),
@@ -55,7 +56,9 @@ Examiner::Examiner(const WatchOptions& options, const SpoolFolder& spool, const 
       saves_(options.folder, options.limits, options.say) {}
 
 std::optional<std::filesystem::path> Examiner::save(WindowSnapshot snapshot, Saves::Wanted wanted,
-                                                    const std::string& partial) {
+                                                    const std::string& partial, std::string range) {
+  if (const JobNames& names = jobs_.names().jobs(); range.empty() && names.size() == 1)
+    range = *names.begin();
   snapshot.whole.start = std::max(snapshot.whole.start, snapshot.save_from);
   saves_.catch_up(snapshot.whole.end, false);
   if (!saves_.would_take(wanted.trigger, wanted.job_time, snapshot.whole.end)) {
@@ -74,13 +77,12 @@ std::optional<std::filesystem::path> Examiner::save(WindowSnapshot snapshot, Sav
     return std::nullopt;
   }
   wanted.trace = [this, records, from = snapshot.whole.start, partial, lines = wanted.lines,
-                  trigger = wanted.trigger, range = jobs_.name(),
-                  sampled = sampler_.copy(snapshot.whole, true)] {
+                  trigger = wanted.trigger, range, sampled = sampler_.copy(snapshot.whole, true)] {
     Trace trace = records().trace(from, control_, sampled);
     Provenance& provenance = trace.provenance;
     provenance.versions["gpuwait"] = options_.version;
     provenance.evidence.insert(saved_by_watch);
-    if (range) provenance.evidence.insert(std::string(watched_range_prefix) + *range);
+    if (!range.empty()) provenance.evidence.insert(std::string(watched_range_prefix) + range);
     // Its start-up has been cut off, and the slow job must not be taken for that.
     if (trigger == Trigger::slow) provenance.evidence.insert(begins_in_mid_run);
     provenance.notes.insert(provenance.notes.begin(), lines.begin(), lines.end());
@@ -114,7 +116,8 @@ void Examiner::save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJ
   around.save_from =
       std::max(std::min(snapshot.save_from, first - options_.keep), std::min(start_up_end_, first));
   save(std::move(around), {Trigger::slow, worst.time, {slow_sentence(worst) + others + '.'}},
-       worst.is_cut ? "the slow job began before the window, so it is not in the trace; raise --keep" : "");
+       worst.is_cut ? "the slow job began before the window, so it is not in the trace; raise --keep" : "",
+       worst.name);
 }
 
 std::vector<ThreadDoing> Examiner::threads_before(const WindowSnapshot& snapshot, Time end) {
@@ -134,8 +137,8 @@ std::vector<std::string> Examiner::where_threads_are(const WindowSnapshot& snaps
 
 void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
   const auto threads = [&] { return threads_before(snapshot, snapshot.whole.end); };
-  std::optional<Hang> hang = hangs_.find(snapshot, jobs_.name());
-  if (!hang) hang = stops_.find(snapshot, jobs_.loops(), jobs_.name(), threads);
+  std::optional<Hang> hang = hangs_.find(snapshot, jobs_.names());
+  if (!hang) hang = stops_.find(snapshot, jobs_.loops(), jobs_.names().jobs(), threads);
   if (!hang) return;
   std::vector<std::string> lines{hang->what + '.'};
   std::ranges::move(hang->waits, std::back_inserter(lines));
@@ -144,8 +147,8 @@ void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
 }
 
 void Examiner::look_for_dead_workers(const WindowSnapshot& snapshot, bool is_last) {
-  const std::optional<DeadWorkers> dead = dead_workers_.find(snapshot, jobs_.name(), is_last);
-  if (!dead) return;
+  const std::optional<DeadWorkers> dead = dead_workers_.find(snapshot, jobs_.names().jobs(), is_last);
+  if (!dead || program_.is_being_stopped()) return;
   std::vector<std::string> lines{dead->what + '.'};
   std::ranges::move(where_threads_are(snapshot, dead->stuck, dead->last_heard), std::back_inserter(lines));
   save(snapshot, {Trigger::worker, {}, lines});
@@ -160,7 +163,7 @@ void Examiner::look_for_the_range(const WindowSnapshot& snapshot) {
     warn_of_range_at_ = snapshot.whole.end + std::min(options_.hang_after, patience_for_the_range);
   if (snapshot.whole.end < *warn_of_range_at_) return;
   warn_of_range_at_ = Time::max();
-  const std::vector<std::string> others = jobs_.other_names();
+  const std::vector<std::string> others = jobs_.names().others();
   options_.say(fmt::format(R"(no range named "{}" has ended yet, so no job has been judged.{})",
                            *options_.range,
                            others.empty() ? "" : " These have: " + joined(others, ", ") + '.'));
@@ -202,10 +205,9 @@ void Examiner::tell_of_explained_jobs() {
   const Examination found = explained_.get();
   const std::vector<SeenJob>& jobs = found.jobs;
   if (jobs.empty()) return;
-  if (!jobs.back().name.empty() && std::exchange(announced_, jobs.back().name) != jobs.back().name &&
-      announcements_++ < most_announcements)
-    options_.say(fmt::format(R"(watching the ranges named "{}".)", announced_));
   for (const SeenJob& job : jobs) {
+    if (!job.name.empty() && announced_.size() < most_announcements && announced_.insert(job.name).second)
+      options_.say(fmt::format(R"(watching the ranges named "{}".)", job.name));
     tally_.add(job);
     if (job.is_start_up) start_up_end_ = std::max(start_up_end_, job.when.end);
   }
@@ -254,12 +256,12 @@ void Examiner::step() {
   write_metrics();
 }
 
-void Examiner::finish(const Foreground& program) {
+void Examiner::finish() {
   const auto snapshot = std::make_shared<const WindowSnapshot>(window_.snapshot());
   examine(snapshot, true);
   // Workers end with a program that fails or is told to stop.
-  if (program.has_succeeded() && next_ != Time::max()) look_for_dead_workers(*snapshot, true);
-  if (const std::optional<std::string> failure = program.failure(); failure && has_seen_cuda_)
+  if (program_.has_succeeded() && next_ != Time::max()) look_for_dead_workers(*snapshot, true);
+  if (const std::optional<std::string> failure = program_.failure(); failure && has_seen_cuda_)
     save(*snapshot, {Trigger::crash, {}, {fmt::format("{} {}.", options_.command.front(), *failure)}});
   answer_requests();
   saves_.catch_up(clock_.now(), true);
@@ -269,7 +271,7 @@ void Examiner::finish(const Foreground& program) {
     return;
   }
   for (const std::string& line : tally_.summary(saves_, health())) options_.say(line);
-  if (const std::vector<std::string> others = jobs_.other_names(); !others.empty())
+  if (const std::vector<std::string> others = jobs_.names().others(); !others.empty())
     options_.say("  Other ranges, which --range can choose: " + joined(others, ", ") + '.');
   if (jobs_.has_seen_jobs()) return;
   options_.say(options_.range ? fmt::format(R"(  No range named "{}" held GPU work.)", *options_.range)

@@ -14,12 +14,13 @@ namespace gpuwait {
 // it.
 class Examiner {
  public:
-  Examiner(const WatchOptions& options, const SpoolFolder& spool, const Window& window,
-           host::Sampler& sampler);
+  Examiner(const WatchOptions& options, const Foreground& program, const SpoolFolder& spool,
+           const Window& window, host::Sampler& sampler);
 
   // Examines the window if that is due or a save was asked for.
   void step();
-  void finish(const Foreground& program);
+  // Once the program has ended.
+  void finish();
 
  private:
   void examine(const std::shared_ptr<const WindowSnapshot>& snapshot, bool is_last);
@@ -32,13 +33,14 @@ class Examiner {
   void look_for_dead_workers(const WindowSnapshot& snapshot, bool is_last);
   void look_for_the_range(const WindowSnapshot& snapshot);
   void answer_requests();
-  // `partial` says what the trace lacks, beyond what the window knows of.
+  // `partial` says what the trace lacks, beyond what the window knows of. `range` names its jobs.
   std::optional<std::filesystem::path> save(WindowSnapshot snapshot, Saves::Wanted wanted,
-                                            const std::string& partial = "");
+                                            const std::string& partial = "", std::string range = "");
   void write_metrics();
   [[nodiscard]] Tally::Health health() const { return {window_.records_lost(), jobs_.unexamined()}; }
 
   const WatchOptions& options_;
+  const Foreground& program_;
   std::filesystem::path spool_folder_;
   SpoolControl& control_;
   const Window& window_;
@@ -53,8 +55,7 @@ class Examiner {
   Saves saves_;
   Tally tally_;
   std::uint64_t last_problem_ = 0;  // the chunk that told of it
-  std::string announced_;           // the name of the jobs
-  int announcements_ = 0;
+  JobNames announced_;
   std::uint64_t parked_ = 0;
   Time next_;  // of the examinations; Time::max() once the spool folder is gone
   std::optional<Time> warn_of_range_at_;

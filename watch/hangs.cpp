@@ -8,7 +8,6 @@
 #include "reports/document/wording.hpp"
 #include "text/units.hpp"
 #include "trace/call_names.hpp"
-#include "watch/range_names.hpp"
 #include "watch/thread_doings.hpp"
 
 namespace gpuwait {
@@ -104,6 +103,14 @@ std::string stream_sentence(std::uint32_t number, const StuckStream& stream, con
                      stream.ops > 1 ? fmt::format(", with {} behind it", counted(stream.ops - 1, "op")) : "");
 }
 
+// Until a job has ended, any range will do in which the GPU work has stopped. Later it must be a job, or be
+// around jobs and far older than its kind has been.
+bool can_hang(const RangeNames& names, const std::string& range, Nanos age, bool has_work_stopped) {
+  if (job_name_of(range, names.jobs()) != nullptr) return true;
+  const std::optional<Nanos> longest = names.longest_around_jobs(range);
+  return has_work_stopped && (names.jobs().empty() || (longest && age > 2 * *longest));
+}
+
 }  // namespace
 
 Time last_work_of(const ProcessSnapshot& process) {
@@ -112,8 +119,7 @@ Time last_work_of(const ProcessSnapshot& process) {
   return last;
 }
 
-std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
-                                     const std::optional<std::string>& job_name) {
+std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot, const RangeNames& names) {
   Hang hang;
   std::uint64_t last_chunk = last_chunk_;
   std::set<std::tuple<std::int64_t, std::uint32_t, Nanos>> open;
@@ -137,10 +143,8 @@ std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot,
       const std::string& name = latest.names.at(range.name);
       const Time opened = process.latest->on_host(range.start);
       const Nanos age = now - opened;
-      // Until a job has ended, any range will do in which the GPU work has stopped.
-      const bool is_job =
-          job_name ? is_named(name, job_name) : last_work >= opened && now - last_work >= after_;
-      if (age < after_ || !is_job) continue;
+      const bool has_stopped = last_work >= opened && now - last_work >= after_;
+      if (age < after_ || !can_hang(names, name, age, has_stopped)) continue;
       const std::tuple key(process.head.pid, range.thread, range.start);
       open.insert(key);
       if (!told_.contains(key) && hang.what.empty())

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "collectors/window/window.hpp"
+#include "watch/range_names.hpp"
 
 namespace gpuwait {
 
@@ -16,8 +16,7 @@ class HangFinder {
  public:
   explicit HangFinder(Nanos after) : after_(after) {}
 
-  // `job_name` is that of the jobs' ranges, if it is known.
-  std::optional<Hang> find(const WindowSnapshot& snapshot, const std::optional<std::string>& job_name);
+  std::optional<Hang> find(const WindowSnapshot& snapshot, const RangeNames& names);
 
  private:
   Nanos after_;

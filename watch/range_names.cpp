@@ -10,9 +10,10 @@
 namespace gpuwait {
 namespace {
 
+constexpr std::size_t most_job_names = 6;
 constexpr std::size_t most_names_told = 8;
 constexpr std::size_t most_names_kept = 64;
-// A range around so many whole jobs is an epoch. One around fewer may be a step of several batches.
+// A range around so many whole jobs may be an epoch. One around fewer is a step of several batches.
 constexpr std::size_t many_jobs = 10;
 
 // Whether it waits for the GPU or exchanges data with the host before the next begins, as no layer of a pass
@@ -27,104 +28,203 @@ bool meets_the_host(const Analysis& analysis, const TimedJob& job, Time next) {
              [](const Call* call) { return is_sync(call->kind); });
 }
 
-}  // namespace
-
-bool is_named(const std::string& range, const std::optional<std::string>& name) {
-  return name && (range == name || family_of(range) == name);
-}
-
-bool has_open_job(const ProcessSnapshot& process, const std::optional<std::string>& name) {
-  if (!process.is_alive() || !process.latest) return false;
-  const Activity& latest = process.latest->chunk.activity;
-  return std::ranges::any_of(latest.open_ranges, [&](const RangeActivity& range) {
-    return is_named(latest.names.at(range.name), name);
-  });
-}
-
-void RangeNames::note(const std::string& name, Interval open) {
-  const std::string family = family_of(name);
-  if (firsts_.size() == most_names_kept && !firsts_.contains(family)) return;
-  Interval& first = firsts_.try_emplace(family, open).first->second;
-  first.end = std::min(first.end, open.end);
-}
-
-// A range closes after those inside it, so it comes after them.
-std::optional<RangeNames::Outer> RangeNames::add(const WindowSnapshot& snapshot, std::uint64_t last_chunk,
-                                                 const std::optional<std::string>& jobs, Nanos longest) {
-  std::optional<Outer> outer;
-  const auto add_range = [&](std::int64_t pid, const KeptChunk& kept, const RangeActivity& range) {
-    const std::string& name = kept.chunk.activity.names.at(range.name);
-    const Interval open{kept.on_host(range.start), kept.on_host(range.end)};
-    if (is_named(name, jobs)) {
-      std::deque<Interval>& last = last_jobs_[{pid, range.thread}];
-      last.push_back(open);
-      if (last.size() > many_jobs) last.pop_front();
-      return;
-    }
-    if (is_library_range(name)) return;
-    note(name, open);
-    const auto last = last_jobs_.find({pid, range.thread});
-    if (last == last_jobs_.end() || open.start < snapshot.whole.start || open.length() > longest) return;
-    const auto held = static_cast<std::size_t>(std::ranges::count_if(
-        last->second, [&](Interval job) { return job.start >= open.start && job.end <= open.end; }));
-    if (held == 0 || (held == many_jobs && jobs_meet_the_host_)) return;
-    if (around_.size() == most_names_kept) around_.clear();
-    const auto [first, is_first] = around_.try_emplace(family_of(name), open.start);
-    if (!is_first) outer = Outer{first->first, first->second};
-  };
-  for (const ProcessSnapshot& process : snapshot.processes) {
-    for (const auto& kept : process.chunks) {
-      if (kept->number <= last_chunk) continue;
-      for (const RangeActivity& range : kept->chunk.activity.ranges)
-        add_range(process.head.pid, *kept, range);
-    }
-    if (jobs || !process.latest) continue;
-    const Activity& latest = process.latest->chunk.activity;
-    for (const RangeActivity& range : latest.open_ranges) {
-      if (const std::string& name = latest.names.at(range.name); !is_library_range(name))
-        note(name, {process.latest->on_host(range.start), Time::max()});
-    }
-  }
-  std::erase_if(last_jobs_,
-                [&](const auto& each) { return outer || each.second.back().end < snapshot.whole.start; });
-  if (outer) around_.clear();
-  return outer;
-}
-
-void RangeNames::learn_from(const Analysis& analysis, const JobSet& jobs) {
+// Absent unless some thread has two jobs.
+std::optional<bool> do_most_meet_the_host(const Analysis& analysis, const JobSet& set) {
   std::map<ThreadKey, const TimedJob*> previous;
   std::size_t all = 0;
   std::size_t meeting = 0;
-  for (const TimedJob& job : std::span(jobs.jobs).last(std::min(jobs.jobs.size(), 4 * many_jobs))) {
+  for (const TimedJob& job : std::span(set.jobs).last(std::min(set.jobs.size(), 4 * many_jobs))) {
     const TimedJob* before = std::exchange(previous[job.thread], &job);
     if (before == nullptr) continue;
     ++all;
     meeting += meets_the_host(analysis, *before, job.release) ? 1 : 0;
   }
-  if (all > 0) jobs_meet_the_host_ = meeting * 5 >= all * 4;
+  return all == 0 ? std::nullopt : std::optional(meeting * 5 >= all * 4);
 }
 
-bool RangeNames::first_opens_in(Interval when) const {
-  return std::ranges::any_of(firsts_, [&](const auto& each) {
-    return when.contains(each.second.start) && each.second.end > when.end;
-  });
-}
-
-std::vector<std::string> RangeNames::others(const std::optional<std::string>& jobs) const {
-  std::vector<std::string> names;
-  for (const auto& [name, first] : firsts_) {
-    if (first.end != Time::max() && (!jobs || name != family_of(*jobs)) && names.size() < most_names_told)
-      names.push_back(short_name(name));
+// Whether some overlap a watched job of their own thread, or most begin inside one of their process, as those
+// of a backward pass do.
+bool nest_with_watched(const Analysis& analysis, const JobSet& found) {
+  std::map<ThreadKey, std::vector<Interval>> open;  // with no number, of the whole process
+  for (const JobSet& set : analysis.jobs()) {
+    for (const TimedJob& job : set.detected ? std::span<const TimedJob>() : std::span(set.jobs)) {
+      open[job.thread].push_back({job.release, job.close});
+      open[{job.thread.process}].push_back({job.release, job.close});
+    }
   }
-  return names;
+  std::map<ThreadKey, TimeSet> in_jobs;
+  for (auto& [thread, times] : open) in_jobs.emplace(thread, std::move(times));
+  std::size_t inside = 0;
+  for (const TimedJob& job : found.jobs) {
+    if (in_jobs[job.thread].length_in({job.release, job.close}) > Nanos{}) return true;
+    inside += in_jobs[{job.thread.process}].contains(job.release) ? 1 : 0;
+  }
+  return inside * 2 >= found.jobs.size();
 }
 
+// Ranges that overlap on their thread, as an event loop's requests do. An analysis has no path through those,
+// so it does not take them for jobs by itself.
 std::optional<std::string> overlapping_ranges(const Analysis& analysis) {
   const RangeFamily family = detect_job_ranges(analysis);
   const RangeJobs found = jobs_of_ranges(analysis.trace(), family.ranges, analysis.thread_groups());
-  if (std::ranges::count(found.jobs, false, &RangeJob::whole) * 2 <= std::ssize(found.jobs))
+  const bool overlap = std::ranges::count(found.jobs, false, &RangeJob::whole) * 2 > std::ssize(found.jobs);
+  return overlap ? std::optional(family.name) : std::nullopt;
+}
+
+}  // namespace
+
+RangeNames::RangeNames(Options options) : options_(std::move(options)) {
+  if (options_.range) jobs_.insert(*options_.range);
+}
+
+RangeNames::Known* RangeNames::note(const std::string& family, Interval open) {
+  if (known_.size() >= most_names_kept && !known_.contains(family)) return nullptr;
+  Known& known = known_.try_emplace(family, open).first->second;
+  known.first.end = std::min(known.first.end, open.end);
+  if (open.end != Time::max())
+    std::tie(known.last_close, known.closes) = std::pair(open.end, known.closes + 1);
+  return &known;
+}
+
+void RangeNames::note_open_ranges(const ProcessSnapshot& process) {
+  const Activity& latest = process.latest->chunk.activity;
+  for (const RangeActivity& range : latest.open_ranges) {
+    if (const std::string& name = latest.names.at(range.name); !is_library_range(name))
+      note(family_of(name), {process.latest->on_host(range.start), Time::max()});
+  }
+}
+
+// If there are too many, the one that has been unused for longest gives way.
+bool RangeNames::add_job_name(const std::string& name) {
+  if (job_name_of(name, jobs_) != nullptr) return false;
+  if (jobs_.size() == most_job_names) {
+    jobs_.erase(std::ranges::min_element(jobs_, {}, [&](const std::string& each) {
+      const auto known = known_.find(family_of(each));
+      return known == known_.end() ? Time::min() : known->second.last_close;
+    }));
+  }
+  jobs_.insert(name);
+  return true;
+}
+
+// One range, such as that of loading a model, must not keep the loop after it from being watched.
+bool RangeNames::gives_way_to_a_loop() const {
+  return !options_.range && std::ranges::all_of(jobs_, [&](const std::string& each) {
+    const auto known = known_.find(family_of(each));
+    return known != known_.end() && known->second.closes == 1;
+  });
+}
+
+// `held` counts the jobs of each name in this opening of the outer range.
+std::optional<Time> RangeNames::add_if_better(const std::string& name, Known& outer, Interval open,
+                                              const std::map<std::string, std::size_t>& held) {
+  outer.longest_around_jobs = std::max(outer.longest_around_jobs, open.length());
+  const std::optional<Interval> before = std::exchange(outer.last_around_jobs, open);
+  // The threshold is meant for ranges that can stay under it.
+  if (!before || std::min(before->length(), open.length()) >
+                     std::min(options_.hang_after / 2, options_.over.value_or(Nanos::max())))
     return std::nullopt;
-  return family.name;
+  for (const auto& [inner, count] : held) {
+    const auto known = known_.find(family_of(inner));
+    const bool may_be_in_an_epoch =
+        count == many_jobs && known != known_.end() && known->second.meets_the_host;
+    if (options_.over || !may_be_in_an_epoch) jobs_.erase(inner);
+  }
+  return add_job_name(name) ? std::optional(outer.first.start) : std::nullopt;
+}
+
+// A range closes after those inside it, so it comes after them.
+std::optional<Time> RangeNames::add_range(ThreadId thread, const std::string& name, Interval open) {
+  const std::string* job = job_name_of(name, jobs_);
+  if (job == nullptr && is_library_range(name)) return std::nullopt;
+  const std::string family = family_of(name);
+  Known* known = note(family, open);
+  if (options_.range) return std::nullopt;
+  std::map<std::string, std::size_t> held;
+  for (const auto& [inner, last] : last_jobs_[thread]) {
+    if (job != nullptr && inner == *job) continue;
+    for (const Interval each : last) {
+      if (each.start >= open.start && each.end <= open.end) ++held[inner];
+    }
+  }
+  if (job != nullptr) {
+    std::deque<Interval>& last = last_jobs_[thread][*job];
+    last.push_back(open);
+    if (last.size() > many_jobs) last.pop_front();
+  }
+  if (held.empty() || known == nullptr) return std::nullopt;
+  return add_if_better(job != nullptr ? std::string(*job) : family, *known, open, held);
+}
+
+std::optional<Time> RangeNames::read(const WindowSnapshot& snapshot, std::uint64_t last_chunk) {
+  std::optional<Time> first;
+  for (const ProcessSnapshot& process : snapshot.processes) {
+    for (const auto& kept : process.chunks) {
+      if (kept->number <= last_chunk) continue;
+      const Activity& activity = kept->chunk.activity;
+      for (const RangeActivity& range : activity.ranges) {
+        if (const auto added = add_range({process.head.pid, range.thread}, activity.names.at(range.name),
+                                         {kept->on_host(range.start), kept->on_host(range.end)}))
+          first = std::min(first.value_or(*added), *added);
+      }
+    }
+    if (process.latest) note_open_ranges(process);
+  }
+  for (auto& [thread, by_name] : last_jobs_) {
+    std::erase_if(by_name, [&](const auto& each) {
+      return !jobs_.contains(each.first) || each.second.back().end < snapshot.whole.start;
+    });
+  }
+  std::erase_if(last_jobs_, [](const auto& each) { return each.second.empty(); });
+  return first;
+}
+
+std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const Analysis& analysis) {
+  if (options_.range || analysis.trace().ops.empty()) return std::nullopt;
+  std::optional<std::string> name = jobs_.empty() ? overlapping_ranges(analysis) : std::nullopt;
+  // Of a long job, a stretch shows only what is inside it.
+  const bool is_in_job = std::ranges::any_of(snapshot.processes, [&](const ProcessSnapshot& process) {
+    return process.is_alive() && oldest_open_job(process, jobs_);
+  });
+  for (const JobSet& set : analysis.jobs()) {
+    if (set.source == JobSet::Source::whole_trace) continue;
+    const bool is_new = set.detected && job_name_of(set.name, jobs_) == nullptr && !is_in_job &&
+                        !nest_with_watched(analysis, set);
+    if (set.source == JobSet::Source::period) {
+      if (!is_new || jobs_.empty() || !gives_way_to_a_loop()) continue;
+      jobs_.clear();
+      return Time::max();
+    }
+    if (is_new) name = set.name;
+    if (const auto known = known_.find(family_of(set.name)); known != known_.end())
+      known->second.meets_the_host =
+          do_most_meet_the_host(analysis, set).value_or(known->second.meets_the_host);
+  }
+  if (!name || !add_job_name(*name)) return std::nullopt;
+  const auto known = known_.find(family_of(*name));
+  return known == known_.end() ? Time::max() : known->second.first.start;
+}
+
+std::optional<Nanos> RangeNames::longest_around_jobs(const std::string& range) const {
+  const auto known = known_.find(family_of(range));
+  if (known == known_.end() || !known->second.last_around_jobs) return std::nullopt;
+  return known->second.longest_around_jobs;
+}
+
+bool RangeNames::first_opens_in(Interval when) const {
+  return std::ranges::any_of(known_, [&](const auto& each) {
+    return when.contains(each.second.first.start) && each.second.first.end > when.end;
+  });
+}
+
+std::vector<std::string> RangeNames::others() const {
+  std::vector<std::string> names;
+  for (const auto& [name, known] : known_) {
+    const bool is_job = std::ranges::count(jobs_, name, family_of) > 0;
+    if (known.first.end != Time::max() && !is_job && names.size() < most_names_told)
+      names.push_back(short_name(name));
+  }
+  return names;
 }
 
 }  // namespace gpuwait

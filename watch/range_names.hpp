@@ -3,45 +3,60 @@
 #include <deque>
 
 #include "analysis/jobs/job_set.hpp"
-#include "collectors/window/window.hpp"
+#include "watch/job_names.hpp"
 
 namespace gpuwait {
 
-// Whether a range is one of those that `name` stands for, with or without its numbers.
-bool is_named(const std::string& range, const std::optional<std::string>& name);
-bool has_open_job(const ProcessSnapshot& process, const std::optional<std::string>& name);
-
-// Follows the ranges beside the jobs' own, since the first that repeat may be only a part of a job.
+// Chooses the ranges that are a program's jobs, as they come to light. The first that repeat may be only a
+// part of a job, and a program can have several kinds of job. docs/watching.md gives the rules.
 class RangeNames {
  public:
-  struct Outer {
-    std::string name;
-    Time first;  // when the first of them opened
+  struct Options {
+    std::optional<std::string> range;  // then it is the only one
+    std::optional<Nanos> over;
+    Nanos hang_after{};
   };
 
-  // Looks at the chunks after `last_chunk`. Returns ranges that are better jobs, if there are any: ones that
-  // have held the jobs twice, and were no longer than `longest`.
-  std::optional<Outer> add(const WindowSnapshot& snapshot, std::uint64_t last_chunk,
-                           const std::optional<std::string>& jobs, Nanos longest);
-  // Learns whether the jobs are whole steps or requests, so that a range around many of them is no job.
-  void learn_from(const Analysis& analysis, const JobSet& jobs);
+  explicit RangeNames(Options options);
 
+  // Each of these two may change the names. It then returns when the first range of a new one opened, or else
+  // Time::max(). The first looks at the chunks after `last_chunk`, and the second at an analysis of the
+  // present names and the detected jobs.
+  std::optional<Time> read(const WindowSnapshot& snapshot, std::uint64_t last_chunk);
+  std::optional<Time> learn_from(const WindowSnapshot& snapshot, const Analysis& analysis);
+
+  [[nodiscard]] const JobNames& jobs() const { return jobs_; }
+  [[nodiscard]] bool gives_way_to_a_loop() const;
+  // If such ranges have held jobs, the longest of them.
+  [[nodiscard]] std::optional<Nanos> longest_around_jobs(const std::string& range) const;
   // Whether some name's first range opened in this time, and outlasted it.
   [[nodiscard]] bool first_opens_in(Interval when) const;
-  // A few of the names that have closed, but for that of the jobs.
-  [[nodiscard]] std::vector<std::string> others(const std::optional<std::string>& jobs) const;
+  // A few of the names that have closed, and are no jobs.
+  [[nodiscard]] std::vector<std::string> others() const;
 
  private:
-  void note(const std::string& name, Interval open);
+  using ThreadId = std::pair<std::int64_t, std::uint32_t>;
+  struct Known {
+    Interval first;  // it ends at Time::max() while it is open
+    Time last_close;
+    std::int64_t closes = 0;
+    std::optional<Interval> last_around_jobs;
+    Nanos longest_around_jobs{};
+    bool meets_the_host = false;  // as whole steps and requests do
+  };
 
-  std::map<std::string, Interval> firsts_;  // it ends at Time::max() while it is open
-  std::map<std::string, Time> around_;      // the first that held a job
-  std::map<std::pair<std::int64_t, std::uint32_t>, std::deque<Interval>> last_jobs_;  // by process and thread
-  bool jobs_meet_the_host_ = false;
+  // Null once there are too many names.
+  Known* note(const std::string& family, Interval open);
+  void note_open_ranges(const ProcessSnapshot& process);
+  std::optional<Time> add_range(ThreadId thread, const std::string& name, Interval open);
+  std::optional<Time> add_if_better(const std::string& name, Known& outer, Interval open,
+                                    const std::map<std::string, std::size_t>& held);
+  bool add_job_name(const std::string& name);
+
+  Options options_;
+  JobNames jobs_;
+  std::map<std::string, Known> known_;  // by family
+  std::map<ThreadId, std::map<std::string, std::deque<Interval>>> last_jobs_;
 };
-
-// Ranges that overlap on their thread, as an event loop's requests do. An analysis has no path through those,
-// so it does not take them for jobs by itself.
-std::optional<std::string> overlapping_ranges(const Analysis& analysis);
 
 }  // namespace gpuwait

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "text/units.hpp"
-#include "watch/range_names.hpp"
 
 namespace gpuwait {
 namespace {
@@ -31,7 +30,7 @@ bool may_be_stuck(const ThreadDoing& doing, bool has_ranges) {
 }  // namespace
 
 std::optional<Hang> StoppedLoops::find(const WindowSnapshot& snapshot, const Loops& loops,
-                                       const std::optional<std::string>& job_name,
+                                       const JobNames& names,
                                        const std::function<std::vector<ThreadDoing>()>& threads) {
   std::erase_if(pauses_, [&](const auto& each) {
     const Loops::Loop* loop = loops.of(each.first);
@@ -53,9 +52,9 @@ std::optional<Hang> StoppedLoops::find(const WindowSnapshot& snapshot, const Loo
     pauses.next_look = pauses.present + after_;
     const auto is_stuck_loop = [&](const ThreadDoing& doing) {
       return doing.pid == process.head.pid && doing.thread == loop->thread &&
-             may_be_stuck(doing, job_name.has_value());
+             may_be_stuck(doing, !names.empty());
     };
-    if (has_stuck_op(process, pauses.last_work) || has_open_job(process, job_name) ||
+    if (has_stuck_op(process, pauses.last_work) || oldest_open_job(process, names) ||
         !std::ranges::any_of(threads(), is_stuck_loop))
       continue;
     pauses.next_look = Nanos::max();

@@ -12,8 +12,7 @@ class StoppedLoops {
  public:
   explicit StoppedLoops(Nanos after) : after_(after) {}
 
-  std::optional<Hang> find(const WindowSnapshot& snapshot, const Loops& loops,
-                           const std::optional<std::string>& job_name,
+  std::optional<Hang> find(const WindowSnapshot& snapshot, const Loops& loops, const JobNames& names,
                            const std::function<std::vector<ThreadDoing>()>& threads);
 
  private:

@@ -87,7 +87,7 @@ void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foregr
   const HostClock clock(spool.control().origin);
   host::Sampler sampler(spool.path(), spool.control(), options.with_stacks);
   Window window(spool, options.keep, most_window_bytes);
-  Examiner examiner(options, spool, window, sampler);
+  Examiner examiner(options, program, spool, window, sampler);
   std::jthread reading([&](const std::stop_token& stop) {
     Steps steps(options);
     for (Time next_trim; !stop.stop_requested(); std::this_thread::sleep_for(between_reads)) {
@@ -113,8 +113,7 @@ void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foregr
   reading = {};
   steps.take([&] { window.read_last(); });
   examining = {};
-  if (!program.failed_to_start() || !spools_in(spool.path()).empty())
-    steps.take([&] { examiner.finish(program); });
+  if (!program.failed_to_start() || !spools_in(spool.path()).empty()) steps.take([&] { examiner.finish(); });
 }
 
 }  // namespace

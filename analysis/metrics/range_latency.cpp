@@ -14,7 +14,9 @@ RangeLatency measure_range(const JobSet& set) {
     JobTimes times = times_of({.release = each.release, .seen = each.close, .whole = each.whole}, each.ops);
     if (range.closes_early || !has_range) times.completion.reset();
     range.jobs.push_back({each.id, each.thread.process, each.release, times});
-    range.overlapping += each.whole ? 0 : 1;
+    if (each.whole) continue;
+    ++range.overlapping;
+    range.longest_overlapping = std::max(range.longest_overlapping, each.close - each.release);
   }
   return range;
 }

@@ -23,7 +23,8 @@ struct RangeLatency {
   std::string name;
   bool detected = false;
   std::vector<RangeSample> jobs;
-  std::int64_t overlapping = 0;           // jobs without GPU times, because their ops cannot be told apart
+  std::int64_t overlapping = 0;  // jobs without GPU times, because their ops cannot be told apart
+  Nanos longest_overlapping{};
   std::int64_t ops_of_other_threads = 0;  // launched meanwhile, and counted in no job
   bool closes_early = false;              // some close before their GPU work ends, so none has a completion
 

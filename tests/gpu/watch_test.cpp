@@ -53,7 +53,7 @@ TEST_F(WatchingTorch, FindsALateBatchBetweenTwoRanges) {
                     HasSubstr("1 for input in DataLoader.__next__ (" + line_of("loader"))));
 }
 
-TEST_F(WatchingTorch, StaysWithTheStepsOfEpochs) {
+TEST_F(WatchingTorch, KeepsTheThresholdForTheStepsOfEpochs) {
   EXPECT_THAT(said_of("epochs"), AllOf(HasSubstr("1 for blocked in sleep (" + line_of("epochs")),
                                        testing::Not(HasSubstr(R"(named "epoch")"))));
 }

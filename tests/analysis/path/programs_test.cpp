@@ -1,5 +1,6 @@
 // Real programs whose trouble is known. tests/recordings/programs holds recordings from an H100.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>
@@ -76,7 +77,7 @@ TEST(ShortName, TellsApartNamesThatDifferInTwoPlacesOrInsideALongWord) {
   std::vector<std::string> names;
   for (const char* kind : {"weighted", "unweighted"}) {
     for (const char* type : {"float", "double"})
-      names.push_back(long_word + '_' + kind + '_' + long_word + '<' + type + ">(int)");
+      names.push_back(fmt::format("{0}_{1}_{0}<{2}>(int)", long_word, kind, type));
   }
   names.push_back(names.front());
   using testing::EndsWith;

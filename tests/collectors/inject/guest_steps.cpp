@@ -324,6 +324,7 @@ extern "C" void guest_step(const char* text) {
       {"launch-with-stall", [](int) { launch_with_stall(); }},
       {"push-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "outer", 1); }},
       {"pop-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END, "outer", 1); }},
+      {"push-other", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "other"); }},
       {"start", [](int id) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "request", 2 + id); }},
       {"end", [](int id) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END, "request", 2 + id); }},
       {"new-stream", use_new_stream},

@@ -1,9 +1,11 @@
 """What `gpuwait watch` saves when a process fails or is killed."""
 
 import os
+import shlex
 import signal
 import unittest
 
+from record_test import guest
 from watching import WatchCase, partial_of, query, together
 
 
@@ -52,6 +54,21 @@ class DeathsTest(WatchCase):
     def test_saves_once_when_the_program_itself_does(self):
         watcher = self.watch("init serve=20 exit=3", "--over", "1s", status=3)
         self.assertEqual([each.name[:5] for each in watcher.saves()], ["crash"])
+
+    def test_saves_nothing_of_workers_that_a_program_ends_because_it_was_told_to_stop(
+        self,
+    ):
+        worker = shlex.join(map(str, guest("init serve-ms=600000")))
+        server = [
+            "sh",
+            "-c",
+            f"{worker} & trap 'kill $!; sleep 2.5; exit 0' TERM; wait",
+        ]
+        watcher = self.start(server, "--over", "1s")
+        watcher.wait_to_say("watching the ranges")
+        watcher.process.terminate()
+        self.assertEqual(watcher.finish(), 0)
+        self.assertEqual(watcher.saves(), [])
 
     def test_saves_nothing_of_busy_workers_that_are_stopped_with_the_program(self):
         server = together(

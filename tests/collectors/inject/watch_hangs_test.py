@@ -48,6 +48,12 @@ class HangsTest(WatchCase):
         report = " ".join(run(GPUWAIT, "explain", *watcher.saves()).stdout.split())
         self.assertIn(f"{hang.name} (PARTIAL):", report)
 
+    def test_finds_a_hang_in_a_range_around_the_jobs(self):
+        steps = (
+            "init push-outer serve-ms=900 pop-outer push-outer serve=20 sleep-ms=600000"
+        )
+        self.start(steps, "--hang", "700ms").wait_to_say("outer has not ended")
+
     def test_finds_a_hang_in_the_first_job(self):
         watcher = self.start("init push launch=3 sleep-ms=600000", "--hang", "500ms")
         watcher.wait_to_say("request has not ended")

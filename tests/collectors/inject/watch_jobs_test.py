@@ -58,14 +58,37 @@ class JobsTest(WatchCase):
         self.assertEqual(re.findall(r'named "(\w+)"', said), ["request", "outer"])
         self.assertRegex(said, r"outer took 1.[5-9]\d s")
 
-    def test_stays_with_whole_steps_inside_epochs_and_so_does_explain(self):
+    def test_keeps_the_threshold_for_the_steps_inside_epochs_and_so_does_explain(self):
         epoch = "push-outer serve-ms={} pop-outer "
-        steps = f"init {epoch.format(1200)} {epoch.format(300) * 3} push-outer serve=20 serve-slowly=300 pop-outer"
+        last = "push-outer serve=20 serve-slowly=300 pop-outer"
+        steps = f"init {epoch.format(1200)} {epoch.format(300) * 3} {last}"
         watcher = self.watch(steps, "--over", "200ms")
         self.assertNotIn('named "outer"', watcher.said())
         self.assertIn("of which 1 was slow", watcher.said())
+        self.assertRegex(explained(watcher), r"\. request takes ")
+
+    def test_watches_both_where_the_outer_range_may_be_an_epoch_or_a_request(self):
+        outer = "push-outer serve-ms={} sleep-ms={} pop-outer "
+        slow_step = "push-outer serve=20 serve-slowly=300 pop-outer"
+        steps = f"init {outer.format(1200, 0)} {outer.format(100, 0) * 12} {outer.format(100, 700)} {slow_step}"
+        said = self.watch(steps).said()
+        self.assertRegex(said, r"outer took 8\d\d ms")
+        self.assertRegex(said, r"the worst took 8\d\d ms")
+        self.assertRegex(said, r"request took 3\d\d ms|more (was|were) slow")
+
+    def test_loses_no_job_when_a_program_changes_between_two_kinds(self):
+        other = "push-other launch-ms={} sync pop "
+        steps = f"init serve-slowly=9 serve-ms=1100 {other.format(20) * 2} {other.format(300)} {other.format(20) * 50} serve-slowly=300"
+        metrics = self.folder / "gpuwait.prom"
+        said = self.watch(steps, "--over", "200ms", "--metrics", metrics).said()
+        self.assertIn("of which 2 were slow", said)
+        self.assertIn('_seconds_count{range="other"} 53', metrics.read_text())
+
+    def test_watches_a_loop_that_follows_a_single_range(self):
+        loop = "upload=8 launch-ms=10 sync " * 110
+        steps = f"init push launch=5 sync pop sleep-ms=1100 {loop} sleep-ms=400 {loop}"
         self.assertRegex(
-            explained(watcher), r"request takes .* The slowest .*takes? \S+ ms"
+            self.watch(steps, "--over", "300ms").said(), r"an iteration took 4\d\d ms"
         )
 
     def test_does_not_take_the_wait_for_the_first_request_for_an_iteration(self):
