@@ -22,7 +22,7 @@ using namespace std::chrono_literals;
 constexpr Nanos between_examinations = 500ms;
 // Of a hang's streams and threads, so many are printed. The trace's notes have them all.
 constexpr std::size_t most_lines = 24;
-constexpr std::size_t most_announcements = 5;
+constexpr std::size_t most_announcements = 8;
 constexpr Nanos patience_for_the_range = 10s;
 
 std::string slow_sentence(const SeenJob& job) {
