@@ -6,6 +6,7 @@
 #include "analysis/jobs/detect.hpp"
 #include "analysis/process_index.hpp"
 #include "reports/document/short_name.hpp"
+#include "watch/pid.hpp"
 
 namespace gpuwait {
 namespace {
@@ -60,6 +61,18 @@ bool nest_with_watched(const Analysis& analysis, const JobSet& found) {
     inside += in_jobs[{job.thread.process}].contains(job.release) ? 1 : 0;
   }
   return inside * 2 >= found.jobs.size();
+}
+
+// Of a long job, a stretch shows only what is inside it.
+bool lie_in_an_open_job(const WindowSnapshot& snapshot, const Trace& trace, const JobSet& found,
+                        const JobNames& names) {
+  return std::ranges::any_of(snapshot.processes, [&](const ProcessSnapshot& process) {
+    const std::optional<OpenJob> open = process.is_alive() ? oldest_open_job(process, names) : std::nullopt;
+    return open && std::ranges::any_of(found.jobs, [&](const TimedJob& job) {
+             return pid_of(trace, job) == process.head.pid &&
+                    job.release >= process.latest->written - open->open;
+           });
+  });
 }
 
 // Ranges that overlap on their thread, as an event loop's requests do. An analysis has no path through those,
@@ -182,13 +195,10 @@ std::optional<Time> RangeNames::read(const WindowSnapshot& snapshot, std::uint64
 std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const Analysis& analysis) {
   if (options_.range || analysis.trace().ops.empty()) return std::nullopt;
   std::optional<std::string> name = jobs_.empty() ? overlapping_ranges(analysis) : std::nullopt;
-  // Of a long job, a stretch shows only what is inside it.
-  const bool is_in_job = std::ranges::any_of(snapshot.processes, [&](const ProcessSnapshot& process) {
-    return process.is_alive() && oldest_open_job(process, jobs_);
-  });
   for (const JobSet& set : analysis.jobs()) {
     if (set.source == JobSet::Source::whole_trace) continue;
-    const bool is_new = set.detected && job_name_of(set.name, jobs_) == nullptr && !is_in_job &&
+    const bool is_new = set.detected && job_name_of(set.name, jobs_) == nullptr &&
+                        !lie_in_an_open_job(snapshot, analysis.trace(), set, jobs_) &&
                         !nest_with_watched(analysis, set);
     if (set.source == JobSet::Source::period) {
       if (!is_new || jobs_.empty() || !gives_way_to_a_loop()) continue;
