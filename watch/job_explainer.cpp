@@ -6,8 +6,9 @@ namespace gpuwait {
 
 void JobExplainer::forget(const Examination& found) {
   std::erase_if(series_, [&](const auto& each) { return !found.series.contains(each.first); });
+  const std::set<Pid> pids = pids_in(*found.snapshot);
   for (auto& [number, series] : series_) {
-    series.causes.keep_only(pids_in(*found.snapshot));
+    series.causes.keep_only(pids);
     std::erase_if(series.last_usual,
                   [&](const auto& each) { return each.second < found.snapshot->whole.start; });
   }

@@ -90,6 +90,11 @@ RangeNames::RangeNames(Options options) : options_(std::move(options)) {
   if (options_.range) jobs_.insert(*options_.range);
 }
 
+const RangeNames::Known* RangeNames::known_of(const std::string& range) const {
+  const auto found = known_.find(family_of(range));
+  return found == known_.end() ? nullptr : &found->second;
+}
+
 RangeNames::Known* RangeNames::note(const std::string& family, Interval open) {
   if (known_.size() >= most_names_kept && !known_.contains(family)) return nullptr;
   Known& known = known_.try_emplace(family, open).first->second;
@@ -112,8 +117,8 @@ bool RangeNames::add_job_name(const std::string& name) {
   if (job_name_of(name, jobs_) != nullptr) return false;
   if (jobs_.size() == most_job_names) {
     jobs_.erase(std::ranges::min_element(jobs_, {}, [&](const std::string& each) {
-      const auto known = known_.find(family_of(each));
-      return known == known_.end() ? Time::min() : known->second.last_close;
+      const Known* known = known_of(each);
+      return known == nullptr ? Time::min() : known->last_close;
     }));
   }
   jobs_.insert(name);
@@ -123,8 +128,8 @@ bool RangeNames::add_job_name(const std::string& name) {
 // One range, such as that of loading a model, must not keep the loop after it from being watched.
 bool RangeNames::gives_way_to_a_loop() const {
   return !options_.range && std::ranges::all_of(jobs_, [&](const std::string& each) {
-    const auto known = known_.find(family_of(each));
-    return known != known_.end() && known->second.closes == 1;
+    const Known* known = known_of(each);
+    return known != nullptr && known->closes == 1;
   });
 }
 
@@ -138,9 +143,8 @@ std::optional<Time> RangeNames::add_if_better(const std::string& name, Known& ou
                      std::min(options_.hang_after / 2, options_.over.value_or(Nanos::max())))
     return std::nullopt;
   for (const auto& [inner, count] : held) {
-    const auto known = known_.find(family_of(inner));
-    const bool may_be_in_an_epoch =
-        count == many_jobs && known != known_.end() && known->second.meets_the_host;
+    const Known* known = known_of(inner);
+    const bool may_be_in_an_epoch = count == many_jobs && known != nullptr && known->meets_the_host;
     if (options_.over || !may_be_in_an_epoch) jobs_.erase(inner);
   }
   return add_job_name(name) ? std::optional(outer.first.start) : std::nullopt;
@@ -211,14 +215,14 @@ std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const
           do_most_meet_the_host(analysis, set).value_or(known->second.meets_the_host);
   }
   if (!name || !add_job_name(*name)) return std::nullopt;
-  const auto known = known_.find(family_of(*name));
-  return known == known_.end() ? Time::max() : known->second.first.start;
+  const Known* known = known_of(*name);
+  return known == nullptr ? Time::max() : known->first.start;
 }
 
 std::optional<Nanos> RangeNames::longest_around_jobs(const std::string& range) const {
-  const auto known = known_.find(family_of(range));
-  if (known == known_.end() || !known->second.last_around_jobs) return std::nullopt;
-  return known->second.longest_around_jobs;
+  const Known* known = known_of(range);
+  if (known == nullptr || !known->last_around_jobs) return std::nullopt;
+  return known->longest_around_jobs;
 }
 
 bool RangeNames::first_opens_in(Interval when) const {

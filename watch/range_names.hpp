@@ -45,6 +45,7 @@ class RangeNames {
     bool meets_the_host = false;  // as whole steps and requests do
   };
 
+  [[nodiscard]] const Known* known_of(const std::string& range) const;
   // Null once there are too many names.
   Known* note(const std::string& family, Interval open);
   void note_open_ranges(const ProcessSnapshot& process);

@@ -29,6 +29,7 @@ void mark_start_up(const std::vector<TimedJob*>& jobs) {
 // A thread that joins a running server, as in a pool that grows, keeps its first request waiting in earnest.
 void unmark_late_starters(std::vector<TimedJob>& jobs) {
   constexpr std::size_t jobs_of_a_running_process = 10;
+  if (std::ranges::none_of(jobs, &TimedJob::is_start_up)) return;
   std::map<ProcessId, std::vector<Time>> ends;
   for (const TimedJob& job : jobs) {
     if (job.counts()) ends[job.thread.process].push_back(job.time.end);
