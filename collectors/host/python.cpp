@@ -13,6 +13,7 @@ constexpr Address gil_locked = 16;
 constexpr Address gil_size = 32 + 2 * (sizeof(pthread_cond_t) + sizeof(pthread_mutex_t));
 
 constexpr std::uint8_t first_owner_in_c = 3;
+constexpr std::int8_t frame_executing = 0;
 // A longer list has been read while it changed, and may be a loop.
 constexpr std::size_t longest_list = 4096;
 
@@ -100,6 +101,10 @@ Python::RawStack Python::walk(Address state) {
     // From 3.14 on, the lowest bit of a reference is a flag.
     stack.push_back({frame, memory_->at(frame + layout_.code) & ~Address{1}, instruction});
   }
+  // A frame that has been freed leads to the other free ones, and two reads of that list can agree.
+  if (layout_.state && !stack.empty() &&
+      memory_->at<std::int8_t>(stack.back().at + *layout_.state) != frame_executing)
+    throw TornRead();
   std::ranges::reverse(stack);
   return stack;
 }

@@ -28,6 +28,7 @@ struct PythonLayout {
   Address code = 0;
   Address instruction = 0;
   std::optional<Address> owner;  // where there are frames that only mark an entry from C
+  std::optional<Address> state;  // where frames are objects, which outlast their calls
   // In a code object.
   Address filename = 0;
   Address qualname = 0;

@@ -143,14 +143,18 @@ def healthy():
 def churn():
     """Threads that come and go, forks, code that is freed, and an exit while threads run."""
 
-    def deep(levels):
-        return deep(levels - 1) if levels else sum(range(50))
+    def deep(levels, seconds=0):
+        if levels:
+            deep(levels - 1, seconds)
+        elif seconds:
+            time.sleep(seconds)  # churn
 
     def worker():
         cuda("launch=1")
         for levels in range(300):
             deep(levels)
-        time.sleep(0.003)  # churn
+        # Few reads of a stack that changes so fast are whole, and at times none.
+        deep(20, 0.003)
 
     def endless():
         cuda("launch=1")

@@ -130,13 +130,13 @@ class EveryPython:
                     WHERE state = 3 AND 'python_guest.py:' || line || ' ' = '{}'"""
         [(threads,)] = self.rows(asleep.format(marked(SCRIPT, "churn")))
         self.assertGreater(threads, 30)
-        # A torn stack would have callers that never call what is under them.
-        callers = """SELECT DISTINCT outer_name.name FROM stacks
+        # A torn stack would have callers that never call what is under them, or none.
+        callers = """SELECT DISTINCT coalesce(outer_name.name, 'nothing') FROM stacks
                      JOIN code ON code.id = stacks.code_id
                      JOIN names ON names.id = code.function_name_id
-                     JOIN stacks AS outer ON outer.id = stacks.caller_stack_id
-                     JOIN code AS outer_code ON outer_code.id = outer.code_id
-                     JOIN names AS outer_name ON outer_name.id = outer_code.function_name_id
+                     LEFT JOIN stacks AS outer ON outer.id = stacks.caller_stack_id
+                     LEFT JOIN code AS outer_code ON outer_code.id = outer.code_id
+                     LEFT JOIN names AS outer_name ON outer_name.id = outer_code.function_name_id
                      WHERE names.name LIKE '%deep'"""
         names = {name.split(".")[-1] for (name,) in self.rows(callers)}
         self.assertEqual(names - {"deep", "<module>"}, {"worker"})
