@@ -191,6 +191,10 @@ Time outstanding_from(const Op& op) {
   return op.launch ? std::min(op.launch->start, op.ran.start) : op.ran.start;
 }
 
+bool exchanges_with_host(const Op& op) {
+  return op.direction == CopyDirection::to_device || op.direction == CopyDirection::to_host;
+}
+
 bool runs_on_sms(const Op& op) { return op.kind == OpKind::kernel || op.kind == OpKind::graph; }
 
 }  // namespace gpuwait

@@ -145,4 +145,7 @@ Time outstanding_from(const Op& op);
 // Whether it needs SMs, and so its context's turn.
 bool runs_on_sms(const Op& op);
 
+// Whether it copies to the host or from it.
+bool exchanges_with_host(const Op& op);
+
 }  // namespace gpuwait

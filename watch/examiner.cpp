@@ -226,10 +226,11 @@ void Examiner::examine(const std::shared_ptr<const WindowSnapshot>& snapshot, bo
   }
   Examination next = jobs_.examine(snapshot, is_last, had_slow_job_);
   tell_of_explained_jobs();
-  explained_ = std::async(std::launch::async, [this, found = std::move(next)]() mutable {
-    explainer_.explain(found);
-    return std::move(found);
-  });
+  explained_ = std::async(std::launch::async,
+                          [this, found = std::move(next), follows_slow_job = had_slow_job_]() mutable {
+                            explainer_.explain(found, follows_slow_job);
+                            return std::move(found);
+                          });
   // At the highest rates of launches one core cannot keep up, and the next examination begins beside this
   // one.
   if (is_last || explained_.wait_for(next_ - clock_.now()) == std::future_status::ready)

@@ -55,7 +55,7 @@ JobExplainer::SlowJobs JobExplainer::explain_part(const Analysis& analysis, cons
   return slow;
 }
 
-void JobExplainer::explain(Examination& found) {
+void JobExplainer::explain(Examination& found, bool follows_slow_job) {
   forget(found);
   std::unique_ptr<Analysis> analysis = std::move(found.analysis);
   std::erase_if(found.parts, [](const Examination::Part& part) { return part.timed.empty(); });
@@ -70,7 +70,7 @@ void JobExplainer::explain(Examination& found) {
   // Two things cost a second analysis: the names in a native program's stacks, and usual jobs from further
   // back. While slow jobs keep coming, the first analysis has the stacks, and the usual path is known.
   const bool lacks_stacks = analysis->trace().stacks.empty() && !analysis->trace().samples.empty();
-  const bool looks_back = !std::exchange(had_slow_job_, !slow.empty()) && from < found.from;
+  const bool looks_back = !follows_slow_job && from < found.from;
   if (slow.empty() || (!looks_back && !lacks_stacks)) return;
   analysis.reset();
   analysis = found.analyse(looks_back ? from : found.from, true);

@@ -12,7 +12,7 @@ class JobExplainer {
   explicit JobExplainer(SlowCauses::Options options) : options_(options) {}
 
   // It frees their analysis.
-  void explain(Examination& found);
+  void explain(Examination& found, bool follows_slow_job);
 
  private:
   struct Series {
@@ -40,7 +40,6 @@ class JobExplainer {
 
   SlowCauses::Options options_;
   std::map<std::uint64_t, Series> series_;
-  bool had_slow_job_ = false;  // in the last examination
 };
 
 }  // namespace gpuwait

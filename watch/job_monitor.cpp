@@ -109,31 +109,6 @@ Time JobMonitor::before_input(const WindowSnapshot& snapshot, Time from) const {
   return first;
 }
 
-// A trace leaves out a process that has no op in it. So for a slow job that came after its process's last GPU
-// work, such as a request that timed out on the host, the analysis has to begin with that work.
-Time JobMonitor::before_last_work(const WindowSnapshot& snapshot, Time from) const {
-  Time first = from;
-  for (const ProcessSnapshot& process : snapshot.processes) {
-    const auto work =
-        std::ranges::find_if(process.chunks.rbegin(), process.chunks.rend(), &KeptChunk::has_ops);
-    if (work == process.chunks.rend() || (*work)->earliest >= from) continue;
-    for (const auto& kept : std::span(work.base() - 1, process.chunks.end())) {
-      const Activity& activity = kept->chunk.activity;
-      std::map<const JobSeries*, Nanos> longest;
-      for (const RangeActivity& range :
-           kept->written >= from ? std::span(activity.ranges) : std::span<const RangeActivity>()) {
-        Nanos& time = longest[series_of(activity, range)];
-        time = std::max(time, range.end - range.start);
-      }
-      const auto is_slow = [&](const auto& each) {
-        return each.first != nullptr && each.first->judged(process.head.pid, each.second).is_slow;
-      };
-      if (std::ranges::any_of(longest, is_slow)) first = std::min(first, (*work)->earliest);
-    }
-  }
-  return first;
-}
-
 std::vector<SeenJob> JobMonitor::jobs_older_than(const WindowSnapshot& snapshot) const {
   std::vector<SeenJob> jobs;
   for (const ProcessSnapshot& process : snapshot.processes) {
@@ -164,7 +139,7 @@ Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, 
   unexamined_ += std::max(snapshot->whole.start - examined_until_, Nanos{});
   examined_until_ = std::max(snapshot->whole.end - (is_last ? Nanos{} : settling), Time{});
   if (from) {
-    found.from = std::min(before_input(*snapshot, *from), before_last_work(*snapshot, *from));
+    found.from = before_input(*snapshot, *from);
     found.analysis = analyser_of(snapshot)(found.from, with_native_stacks);
     if (const std::optional<Time> first = names_.learn_from(*snapshot, *found.analysis)) {
       follow_names();

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/frameworks.hpp"
-#include "analysis/jobs/detect.hpp"
 #include "analysis/process_index.hpp"
+#include "analysis/trace_index.hpp"
 #include "reports/document/short_name.hpp"
 #include "watch/pid.hpp"
 
@@ -20,10 +20,7 @@ constexpr std::size_t many_jobs = 10;
 // Whether it waits for the GPU or exchanges data with the host before the next begins, as no layer of a pass
 // does.
 bool meets_the_host(const Analysis& analysis, const TimedJob& job, Time next) {
-  const auto is_exchange = [](const Op* op) {
-    return op->direction == CopyDirection::to_device || op->direction == CopyDirection::to_host;
-  };
-  return std::ranges::any_of(job.ops, is_exchange) ||
+  return std::ranges::any_of(job.ops, [](const Op* op) { return exchanges_with_host(*op); }) ||
          std::ranges::any_of(
              analysis.processes().calls_of(job.thread.process, job.thread.number, {job.release, next}),
              [](const Call* call) { return is_sync(call->kind); });
@@ -73,15 +70,6 @@ bool lie_in_an_open_job(const WindowSnapshot& snapshot, const Trace& trace, cons
                     job.release >= process.latest->written - open->open;
            });
   });
-}
-
-// Ranges that overlap on their thread, as an event loop's requests do. An analysis has no path through those,
-// so it does not take them for jobs by itself.
-std::optional<std::string> overlapping_ranges(const Analysis& analysis) {
-  const RangeFamily family = detect_job_ranges(analysis);
-  const RangeJobs found = jobs_of_ranges(analysis.trace(), family.ranges, analysis.thread_groups());
-  const bool overlap = std::ranges::count(found.jobs, false, &RangeJob::whole) * 2 > std::ssize(found.jobs);
-  return overlap ? std::optional(family.name) : std::nullopt;
 }
 
 }  // namespace
@@ -198,7 +186,7 @@ std::optional<Time> RangeNames::read(const WindowSnapshot& snapshot, std::uint64
 
 std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const Analysis& analysis) {
   if (options_.range || analysis.trace().ops.empty()) return std::nullopt;
-  std::optional<std::string> name = jobs_.empty() ? overlapping_ranges(analysis) : std::nullopt;
+  std::optional<std::string> name = jobs_.empty() ? analysis.jobs().overlapping_family() : std::nullopt;
   for (const JobSet& set : analysis.jobs()) {
     if (set.source == JobSet::Source::whole_trace) continue;
     const bool is_new = set.detected && job_name_of(set.name, jobs_) == nullptr &&

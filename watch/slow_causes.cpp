@@ -42,19 +42,13 @@ Excess largest_part(PathTimes times) {
   return wait.time > whole / 3 ? wait : largest;
 }
 
-std::string text_of(const Trace& trace, Reason reason, const Place& place) {
-  const std::string where = place_text(trace, place);
-  return std::string(name_of(reason)) +
-         (where.empty() ? "" : (reason == Reason::contention ? " behind " : " in ")) + where;
-}
-
 SlowCause cause_of(const Trace& trace, const Path& path, const PathTimes& usual) {
   const PathTimes& times = path.times;
   // A threshold that was set near the usual time, or below it, is passed by jobs that hardly differ.
   const bool differs = !usual.empty() && time_for(times, {}) > time_for(usual, {}) * 21 / 20;
   const Excess most = differs ? largest_excess(times, usual).value_or(Excess{}) : largest_part(times);
   SlowCause cause{
-      .text = text_of(trace, most.reason, most.place),
+      .text = reason_text(trace, most.reason, most.place),
       .time = most.time,
       .is_on_top = differs && time_for(usual, most.reason) > most.time / 20,
       .may_wait_for_another = most.reason == Reason::straggler || most.place.sleep == ThreadState::on_lock};
@@ -75,7 +69,7 @@ void explain_overlapping(const Analysis& analysis, const JobSet& set, const std:
     if (!standstills) standstills.emplace(analysis, set);
     const Nanos excess = seen.time - std::min(seen.usual, seen.over);
     if (const std::optional<Pause> pause = standstills->longest_in(job, excess / 2))
-      seen.cause = {.text = text_of(analysis.trace(), pause->reason, pause->place), .time = pause->time};
+      seen.cause = {.text = reason_text(analysis.trace(), pause->reason, pause->place), .time = pause->time};
   }
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/ostream.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "os/host_clock.hpp"
+#include "reports/document/short_name.hpp"
 #include "reports/document/wording.hpp"
 #include "text/printable.hpp"
 #include "text/units.hpp"
@@ -37,10 +39,8 @@ Value& entry_of(std::map<std::string, Value>& known, const std::string& key, std
 void Tally::add(const SeenJob& job) {
   // A loop that came before the first range was the program's warm-up.
   if (const auto loop = names_.find(loop_name);
-      !job.name.empty() && loop != names_.end() && loop->second.slow == 0) {
-    for (const std::int64_t count : loop->second.buckets) jobs_ -= count;
+      !job.name.empty() && loop != names_.end() && loop->second.slow == 0)
     names_.erase(loop);
-  }
   OfName& named = entry_of(names_, job.name.empty() ? loop_name : job.name, most_names);
   if (job.is_start_up) {
     named.start_up.add({1, job.time});
@@ -49,10 +49,8 @@ void Tally::add(const SeenJob& job) {
   ++named.buckets.at(std::ranges::lower_bound(bounds, in_seconds(job.time)) - bounds.begin());
   named.time += job.time;
   for (const auto& [reason, time] : job.reasons) named.reasons[reason] += time;
-  ++jobs_;
   stalled_ += job.is_recordings_fault ? 1 : 0;
   if (!job.is_slow) return;
-  ++slow_;
   ++named.slow;
   entry_of(causes_, job.cause.text, most_causes).add({1, job.time});
 }
@@ -104,10 +102,19 @@ void Tally::write_metrics(std::ostream& out, const Saves& saves, Health health,
 }
 
 std::vector<std::string> Tally::summary(const Saves& saves, Health health) const {
-  std::string line =
-      fmt::format("watched {}, of which {} slow; {} kept", counted(jobs_, "job"),
-                  slow_ == 0 ? "none was" : format_count(slow_) + (slow_ == 1 ? " was" : " were"),
-                  counted(static_cast<std::int64_t>(saves.files()), "trace"));
+  std::int64_t jobs = 0;
+  std::int64_t slow = 0;
+  std::vector<std::string> by_name;
+  for (const auto& [name, named] : names_) {
+    const std::int64_t own = std::reduce(named.buckets.begin(), named.buckets.end());
+    jobs += own;
+    slow += named.slow;
+    if (own > 0) by_name.push_back(fmt::format("{} {}", format_count(own), short_name(name)));
+  }
+  std::string line = fmt::format("watched {}{}, of which {} slow; {} kept", counted(jobs, "job"),
+                                 by_name.size() > 1 ? " (" + joined(by_name, ", ") + ')' : "",
+                                 slow == 0 ? "none was" : format_count(slow) + (slow == 1 ? " was" : " were"),
+                                 counted(static_cast<std::int64_t>(saves.files()), "trace"));
   constexpr std::array whys{"for the rate (--every)", "for the size (--max-size)",
                             "that could not be written"};
   for (std::size_t i = 0; i < whys.size(); ++i) {

@@ -42,8 +42,6 @@ class Tally {
 
   std::map<std::string, OfName> names_;
   std::map<std::string, Count> causes_;
-  std::int64_t jobs_ = 0;
-  std::int64_t slow_ = 0;
   std::int64_t stalled_ = 0;  // slow only by the recording's fault
 };
 

@@ -121,10 +121,7 @@ bool meets_the_host(const Analysis& analysis, Ops ops, const Period& period) {
   std::size_t meeting = 0;
   for (std::size_t number = 0; number < period.iterations(); ++number) {
     for (std::size_t at = period.cuts[number]; at < period.cuts[number + 1]; ++at) {
-      const CopyDirection way = ops[at]->direction;
-      if (way != CopyDirection::to_device && way != CopyDirection::to_host &&
-          sync_after(analysis, ops, at) == nullptr)
-        continue;
+      if (!exchanges_with_host(*ops[at]) && sync_after(analysis, ops, at) == nullptr) continue;
       ++meeting;
       break;
     }

@@ -40,6 +40,8 @@ JobSets::JobSets(const Analysis& analysis) : next_id_(analysis.trace().jobs.size
     if (!is_watched) family = detect_job_ranges(analysis);
     if (!family.ranges.empty())
       detected_ = jobs_of_ranges(trace, std::move(family.ranges), analysis.thread_groups());
+    if (std::ranges::count(detected_.jobs, false, &RangeJob::whole) * 2 > std::ssize(detected_.jobs))
+      overlapping_family_ = family.name;
     // A profiler's window often ends in a step that it has only just begun.
     if (!is_watched)
       std::erase_if(detected_.jobs, [](const RangeJob& job) { return job.whole && job.ops.empty(); });

@@ -63,6 +63,9 @@ class JobSets {
   [[nodiscard]] auto end() const { return sets_.end(); }
   // One more than the highest JobId.
   [[nodiscard]] std::size_t count_jobs() const { return next_id_; }
+  // The detected ranges, if most overlap on their thread, as an event loop's requests do. Those have no path,
+  // so the detected set may be another.
+  [[nodiscard]] const std::optional<std::string>& overlapping_family() const { return overlapping_family_; }
 
  private:
   void add_tasks(const Analysis& analysis);
@@ -73,6 +76,7 @@ class JobSets {
 
   std::vector<JobSet> sets_;
   std::size_t next_id_ = 0;
+  std::optional<std::string> overlapping_family_;
   // What the jobs' ops point to, where nothing else keeps them.
   RangeJobs detected_;
   std::deque<std::vector<const Op*>> lists_;

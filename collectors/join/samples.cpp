@@ -63,7 +63,7 @@ void append_samples(Trace& into, const Trace& from, std::span<const ProcessId> p
 }
 
 void add_samples(Trace& trace, const Trace& sampled) {
-  if (trace.ops.empty()) return;
+  if (trace.processes.empty()) return;
   Interval used{Time::max(), Time::min()};
   const auto extend = [&](Interval by) {
     used = {std::min(used.start, by.start), std::max(used.end, by.end)};

@@ -114,7 +114,7 @@ std::string process_name_of(const SpoolHead& head) {
 
 RecordedProcess assemble_process(const SpoolHead& head, const SpoolControl& control,
                                  const std::function<void(const ChunkVisitor&)>& for_each_chunk,
-                                 bool goes_on) {
+                                 BeyondChunks beyond) {
   // Records come in no order, so the clock, the devices and the streams are read first.
   ProcessFacts facts;
   for_each_chunk([&](const SpoolChunk& chunk) { facts.add(chunk); });
@@ -137,8 +137,8 @@ RecordedProcess assemble_process(const SpoolHead& head, const SpoolControl& cont
   });
   records.switches_outlast_ops = facts.ended;
   joining::join(records);
-  Trace trace =
-      records.trace.ops.empty() ? Trace{.counters = records.trace.counters} : std::move(records.trace);
+  const bool is_kept = !records.trace.ops.empty() || (beyond.has_worked && !records.trace.ranges.empty());
+  Trace trace = is_kept ? std::move(records.trace) : Trace{.counters = records.trace.counters};
   check_total_time(trace);
   for (Process& process : trace.processes) process.launch_overhead = launch_overhead_of(trace);
 
@@ -153,7 +153,7 @@ RecordedProcess assemble_process(const SpoolHead& head, const SpoolControl& cont
   if (facts.has_page_faults) provenance.evidence.insert(evidence::page_faults);
 
   // One that saved nothing may only have counted the GPUs, but its file cannot show that.
-  const bool cut_short = !facts.ended && !goes_on;
+  const bool cut_short = !facts.ended && !beyond.goes_on;
   trace.counters[counter::processes_cut_short] = cut_short ? 1 : 0;
   trace.counters[counter::processes_not_recorded] = facts.problem.empty() ? 0 : 1;
   if (cut_short) {
@@ -175,7 +175,7 @@ std::optional<RecordedProcess> assemble_spool(const std::filesystem::path& file,
       if (on_read) on_read(chunk);
     });
   };
-  return assemble_process(*head, control, for_each_chunk, false);
+  return assemble_process(*head, control, for_each_chunk);
 }
 
 }  // namespace gpuwait

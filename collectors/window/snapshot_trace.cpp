@@ -89,7 +89,8 @@ Trace WindowSnapshot::trace(Time from, const SpoolControl& control,
           "it lacks the ops that were still running when gpuwait looked for a hang, so the GPU seems idle in "
           "their time";
     RecordedProcess& added = recording.processes.emplace_back(
-        assemble_process(process.head, control, std::cref(chunks), process.is_alive()));
+        assemble_process(process.head, control, std::cref(chunks),
+                         {.has_worked = process.has_worked, .goes_on = process.is_alive()}));
     for (auto [each, end] = sampled.equal_range(process.head.pid); each != end; ++each)
       add_samples(added.trace, each->second);
   }

@@ -93,10 +93,8 @@ std::string unseen_faults_sentence(const Trace& trace) {
 
 std::string pause_phrase(const Trace& trace, const PathProfile& profile) {
   const Pause& pause = profile.between.value();
-  const std::string place = place_text(trace, pause.place);
-  return fmt::format("{} of it for {}{}",
-                     format_time(pause.time / std::max<std::int64_t>(profile.jobs - 1, 1)),
-                     name_of(pause.reason), place.empty() ? "" : " in " + place);
+  return fmt::format("{} of it for {}", format_time(pause.time / std::max<std::int64_t>(profile.jobs - 1, 1)),
+                     reason_text(trace, pause.reason, pause.place));
 }
 
 // A thread that sleeps there may only be waiting for the next request.
@@ -131,9 +129,8 @@ std::string trouble_of_slowest(const Trace& trace, const PathProfile& profile, c
   if (usual != nullptr && usual->reason == slow->reason && usual->place == slow->place &&
       !is_healthy(profile))
     return "";
-  const std::string place = place_text(trace, slow->place);
-  return fmt::format("{} of it for {}{}", format_time(slow->gain), name_of(slow->reason),
-                     place.empty() ? "" : " in " + place);
+  return fmt::format("{} of it for {}", format_time(slow->gain),
+                     reason_text(trace, slow->reason, slow->place));
 }
 
 std::string slowest_sentence(const Report& report, const PathProfile& profile) {

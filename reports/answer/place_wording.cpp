@@ -29,6 +29,12 @@ std::string line_text(const Trace& trace, const CodeLine& code, bool whole) {
 
 }  // namespace
 
+std::string reason_text(const Trace& trace, Reason reason, const Place& place) {
+  const std::string where = place_text(trace, place);
+  if (where.empty()) return std::string(name_of(reason));
+  return fmt::format("{} {} {}", name_of(reason), reason == Reason::contention ? "behind" : "in", where);
+}
+
 std::string function_text(const Trace& trace, CodeId code) {
   const CodeLine& line = trace.code[code];
   std::string name = own_name(trace, line);

@@ -18,5 +18,12 @@ TEST(Tally, ForgetsTheLoopThatLoadedTheModelOnceRangesCome) {
                                    testing::HasSubstr("start-up: 1 further job, of up to 2.00 s")));
 }
 
+TEST(Tally, CountsEachNameWhereThereAreSeveral) {
+  Tally tally;
+  for (const char* name : {"step", "step", "epoch", "step"}) tally.add({.time = 5ms, .name = name});
+  EXPECT_THAT(tally.summary(Saves({}, {}, {}), {}),
+              testing::ElementsAre(testing::StartsWith("watched 4 jobs (1 epoch, 3 step), of which")));
+}
+
 }  // namespace
 }  // namespace gpuwait

@@ -45,6 +45,10 @@ class JobsTest(WatchCase):
         self.assertIn("watched 31 jobs", said)
         self.assertRegex(explained(watcher), r"The slowest takes 3\d\d ms")
 
+    def test_counts_quick_requests_that_are_far_from_any_gpu_work(self):
+        steps = "init serve=30 " + "sleep-ms=300 push sleep-ms=1 pop " * 8
+        self.assertIn("watched 38 jobs", self.watch(steps, "--over", "1s").said())
+
     def test_judges_each_worker_by_its_own_jobs(self):
         server = together("init serve-ms=1500", "init" + " serve-slowly=60" * 25)
         self.assertNotRegex(self.watch(server).said(), r"took 6\d.\d ms")
