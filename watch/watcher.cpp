@@ -76,13 +76,6 @@ class Steps {
   bool has_failed_ = false;
 };
 
-// The samples around the GPU work of the window, and the latest, which tell of a hang.
-void trim_samples(host::Sampler& sampler, const Window& window, Nanos keep, Time now) {
-  const Interval extent = window.extent();
-  sampler.keep_only({{std::max(extent.start, extent.end - keep - 1s), extent.end + 1s},
-                     {now - std::max<Nanos>(keep, 2s), Time::max()}});
-}
-
 void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foreground& program) {
   const HostClock clock(spool.control().origin);
   host::Sampler sampler(spool.path(), spool.control(), options.with_stacks);
@@ -93,7 +86,7 @@ void watch_until_it_ends(const WatchOptions& options, SpoolFolder& spool, Foregr
     for (Time next_trim; !stop.stop_requested(); std::this_thread::sleep_for(between_reads)) {
       steps.take([&] { window.read(); });
       if (clock.now() < next_trim) continue;
-      trim_samples(sampler, window, options.keep + options.hang_after, clock.now());
+      sampler.keep_only(window.sampled_stretches());
       next_trim = clock.now() + 1s;
     }
   });

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 constexpr Nanos longest_silence = 1s;
 // A job has been examined by this long after it was written.
 constexpr Nanos examining_lag = 2s;
+// Samples are kept for so long on either side of the GPU work.
+constexpr Nanos sampled_margin = 1s;
 // What a chunk takes beside its records.
 constexpr std::int64_t chunk_overhead = 2048;
 
@@ -97,8 +99,9 @@ void Window::keep(Process& process, SpoolChunk chunk, std::int64_t bytes) {
   const bool is_long_after = extent_.end > Time{} && kept->written > extent_.end + keep_;
   const auto is_poll = [](const CallActivity& call) { return call.poll.queries > 0; };
   const std::int64_t idle = std::ssize(activity.sm_clocks) + std::ranges::count_if(activity.calls, is_poll);
-  if (activity.records() == (is_long_after ? idle : 0) && kept->chunk.unwritten == 0 && !kept->chunk.last)
-    return;
+  const bool has_news = kept->chunk.unwritten > 0 || kept->chunk.last;
+  if (activity.records() == (is_long_after ? idle : 0) && !has_news) return;
+  kept->has_only_ranges = activity.records() == idle + std::ssize(activity.ranges) && !has_news;
   process.chunks.push_back(kept);
   bytes_ += kept->bytes;
 }
@@ -168,12 +171,28 @@ void Window::drop_old_chunks() {
   });
 }
 
+Nanos Window::sampled_reach() const { return keep_ + *folder_.control().hang_after; }
+
+void Window::drop_unsampled_ranges() {
+  const std::scoped_lock lock(mutex_);
+  const Time latest_from = clock_.now() - sampled_reach();
+  for (auto& [path, process] : processes_) {
+    std::erase_if(process.chunks, [&](const auto& kept) {
+      const bool goes = kept->has_only_ranges && kept->written > extent_.end + sampled_margin &&
+                        kept->earliest < latest_from && kept->written < examined_until_;
+      bytes_ -= goes ? kept->bytes : 0;
+      return goes;
+    });
+  }
+}
+
 void Window::read() {
   if (!std::filesystem::exists(folder_.path())) return;
   find_processes();
   for (auto& [path, process] : processes_) {
     if (process.known.state == ProcessSnapshot::State::runs) read_chunks(path, process);
   }
+  drop_unsampled_ranges();
   drop_old_chunks();
 }
 
@@ -219,9 +238,11 @@ void Window::note_examination(Time began) {
   }
 }
 
-Interval Window::extent() const {
+std::vector<Interval> Window::sampled_stretches() const {
   const std::scoped_lock lock(mutex_);
-  return extent_;
+  return {
+      {std::max(extent_.start, extent_.end - sampled_reach() - sampled_margin), extent_.end + sampled_margin},
+      {clock_.now() - sampled_reach() - examining_lag - sampled_margin, Time::max()}};
 }
 
 std::int64_t Window::records_lost() const {

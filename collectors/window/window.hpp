@@ -18,6 +18,7 @@ struct KeptChunk {
   Time work_end;             // of its last op, if it has any
   std::uint64_t number = 0;  // counts the chunks of all processes, in the order of their arrival
   std::int64_t bytes = 0;
+  bool has_only_ranges = false;  // beside an idle GPU's clock and polls
 
   // For a time on CUPTI's clock that is not far from its own.
   [[nodiscard]] Time on_host(Nanos time) const;
@@ -71,8 +72,9 @@ class Window {
   void note_examination(Time began);
 
   [[nodiscard]] WindowSnapshot snapshot() const;
-  // From its start to the last GPU work.
-  [[nodiscard]] Interval extent() const;
+  // What the threads' samples are needed for: the time around the last GPU work, and the latest. Ranges that
+  // lie between the two are dropped, since without samples a sleep in them would pass for host code.
+  [[nodiscard]] std::vector<Interval> sampled_stretches() const;
   [[nodiscard]] std::int64_t records_lost() const;
 
  private:
@@ -90,7 +92,9 @@ class Window {
   void read_chunks(const std::string& path, Process& process);
   void keep(Process& process, SpoolChunk chunk, std::int64_t bytes);
   [[nodiscard]] Time kept_before(Time work_end) const;
+  [[nodiscard]] Nanos sampled_reach() const;
   void drop_old_chunks();
+  void drop_unsampled_ranges();
 
   const SpoolFolder& folder_;
   HostClock clock_;

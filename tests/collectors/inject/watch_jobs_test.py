@@ -49,6 +49,16 @@ class JobsTest(WatchCase):
         steps = "init serve=30 " + "sleep-ms=300 push sleep-ms=1 pop " * 8
         self.assertIn("watched 38 jobs", self.watch(steps, "--over", "1s").said())
 
+    def test_saves_no_request_whose_samples_are_gone(self):
+        idle = "sleep-ms=300 push sleep-ms=1 pop "
+        late = "push sleep-ms=600 pop"
+        steps = f"init serve=30 {idle * 6} push sleep-ms=150 pop {idle * 20} {late}"
+        watcher = self.watch(steps, "--over", "500ms", "--keep", "1ms", "--hang", "1s")
+        self.assertIn("watched 58 jobs", watcher.said())
+        [trace] = watcher.saves()
+        long = "SELECT count(*) FROM ranges WHERE end_ns - start_ns >= 150e6"
+        self.assertEqual(query(trace, long), [(1,)])
+
     def test_judges_each_worker_by_its_own_jobs(self):
         server = together("init serve-ms=1500", "init" + " serve-slowly=60" * 25)
         self.assertNotRegex(self.watch(server).said(), r"took 6\d.\d ms")
