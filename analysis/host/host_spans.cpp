@@ -164,14 +164,23 @@ Place HostSpans::place_of(ThreadKey thread, Interval when, Reason reason, Maybe<
 
 std::vector<Time> HostSpans::changes_in(ThreadKey thread, Interval when) const {
   std::vector<Time> changes;
-  if (const auto found = threads_.find(thread); found != threads_.end() && found->second.sampled)
-    stacks_.add_changes(found->second.sampled->samples_in(when), changes);
+  stacks_.add_changes(samples_in(thread, when), changes);
   return changes;
 }
 
 bool HostSpans::is_sampled(ThreadKey thread) const {
   const auto found = threads_.find(thread);
   return found != threads_.end() && found->second.sampled;
+}
+
+StackIndex::Samples HostSpans::samples_in(ThreadKey thread, Interval when) const {
+  return is_sampled(thread) ? threads_.at(thread).sampled->samples_in(when) : StackIndex::Samples();
+}
+
+bool HostSpans::is_seen_outside_input(ThreadKey thread, Interval when) const {
+  return std::ranges::any_of(samples_in(thread, when), [&](const ThreadSample* each) {
+    return stacks_.reason_of(*each) != Reason::input;
+  });
 }
 
 bool HostSpans::is_tuning(ThreadKey thread, Time time) const {

@@ -28,6 +28,9 @@ class HostSpans {
   // The moments in `when` at which the thread went on to another place, as far as samples show them.
   [[nodiscard]] std::vector<Time> changes_in(ThreadKey thread, Interval when) const;
   [[nodiscard]] bool is_sampled(ThreadKey thread) const;
+  [[nodiscard]] StackIndex::Samples samples_in(ThreadKey thread, Interval when) const;
+  // Whether a sample in `when` shows it outside a data loader.
+  [[nodiscard]] bool is_seen_outside_input(ThreadKey thread, Interval when) const;
   // Whether an autotuner ran, so that what the thread launched was a trial.
   [[nodiscard]] bool is_tuning(ThreadKey thread, Time time) const;
   // Whether such a mark can be the thread's way to wait for the GPU.

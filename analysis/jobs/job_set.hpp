@@ -24,6 +24,7 @@ struct TimedJob {
   // end of its last op.
   Interval time;
   std::vector<Interval> input;  // what its thread spent waiting for data since the previous job
+  Time input_from;              // on the host; any earlier wait for data was another loop's
   // If it follows its thread's previous job back to back: when that one ended.
   std::optional<Time> follows;
   bool is_followed = false;

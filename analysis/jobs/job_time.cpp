@@ -5,6 +5,7 @@
 #include "analysis/frameworks.hpp"
 #include "analysis/host/host_spans.hpp"
 #include "analysis/jobs/job_set.hpp"
+#include "analysis/jobs/other_loops.hpp"
 #include "analysis/ranks/collectives.hpp"
 #include "trace/mid_run.hpp"
 
@@ -43,15 +44,17 @@ void unmark_late_starters(std::vector<TimedJob>& jobs) {
   }
 }
 
-void time_job(TimedJob& job, TimedJob* previous, const Analysis& analysis) {
+void time_job(TimedJob& job, TimedJob* previous, const Analysis& analysis, OtherLoops& other_loops) {
   job.time = {job.release, std::max(job.release, job.close)};
   for (const Op* op : job.ops) job.time.end = std::max(job.time.end, op->ran.end);
   if (previous == nullptr) return;
   const Time before = previous->time.end;
   job.time = {std::max(job.time.start, before), std::max(job.time.end, before)};
-  for (const Mark& mark : analysis.host_spans().marks_in(job.thread, {before, job.time.start})) {
+  job.input_from = other_loops.end_in(job.thread, {previous->close, job.release});
+  const Time from = std::max(before, job.input_from);
+  for (const Mark& mark : analysis.host_spans().marks_in(job.thread, {from, job.time.start})) {
     if (mark.reason == Reason::input)
-      job.input.push_back({std::max(mark.when.start, before), std::min(mark.when.end, job.time.start)});
+      job.input.push_back({std::max(mark.when.start, from), std::min(mark.when.end, job.time.start)});
   }
   const Trace& trace = analysis.trace();
   const bool scheduled =
@@ -81,13 +84,14 @@ Nanos TimedJob::job_time() const {
 
 void time_jobs(JobSet& set, const Analysis& analysis) {
   const Trace& trace = analysis.trace();
+  OtherLoops other_loops(analysis);
   // Without CUPTI a task's thread is unknown, but each task has its own.
   std::map<std::pair<ThreadKey, std::optional<TaskId>>, std::vector<TimedJob*>> by_thread;
   for (TimedJob& job : set.jobs) {
     if (!job.whole) continue;
     std::vector<TimedJob*>& jobs =
         by_thread[{job.thread, set.trial ? std::optional(trace.jobs[job.id].task) : std::nullopt}];
-    time_job(job, jobs.empty() ? nullptr : jobs.back(), analysis);
+    time_job(job, jobs.empty() ? nullptr : jobs.back(), analysis, other_loops);
     jobs.push_back(&job);
   }
   const bool has_start_up = !set.trial && !trace.provenance.evidence.contains(begins_in_mid_run);

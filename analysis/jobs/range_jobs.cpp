@@ -1,5 +1,7 @@
 #include "analysis/jobs/range_jobs.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -60,8 +62,14 @@ void adopt_helpers(RangeJobs& found, const std::map<ThreadKey, OtherThread>& oth
 }  // namespace
 
 std::string family_of(std::string_view name) {
+  // A word of eight or more hexadecimal digits, with the further groups of a UUID.
+  static const RE2 id("(^|[^[:alnum:]])(?:0x)?[[:xdigit:]]{8,}(?:-[[:xdigit:]]{4,})*($|[^[:alnum:]])",
+                      RE2::Latin1);
   std::string family(name);
-  if (std::erase_if(family, [](char letter) { return letter >= '0' && letter <= '9'; }) == 0) return family;
+  while (RE2::Replace(&family, id, R"(\1\2)")) {
+  }
+  std::erase_if(family, [](char letter) { return letter >= '0' && letter <= '9'; });
+  if (family.size() == name.size()) return family;
   family.erase(family.find_last_not_of(" #_-:=.") + 1);
   return family.empty() ? "#" : family;
 }

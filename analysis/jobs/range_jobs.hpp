@@ -27,7 +27,7 @@ struct RangeJobs {
   bool closes_early = false;  // some range closes before its GPU work ends
 };
 
-// A name without its numbers: "ProfilerStep" for "ProfilerStep#12".
+// A name without its numbers and hexadecimal ids: "ProfilerStep" for "ProfilerStep#12".
 std::string family_of(std::string_view name);
 
 // The ranges of exactly this name, or if there are none, those of which it is the family.

@@ -10,6 +10,8 @@
 namespace gpuwait {
 namespace {
 
+constexpr Nanos longest_unsampled = std::chrono::milliseconds(100);
+
 // A thread's time outside CUDA, by reason and line.
 class Pauses {
  public:
@@ -20,6 +22,10 @@ class Pauses {
     const auto add_until = [&](Time end, Reason reason) {
       const Interval when{std::exchange(now, end), end};
       if (when.length() < ordinary_call || reason == left_out) return;
+      // A window that watch saved has no samples from the middle of a long pause.
+      if (when.length() > longest_unsampled && spans_.samples_in(thread, when).empty() &&
+          reason == Reason::host_code)
+        return;
       const Place place = spans_.place_of(thread, when, reason, {});
       pauses_.try_emplace({reason, place.line}, reason, place).first->second.time += when.length();
     };
@@ -55,7 +61,9 @@ std::optional<Pause> largest_pause(const Analysis& analysis, const JobSet& set) 
     if (!job.counts() || !analysis.host_spans().is_sampled(job.thread)) continue;
     const Time before =
         std::exchange(last_ends.try_emplace(job.thread, job.time.start).first->second, job.time.end);
-    pauses.add(job.thread, {before, job.time.start}, Reason::input);  // the next job has its input already
+    const Time input_from = std::max(before, std::min(job.input_from, job.time.start));
+    pauses.add(job.thread, {before, input_from}, {});
+    pauses.add(job.thread, {input_from, job.time.start}, Reason::input);  // the job has its input already
   }
   return pauses.largest(set.between / 3);
 }

@@ -67,9 +67,10 @@ class ReleaseLinks {
       added.previous = std::exchange(before->second, workload_.jobs.size());
       const TimedJob& previous = *workload_.jobs[*added.previous].measured;
       added.apart = job.time.end - previous.time.end - job.job_time();
-      for (const Mark& mark : analysis_.host_spans().marks_in(job.thread, {previous.close, job.release})) {
+      const Time since = std::max(previous.close, job.input_from);
+      for (const Mark& mark : analysis_.host_spans().marks_in(job.thread, {since, job.release})) {
         if (mark.reason == Reason::input)
-          added.input += std::min(mark.when.end, job.release) - std::max(mark.when.start, previous.close);
+          added.input += std::min(mark.when.end, job.release) - std::max(mark.when.start, since);
       }
     }
     workload_.jobs.push_back(added);

@@ -144,6 +144,16 @@ TEST(Samples, SayWhatTheThreadDidBetweenJobs) {
   EXPECT_EQ(pause.time, 9 * 20ms);
 }
 
+TEST(Samples, SayNothingOfAPauseThatHasNone) {
+  const Loop loop = repeat(3, [](Loop& step, int number) {
+    step.work(number == 2 ? 1s : 0s).open("step").kernel("k", 1993us).sync().close();
+  });
+  Trace trace = sampled(loop, [](Nanos /*time*/) { return sleep_line; });
+  std::erase_if(trace.samples, [](const ThreadSample& each) { return each.seen.start > at(4ms); });
+  const Analysis analysis(trace);
+  EXPECT_FALSE(analysis.paths().at(0).between);
+}
+
 TEST(CoreWaits, GoToTheStretchThatHasRoomForThem) {
   Trace trace = repeat(20, [](Loop& step, int number) {
     step.open("step").work(number == 10 ? 3ms : 0ms).kernel("k", 993us).sync().close();

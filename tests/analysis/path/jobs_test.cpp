@@ -28,6 +28,13 @@ TEST(Jobs, PoolNumberedRangesWhichANameThatMatchesNothingSelectsToo) {
   EXPECT_EQ(jobs_in(loop, {"batch_2"}), "batch_2 1 1");
 }
 
+TEST(Jobs, PoolNamesThatDifferInAnId) {
+  for (const char* name : {"request 9f0e8b4a", "request-deadbeef", "request 0x7ffe3a10",
+                           "request 12345678 0a1b2c3d", "request_123e4567-e89b-12d3-a456-426614174000"})
+    EXPECT_EQ(family_of(name), "request") << name;
+  for (const char* name : {"decode", "feedback", "add face", "größe"}) EXPECT_EQ(family_of(name), name);
+}
+
 TEST(Jobs, AreAProfilersStepEvenIfThereIsOne) {
   Loop loop;
   loop.open("ProfilerStep#7");
@@ -108,6 +115,20 @@ TEST(JobTime, HasTheInputBeforeAJobButNotASleep) {
   };
   EXPECT_EQ(second_job("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"), 4ms);
   EXPECT_EQ(second_job("sleep"), 1ms);
+}
+
+TEST(JobTime, HasNoInputOfAnotherLoopBetweenTwoJobs) {
+  const auto input_after = [](int other_batches) {
+    const Loop loop = repeat(2, [&](Loop& step, int /*number*/) {
+      for (int batch = 0; batch < other_batches; ++batch)
+        step.open("enumerate(DataLoader)").work(5ms).close().kernel("b", 993us).sync();
+      step.open("enumerate(DataLoader)").work(3ms).close().open("step").kernel("a", 993us).sync().close();
+    });
+    const Analysis analysis(loop, {"step"});
+    return analysis.jobs().begin()->jobs.at(1).job_time() - 1ms;
+  };
+  EXPECT_EQ(input_after(40), 3ms);
+  EXPECT_EQ(input_after(1), 8ms);  // as from a second loader of the same step
 }
 
 TEST(StartUp, IsLeadingJobsWhoseExcessNeverRecurs) {
