@@ -45,7 +45,7 @@ struct RecordArguments {
 struct WatchArguments {
   std::vector<std::string> command;
   std::string folder = "gpuwait-watch";
-  std::optional<std::string> range;
+  std::vector<std::string> ranges;
   std::optional<std::string> over;
   std::optional<std::string> metrics;
   std::string keep = "10s";

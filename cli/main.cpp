@@ -69,6 +69,11 @@ void add_run_options(CLI::App& run, Arguments& given) {
       ->transform(CLI::IsMember({"cupti", "probes"}, CLI::ignore_case));
 }
 
+void add_repeatable(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
+                    const std::string& help) {
+  command.add_option(flag, values, help + "; may be repeated")->allow_extra_args(false);
+}
+
 constexpr const char* range_help = "Take each range of this name as a job (default: gpuwait finds the jobs)";
 constexpr const char* no_stacks_help = "Keep the program's paths and function names out of the trace";
 
@@ -77,7 +82,7 @@ void add_traces(CLI::App& command, Arguments& given) {
       .add_option("TRACE", given.traces.paths,
                   ".gpuwait, Nsight Systems or PyTorch profiler files; a folder, zip or tar of them; or -")
       ->required();
-  command.add_option("--range", given.traces.ranges, range_help)->allow_extra_args(false);
+  add_repeatable(command, "--range", given.traces.ranges, range_help);
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
@@ -148,7 +153,7 @@ void add_watch_command(CLI::App& app, WatchArguments& given) {
                   "watch -o slow --range request --over 50ms -- python serve.py");
   watch.add_option("-o,--output", given.folder, "The folder for the saved traces (default: gpuwait-watch)")
       ->check(not_a_stream());
-  watch.add_option("--range", given.range, range_help);
+  add_repeatable(watch, "--range", given.ranges, range_help);
   watch.add_option("--over", given.over,
                    "Save when a job takes longer (default: far longer than the recent ones)");
   watch.add_option("--keep", given.keep, "How much of the past a save holds (default: 10s)");
@@ -174,11 +179,6 @@ void add_watch_command(CLI::App& app, WatchArguments& given) {
     if (!given.save) require_program(watch, given.command);
     watch_command(given);
   });
-}
-
-void add_repeatable(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
-                    const std::string& help) {
-  command.add_option(flag, values, help + "; may be repeated")->allow_extra_args(false);
 }
 
 void add_trace_commands(CLI::App& app, Arguments& given) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 
 #include "cli/commands.hpp"
@@ -21,12 +22,12 @@ void watch_command(const WatchArguments& arguments) {
     for (const std::string& path : ask_for_saves(arguments.folder)) std::cout << printable(path) << '\n';
     return;
   }
-  if (arguments.range == "")
+  if (std::ranges::count(arguments.ranges, "") > 0)
     throw InputError("--range is empty; give the name of the ranges that are the jobs");
   watch_program(
       {.command = arguments.command,
        .folder = arguments.folder,
-       .range = arguments.range,
+       .ranges = {arguments.ranges.begin(), arguments.ranges.end()},
        .over = arguments.over ? std::optional(positive_time("--over", *arguments.over)) : std::nullopt,
        .keep = positive_time("--keep", arguments.keep),
        .hang_after = positive_time("--hang", arguments.hang),

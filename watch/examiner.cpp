@@ -22,7 +22,6 @@ using namespace std::chrono_literals;
 constexpr Nanos between_examinations = 500ms;
 // Of a hang's streams and threads, so many are printed. The trace's notes have them all.
 constexpr std::size_t most_lines = 24;
-constexpr std::size_t most_announcements = 8;
 constexpr Nanos patience_for_the_range = 10s;
 
 std::string slow_sentence(const SeenJob& job) {
@@ -45,7 +44,7 @@ Examiner::Examiner(const WatchOptions& options, const Foreground& program, const
       window_(window),
       sampler_(sampler),
       clock_(control_.origin),
-      jobs_({options.range, options.over, options.hang_after}, control_,
+      jobs_({options.ranges, options.over, options.hang_after}, control_,
             [&sampler](Interval when, bool with_native_stacks) {
               return sampler.copy(when, with_native_stacks);
             }),
@@ -156,17 +155,18 @@ void Examiner::look_for_dead_workers(const WindowSnapshot& snapshot, bool is_las
 
 // A name that is mistyped would otherwise show only when the program ends, days later.
 void Examiner::look_for_the_range(const WindowSnapshot& snapshot) {
-  if (!options_.range || jobs_.has_seen_jobs() ||
-      std::ranges::none_of(snapshot.processes, &ProcessSnapshot::has_worked))
+  if (options_.ranges.empty() || std::ranges::none_of(snapshot.processes, &ProcessSnapshot::has_worked))
     return;
   if (!warn_of_range_at_)
     warn_of_range_at_ = snapshot.whole.end + std::min(options_.hang_after, patience_for_the_range);
   if (snapshot.whole.end < *warn_of_range_at_) return;
   warn_of_range_at_ = Time::max();
   const std::vector<std::string> others = jobs_.names().others();
-  options_.say(fmt::format(R"(no range named "{}" has ended yet, so no job has been judged.{})",
-                           *options_.range,
-                           others.empty() ? "" : " These have: " + joined(others, ", ") + '.'));
+  for (const std::string& name : options_.ranges) {
+    if (!announced_.contains(name))
+      options_.say(fmt::format(R"(no range named "{}" has ended yet.{})", name,
+                               others.empty() ? "" : " These have: " + joined(others, ", ") + '.'));
+  }
 }
 
 void Examiner::answer_requests() {
@@ -202,11 +202,13 @@ void Examiner::write_metrics() try {
 
 void Examiner::tell_of_explained_jobs() {
   if (!explained_.valid()) return;
-  const Examination found = explained_.get();
-  const std::vector<SeenJob>& jobs = found.jobs;
+  Examination found = explained_.get();
+  std::vector<SeenJob>& jobs = found.jobs;
   if (jobs.empty()) return;
+  inner_stalls_.discount(jobs);
   for (const SeenJob& job : jobs) {
-    if (!job.name.empty() && announced_.size() < most_announcements && announced_.insert(job.name).second)
+    const bool has_room = announced_.size() < 2 * most_job_names || !options_.ranges.empty();
+    if (!job.name.empty() && has_room && announced_.insert(job.name).second)
       options_.say(fmt::format(R"(watching the ranges named "{}".)", job.name));
     tally_.add(job);
     if (job.is_start_up) start_up_end_ = std::max(start_up_end_, job.when.end);
@@ -272,11 +274,16 @@ void Examiner::finish() {
     return;
   }
   for (const std::string& line : tally_.summary(saves_, health())) options_.say(line);
-  if (const std::vector<std::string> others = jobs_.names().others(); !others.empty())
+  const std::vector<std::string> others = jobs_.names().others();
+  if (!others.empty())
     options_.say("  Other ranges, which --range can choose: " + joined(others, ", ") + '.');
-  if (jobs_.has_seen_jobs()) return;
-  options_.say(options_.range ? fmt::format(R"(  No range named "{}" held GPU work.)", *options_.range)
-                              : "  No step or request was found. Put an NVTX range around each.");
+  for (const std::string& name : options_.ranges) {
+    if (!announced_.contains(name))
+      options_.say(fmt::format(R"(  No range named "{}" held GPU work.)", name));
+  }
+  if (options_.ranges.empty() && !jobs_.has_seen_jobs())
+    options_.say(std::string("  No step or request was found.") +
+                 (others.empty() ? " Put an NVTX range around each." : ""));
 }
 
 }  // namespace gpuwait

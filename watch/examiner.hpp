@@ -2,6 +2,7 @@
 
 #include "os/foreground.hpp"
 #include "watch/dead_workers.hpp"
+#include "watch/inner_stalls.hpp"
 #include "watch/job_explainer.hpp"
 #include "watch/job_monitor.hpp"
 #include "watch/stopped_loops.hpp"
@@ -49,6 +50,7 @@ class Examiner {
   SpoolHead self_ = SpoolHead::here();
   JobMonitor jobs_;
   JobExplainer explainer_;
+  InnerStalls inner_stalls_;
   HangFinder hangs_;
   StoppedLoops stops_;
   DeadWorkerFinder dead_workers_;

@@ -29,10 +29,22 @@ JobMonitor::JobMonitor(const RangeNames::Options& options, const SpoolControl& c
   follow_names();
 }
 
+// The series of a name that is given up stays while its jobs are in the window, so that none is counted twice
+// if it is chosen again.
 void JobMonitor::follow_names() {
   const JobNames names = names_.jobs().empty() ? JobNames{""} : names_.jobs();
-  if (std::erase_if(series_, [&](const auto& each) { return !names.contains(each.first); }) > 0)
+  for (const std::string& name : std::exchange(followed_, names)) {
+    if (names.contains(name)) continue;
     loops_.keep_only({});
+    if (const std::string* family = job_name_of(name, names_.jobs()); family != nullptr) {
+      auto pooled = series_.extract(name);
+      pooled.mapped().rename(pooled.key() = *family);
+      series_.insert(std::move(pooled));
+    }
+  }
+  std::erase_if(series_, [&](const auto& each) {
+    return !names.contains(each.first) && (each.first.empty() || each.second.last_taken().empty());
+  });
   for (const std::string& name : names) series_.try_emplace(name, ++numbers_, name, options_.over);
 }
 
@@ -90,7 +102,7 @@ std::optional<Time> JobMonitor::start_of_news(const WindowSnapshot& snapshot, st
 // The wait for a batch is a part of the next job, and counts from the end of the job before. So for a thread
 // that has been in a data loader, the analysis has to begin with that earlier job.
 Time JobMonitor::before_input(const WindowSnapshot& snapshot, Time from) const {
-  std::map<JobSeries::ThreadId, Time> releases;
+  std::map<PidAndThread, Time> releases;
   for (const auto& [name, series] : series_) {
     for (const auto& [thread, job] : series.last_taken()) {
       Time& release = releases.try_emplace(thread, job.start).first->second;
@@ -171,7 +183,7 @@ decltype(Examination::analyse) JobMonitor::analyser_of(std::shared_ptr<const Win
     trace.provenance.evidence.erase(begins_in_mid_run);  // a JobSeries knows better
     return std::make_unique<Analysis>(
         std::move(trace), ranges,
-        options_.range ? Analysis::Detect::without_ranges : Analysis::Detect::always);
+        options_.ranges.empty() ? Analysis::Detect::always : Analysis::Detect::without_ranges);
   };
 }
 

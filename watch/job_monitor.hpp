@@ -40,6 +40,7 @@ class JobMonitor {
   const SpoolControl& control_;
   Samples samples_;
   RangeNames names_;
+  JobNames followed_;
   std::map<std::string, JobSeries> series_;  // one for each name, or else one for the loop, with no name
   std::uint64_t numbers_ = 0;                // of the series
   std::uint64_t last_chunk_ = 0;

@@ -9,6 +9,8 @@ namespace gpuwait {
 
 // The names of the ranges that are watched as jobs. None while a program has shown only a loop.
 using JobNames = std::set<std::string>;
+// gpuwait chooses no more than this.
+inline constexpr std::size_t most_job_names = 16;
 
 // The name that stands for a range, with or without its numbers. Null if it is no job.
 const std::string* job_name_of(const std::string& range, const JobNames& names);

@@ -67,6 +67,7 @@ std::vector<SeenJob> JobSeries::judge(const Trace& trace, std::span<const TimedJ
     if (is_new) threshold->second = thresholds_.of(threshold->first);
     if (!seen[at].is_start_up) seen[at] = judged(seen[at].time, threshold->second);
     seen[at].when = jobs[at]->time;
+    seen[at].thread = {threshold->first, jobs[at]->thread.number};
   }
   return seen;
 }

@@ -10,8 +10,6 @@ namespace gpuwait {
 // start-up, and which are slow.
 class JobSeries {
  public:
-  using ThreadId = std::pair<Pid, std::optional<std::uint32_t>>;
-
   // A loop has no name. `over` replaces the threshold that it would derive.
   JobSeries(std::uint64_t number, std::string name, std::optional<Nanos> over)
       : number_(number), name_(std::move(name)), over_(over) {}
@@ -26,12 +24,13 @@ class JobSeries {
 
   // If the process was past its start-up, what follows is unlike the earlier jobs, and gets a new number.
   void begin_anew(Pid pid, std::uint64_t number);
+  void rename(std::string name) { name_ = std::move(name); }
   void keep_only(const std::set<Pid>& pids, Time from);
 
   [[nodiscard]] std::uint64_t number() const { return number_; }
   [[nodiscard]] Nanos usual() const { return thresholds_.of_all().usual; }
   // Each thread's last job that has been taken, and a little more.
-  [[nodiscard]] const std::map<ThreadId, Interval>& last_taken() const { return last_taken_; }
+  [[nodiscard]] const std::map<PidAndThread, Interval>& last_taken() const { return last_taken_; }
   // The release of the first job that was left for the next examination, which is told once.
   std::optional<Time> first_waiting() { return std::exchange(first_waiting_, std::nullopt); }
   // That of a loop's last iteration.
@@ -45,7 +44,7 @@ class JobSeries {
   std::string name_;
   std::optional<Nanos> over_;
   Thresholds thresholds_;
-  std::map<ThreadId, Interval> last_taken_;
+  std::map<PidAndThread, Interval> last_taken_;
   std::optional<Time> first_waiting_;
   std::optional<Time> open_iteration_;
   std::set<Pid> started_;          // those that are past their start-up

@@ -4,6 +4,7 @@
 
 #include "analysis/jobs/job_set.hpp"
 #include "watch/job_names.hpp"
+#include "watch/pid.hpp"
 
 namespace gpuwait {
 
@@ -12,12 +13,12 @@ namespace gpuwait {
 class RangeNames {
  public:
   struct Options {
-    std::optional<std::string> range;  // then it is the only one
+    JobNames ranges;  // if there are any, they are the only ones
     std::optional<Nanos> over;
     Nanos hang_after{};
   };
 
-  explicit RangeNames(Options options);
+  explicit RangeNames(Options options) : options_(std::move(options)), jobs_(options_.ranges) {}
 
   // Each of these two may change the names. It then returns when the first range of a new one opened, or else
   // Time::max(). The first looks at the chunks after `last_chunk`, and the second at an analysis of the
@@ -35,29 +36,43 @@ class RangeNames {
   [[nodiscard]] std::vector<std::string> others() const;
 
  private:
-  using ThreadId = std::pair<std::int64_t, std::uint32_t>;
+  // A family of ranges.
   struct Known {
-    Interval first;  // it ends at Time::max() while it is open
+    std::string name;  // that of all its ranges, or the family's once they differ
+    Interval first;    // it ends at Time::max() while it is open
     Time last_close;
     std::int64_t closes = 0;
     std::optional<Interval> last_around_jobs;
     Nanos longest_around_jobs{};
     bool meets_the_host = false;  // as whole steps and requests do
+    int like_requests = 0;        // how many of its ranges were so, since it last was watched
+    bool was_replaced = false;    // by a range around it
+    bool stands_alone = false;    // it has been like a request since then
+  };
+  struct Thread {
+    std::map<std::string, std::deque<Interval>> last_jobs;
+    Time last_close;
+    Time new_after;  // the ranges that closed by then may lie in one that an analysis lacks
   };
 
   [[nodiscard]] const Known* known_of(const std::string& range) const;
-  // Null once there are too many names.
-  Known* note(const std::string& family, Interval open);
+  [[nodiscard]] Nanos longest_job() const;
+  Known& note(const std::string& name, Interval open);
   void note_open_ranges(const ProcessSnapshot& process);
-  std::optional<Time> add_range(ThreadId thread, const std::string& name, Interval open);
-  std::optional<Time> add_if_better(const std::string& name, Known& outer, Interval open,
+  std::optional<Time> add_range(Thread& thread, const std::string& name, Interval open);
+  std::optional<Time> add_if_better(Known& outer, Interval open,
                                     const std::map<std::string, std::size_t>& held);
-  bool add_job_name(const std::string& name);
+  [[nodiscard]] std::vector<const Range*> new_candidates(const WindowSnapshot& snapshot,
+                                                         const Trace& trace) const;
+  std::optional<Time> add_requests(const WindowSnapshot& snapshot, const Analysis& analysis);
+  // Returns when its first range opened, if it is new and there is room for it.
+  std::optional<Time> add_job_name(Known& known);
 
   Options options_;
   JobNames jobs_;
   std::map<std::string, Known> known_;  // by family
-  std::map<ThreadId, std::map<std::string, std::deque<Interval>>> last_jobs_;
+  std::map<PidAndThread, Thread> threads_;
+  Time window_start_;
 };
 
 }  // namespace gpuwait

@@ -5,6 +5,7 @@
 
 #include "os/time.hpp"
 #include "trace/reason.hpp"
+#include "watch/pid.hpp"
 
 namespace gpuwait {
 
@@ -19,6 +20,7 @@ struct SlowCause {
 
 // A job that has ended.
 struct SeenJob {
+  PidAndThread thread;
   Interval when;
   Nanos time{};
   Nanos usual{};

@@ -10,12 +10,13 @@
 #include "reports/document/wording.hpp"
 #include "text/printable.hpp"
 #include "text/units.hpp"
+#include "watch/job_names.hpp"
 
 namespace gpuwait {
 namespace {
 
 // Further ones are pooled, so that labels stay few.
-constexpr std::size_t most_names = 8;
+constexpr std::size_t most_names = most_job_names + 4;
 constexpr const char* loop_name = "(loop)";
 constexpr std::size_t most_causes = 64;
 constexpr std::size_t most_causes_told = 5;

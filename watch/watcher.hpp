@@ -1,5 +1,6 @@
 #pragma once
 
+#include "watch/job_names.hpp"
 #include "watch/saves.hpp"
 
 namespace gpuwait {
@@ -7,7 +8,7 @@ namespace gpuwait {
 struct WatchOptions {
   std::vector<std::string> command;
   std::filesystem::path folder;
-  std::optional<std::string> range;
+  JobNames ranges;
   std::optional<Nanos> over;
   Nanos keep{};
   Nanos hang_after{};

@@ -146,6 +146,8 @@ void run_host_function() {
   report(later_cupti::HostLaunch{later_cupti::host_launch, stream, context, 0, 0, 0, 77, 0, start, now()});
 }
 
+constexpr std::array endpoints{"embed", "rerank", "detect", "caption", "net18", "net152"};
+
 // As NVTX does, it first loads the tool that the environment names.
 void mark(CUpti_ActivityFlag flag, const char* name = "request", std::uint32_t id = 0) {
   require(function_in<int(void*)>(std::getenv("NVTX_INJECTION64_PATH"),
@@ -325,6 +327,9 @@ extern "C" void guest_step(const char* text) {
       {"push-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "outer", 1); }},
       {"pop-outer", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END, "outer", 1); }},
       {"push-other", [](int) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "other"); }},
+      {"push-endpoint", [](int number) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, endpoints.at(number)); }},
+      {"launch-endpoint",
+       [](int number) { launch(1, 4ms, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, endpoints.at(number)); }},
       {"start", [](int id) { mark(CUPTI_ACTIVITY_FLAG_MARKER_START, "request", 2 + id); }},
       {"end", [](int id) { mark(CUPTI_ACTIVITY_FLAG_MARKER_END, "request", 2 + id); }},
       {"new-stream", use_new_stream},

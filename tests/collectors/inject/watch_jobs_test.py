@@ -1,5 +1,6 @@
 """What `gpuwait watch` takes for a program's jobs."""
 
+import random
 import re
 import unittest
 
@@ -11,6 +12,11 @@ from watching import GPUWAIT, WatchCase, query, together
 def explained(watcher):
     [trace] = watcher.saves()
     return " ".join(run(GPUWAIT, "explain", trace).stdout.split())
+
+
+def endpoint(number, stall=""):
+    """A request of one of guest_steps.cpp's endpoints."""
+    return f"push-endpoint={number} upload=8 launch-endpoint={number} sync {stall} pop "
 
 
 class JobsTest(WatchCase):
@@ -42,19 +48,19 @@ class JobsTest(WatchCase):
         watcher = self.watch(steps, "--over", "200ms")
         said = watcher.said()
         self.assertRegex(said, r"request took 3\d\d ms .* for blocked in .*Saved")
-        self.assertIn("watched 31 jobs", said)
+        self.assertEqual(watcher.jobs(), 31)
         self.assertRegex(explained(watcher), r"The slowest takes 3\d\d ms")
 
     def test_counts_quick_requests_that_are_far_from_any_gpu_work(self):
         steps = "init serve=30 " + "sleep-ms=300 push sleep-ms=1 pop " * 8
-        self.assertIn("watched 38 jobs", self.watch(steps, "--over", "1s").said())
+        self.assertEqual(self.watch(steps, "--over", "1s").jobs(), 38)
 
     def test_saves_no_request_whose_samples_are_gone(self):
         idle = "sleep-ms=300 push sleep-ms=1 pop "
         late = "push sleep-ms=600 pop"
         steps = f"init serve=30 {idle * 6} push sleep-ms=150 pop {idle * 20} {late}"
         watcher = self.watch(steps, "--over", "500ms", "--keep", "1ms", "--hang", "1s")
-        self.assertIn("watched 58 jobs", watcher.said())
+        self.assertEqual(watcher.jobs(), 58)
         [trace] = watcher.saves()
         long = "SELECT count(*) FROM ranges WHERE end_ns - start_ns >= 150e6"
         self.assertEqual(query(trace, long), [(1,)])
@@ -97,6 +103,49 @@ class JobsTest(WatchCase):
         said = self.watch(steps, "--over", "200ms", "--metrics", metrics).said()
         self.assertIn("of which 2 were slow", said)
         self.assertIn('_seconds_count{range="other"} 53', metrics.read_text())
+
+    def test_watches_endpoints_of_which_none_has_most_of_the_work(self):
+        order = list(range(4)) * 60
+        random.Random(1).shuffle(order)
+        stalls = "".join(endpoint(each, "sleep-ms=400") for each in range(4))
+        steps = "init " + "".join(map(endpoint, order)) + stalls
+        watcher = self.watch(steps, "--over", "300ms")
+        self.assertEqual(watcher.names(), ["caption", "detect", "embed", "rerank"])
+        self.assertEqual(watcher.jobs(), 244)
+        self.assertIn("of which 4 were slow", watcher.said())
+
+    def test_watches_workers_that_each_have_a_name_of_their_own(self):
+        rare = (endpoint(1) + "sleep-ms=100 ") * 15 + endpoint(1, "sleep-ms=400")
+        server = together("init " + endpoint(0) * 400, "init " + rare)
+        said = self.watch(server, "--over", "300ms").said()
+        self.assertRegex(said, r"rerank of \S+ took 4\d\d ms")
+
+    def test_keeps_a_loop_of_long_steps_whose_phases_all_sync(self):
+        step = "".join(endpoint(each, "sleep-ms=70") for each in range(3))
+        steps = f"init {step * 14} sleep-ms=700 {step * 3}"
+        watcher = self.watch(steps, "--over", "700ms")
+        self.assertRegex(watcher.said(), "an iteration took .* for blocked")
+        self.assertEqual(watcher.names(), [])
+
+    def test_watches_the_steps_of_a_short_evaluation(self):
+        evaluation = f"push-outer {endpoint(0) * 12} pop-outer serve-ms=600 "
+        steps = f"init serve-ms=1200 {evaluation * 3}"
+        self.assertIn("embed", self.watch(steps).names())
+
+    def test_counts_no_job_twice_that_also_occurs_inside_another(self):
+        bulk = f"push-outer {endpoint(0) * 4} pop-outer "
+        steps = "init " + (endpoint(0) * 150 + bulk) * 4 + endpoint(0) * 150
+        self.assertEqual(self.watch(steps, "--over", "300ms").jobs(), 766 + 4)
+
+    def test_pools_names_that_differ_in_digits_unless_range_names_each(self):
+        steps = "init " + endpoint(4) * 250 + (endpoint(5) + endpoint(4) * 9) * 10
+        pooled = self.watch(steps, "--over", "300ms")
+        self.assertEqual(pooled.jobs(), 350)
+        self.assertIn("net", pooled.names())
+        named = ("--range", "net18", "--range", "net152", "--range", "other")
+        apart = self.watch(steps, "--over", "300ms", *named)
+        self.assertEqual((apart.names(), apart.jobs()), (["net152", "net18"], 350))
+        self.assertIn('No range named "other"', apart.said())
 
     def test_watches_a_loop_that_follows_a_single_range(self):
         loop = "upload=8 launch-ms=10 sync " * 110

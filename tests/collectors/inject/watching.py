@@ -1,6 +1,7 @@
 """Runs `gpuwait watch` on cuda_guest, with stand-ins for the driver and CUPTI."""
 
 import os
+import re
 import shlex
 import signal
 import sqlite3
@@ -65,6 +66,14 @@ class Watcher:
 
     def said(self):
         return self.log.read_text()
+
+    def jobs(self):
+        """With those of start-up, which a busy machine can make of any first job."""
+        counts = re.findall(r"(?:watched|as start-up:) ([\d,]+)", self.said())
+        return sum(int(each.replace(",", "")) for each in counts)
+
+    def names(self):
+        return sorted(re.findall(r'watching the ranges named "(.*)"', self.said()))
 
     def wait_to_say(self, text):
         wait_until(lambda: text in self.said())
