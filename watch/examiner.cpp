@@ -142,7 +142,8 @@ void Examiner::look_for_hangs(const WindowSnapshot& snapshot) {
   std::vector<std::string> lines{hang->what + '.'};
   std::ranges::move(hang->waits, std::back_inserter(lines));
   std::ranges::transform(threads(), std::back_inserter(lines), &ThreadDoing::sentence);
-  save(snapshot, {Trigger::hang, {}, lines}, hang->what + ", and the trace has only what had ended");
+  save(snapshot, {Trigger::hang, {}, lines}, hang->what + ", and the trace has only what had ended",
+       hang->job_name);
 }
 
 void Examiner::look_for_dead_workers(const WindowSnapshot& snapshot, bool is_last) {

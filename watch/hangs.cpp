@@ -147,6 +147,8 @@ std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot, const Range
       if (age < after_ || !can_hang(names, name, age, has_stopped)) continue;
       const std::tuple key(process.head.pid, range.thread, range.start);
       open.insert(key);
+      if (const std::string* job = job_name_of(name, names.jobs()); job != nullptr && !told_.contains(key))
+        hang.job_name = *job;
       if (!told_.contains(key) && hang.what.empty())
         hang.what =
             fmt::format("{}{} has not ended after {}", short_name(name), of_process, format_time(age));

@@ -9,6 +9,7 @@ namespace gpuwait {
 struct Hang {
   std::string what;                // "request has not ended after 30.0 s"
   std::vector<std::string> waits;  // a sentence for each stream
+  std::string job_name;            // if a job's range is open
 };
 
 // Finds the jobs and GPU ops that do not end, each once.

@@ -15,6 +15,10 @@ struct RangeFamily {
 
 RangeFamily detect_job_ranges(const Analysis& analysis);
 
+// The outermost repeating ranges, if together they hold most launches, as a server's endpoints do. The one
+// with most is first.
+std::vector<std::string> repeating_range_names(const Analysis& analysis);
+
 // One pass through a loop that has no ranges.
 struct Iteration {
   Interval on_host;

@@ -78,6 +78,13 @@ std::map<std::string, std::vector<const Range*>> families_of(const Trace& trace)
   return families;
 }
 
+const std::string& name_for(const Trace& trace, const std::string& family,
+                            const std::vector<const Range*>& ranges) {
+  const auto differs = [&](const Range* range) { return range->name != ranges.front()->name; };
+  const bool pooled = family == profiler_step || std::ranges::any_of(ranges, differs);
+  return pooled ? family : trace.names[ranges.front()->name];
+}
+
 }  // namespace
 
 RangeFamily detect_job_ranges(const Analysis& analysis) {
@@ -98,12 +105,36 @@ RangeFamily detect_job_ranges(const Analysis& analysis) {
       rank = {2, has.inside, has.open};
     if (name == profiler_step) rank = {3, 0, {}};
     if (rank <= best_rank) continue;
-    const auto differs = [&](const Range* range) { return range->name != ranges.front()->name; };
-    const bool pooled = name == profiler_step || std::ranges::any_of(ranges, differs);
-    best = {pooled ? name : trace.names[ranges.front()->name], ranges};
+    best = {name_for(trace, name, ranges), ranges};
     best_rank = rank;
   }
   return best;
+}
+
+std::vector<std::string> repeating_range_names(const Analysis& analysis) {
+  auto families = families_of(analysis.trace());
+  if (families.empty()) return {};
+  LaunchTimes launches(analysis);
+  std::vector<const Range*> outermost;
+  for (auto& [name, ranges] : families) {
+    keep_outermost(ranges);
+    if (coverage_of(ranges, launches).repeats) std::ranges::copy(ranges, std::back_inserter(outermost));
+  }
+  keep_outermost(outermost);
+  const Coverage together = coverage_of(outermost, launches);
+  if (together.inside * 2 <= together.all) return {};
+
+  std::ranges::sort(outermost);
+  std::multimap<std::int64_t, std::string, std::greater<>> by_launches;
+  for (auto& [name, ranges] : families) {
+    std::erase_if(ranges, [&](const Range* range) { return !std::ranges::binary_search(outermost, range); });
+    if (const Coverage own = coverage_of(ranges, launches); own.repeats)
+      by_launches.emplace(own.inside, name_for(analysis.trace(), name, ranges));
+  }
+  std::vector<std::string> names;
+  std::ranges::transform(by_launches, std::back_inserter(names),
+                         [](const auto& each) { return each.second; });
+  return names;
 }
 
 }  // namespace gpuwait

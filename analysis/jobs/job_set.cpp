@@ -124,6 +124,7 @@ bool JobSets::add_unmarked(const Analysis& analysis, bool loop_only) {
 
   JobSet& whole =
       sets_.emplace_back(JobSet{.source = JobSet::Source::whole_trace, .name = "(trace)", .detected = true});
+  whole.repeating_ranges = repeating_range_names(analysis);
   for (auto& [process, ops] : by_process) {
     const Op& first = *ops.front();
     add_job(

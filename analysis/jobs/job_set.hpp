@@ -49,6 +49,7 @@ struct JobSet {
   std::int64_t ops_between = 0;  // that the jobs' threads launched there
   std::int64_t ops_of_other_threads = 0;
   bool closes_early = false;
+  std::vector<std::string> repeating_ranges;  // of a whole trace: those that could have been its jobs
 };
 
 // The sets for a scenario's tasks and for the ranges that were asked for, and the one that is detected.

@@ -30,10 +30,10 @@ std::string how_long(const Report& report, const JobSet& set, const JobTotals& t
   const std::string count = format_count(totals.jobs);
   const std::string how_many = how_often(*report.analysis, set, totals.jobs);
   if (set.source == JobSet::Source::whole_trace) {
-    return totals.jobs == 1
-               ? fmt::format("No step repeats, so all the GPU work is one job, which takes {}.", mean)
-               : fmt::format("No step repeats, so each of {} processes is one job; they take {} on average.",
-                             count, mean);
+    const char* why = set.repeating_ranges.empty() ? "No step repeats" : "No one range holds most launches";
+    return totals.jobs == 1 ? fmt::format("{}, so all the GPU work is one job, which takes {}.", why, mean)
+                            : fmt::format("{}, so each of {} processes is one job; they take {} on average.",
+                                          why, count, mean);
   }
   if (set.source == JobSet::Source::period)
     return fmt::format("An iteration takes {} ({}, found by their repeating kernels).", mean, how_many);
@@ -150,6 +150,19 @@ std::string slowest_sentence(const Report& report, const PathProfile& profile) {
 std::vector<std::string> why_saved(const Trace& trace) {
   if (!trace.provenance.evidence.contains(saved_by_watch) || trace.provenance.notes.empty()) return {};
   return {trace.provenance.notes.front()};
+}
+
+std::string repeating_ranges_sentence(const JobSet& set) {
+  constexpr std::size_t most_names = 5;
+  if (set.repeating_ranges.empty()) return "";
+  std::vector<std::string> names;
+  for (const std::string& name : set.repeating_ranges) {
+    if (names.size() < most_names) names.push_back(short_name(name));
+  }
+  if (const std::size_t more = set.repeating_ranges.size() - names.size(); more > 0)
+    names.push_back(fmt::format("and {} more", more));
+  return "These ranges repeat: " + joined(names, ", ") +
+         ". Give --range for each that is a step or a request.";
 }
 
 std::string untraced_sentence(const PathProfile& profile) {
@@ -288,6 +301,8 @@ JobsAnswer answer_for(const Report& report, std::span<const PathProfile* const> 
 
   std::vector<std::string> lead = why_saved(report.trace());
   lead.push_back(job_time_sentence(report, *profile.set));
+  if (std::string hint = repeating_ranges_sentence(*profile.set); !hint.empty())
+    lead.push_back(std::move(hint));
   while (true) {
     std::vector<std::string> others = parts.other_sets;
     if (const std::int64_t more = std::ssize(profiles) - 1 - std::ssize(others); more > 0)

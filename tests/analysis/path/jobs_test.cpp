@@ -42,6 +42,22 @@ TEST(Jobs, AreAProfilersStepEvenIfThereIsOne) {
   EXPECT_EQ(jobs_in(loop.close()), "ProfilerStep 1 3");
 }
 
+TEST(Jobs, AreTheWholeTraceWhereEndpointsShareTheLaunchesWhichItNames) {
+  const Analysis analysis(repeat(20, [](Loop& server, int number) {
+    const std::string name(1, "abcacbbaaccabacbbcaa"[number]);
+    server.open(name)
+        .open("model")
+        .kernel(name, 1ms)
+        .close()
+        .kernel(name + name, 1ms)
+        .kernel(name + '!', 1ms)
+        .sync()
+        .close();
+  }));
+  EXPECT_EQ(analysis.jobs().begin()->source, JobSet::Source::whole_trace);
+  EXPECT_THAT(analysis.jobs().begin()->repeating_ranges, testing::ElementsAre("a", "b", "c"));
+}
+
 TEST(Jobs, AreNeverALibrarysRanges) {
   const Loop loop = repeat(
       6, [](Loop& step, int /*number*/) { step.open("cub::DeviceReduce").kernel("a", 1ms).close().sync(); });

@@ -120,6 +120,13 @@ class JobsTest(WatchCase):
         said = self.watch(server, "--over", "300ms").said()
         self.assertRegex(said, r"rerank of \S+ took 4\d\d ms")
 
+    def test_finds_a_hang_in_a_rare_endpoint_and_explain_takes_that_one(self):
+        steps = "init " + (endpoint(0) * 30 + endpoint(1)) * 12
+        stuck = endpoint(1, "sleep-ms=600000")
+        watcher = self.start(steps + stuck, "--over", "1s", "--hang", "1s")
+        watcher.wait_to_say("rerank has not ended")
+        self.assertRegex(explained(watcher), r"\. rerank takes ")
+
     def test_keeps_a_loop_of_long_steps_whose_phases_all_sync(self):
         step = "".join(endpoint(each, "sleep-ms=70") for each in range(3))
         steps = f"init {step * 14} sleep-ms=700 {step * 3}"
