@@ -25,12 +25,18 @@ constexpr std::size_t most_lines = 24;
 constexpr Nanos patience_for_the_range = 10s;
 
 std::string slow_sentence(const SeenJob& job) {
-  return fmt::format(
-      "{}{} took {} (usually {}), {} {} for {}{}", job.name.empty() ? "an iteration" : short_name(job.name),
+  const SlowCause& cause = job.cause;
+  const bool is_spread = cause.elsewhere > cause.time / 10;
+  std::string text = fmt::format(
+      "{}{} took {} (usually {}), {} {} for {}", job.name.empty() ? "an iteration" : short_name(job.name),
       job.process.empty() ? "" : " of " + job.process, format_time(job.time), format_time(job.usual),
-      format_time(job.cause.time), job.cause.is_on_top ? "more than usual" : "of it", job.cause.text,
-      job.stalled > job.time / 20 ? ", and " + format_time(job.stalled) + " for a stall of the recording"
-                                  : "");
+      format_time(cause.time - (is_spread ? cause.elsewhere : Nanos{})),
+      cause.is_on_top ? "more than usual" : "of it", cause.text);
+  if (is_spread)
+    text += fmt::format(", and {} for {} elsewhere", format_time(cause.elsewhere), name_of(cause.reason));
+  if (job.stalled > job.time / 20)
+    text += ", and " + format_time(job.stalled) + " for a stall of the recording";
+  return text;
 }
 
 }  // namespace
@@ -206,7 +212,7 @@ void Examiner::tell_of_explained_jobs() {
   Examination found = explained_.get();
   std::vector<SeenJob>& jobs = found.jobs;
   if (jobs.empty()) return;
-  inner_stalls_.discount(jobs);
+  shared_delays_.discount(jobs);
   for (const SeenJob& job : jobs) {
     const bool has_room = announced_.size() < 2 * most_job_names || !options_.ranges.empty();
     if (!job.name.empty() && has_room && announced_.insert(job.name).second)

@@ -2,9 +2,9 @@
 
 #include "os/foreground.hpp"
 #include "watch/dead_workers.hpp"
-#include "watch/inner_stalls.hpp"
 #include "watch/job_explainer.hpp"
 #include "watch/job_monitor.hpp"
+#include "watch/shared_delays.hpp"
 #include "watch/stopped_loops.hpp"
 #include "watch/tally.hpp"
 #include "watch/watcher.hpp"
@@ -50,7 +50,7 @@ class Examiner {
   SpoolHead self_ = SpoolHead::here();
   JobMonitor jobs_;
   JobExplainer explainer_;
-  InnerStalls inner_stalls_;
+  SharedDelays shared_delays_;
   HangFinder hangs_;
   StoppedLoops stops_;
   DeadWorkerFinder dead_workers_;

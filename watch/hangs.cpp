@@ -103,6 +103,15 @@ std::string stream_sentence(std::uint32_t number, const StuckStream& stream, con
                      stream.ops > 1 ? fmt::format(", with {} behind it", counted(stream.ops - 1, "op")) : "");
 }
 
+bool has_called_cuda(const ProcessSnapshot& process, std::uint32_t thread, Time since) {
+  return std::ranges::any_of(process.chunks, [&](const auto& kept) {
+    return kept->written >= since &&
+           std::ranges::any_of(kept->chunk.activity.calls, [&](const CallActivity& call) {
+             return call.thread == thread && call.poll.queries == 0 && kept->on_host(call.end) >= since;
+           });
+  });
+}
+
 // Until a job has ended, any range will do in which the GPU work has stopped. Later it must be a job, or be
 // around jobs and far older than its kind has been.
 bool can_hang(const RangeNames& names, const std::string& range, Nanos age, bool has_work_stopped) {
@@ -145,6 +154,7 @@ std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot, const Range
       const Nanos age = now - opened;
       const bool has_stopped = last_work >= opened && now - last_work >= after_;
       if (age < after_ || !can_hang(names, name, age, has_stopped)) continue;
+      if (names.is_rare(name) && has_called_cuda(process, range.thread, now - after_ / 2)) continue;
       const std::tuple key(process.head.pid, range.thread, range.start);
       open.insert(key);
       if (const std::string* job = job_name_of(name, names.jobs()); job != nullptr && !told_.contains(key))

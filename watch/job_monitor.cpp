@@ -80,6 +80,7 @@ std::map<const JobSeries*, Time> JobMonitor::first_new_records(const WindowSnaps
 // Absent if there is nothing to examine. `new_name` is when the ranges of a name that has been added began.
 std::optional<Time> JobMonitor::start_of_news(const WindowSnapshot& snapshot, std::optional<Time> new_name,
                                               bool is_last) {
+  std::vector<const JobSeries*> with_news;
   std::map<const JobSeries*, Time> firsts = first_new_records(snapshot);
   Time from = new_name.value_or(Time::max());
   if (const auto others = firsts.find(nullptr); others != firsts.end()) from = std::min(from, others->second);
@@ -90,23 +91,25 @@ std::optional<Time> JobMonitor::start_of_news(const WindowSnapshot& snapshot, st
     if (first != Time::max() || is_last)
       first = std::min(first, series.open_iteration().value_or(Time::max()));
     if (first == Time::max()) continue;
+    with_news.push_back(&series);
     const Nanos usual = series.usual();
     const Nanos lead = name.empty() && usual == Nanos{}
                            ? std::max(lead_without_ranges, first - snapshot.whole.start)
                            : std::max(least_lead, (name.empty() ? 12 : 2) * usual);
     from = std::min(from, first - lead);
   }
-  return from == Time::max() ? std::nullopt : std::optional(from);
+  return from == Time::max() ? std::nullopt : std::optional(before_input(snapshot, with_news, from));
 }
 
 // The wait for a batch is a part of the next job, and counts from the end of the job before. So for a thread
-// that has been in a data loader, the analysis has to begin with that earlier job.
-Time JobMonitor::before_input(const WindowSnapshot& snapshot, Time from) const {
+// that has been in a data loader, the analysis has to begin with that earlier job of the same name.
+Time JobMonitor::before_input(const WindowSnapshot& snapshot, std::span<const JobSeries* const> with_news,
+                              Time from) const {
   std::map<PidAndThread, Time> releases;
-  for (const auto& [name, series] : series_) {
-    for (const auto& [thread, job] : series.last_taken()) {
+  for (const JobSeries* series : with_news) {
+    for (const auto& [thread, job] : series->last_taken()) {
       Time& release = releases.try_emplace(thread, job.start).first->second;
-      release = std::max(release, job.start);
+      release = std::min(release, job.start);
     }
   }
   std::erase_if(releases, [&](const auto& each) { return each.second >= from; });
@@ -151,7 +154,7 @@ Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, 
   unexamined_ += std::max(snapshot->whole.start - examined_until_, Nanos{});
   examined_until_ = std::max(snapshot->whole.end - (is_last ? Nanos{} : settling), Time{});
   if (from) {
-    found.from = before_input(*snapshot, *from);
+    found.from = *from;
     found.analysis = analyser_of(snapshot)(found.from, with_native_stacks);
     if (const std::optional<Time> first = names_.learn_from(*snapshot, *found.analysis)) {
       follow_names();

@@ -31,7 +31,8 @@ class JobMonitor {
   [[nodiscard]] std::map<const JobSeries*, Time> first_new_records(const WindowSnapshot& snapshot) const;
   std::optional<Time> start_of_news(const WindowSnapshot& snapshot, std::optional<Time> new_name,
                                     bool is_last);
-  [[nodiscard]] Time before_input(const WindowSnapshot& snapshot, Time from) const;
+  [[nodiscard]] Time before_input(const WindowSnapshot& snapshot, std::span<const JobSeries* const> with_news,
+                                  Time from) const;
   void add_jobs(Examination& found, const JobSet& set, bool is_last);
   [[nodiscard]] decltype(Examination::analyse) analyser_of(
       std::shared_ptr<const WindowSnapshot> snapshot) const;

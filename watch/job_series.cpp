@@ -11,6 +11,8 @@ constexpr Nanos time_for_all_to_start = 30s;
 
 Nanos time_of(const TimedJob& job) { return job.whole ? job.job_time() : job.close - job.release; }
 
+bool may_have_ops(const TimedJob& job) { return !job.whole || !job.ops.empty(); }
+
 }  // namespace
 
 std::vector<const TimedJob*> JobSeries::take_new(const Trace& trace, const JobSet& set, Time until,
@@ -49,6 +51,13 @@ bool JobSeries::is_start_up(Pid pid, const TimedJob& job) {
   return !started_.contains(pid);
 }
 
+Thresholds::Threshold JobSeries::threshold_of(Pid pid, bool has_ops) const {
+  const Thresholds::Threshold with_ops = thresholds_.of(pid);
+  if (has_ops) return with_ops;
+  const Thresholds::Threshold without = without_ops_.of(pid);
+  return with_ops.over > without.over ? with_ops : without;
+}
+
 SeenJob JobSeries::judged(Nanos time, const Thresholds::Threshold& threshold) const {
   const Nanos over = over_.value_or(threshold.over.value_or(Nanos::max()));
   return {.time = time, .usual = threshold.usual, .over = over, .is_slow = time > over, .name = name_};
@@ -59,15 +68,19 @@ std::vector<SeenJob> JobSeries::judge(const Trace& trace, std::span<const TimedJ
   for (const TimedJob* job : jobs) {
     seen.push_back(
         {.time = time_of(*job), .is_start_up = is_start_up(pid_of(trace, *job), *job), .name = name_});
-    if (!seen.back().is_start_up) thresholds_.add(pid_of(trace, *job), seen.back().time);
+    if (!seen.back().is_start_up)
+      (may_have_ops(*job) ? thresholds_ : without_ops_).add(pid_of(trace, *job), seen.back().time);
   }
-  std::map<Pid, Thresholds::Threshold> thresholds;
+  std::map<std::pair<Pid, bool>, Thresholds::Threshold> thresholds;
   for (std::size_t at = 0; at < jobs.size(); ++at) {
-    const auto [threshold, is_new] = thresholds.try_emplace(pid_of(trace, *jobs[at]));
-    if (is_new) threshold->second = thresholds_.of(threshold->first);
+    const Pid pid = pid_of(trace, *jobs[at]);
+    const bool has_ops = may_have_ops(*jobs[at]);
+    const auto [threshold, is_new] = thresholds.try_emplace({pid, has_ops});
+    if (is_new) threshold->second = threshold_of(pid, has_ops);
     if (!seen[at].is_start_up) seen[at] = judged(seen[at].time, threshold->second);
     seen[at].when = jobs[at]->time;
-    seen[at].thread = {threshold->first, jobs[at]->thread.number};
+    seen[at].open = {jobs[at]->release, jobs[at]->close};
+    seen[at].thread = {pid, jobs[at]->thread.number};
   }
   return seen;
 }
@@ -81,6 +94,7 @@ void JobSeries::begin_anew(Pid pid, std::uint64_t number) {
 
 void JobSeries::keep_only(const std::set<Pid>& pids, Time from) {
   thresholds_.keep_only(pids);
+  without_ops_.keep_only(pids);
   std::erase_if(started_, [&](Pid pid) { return !pids.contains(pid); });
   std::erase_if(last_taken_, [&](const auto& each) { return each.second.end < from; });
 }

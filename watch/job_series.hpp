@@ -20,7 +20,7 @@ class JobSeries {
   // One for each of these new jobs.
   std::vector<SeenJob> judge(const Trace& trace, std::span<const TimedJob* const> jobs);
   // For a job of which only the length is known.
-  [[nodiscard]] SeenJob judged(Pid pid, Nanos time) const { return judged(time, thresholds_.of(pid)); }
+  [[nodiscard]] SeenJob judged(Pid pid, Nanos time) const { return judged(time, threshold_of(pid, false)); }
 
   // If the process was past its start-up, what follows is unlike the earlier jobs, and gets a new number.
   void begin_anew(Pid pid, std::uint64_t number);
@@ -38,12 +38,14 @@ class JobSeries {
 
  private:
   bool is_start_up(Pid pid, const TimedJob& job);
+  [[nodiscard]] Thresholds::Threshold threshold_of(Pid pid, bool has_ops) const;
   [[nodiscard]] SeenJob judged(Nanos time, const Thresholds::Threshold& threshold) const;
 
   std::uint64_t number_;
   std::string name_;
   std::optional<Nanos> over_;
   Thresholds thresholds_;
+  Thresholds without_ops_;  // such as the hits of a cache, which say nothing of the other jobs
   std::map<PidAndThread, Interval> last_taken_;
   std::optional<Time> first_waiting_;
   std::optional<Time> open_iteration_;

@@ -19,18 +19,27 @@ void take_earlier(std::optional<Time>& first, std::optional<Time> other) {
   if (other) first = std::min(first.value_or(*other), *other);
 }
 
-// When each process's oldest open job began. Of a long job, a stretch shows only what is inside it.
-std::map<Pid, Time> open_jobs_in(const WindowSnapshot& snapshot, const JobNames& names) {
-  std::map<Pid, Time> since;
+// When the oldest open job of each thread began, and under no number of each process. Of a long job, a
+// stretch shows only what is inside it.
+std::map<PidAndThread, Time> open_jobs_in(const WindowSnapshot& snapshot, const JobNames& names) {
+  std::map<PidAndThread, Time> since;
   for (const ProcessSnapshot& process : snapshot.processes) {
-    if (const auto open = process.is_alive() ? oldest_open_job(process, names) : std::nullopt)
-      since[process.head.pid] = process.latest->written - open->open;
+    if (!process.is_alive() || !process.latest) continue;
+    const Activity& latest = process.latest->chunk.activity;
+    for (const RangeActivity& range : latest.open_ranges) {
+      if (job_name_of(latest.names.at(range.name), names) == nullptr) continue;
+      const Time start = process.latest->on_host(range.start);
+      for (const PidAndThread& key : {PidAndThread{process.head.pid, range.thread}, {process.head.pid, {}}}) {
+        Time& first = since.try_emplace(key, start).first->second;
+        first = std::min(first, start);
+      }
+    }
   }
   return since;
 }
 
-bool is_in_open_job(const std::map<Pid, Time>& open_jobs, Pid pid, Time start) {
-  const auto since = open_jobs.find(pid);
+bool is_in_open_job(const std::map<PidAndThread, Time>& open_jobs, PidAndThread thread, Time start) {
+  const auto since = open_jobs.find(thread);
   return since != open_jobs.end() && start + clock_slack >= since->second;
 }
 
@@ -160,14 +169,14 @@ std::optional<Time> RangeNames::read(const WindowSnapshot& snapshot, std::uint64
 // Those that have closed since the last examination, are not watched, and may lie in no job.
 std::vector<const Range*> RangeNames::new_candidates(const WindowSnapshot& snapshot,
                                                      const Trace& trace) const {
-  const std::map<Pid, Time> open_jobs = open_jobs_in(snapshot, jobs_);
+  const std::map<PidAndThread, Time> open_jobs = open_jobs_in(snapshot, jobs_);
   std::map<NameId, bool> is_unwatched;
   std::vector<const Range*> ranges;
   for (const Range& range : trace.ranges) {
     const Pid pid = pid_of(trace, range.process);
     const auto thread = threads_.find({pid, range.thread});
     if (thread == threads_.end() || range.open.end <= thread->second.new_after + clock_slack ||
-        range.open.length() > longest_job() || is_in_open_job(open_jobs, pid, range.open.start))
+        range.open.length() > longest_job() || is_in_open_job(open_jobs, thread->first, range.open.start))
       continue;
     const auto [unwatched, is_new] = is_unwatched.try_emplace(range.name);
     if (const Known* known = is_new ? known_of(trace.names[range.name]) : nullptr)
@@ -202,9 +211,9 @@ std::optional<Time> RangeNames::add_requests(const WindowSnapshot& snapshot, con
 
 std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const Analysis& analysis) {
   if (!options_.ranges.empty() || analysis.trace().ops.empty()) return std::nullopt;
-  const std::map<Pid, Time> open_jobs = open_jobs_in(snapshot, jobs_);
+  const std::map<PidAndThread, Time> open_jobs = open_jobs_in(snapshot, jobs_);
   const auto lies_in_open_job = [&](const TimedJob& job) {
-    return is_in_open_job(open_jobs, pid_of(analysis.trace(), job), job.release);
+    return is_in_open_job(open_jobs, {pid_of(analysis.trace(), job), {}}, job.release);
   };
   std::optional<std::string> name = jobs_.empty() ? analysis.jobs().overlapping_family() : std::nullopt;
   bool has_new_loop = false;
@@ -227,6 +236,12 @@ std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const
   if (!has_new_loop || jobs_.empty() || !gives_way_to_a_loop()) return std::nullopt;
   jobs_.clear();
   return Time::max();
+}
+
+bool RangeNames::is_rare(const std::string& range) const {
+  constexpr std::int64_t enough_closes = 100;
+  const Known* known = known_of(range);
+  return options_.ranges.empty() && known != nullptr && known->closes < enough_closes;
 }
 
 std::optional<Nanos> RangeNames::longest_around_jobs(const std::string& range) const {

@@ -28,6 +28,8 @@ class RangeNames {
 
   [[nodiscard]] const JobNames& jobs() const { return jobs_; }
   [[nodiscard]] bool gives_way_to_a_loop() const;
+  // Whether gpuwait chose such ranges, and has seen too few to know how long one can take.
+  [[nodiscard]] bool is_rare(const std::string& range) const;
   // If such ranges have held jobs, the longest of them.
   [[nodiscard]] std::optional<Nanos> longest_around_jobs(const std::string& range) const;
   // Whether some name's first range opened in this time, and outlasted it.

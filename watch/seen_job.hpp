@@ -14,6 +14,8 @@ struct SlowCause {
   std::string text;  // "gc in train.py:90 body"
   Nanos time{};
   bool is_on_top = false;  // usual jobs spend time on it too, and `time` is what this one spent more
+  Reason reason = Reason::unknown;
+  Nanos elsewhere{};                  // the part of `time` that is not in the place that `text` names
   bool may_wait_for_another = false;  // process, as a rank does in a collective
   Time end;
 };
@@ -22,6 +24,7 @@ struct SlowCause {
 struct SeenJob {
   PidAndThread thread;
   Interval when;
+  Interval open;  // its range, on the host
   Nanos time{};
   Nanos usual{};
   Nanos over = Nanos::max();

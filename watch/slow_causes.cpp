@@ -51,6 +51,8 @@ SlowCause cause_of(const Trace& trace, const Path& path, const PathTimes& usual)
       .text = reason_text(trace, most.reason, most.place),
       .time = most.time,
       .is_on_top = differs && time_for(usual, most.reason) > most.time / 20,
+      .reason = most.reason,
+      .elsewhere = most.time - std::min(most.in_place, most.time),
       .may_wait_for_another = most.reason == Reason::straggler || most.place.sleep == ThreadState::on_lock};
   if (const auto end = path.ends.find({most.reason, most.place}); end != path.ends.end())
     cause.end = end->second;

@@ -30,10 +30,9 @@ std::optional<Excess> largest_excess(const PathTimes& times, PathTimes usual) {
   const auto most = std::ranges::max_element(by_reason, {}, [](const auto& each) { return each.second; });
   if (most == by_reason.end()) return std::nullopt;
   Excess excess{.reason = most->first, .time = most->second};
-  Nanos at_place{};
   for (const auto& [key, time] : times) {
-    if (key.first == excess.reason && time - usual[key] > at_place)
-      std::tie(excess.place, at_place) = std::pair(key.second, time - usual[key]);
+    if (key.first == excess.reason && time - usual[key] > excess.in_place)
+      std::tie(excess.place, excess.in_place) = std::pair(key.second, time - usual[key]);
   }
   return excess;
 }

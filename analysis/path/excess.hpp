@@ -20,6 +20,7 @@ struct Excess {
   Place place;  // with most of it
   Nanos time{};
   bool is_before_job = false;  // they begin so much later, and `place` is what came before
+  Nanos in_place{};
 };
 
 // The reason that has most of it. Absent if both are empty.

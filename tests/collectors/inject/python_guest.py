@@ -116,6 +116,34 @@ def late_batch():
     loop(lambda _: None)
 
 
+def new_epoch():
+    loop(lambda _: None)
+    batches = data_loader(0.02)
+    for _ in range(60):
+        next(batches)
+        cuda("push-other launch-ms=5 sync pop")
+    next(data_loader(0.4))  # new_epoch
+    loop(lambda _: None)
+
+
+def busy_server():
+    def generate(stream):
+        time.sleep(0.5 * stream)
+        cuda(f"stream={10 + stream}")
+        for _ in range(4):
+            cuda("push " + "launch-ms=5 sync " * 200 + "pop")
+
+    threads = [threading.Thread(target=generate, args=(each,)) for each in range(2)]
+    for thread in threads:
+        thread.start()
+    time.sleep(2.5)
+    for _ in range(20):
+        cuda("push-endpoint=1 launch-endpoint=1 sync pop")
+        time.sleep(0.03)
+    for thread in threads:
+        thread.join()
+
+
 def event_loop():
     """Two requests are in flight at a time, and one stops their thread."""
     cuda("start=0")

@@ -54,6 +54,13 @@ class HangsTest(WatchCase):
         )
         self.start(steps, "--hang", "700ms").wait_to_say("outer has not ended")
 
+    def test_takes_no_rare_job_for_hung_whose_work_goes_on(self):
+        validation = "push-other launch-slowly={} sync pop serve-ms=600 "
+        steps = f"init serve-ms=900 {validation.format(3) * 3} {validation.format(300)}"
+        watcher = self.watch(steps, "--hang", "1500ms", "--over", "1min")
+        self.assertIn("other", watcher.names())
+        self.assertEqual(watcher.saves(), [])
+
     def test_finds_a_hang_in_the_first_job(self):
         watcher = self.start("init push launch=3 sleep-ms=600000", "--hang", "500ms")
         watcher.wait_to_say("request has not ended")

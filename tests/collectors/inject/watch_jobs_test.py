@@ -127,6 +127,22 @@ class JobsTest(WatchCase):
         watcher.wait_to_say("rerank has not ended")
         self.assertRegex(explained(watcher), r"\. rerank takes ")
 
+    def test_watches_a_short_endpoint_while_a_long_one_is_always_open(self):
+        said = self.watch(python_guest("busy_server"), "--over", "2s").said()
+        self.assertIn('named "rerank"', said)
+
+    def test_does_not_judge_requests_by_the_hits_of_a_cache(self):
+        miss = "push launch-ms=60 sync pop "
+        watcher = self.watch("init " + (miss + "push pop " * 9) * 20)
+        self.assertIn("of which none was slow", watcher.said())
+
+    def test_times_the_first_batch_after_an_evaluation(self):
+        options = ("--range", "request", "--range", "other", "--over", "300ms")
+        said = self.watch(python_guest("new_epoch"), *options).said()
+        place = re.escape(marked(SCRIPT, "new_epoch"))
+        self.assertRegex(said, rf"request took [45]\d\d ms .* for input in .*{place}")
+        self.assertIn("of which 1 was slow", said)
+
     def test_keeps_a_loop_of_long_steps_whose_phases_all_sync(self):
         step = "".join(endpoint(each, "sleep-ms=70") for each in range(3))
         steps = f"init {step * 14} sleep-ms=700 {step * 3}"

@@ -121,6 +121,14 @@ class WatchTest(WatchCase):
                 r"took 1[89]\d ms \(usually 12\d ms\), [56]\d.\d ms more than usual for compute in step",
             )
 
+    def test_gives_a_place_only_its_own_time(self):
+        slow = f"push launch-ms=300 {'launch-endpoint=0 ' * 25} sync pop"
+        said = self.watch(f"init serve=30 {slow}", "--over", "200ms").said()
+        self.assertRegex(
+            said,
+            r"30\d ms of it for compute in step\S*, and \S+ ms for compute elsewhere",
+        )
+
     def test_goes_on_naming_the_line_of_a_slowdown_that_lasts(self):
         said = self.watch(python_guest("lasting"), "--over", "58ms").said()
         place = re.escape(marked(SCRIPT, "lasting"))
