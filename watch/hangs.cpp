@@ -120,6 +120,27 @@ bool can_hang(const RangeNames& names, const std::string& range, Nanos age, bool
   return has_work_stopped && (names.jobs().empty() || (longest && age > 2 * *longest));
 }
 
+// Each with its age.
+std::vector<std::pair<RangeActivity, Nanos>> hung_ranges(const WindowSnapshot& snapshot,
+                                                         const ProcessSnapshot& process,
+                                                         const RangeNames& names, Nanos after) {
+  std::vector<std::pair<RangeActivity, Nanos>> hung;
+  if (!process.is_alive()) return hung;
+  const Time last_work = last_work_of(process);
+  const Time now = snapshot.is_unheard(process) ? process.latest->written : snapshot.whole.end;
+  const Activity& latest = process.latest->chunk.activity;
+  for (const RangeActivity& range : latest.open_ranges) {
+    const std::string& name = latest.names.at(range.name);
+    const Time opened = process.latest->on_host(range.start);
+    const Nanos age = now - opened;
+    const bool has_stopped = last_work >= opened && now - last_work >= after;
+    if (age < after || !can_hang(names, name, age, has_stopped)) continue;
+    if (!names.is_rare(name) || !has_called_cuda(process, range.thread, now - after / 2))
+      hung.emplace_back(range, age);
+  }
+  return hung;
+}
+
 }  // namespace
 
 Time last_work_of(const ProcessSnapshot& process) {
@@ -144,22 +165,13 @@ std::optional<Hang> HangFinder::find(const WindowSnapshot& snapshot, const Range
         hang.what =
             fmt::format("{}{} has not ended after {}", op_name_of(stream), of_process, format_time(age));
     }
-    const Time last_work = last_work_of(process);
-    const Time now = snapshot.is_unheard(process) ? process.latest->written : snapshot.whole.end;
-    const Activity& latest = process.latest->chunk.activity;
-    for (const RangeActivity& range :
-         process.is_alive() ? std::span(latest.open_ranges) : std::span<const RangeActivity>()) {
-      const std::string& name = latest.names.at(range.name);
-      const Time opened = process.latest->on_host(range.start);
-      const Nanos age = now - opened;
-      const bool has_stopped = last_work >= opened && now - last_work >= after_;
-      if (age < after_ || !can_hang(names, name, age, has_stopped)) continue;
-      if (names.is_rare(name) && has_called_cuda(process, range.thread, now - after_ / 2)) continue;
+    for (const auto& [range, age] : hung_ranges(snapshot, process, names, after_)) {
       const std::tuple key(process.head.pid, range.thread, range.start);
       open.insert(key);
-      if (const std::string* job = job_name_of(name, names.jobs()); job != nullptr && !told_.contains(key))
-        hang.job_name = *job;
-      if (!told_.contains(key) && hang.what.empty())
+      if (told_.contains(key)) continue;
+      const std::string& name = process.latest->chunk.activity.names.at(range.name);
+      if (const std::string* job = job_name_of(name, names.jobs())) hang.job_name = *job;
+      if (hang.what.empty())
         hang.what =
             fmt::format("{}{} has not ended after {}", short_name(name), of_process, format_time(age));
     }

@@ -78,8 +78,7 @@ std::map<std::string, std::vector<const Range*>> families_of(const Trace& trace)
   return families;
 }
 
-const std::string& name_for(const Trace& trace, const std::string& family,
-                            const std::vector<const Range*>& ranges) {
+std::string name_for(const Trace& trace, const std::string& family, const std::vector<const Range*>& ranges) {
   const auto differs = [&](const Range* range) { return range->name != ranges.front()->name; };
   const bool pooled = family == profiler_step || std::ranges::any_of(ranges, differs);
   return pooled ? family : trace.names[ranges.front()->name];
