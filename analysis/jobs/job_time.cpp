@@ -7,6 +7,7 @@
 #include "analysis/jobs/job_set.hpp"
 #include "analysis/jobs/other_loops.hpp"
 #include "analysis/ranks/collectives.hpp"
+#include "analysis/stats/statistics.hpp"
 #include "trace/mid_run.hpp"
 
 namespace gpuwait {
@@ -14,14 +15,28 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Leading jobs are start-up if the first and the last of them take far longer than any that comes after.
+// A program that has done so many ordinary jobs is running.
+constexpr std::size_t jobs_of_a_running_process = 10;
+
+bool is_far_longer(Nanos time, Nanos other) { return time >= 2 * other && time >= other + 1ms; }
+
+// Leading jobs are start-up if the first and the last of them take far longer than any that comes after, and
+// the program has not been running in between.
 void mark_start_up(const std::vector<TimedJob*>& jobs) {
   const std::size_t most = std::min(std::max<std::size_t>(jobs.size() / 10, 3), jobs.size() / 2);
-  Nanos longest_after{};
-  for (std::size_t count = jobs.size() - 1; count > 0; --count) {
-    longest_after = std::max(longest_after, jobs[count]->job_time());
-    const Nanos least = std::min(jobs.front()->job_time(), jobs[count - 1]->job_time());
-    if (count > most || least < 2 * longest_after || least < longest_after + 1ms) continue;
+  std::vector<Nanos> longest_from(jobs.size() + 1);
+  for (std::size_t at = jobs.size(); at > 0; --at)
+    longest_from[at - 1] = std::max(longest_from[at], jobs[at - 1]->job_time());
+  std::vector<Nanos> times(jobs.size());
+  std::ranges::transform(jobs, times.begin(), &TimedJob::job_time);
+  const Nanos usual = quantile_of(times, 500);
+
+  std::size_t leading = 0;
+  for (std::size_t ordinary = 0; leading < most && ordinary < jobs_of_a_running_process; ++leading)
+    ordinary = is_far_longer(jobs[leading]->job_time(), usual) ? 0 : ordinary + 1;
+  for (std::size_t count = leading; count > 0; --count) {
+    if (!is_far_longer(std::min(jobs.front()->job_time(), jobs[count - 1]->job_time()), longest_from[count]))
+      continue;
     for (std::size_t i = 0; i < count; ++i) jobs[i]->is_start_up = true;
     return;
   }
@@ -29,7 +44,6 @@ void mark_start_up(const std::vector<TimedJob*>& jobs) {
 
 // A thread that joins a running server, as in a pool that grows, keeps its first request waiting in earnest.
 void unmark_late_starters(std::vector<TimedJob>& jobs) {
-  constexpr std::size_t jobs_of_a_running_process = 10;
   if (std::ranges::none_of(jobs, &TimedJob::is_start_up)) return;
   std::map<ProcessId, std::vector<Time>> ends;
   for (const TimedJob& job : jobs) {

@@ -158,6 +158,22 @@ TEST(StartUp, IsLeadingJobsWhoseExcessNeverRecurs) {
   EXPECT_FALSE(first_is_start_up(10));
 }
 
+TEST(StartUp, IsNotAStallAfterManyOrdinaryJobs) {
+  const auto set_apart = [](int stall) {
+    const Analysis analysis(repeat(300, [=](Loop& step, int number) {
+      step.open("step")
+          .work(number == 0 ? 700ms : 0ms)
+          .work(number == stall ? 50ms : 0ms)
+          .kernel("a", 1ms)
+          .sync()
+          .close();
+    }));
+    return std::ranges::count_if(analysis.jobs().begin()->jobs, &TimedJob::is_start_up);
+  };
+  EXPECT_EQ(set_apart(4), 5);
+  EXPECT_EQ(set_apart(25), 1);
+}
+
 TEST(StartUp, IsNotTheFirstJobOfAThreadThatJoinsARunningProcess) {
   const auto is_start_up = [](int joins_at) {
     Trace trace = repeat(40, [&](Loop& step, int number) {
