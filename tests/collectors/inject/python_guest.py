@@ -77,7 +77,7 @@ def größe_prüfen(_):
 
 
 def work():
-    loop(größe_prüfen)
+    loop(größe_prüfen, 150)  # longer than a busy machine keeps the sampler waiting
 
 
 def generator():

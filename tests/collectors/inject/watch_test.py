@@ -159,10 +159,15 @@ class WatchTest(WatchCase):
     def test_names_a_jobs_own_delay_beside_a_longer_stall_of_the_recording(self):
         slow = "push launch-with-stall launch-ms=3 sync pop"
         steps = f"init push-outer launch=99940 pop-outer sync serve=20 {slow}"
-        self.assertRegex(
-            self.watch(steps, "--range", "request", "--over", "2500us").said(),
-            r"ms of it for compute in step\S*, and 5.\d+ ms for a stall of the recording",
+        watcher = self.watch(steps, "--range", "request", "--over", "2500us")
+        line = r"ms of it for compute in step\S*, and (\S+) ms for a stall of the recording"
+        [stall_ms] = re.findall(line, watcher.said())
+        # The stand-in's stall is a sleep, which a busy machine lengthens.
+        last = (
+            "SELECT launch_end_ns - launch_ns FROM ops ORDER BY launch_ns DESC LIMIT 2"
         )
+        [_, (launch,)] = query(watcher.saves()[0], last)
+        self.assertAlmostEqual(float(stall_ms) * 1e6, launch, delta=launch / 20)
 
     def test_holds_the_window_back_for_a_job_that_is_longer(self):
         for job in ("serve-slowly=1200", "push launch-ms=1200 pop sync"):
