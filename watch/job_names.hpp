@@ -17,9 +17,11 @@ const std::string* job_name_of(const std::string& range, const JobNames& names);
 
 struct OpenJob {
   std::string name;
+  std::uint32_t thread = 0;
   Nanos open{};  // until its process was last heard of
 };
 
+std::vector<OpenJob> open_jobs_of(const ProcessSnapshot& process, const JobNames& names);
 std::optional<OpenJob> oldest_open_job(const ProcessSnapshot& process, const JobNames& names);
 
 }  // namespace gpuwait

@@ -24,12 +24,10 @@ void take_earlier(std::optional<Time>& first, std::optional<Time> other) {
 std::map<PidAndThread, Time> open_jobs_in(const WindowSnapshot& snapshot, const JobNames& names) {
   std::map<PidAndThread, Time> since;
   for (const ProcessSnapshot& process : snapshot.processes) {
-    if (!process.is_alive() || !process.latest) continue;
-    const Activity& latest = process.latest->chunk.activity;
-    for (const RangeActivity& range : latest.open_ranges) {
-      if (job_name_of(latest.names.at(range.name), names) == nullptr) continue;
-      const Time start = process.latest->on_host(range.start);
-      for (const PidAndThread& key : {PidAndThread{process.head.pid, range.thread}, {process.head.pid, {}}}) {
+    if (!process.is_alive()) continue;
+    for (const OpenJob& job : open_jobs_of(process, names)) {
+      const Time start = process.latest->written - job.open;
+      for (const PidAndThread& key : {PidAndThread{process.head.pid, job.thread}, {process.head.pid, {}}}) {
         Time& first = since.try_emplace(key, start).first->second;
         first = std::min(first, start);
       }
@@ -167,9 +165,8 @@ std::optional<Time> RangeNames::read(const WindowSnapshot& snapshot, std::uint64
 }
 
 // Those that have closed since the last examination, are not watched, and may lie in no job.
-std::vector<const Range*> RangeNames::new_candidates(const WindowSnapshot& snapshot,
+std::vector<const Range*> RangeNames::new_candidates(const std::map<PidAndThread, Time>& open_jobs,
                                                      const Trace& trace) const {
-  const std::map<PidAndThread, Time> open_jobs = open_jobs_in(snapshot, jobs_);
   std::map<NameId, bool> is_unwatched;
   std::vector<const Range*> ranges;
   for (const Range& range : trace.ranges) {
@@ -187,8 +184,9 @@ std::vector<const Range*> RangeNames::new_candidates(const WindowSnapshot& snaps
 }
 
 // A server's endpoints, of which none need have most of the GPU work.
-std::optional<Time> RangeNames::add_requests(const WindowSnapshot& snapshot, const Analysis& analysis) {
-  std::vector<const Range*> ranges = new_candidates(snapshot, analysis.trace());
+std::optional<Time> RangeNames::add_requests(const std::map<PidAndThread, Time>& open_jobs,
+                                             const Analysis& analysis) {
+  std::vector<const Range*> ranges = new_candidates(open_jobs, analysis.trace());
   const bool may_be_a_loop = gives_way_to_a_loop();
   std::vector<const Range*> requests = requests_among(analysis, ranges, may_be_a_loop);
   if (may_be_a_loop && requests.empty() &&
@@ -232,7 +230,7 @@ std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const
   }
   if (const auto known = name ? known_.find(family_of(*name)) : known_.end(); known != known_.end())
     return add_job_name(known->second);
-  if (const std::optional<Time> first = add_requests(snapshot, analysis)) return first;
+  if (const std::optional<Time> first = add_requests(open_jobs, analysis)) return first;
   if (!has_new_loop || jobs_.empty() || !gives_way_to_a_loop()) return std::nullopt;
   jobs_.clear();
   return Time::max();

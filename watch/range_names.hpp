@@ -64,9 +64,9 @@ class RangeNames {
   std::optional<Time> add_range(Thread& thread, const std::string& name, Interval open);
   std::optional<Time> add_if_better(Known& outer, Interval open,
                                     const std::map<std::string, std::size_t>& held);
-  [[nodiscard]] std::vector<const Range*> new_candidates(const WindowSnapshot& snapshot,
+  [[nodiscard]] std::vector<const Range*> new_candidates(const std::map<PidAndThread, Time>& open_jobs,
                                                          const Trace& trace) const;
-  std::optional<Time> add_requests(const WindowSnapshot& snapshot, const Analysis& analysis);
+  std::optional<Time> add_requests(const std::map<PidAndThread, Time>& open_jobs, const Analysis& analysis);
   // Returns when its first range opened, if it is new and there is room for it.
   std::optional<Time> add_job_name(Known& known);
 

@@ -24,19 +24,18 @@ bool is_far_longer(Nanos time, Nanos other) { return time >= 2 * other && time >
 // the program has not been running in between.
 void mark_start_up(const std::vector<TimedJob*>& jobs) {
   const std::size_t most = std::min(std::max<std::size_t>(jobs.size() / 10, 3), jobs.size() / 2);
-  std::vector<Nanos> longest_from(jobs.size() + 1);
-  for (std::size_t at = jobs.size(); at > 0; --at)
-    longest_from[at - 1] = std::max(longest_from[at], jobs[at - 1]->job_time());
   std::vector<Nanos> times(jobs.size());
   std::ranges::transform(jobs, times.begin(), &TimedJob::job_time);
   const Nanos usual = quantile_of(times, 500);
-
   std::size_t leading = 0;
   for (std::size_t ordinary = 0; leading < most && ordinary < jobs_of_a_running_process; ++leading)
     ordinary = is_far_longer(jobs[leading]->job_time(), usual) ? 0 : ordinary + 1;
-  for (std::size_t count = leading; count > 0; --count) {
-    if (!is_far_longer(std::min(jobs.front()->job_time(), jobs[count - 1]->job_time()), longest_from[count]))
-      continue;
+
+  Nanos longest_after{};
+  for (std::size_t count = jobs.size() - 1; count > 0; --count) {
+    longest_after = std::max(longest_after, jobs[count]->job_time());
+    const Nanos least = std::min(jobs.front()->job_time(), jobs[count - 1]->job_time());
+    if (count > leading || !is_far_longer(least, longest_after)) continue;
     for (std::size_t i = 0; i < count; ++i) jobs[i]->is_start_up = true;
     return;
   }

@@ -48,7 +48,7 @@ class JobsTest(WatchCase):
         watcher = self.watch(steps, "--over", "200ms")
         said = watcher.said()
         self.assertRegex(said, r"request took 3\d\d ms .* for blocked in .*Saved")
-        self.assertEqual(watcher.jobs(), 31)
+        self.assertIn("watched 31 jobs", said)
         self.assertRegex(explained(watcher), r"The slowest takes 3\d\d ms")
 
     def test_counts_quick_requests_that_are_far_from_any_gpu_work(self):
