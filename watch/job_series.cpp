@@ -54,8 +54,8 @@ bool JobSeries::is_start_up(Pid pid, const TimedJob& job) {
 Thresholds::Threshold JobSeries::threshold_of(Pid pid, bool has_ops) const {
   const Thresholds::Threshold with_ops = thresholds_.of(pid);
   if (has_ops) return with_ops;
-  const Thresholds::Threshold without = without_ops_.of(pid);
-  return with_ops.over > without.over ? with_ops : without;
+  const Thresholds::Threshold of_any = with_or_without_ops_.of(pid);
+  return with_ops.over > of_any.over ? with_ops : of_any;
 }
 
 SeenJob JobSeries::judged(Nanos time, const Thresholds::Threshold& threshold) const {
@@ -68,8 +68,9 @@ std::vector<SeenJob> JobSeries::judge(const Trace& trace, std::span<const TimedJ
   for (const TimedJob* job : jobs) {
     seen.push_back(
         {.time = time_of(*job), .is_start_up = is_start_up(pid_of(trace, *job), *job), .name = name_});
-    if (!seen.back().is_start_up)
-      (may_have_ops(*job) ? thresholds_ : without_ops_).add(pid_of(trace, *job), seen.back().time);
+    if (seen.back().is_start_up) continue;
+    with_or_without_ops_.add(pid_of(trace, *job), seen.back().time);
+    if (may_have_ops(*job)) thresholds_.add(pid_of(trace, *job), seen.back().time);
   }
   std::map<std::pair<Pid, bool>, Thresholds::Threshold> thresholds;
   for (std::size_t at = 0; at < jobs.size(); ++at) {
@@ -94,7 +95,7 @@ void JobSeries::begin_anew(Pid pid, std::uint64_t number) {
 
 void JobSeries::keep_only(const std::set<Pid>& pids, Time from) {
   thresholds_.keep_only(pids);
-  without_ops_.keep_only(pids);
+  with_or_without_ops_.keep_only(pids);
   std::erase_if(started_, [&](Pid pid) { return !pids.contains(pid); });
   std::erase_if(last_taken_, [&](const auto& each) { return each.second.end < from; });
 }

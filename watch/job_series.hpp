@@ -44,8 +44,8 @@ class JobSeries {
   std::uint64_t number_;
   std::string name_;
   std::optional<Nanos> over_;
-  Thresholds thresholds_;
-  Thresholds without_ops_;  // such as the hits of a cache, which say nothing of the other jobs
+  Thresholds thresholds_;  // not of jobs without ops, such as the hits of a cache, which say nothing of these
+  Thresholds with_or_without_ops_;
   std::map<PidAndThread, Interval> last_taken_;
   std::optional<Time> first_waiting_;
   std::optional<Time> open_iteration_;

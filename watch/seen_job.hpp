@@ -33,6 +33,7 @@ struct SeenJob {
   bool is_start_up = false;         // then it has only its times
   bool is_slow = false;
   bool is_recordings_fault = false;  // it would not have been slow without the recording's own stalls
+  bool may_have_idled = false;       // nor without a sleep that may have been a wait for a request
   bool is_cut = false;               // it began before the window, and only its range is known
   std::string name;                  // of its range
   SlowCause cause;

@@ -4,6 +4,7 @@
 
 #include "analysis/path/job_graph.hpp"
 #include "analysis/path/pauses.hpp"
+#include "analysis/tolerances.hpp"
 #include "reports/answer/place_wording.hpp"
 
 namespace gpuwait {
@@ -62,6 +63,26 @@ SlowCause cause_of(const Trace& trace, const Path& path, const PathTimes& usual)
   return cause;
 }
 
+// Without a range around each job, a server that sleeps until its next request looks like a slow iteration.
+// It does not do that inside a range in which it launches GPU work.
+Nanos time_maybe_idle(const Trace& trace, const TimedJob& job, std::span<const Segment> path) {
+  std::vector<Interval> working;
+  for (const Range& range : trace.ranges) {
+    const bool is_phase = range.process == job.thread.process && range.open.start < job.close &&
+                          range.open.start >= job.release - ordinary_call;
+    const auto is_inside = [&](const Op* op) {
+      return op->thread == range.thread && op->launch && range.open.contains(op->launch->start);
+    };
+    if (is_phase && std::ranges::any_of(job.ops, is_inside)) working.push_back(range.open);
+  }
+  const TimeSet at_work(std::move(working));
+  Nanos idle{};
+  for (const Segment& segment : path) {
+    if (segment.reason == Reason::blocked) idle += segment.when.length() - at_work.length_in(segment.when);
+  }
+  return idle;
+}
+
 void explain_overlapping(const Analysis& analysis, const JobSet& set, const std::map<JobId, SeenJob*>& jobs) {
   std::optional<Standstills> standstills;
   for (const TimedJob& job : set.jobs) {
@@ -99,7 +120,8 @@ std::map<ProcessId, std::vector<JobId>> SlowCauses::choose_usual_jobs(
   return chosen;
 }
 
-void SlowCauses::judge(const JobSet& set, std::span<const Segment> path, SeenJob& seen) const {
+void SlowCauses::judge(const Trace& trace, const JobSet& set, const TimedJob& job,
+                       std::span<const Segment> path, SeenJob& seen) const {
   seen.reasons.clear();
   seen.stalled = {};
   for (const Segment& segment : path) {
@@ -109,10 +131,10 @@ void SlowCauses::judge(const JobSet& set, std::span<const Segment> path, SeenJob
   }
   seen.is_recordings_fault = seen.is_slow && seen.time - seen.stalled <= seen.over;
   seen.is_slow = seen.is_slow && !seen.is_recordings_fault;
-  // Without ranges, a server that sleeps until its next request looks like a slow iteration.
-  if (set.source == JobSet::Source::period && !options_.has_fixed_threshold &&
-      seen.reasons.contains(Reason::blocked) && seen.time - seen.reasons[Reason::blocked] <= seen.over)
-    seen.is_slow = false;
+  seen.may_have_idled = seen.is_slow && set.source == JobSet::Source::period &&
+                        !options_.has_fixed_threshold &&
+                        seen.time - time_maybe_idle(trace, job, path) <= seen.over;
+  seen.is_slow = seen.is_slow && !seen.may_have_idled;
 }
 
 bool SlowCauses::explain(const Analysis& analysis, const JobSet& set, const std::map<JobId, SeenJob*>& jobs) {
@@ -145,7 +167,7 @@ bool SlowCauses::explain(const Analysis& analysis, const JobSet& set, const std:
     }
     SeenJob* seen = wanted(job);
     if (seen == nullptr) return;
-    judge(set, path, *seen);
+    judge(trace, set, job, path, *seen);
     if (seen->is_slow) slow.emplace_back(seen, pid_of(trace, job), sum_up(analysis, job, path));
   });
 

@@ -29,7 +29,8 @@ class SlowCauses {
  private:
   [[nodiscard]] std::map<ProcessId, std::vector<JobId>> choose_usual_jobs(
       const Trace& trace, const JobSet& set, const std::map<JobId, SeenJob*>& jobs) const;
-  void judge(const JobSet& set, std::span<const Segment> path, SeenJob& seen) const;
+  void judge(const Trace& trace, const JobSet& set, const TimedJob& job, std::span<const Segment> path,
+             SeenJob& seen) const;
 
   Options options_;
   UsualPaths usual_paths_;

@@ -51,6 +51,7 @@ void Tally::add(const SeenJob& job) {
   named.time += job.time;
   for (const auto& [reason, time] : job.reasons) named.reasons[reason] += time;
   stalled_ += job.is_recordings_fault ? 1 : 0;
+  if (job.may_have_idled) named.idled.add({1, job.time});
   if (!job.is_slow) return;
   ++named.slow;
   entry_of(causes_, job.cause.text, most_causes).add({1, job.time});
@@ -134,6 +135,11 @@ std::vector<std::string> Tally::summary(const Saves& saves, Health health) const
   if (start_up.jobs > 0)
     lines.push_back(fmt::format("  Set apart as start-up: {}, of up to {}.",
                                 counted(start_up.jobs, "further job"), format_time(start_up.worst)));
+  if (const auto loop = names_.find(loop_name); loop != names_.end() && loop->second.idled.jobs > 0)
+    lines.push_back(
+        fmt::format("  Not taken for slow: {} of up to {} that slept, as a server does between "
+                    "requests. With --over or a range around each job, sleep counts.",
+                    counted(loop->second.idled.jobs, "iteration"), format_time(loop->second.idled.worst)));
   if (stalled_ > 0)
     lines.push_back(fmt::format("  {} passed the threshold only because the recording stalled a launch.",
                                 counted(stalled_, "further job")));

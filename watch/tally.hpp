@@ -38,6 +38,7 @@ class Tally {
     std::map<Reason, Nanos> reasons;
     std::int64_t slow = 0;
     Count start_up;
+    Count idled;
   };
 
   std::map<std::string, OfName> names_;
