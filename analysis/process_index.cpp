@@ -81,6 +81,11 @@ std::span<const Call* const> ProcessIndex::calls_of(ProcessId process, std::opti
   return {first, std::ranges::lower_bound(first, calls->second.end(), when.end, {}, start_of)};
 }
 
+const Op* ProcessIndex::first_op_of(ProcessId process) const {
+  const std::map<DeviceId, OnDevice>& devices = processes_[index_of(process)].devices;
+  return devices.empty() ? nullptr : devices.begin()->second.by_start.front();
+}
+
 std::vector<const Call*> ProcessIndex::calls_in(const Op& op, Interval when) const {
   std::vector<const Call*> found;
   for (const std::optional<std::uint32_t> thread : {op.thread.optional(), std::optional<std::uint32_t>()}) {

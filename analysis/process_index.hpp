@@ -45,6 +45,8 @@ class ProcessIndex {
   [[nodiscard]] std::vector<const Op*> started_by(const Op& op, Time time) const;
   // The last op of its process to end by then, on any GPU.
   [[nodiscard]] const Op* last_ended_anywhere(const Op& op, Time time) const;
+  // On the first of its GPUs. Null if it has no ops.
+  [[nodiscard]] const Op* first_op_of(ProcessId process) const;
 
  private:
   struct OnDevice {

@@ -29,6 +29,10 @@ class HostSpans {
   [[nodiscard]] std::vector<Time> changes_in(ThreadKey thread, Interval when) const;
   [[nodiscard]] bool is_sampled(ThreadKey thread) const;
   [[nodiscard]] StackIndex::Samples samples_in(ThreadKey thread, Interval when) const;
+  // Of a sampled thread.
+  [[nodiscard]] std::vector<Interval> outside_long_calls(ThreadKey thread, Interval when) const {
+    return threads_.at(thread).sampled.value().outside_long_calls(when);
+  }
   // Whether a sample in `when` shows it outside a data loader.
   [[nodiscard]] bool is_seen_outside_input(ThreadKey thread, Interval when) const;
   // Whether an autotuner ran, so that what the thread launched was a trial.

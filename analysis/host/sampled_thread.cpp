@@ -88,6 +88,18 @@ StackIndex::Samples SampledThread::samples_in(Interval when) const {
                                       [&](const ThreadSample* each) { return each->seen.start < when.end; })};
 }
 
+std::vector<Interval> SampledThread::outside_long_calls(Interval when) const {
+  std::vector<Interval> parts;
+  for (std::size_t number = stretch_at(when.start); cuts_[number].at < when.end; ++number) {
+    const Interval call = stretch(number);
+    if (!cuts_[number].begins_call || call.length() <= ordinary_call) continue;
+    if (call.start > when.start) parts.push_back({when.start, call.start});
+    when.start = call.end;
+  }
+  if (when.start < when.end) parts.push_back(when);
+  return parts;
+}
+
 StackIndex::Samples SampledThread::samples_for(Interval when, Reason reason) const {
   const Time middle = middle_of(when);
   const std::size_t number = stretch_at(middle);

@@ -34,6 +34,8 @@ class SampledThread {
   [[nodiscard]] std::optional<Interval> one_call_around(Interval when, Time earliest) const;
 
   [[nodiscard]] StackIndex::Samples samples_in(Interval when) const;
+  // The parts of `when` that lie between its long calls, in order.
+  [[nodiscard]] std::vector<Interval> outside_long_calls(Interval when) const;
   // Those in `when`, or else the one that speaks for its middle, if any.
   [[nodiscard]] StackIndex::Samples samples_for(Interval when, Reason reason) const;
 

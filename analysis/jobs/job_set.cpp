@@ -86,7 +86,13 @@ void JobSets::add_ranges(JobSet set, const RangeJobs& found) {
   set.ops_between = found.ops_between;
   for (const RangeJob& job : found.jobs) {
     const Range& range = *job.range;
-    add_job(set, {{}, {range.process, range.thread}, range.open.start, range.open.end, job.ops, job.whole});
+    add_job(set, {{},
+                  {range.process, range.thread},
+                  range.open.start,
+                  range.open.end,
+                  job.ops,
+                  job.whole,
+                  job.service ? &*job.service : nullptr});
   }
   sets_.push_back(std::move(set));
 }

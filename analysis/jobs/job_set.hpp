@@ -19,6 +19,7 @@ struct TimedJob {
   Time close;  // when its range closed, or the host saw it end
   std::span<const Op* const> ops;
   bool whole = true;  // if not, its ops are unknown, and so is all that follows
+  const Service* service = nullptr;
 
   // From the later of its release and the end of its thread's previous job, to the later of its close and the
   // end of its last op.
@@ -87,7 +88,10 @@ class JobSets {
 // Fills in the times of a set's jobs, and finds its start-up.
 void time_jobs(JobSet& set, const Analysis& analysis);
 
-// The time of the GPU that a job uses most, over its job_time.
+// The GPU that a job uses most, or if it has no ops, the first of its process. Null if there is none.
+const GpuActivities* gpu_of(const TimedJob& job, const Analysis& analysis);
+
+// The time of that GPU, over the job's job_time.
 GpuTime gpu_time_of(const TimedJob& job, const Analysis& analysis);
 
 // How many ranks do the set's jobs in step with each other; 1 if they are no job of several ranks.

@@ -6,6 +6,7 @@
 #include "analysis/host/host_spans.hpp"
 #include "analysis/jobs/job_set.hpp"
 #include "analysis/jobs/other_loops.hpp"
+#include "analysis/process_index.hpp"
 #include "analysis/ranks/collectives.hpp"
 #include "analysis/stats/statistics.hpp"
 #include "trace/mid_run.hpp"
@@ -125,15 +126,22 @@ void time_jobs(JobSet& set, const Analysis& analysis) {
   if (first && has_start_up) set.start_up = std::max(first->time_since_epoch(), Nanos{});
 }
 
-GpuTime gpu_time_of(const TimedJob& job, const Analysis& analysis) {
+const GpuActivities* gpu_of(const TimedJob& job, const Analysis& analysis) {
   std::map<const DeviceWork*, Nanos> used;
   for (const Op* op : job.ops) used[analysis.index().work_of(*op)] += op->ran.length();
+  if (const Op* any = analysis.processes().first_op_of(job.thread.process); used.empty() && any != nullptr)
+    used[analysis.index().work_of(*any)];
   used.erase(nullptr);
-  if (used.empty()) return {.idle = job.job_time()};
-  const GpuActivities& gpu = analysis.activities_of(
+  if (used.empty()) return nullptr;
+  return &analysis.activities_of(
       *std::ranges::max_element(used, {}, [](const auto& each) { return each.second; })->first);
-  GpuTime time = gpu.during(job.time);
-  for (const Interval& wait : job.input) time += gpu.during(wait);
+}
+
+GpuTime gpu_time_of(const TimedJob& job, const Analysis& analysis) {
+  const GpuActivities* gpu = gpu_of(job, analysis);
+  if (gpu == nullptr) return {.idle = job.job_time()};
+  GpuTime time = gpu->during(job.time);
+  for (const Interval& wait : job.input) time += gpu->during(wait);
   return time;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/jobs/served_jobs.hpp"
 #include "analysis/trace_index.hpp"
 
 namespace gpuwait {
@@ -39,18 +40,25 @@ class OpenJobs {
 struct OtherThread {
   std::vector<std::pair<RangeJob*, const Op*>> inside;
   std::size_t outside = 0;
+
+  [[nodiscard]] bool is_only_in_jobs() const { return outside * 10 <= inside.size(); }
 };
 
 // Another thread works for the jobs if it launches hardly anything between them, and either takes turns
 // with their thread, as PyTorch's backward pass does, or launches all their kernels, as JAX's executor
 // does.
-void adopt_helpers(RangeJobs& found, const std::map<ThreadKey, OtherThread>& others,
+void adopt_helpers(const Trace& trace, RangeJobs& found, const std::map<ThreadKey, OtherThread>& others,
                    const std::set<ProcessId>& launching, const ThreadGroups& groups) {
+  std::set<ThreadKey> workers;
   for (const auto& [key, other] : others) {
-    const bool only_in_jobs = other.outside * 10 <= other.inside.size();
+    if (other.is_only_in_jobs() && !launching.contains(key.process)) workers.insert(key);
+  }
+  const std::vector<bool> is_given = give_to_served_jobs(trace, found.jobs, workers);
+  for (const auto& [key, other] : others) {
     for (const auto& [job, op] : other.inside) {
+      if (is_given[index_of(trace.ops.id_of(*op))]) continue;
       const bool takes_turns = groups.group_of(key) == groups.group_of({key.process, job->range->thread});
-      if (only_in_jobs && (takes_turns || !launching.contains(key.process))) {
+      if (workers.contains(key) || (other.is_only_in_jobs() && takes_turns)) {
         job->ops.push_back(op);
       } else {
         ++found.ops_of_other_threads;
@@ -143,7 +151,7 @@ RangeJobs jobs_of_ranges(const Trace& trace, std::vector<const Range*> ranges, c
     }
   }
 
-  adopt_helpers(found, others, launching, groups);
+  adopt_helpers(trace, found, others, launching, groups);
   for (RangeJob& job : found.jobs) {
     job.ops.shrink_to_fit();
     const auto outlasts = [&](const Op* op) { return op->ran.end > job.range->open.end + clock_slack; };

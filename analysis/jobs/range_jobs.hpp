@@ -8,6 +8,14 @@
 
 namespace gpuwait {
 
+// Of a job that its thread handed to a worker, which serves other threads' jobs too.
+struct Service {
+  Interval turn;               // from the worker's first launch for it to the end of its last op
+  const Op* ahead = nullptr;   // if the worker was busy at the job's release, the longest op of that work
+  Time free_at;                // and when that work ended
+  bool joins_a_batch = false;  // its ops are those of another job too
+};
+
 // One opening of a range, standing for a job: it is released when the range opens. Its ops are those that
 // were launched while it was open, by its thread or by one that works for that thread.
 struct RangeJob {
@@ -15,6 +23,7 @@ struct RangeJob {
   std::vector<const Op*> ops;
   // False if it partly overlaps another range of the name on its thread, so that either could own the ops.
   bool whole = true;
+  std::optional<Service> service;
 };
 
 struct RangeJobs {

@@ -32,6 +32,7 @@ class JobGraphBuilder {
 
     const std::vector<const Call*> calls = blocking_calls(start);
     auto call = calls.begin();
+    const Service* service = job.service;
     for (auto op = ops_.begin(); op != ops_.end();) {
       const Op& leader = **op;
       const auto next = std::find_if(op + 1, ops_.end(), [&](const Op* each) {
@@ -41,6 +42,8 @@ class JobGraphBuilder {
         add_call(**call, false);
       if (leader.launch) {
         HostLane& lane = resume(thread_of(trace_, leader), leader.launch->start);
+        if (service != nullptr && leader.launch->start == service->turn.start)
+          lane.hand_to(thread_of(trace_, leader), *std::exchange(service, nullptr));
         lane.set_last_copy_needed(next == ops_.end() && !can_run_on());
         lane.add_launch({op, next});
         carried.last_launch = leader.launch->end;
@@ -125,7 +128,10 @@ class JobGraphBuilder {
     }
     std::vector<const Call*> calls;
     for (const ThreadKey& thread : threads) {
-      for (const Call* call : analysis_.processes().calls_of(thread.process, thread.number, {start, end})) {
+      // A worker's other calls are for other jobs.
+      const Interval when =
+          job_->service != nullptr && thread != job_->thread ? job_->service->turn : Interval{start, end};
+      for (const Call* call : analysis_.processes().calls_of(thread.process, thread.number, when)) {
         if (can_hold_job(*call)) calls.push_back(call);
       }
     }

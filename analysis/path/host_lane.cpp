@@ -1,6 +1,7 @@
 #include "analysis/path/host_lane.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/process_index.hpp"
 #include "analysis/tolerances.hpp"
@@ -303,6 +304,49 @@ void HostLane::add_launch(std::span<const Op* const> ops) {
   // The thread that asked wakes up some time after the copy, and leaves no record of when.
   if (is_fetched && !copy_is_needed_)
     stall_ = {{.reason = Reason::sync, .call = node}, now_ - asked + long_host_work};
+}
+
+// The sleep of the job's thread in which a worker began its turn. Without samples, it is all that went
+// before.
+Interval HostLane::sleep_before(Interval turn) const {
+  const HostSpans& spans = analysis_->host_spans();
+  if (spans.samples_in(job_->thread, {now_, turn.end}).empty()) return {now_, turn.start};
+  Interval sleep{turn.start, turn.start};
+  for (const Mark& mark : std::views::reverse(spans.marks_in(job_->thread, {now_, turn.start}))) {
+    if (mark.when.end < sleep.end) break;
+    if (mark.reason == Reason::blocked) {
+      const Time start = std::max(now_, mark.when.start);
+      const std::vector<Time> changes =
+          spans.changes_in(job_->thread, {start, std::min(mark.when.end, turn.end)});
+      sleep.start = std::min(sleep.end, changes.empty() ? start : changes.back());
+      return sleep;
+    }
+    // One that is woken with a whole batch can be so late that it passes for a job of the next.
+    if (mark.reason != Reason::gil && mark.reason != Reason::cpu_wait) break;
+    sleep.end = mark.when.start;
+  }
+  return {turn.start, turn.start};
+}
+
+void HostLane::hand_to(ThreadKey worker, const Service& service) {
+  const Interval sleep = sleep_before(service.turn);
+  add_own_work(job_->thread, sleep.start, nullptr, false);
+  if (service.ahead == nullptr) return;
+  const HostSpans& spans = analysis_->host_spans();
+  const Time end = std::min(sleep.end, service.free_at);
+  const auto queue_until = [&](Time until) {
+    take({{now_, until}, Reason::contention, Cause::host_busy, false, nullptr, service.ahead});
+  };
+  // What holds up the worker holds up those that wait for it.
+  for (const Mark& mark : spans.marks_in(worker, {now_, end})) {
+    const bool is_stall = mark.reason == Reason::profiler || mark.when.length() >= long_host_work;
+    if (!is_stall || spans.may_wait_for_gpu(worker, mark)) continue;
+    queue_until(mark.when.start);
+    take({.when = {now_, std::min(mark.when.end, end)}, .reason = mark.reason, .thread = worker.number});
+  }
+  queue_until(end);
+  if (sleep.end < service.turn.start) add_own_work(job_->thread, service.turn.start, nullptr, false);
+  thread_ = worker;
 }
 
 void HostLane::add_unlaunched(const Op& op) {

@@ -18,6 +18,18 @@ class Pauses {
   explicit Pauses(const HostSpans& spans) : spans_(spans) {}
 
   void add(ThreadKey thread, Interval whole, std::optional<Reason> left_out) {
+    for (const Interval part : spans_.outside_long_calls(thread, whole))
+      add_outside_cuda(thread, part, left_out);
+  }
+
+  [[nodiscard]] std::optional<Pause> largest(Nanos least) const {
+    const auto found =
+        std::ranges::max_element(pauses_, {}, [](const auto& each) { return each.second.time; });
+    return found == pauses_.end() || found->second.time < least ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  void add_outside_cuda(ThreadKey thread, Interval whole, std::optional<Reason> left_out) {
     Time now = whole.start;
     const auto add_until = [&](Time end, Reason reason) {
       const Interval when{std::exchange(now, end), end};
@@ -41,13 +53,6 @@ class Pauses {
     add_until(whole.end, Reason::host_code);
   }
 
-  [[nodiscard]] std::optional<Pause> largest(Nanos least) const {
-    const auto found =
-        std::ranges::max_element(pauses_, {}, [](const auto& each) { return each.second.time; });
-    return found == pauses_.end() || found->second.time < least ? std::nullopt : std::optional(found->second);
-  }
-
- private:
   const HostSpans& spans_;
   std::map<std::pair<Reason, Maybe<CodeId>>, Pause> pauses_;
 };

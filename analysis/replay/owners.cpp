@@ -93,6 +93,8 @@ class OwnerFinder {
   void add_party(const JobSet& set, Time until) {
     JobSet& kept = workload_.sets.emplace_back(JobSet{set.source, set.name, set.trial, set.detected});
     for (const TimedJob& job : set.jobs) {
+      // An op is launched once, so one job of a batch stands for all.
+      if (job.service != nullptr && job.service->joins_a_batch) continue;
       if (job.counts() && job.time.end <= until) kept.jobs.push_back(job);
     }
     if (kept.jobs.empty()) return;

@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from torch.cuda import nvtx
@@ -75,6 +76,25 @@ def event_loop() -> None:
     asyncio.run(handle_all())
 
 
+def executor() -> None:
+    """Three threads hand their requests to a fourth, and one request has a kernel of half a second."""
+    worker = ThreadPoolExecutor(1)
+
+    def answer(cycles: int) -> float:
+        torch.cuda._sleep(cycles)
+        return infer()
+
+    def client(slow: int) -> None:
+        for number in range(150):
+            with nvtx.range("request"):
+                worker.submit(answer, 10**9 if number == slow else 10**6).result()
+            time.sleep(0.01)
+
+    worker.submit(answer, 1).result()
+    with ThreadPoolExecutor(3) as clients:
+        list(clients.map(client, [100, -1, -1]))
+
+
 def workers() -> None:
     """Of two forked workers, one fails, and one is killed while it is stuck in a request."""
     for is_stuck in False, True:
@@ -92,5 +112,5 @@ def workers() -> None:
     time.sleep(2)
 
 
-troubles = [loader, epochs, event_loop, workers]
+troubles = [loader, epochs, event_loop, executor, workers]
 {each.__name__: each for each in troubles}[sys.argv[1]]()

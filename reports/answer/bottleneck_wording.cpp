@@ -37,6 +37,9 @@ std::string contention_phrase(const Report& report, const Bottleneck& bottleneck
   if (!instance && bottleneck.longest.cause == Cause::memory_wait)
     return "a sync waits for a value in memory or a semaphore, in " +
            place_text(report.trace(), bottleneck.place);
+  if (!instance && bottleneck.longest.cause == Cause::host_busy)
+    return "it queues for the thread that launches its work, behind other jobs' work such as " +
+           place_text(report.trace(), bottleneck.place);
   if (!instance)
     return "a sync waits for other work on the GPU too, such as " +
            place_text(report.trace(), bottleneck.place);
@@ -95,10 +98,23 @@ std::string launch_phrase(const Trace& trace, const PathProfile& profile, const 
                      functions.empty() ? "" : ". Its time goes to " + joined(functions, ", "));
 }
 
-std::string host_code_phrase(const Trace& trace, const PathProfile& profile, const Bottleneck& bottleneck,
-                             const std::string& in_place) {
+// How a sentence about the host begins, by what the GPU did in the bottleneck's longest segment.
+std::string standstill_phrase(const Analysis& analysis, const PathProfile& profile,
+                              const Bottleneck& bottleneck) {
+  const Interval when = bottleneck.longest.when;
+  const auto job = std::ranges::find_if(
+      profile.set->jobs, [&](const TimedJob& each) { return each.counts() && each.time.end >= when.end; });
+  const GpuActivities* gpu = job == profile.set->jobs.end() ? nullptr : gpu_of(*job, analysis);
+  const bool is_busy = gpu != nullptr && gpu->during(when).idle < when.length() / 2;
+  return is_busy ? "it is held up" : "the GPU has nothing to do";
+}
+
+std::string host_code_phrase(const Analysis& analysis, const PathProfile& profile,
+                             const Bottleneck& bottleneck, const std::string& in_place) {
+  const Trace& trace = analysis.trace();
   const Segment& longest = bottleneck.longest;
-  const std::string text = "the GPU has nothing to do during long stretches of host work";
+  const std::string text =
+      standstill_phrase(analysis, profile, bottleneck) + " during long stretches of host work";
   if (bottleneck.lines.size() > 1 && bottleneck.lines[0].second < 0.9) {
     std::vector<std::string> lines;
     for (const auto& [place, share] :
@@ -143,12 +159,13 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
     case Reason::allocation:
       return "the GPU runs dry while the host allocates or frees memory" + mostly;
     case Reason::input:
-      return "the GPU has nothing to do while the host waits for a batch" + in_place;
+      return standstill_phrase(*report.analysis, profile, bottleneck) + " while the host waits for a batch" +
+             in_place;
     case Reason::compile:
       return "the GPU waits while code is compiled or loaded" + mostly + in_some_jobs(profile, bottleneck);
     case Reason::gc:
-      return "the GPU has nothing to do while Python collects garbage" + mostly +
-             in_some_jobs(profile, bottleneck);
+      return standstill_phrase(*report.analysis, profile, bottleneck) + " while Python collects garbage" +
+             mostly + in_some_jobs(profile, bottleneck);
     case Reason::gil:
       return "its thread waits for the GIL, which another thread holds" + mostly +
              in_some_jobs(profile, bottleneck);
@@ -157,7 +174,8 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
                                      : "its thread could run, but has no core") +
              mostly + in_some_jobs(profile, bottleneck);
     case Reason::blocked:
-      return fmt::format("the GPU has nothing to do while its thread {}{}{}",
+      return fmt::format("{} while its thread {}{}{}",
+                         standstill_phrase(*report.analysis, profile, bottleneck),
                          sleep_phrase(bottleneck.place.sleep), in_place, in_some_jobs(profile, bottleneck));
     case Reason::page_fault:
       return "its kernels stand still for pages of managed memory" + mostly;
@@ -167,7 +185,7 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
     case Reason::host_code:
       if (bottleneck.cause == Cause::host_function)
         return "its stream waits for a host function" + (was_run(trace, bottleneck.longest) ? "" : in_place);
-      return host_code_phrase(trace, profile, bottleneck, in_place);
+      return host_code_phrase(*report.analysis, profile, bottleneck, in_place);
     case Reason::profiler:
       return "the recording's own work" + in_place;
     case Reason::compute:
@@ -182,6 +200,10 @@ std::string phrase_of(const Report& report, const PathProfile& profile, const Bo
 std::string remedy_for_contention(const Analysis& analysis, const Bottleneck& bottleneck) {
   const std::optional<Instance> instance = wait_behind(analysis, bottleneck);
   if (!instance && bottleneck.longest.cause == Cause::memory_wait) return "writing the value sooner";
+  if (!instance && bottleneck.longest.cause == Cause::host_busy)
+    return "making the work ahead of it shorter or rarer, or a second such thread with a stream of its own "
+           "if "
+           "the GPU has room";
   if (!instance)
     return "waiting for its own stream, and not for the whole device, if it needs nothing of that work";
   const Framework framework = framework_of(analysis.trace());

@@ -62,6 +62,11 @@ TEST_F(WatchingTorch, NamesWhatStoppedAnEventLoop) {
   EXPECT_THAT(said_of("event_loop"), HasSubstr("for blocked in sleep (" + line_of("event_loop")));
 }
 
+TEST_F(WatchingTorch, NamesTheKernelThatRequestsQueuedBehindInAnExecutor) {
+  EXPECT_THAT(said_of("executor"), AllOf(testing::ContainsRegex("1 for compute in .*spin_kernel"),
+                                         testing::ContainsRegex("2 for contention behind .*spin_kernel")));
+}
+
 TEST_F(WatchingTorch, TellsOfAWorkerThatFailsAndOfOneThatIsKilledInARequest) {
   EXPECT_THAT(said_of("workers"),
               AllOf(HasSubstr("exited with a status other than 0"),

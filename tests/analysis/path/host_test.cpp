@@ -144,6 +144,14 @@ TEST(Samples, SayWhatTheThreadDidBetweenJobs) {
   EXPECT_EQ(pause.time, 9 * 20ms);
 }
 
+TEST(Samples, DoNotTakeASyncBetweenJobsForHostWork) {
+  const Loop loop = repeat(10, [](Loop& step, int /*number*/) {
+    step.kernel("other", 20ms).sync().open("step").kernel("k", 1993us).sync().close();
+  });
+  const Analysis analysis(sampled(loop, [](Nanos /*time*/) { return 5; }), {"step"});
+  EXPECT_FALSE(analysis.paths().at(0).between);
+}
+
 TEST(Samples, SayNothingOfAPauseThatHasNone) {
   const Loop loop = repeat(3, [](Loop& step, int number) {
     step.work(number == 2 ? 1s : 0s).open("step").kernel("k", 1993us).sync().close();

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 library = ctypes.CDLL(sys.argv[1])
 
@@ -142,6 +143,25 @@ def busy_server():
         time.sleep(0.03)
     for thread in threads:
         thread.join()
+
+
+def executor():
+    """Two threads hand their requests to a third, and one request has a long kernel."""
+    worker = ThreadPoolExecutor(1)
+
+    def client(slow):
+        for number in range(60):
+            cuda("push")
+            worker.submit(
+                cuda, f"launch-ms={300 if number == slow else 3} sync"
+            ).result()
+            cuda("pop")
+            time.sleep(0.01)
+
+    other = threading.Thread(target=client, args=(None,))
+    other.start()
+    client(30)
+    other.join()
 
 
 def event_loop():

@@ -136,6 +136,25 @@ class JobsTest(WatchCase):
         watcher = self.watch("init " + (miss + "push pop " * 9) * 20)
         self.assertIn("of which none was slow", watcher.said())
 
+    def test_does_not_get_used_to_rare_timeouts_that_never_reach_the_gpu(self):
+        steps = (
+            "init " + ("push launch-ms=20 sync pop " * 9 + "push sleep-ms=300 pop ") * 8
+        )
+        self.assertIn("  8 for blocked in", self.watch(steps).said())
+
+    def test_names_the_kernel_that_a_request_queued_behind_in_an_executor(self):
+        said = self.watch(python_guest("executor"), "--over", "200ms").said()
+        self.assertIn("1 for compute in", said)
+        self.assertIn("1 for contention behind", said)
+
+    def test_counts_a_sleep_inside_a_phase_of_a_loop_and_tells_of_one_outside(self):
+        step = "push upload=8 launch-ms=20 {} pop launch-nccl sync "
+        loop = step.format("") * 30
+        steps = f"init {loop} {step.format('sleep-ms=400')} {loop} sleep-ms=600 {loop}"
+        said = self.watch(steps).said()
+        self.assertRegex(said, r"1 for blocked in .* the worst took 4\d\d ms")
+        self.assertRegex(said, r"Not taken for slow: 1 iteration of up to 6\d\d ms")
+
     def test_times_the_first_batch_after_an_evaluation(self):
         options = ("--range", "request", "--range", "other", "--over", "300ms")
         said = self.watch(python_guest("new_epoch"), *options).said()
