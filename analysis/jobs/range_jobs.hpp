@@ -10,9 +10,12 @@ namespace gpuwait {
 
 // Of a job that its thread handed to a worker, which serves other threads' jobs too.
 struct Service {
+  ThreadKey worker;
+  Interval asleep;             // its own thread, from the first sleep in which it was served to the last
   Interval turn;               // from the worker's first launch for it to the end of its last op
-  const Op* ahead = nullptr;   // if the worker was busy at the job's release, the longest op of that work
+  const Op* ahead = nullptr;   // if the worker was busy when it was handed over, the longest op of that work
   Time free_at;                // and when that work ended
+  Nanos ahead_on_gpu{};        // how long its ops ran
   bool joins_a_batch = false;  // its ops are those of another job too
 };
 

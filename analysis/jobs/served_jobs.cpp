@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "analysis/process_index.hpp"
 #include "analysis/tolerances.hpp"
@@ -12,10 +13,10 @@ namespace {
 // What a worker launches until it has waited for a kernel, with the downloads that follow.
 struct Round {
   std::span<const Op* const> ops;
-  const Round* previous = nullptr;  // of its worker
   const Op* longest = nullptr;
   Time computed = Time::min();  // when its last kernel ended
   Time end = Time::min();
+  Nanos on_gpu{};
 
   [[nodiscard]] Time start() const { return ops.front()->launch->start; }
 };
@@ -28,6 +29,7 @@ std::vector<Round> rounds_of(std::span<const Op* const> ops, std::span<const Tim
   for (std::size_t first = 0, at = 0; at < ops.size(); ++at) {
     const Op& op = *ops[at];
     round.end = std::max(round.end, op.ran.end);
+    round.on_gpu += op.ran.length();
     if (round.longest == nullptr || op.ran.length() > round.longest->ran.length()) round.longest = &op;
     if (runs_on_sms(op)) round.computed = std::max(round.computed, op.ran.end);
     const Op* next = at + 1 < ops.size() ? ops[at + 1] : nullptr;
@@ -41,67 +43,106 @@ std::vector<Round> rounds_of(std::span<const Op* const> ops, std::span<const Tim
     first = at + 1;
     has_waited = false;
   }
-  for (std::size_t at = 1; at < rounds.size(); ++at) rounds[at].previous = &rounds[at - 1];
   return rounds;
 }
 
-Service service_from(const Round& first, Time release) {
-  Service service{.turn = {first.start(), first.end}};
-  for (const Round* each = first.previous; each != nullptr && each->end > release; each = each->previous) {
-    if (service.ahead == nullptr) service.free_at = std::min(each->end, first.start());
+// A time in which a job's thread may have waited for the worker.
+struct Sleep {
+  RangeJob* job = nullptr;
+  Interval at_most;
+  Time last_seen = Time::min();
+  Time earliest_start;  // of this one and all that end later
+
+  [[nodiscard]] Time wake() const { return at_most.end; }
+};
+
+// Those that samples show on a lock, and what follows the last sample. Without samples, that is the whole
+// job.
+void add_sleeps(RangeJob& job, std::span<const ThreadSample* const> samples, std::vector<Sleep>& sleeps) {
+  const Interval open = job.range->open;
+  Sleep sleep{&job, open};
+  for (auto each = std::ranges::partition_point(
+           samples, [&](const ThreadSample* sample) { return sample->seen.end < open.start; });
+       each != samples.end() && (*each)->seen.start < open.end; ++each) {
+    const Interval seen = (*each)->seen;
+    if ((*each)->state == ThreadState::on_lock) {
+      sleep.last_seen = std::min(seen.end, open.end);
+      continue;
+    }
+    sleep.at_most.end = seen.start;
+    if (sleep.last_seen != Time::min()) sleeps.push_back(sleep);
+    sleep = {&job, {std::min(seen.end, open.end), open.end}};
+  }
+  sleeps.push_back(sleep);
+}
+
+// Those that hold the round and are the first to end after it, before any further results are there. `sleeps`
+// are in the order of their end.
+std::vector<const Sleep*> sleeps_ended_by(const Round& round, std::span<const Sleep> sleeps,
+                                          std::span<const Round> rounds) {
+  std::vector<const Sleep*> ended;
+  Time limit = Time::max();
+  for (auto sleep = std::ranges::lower_bound(sleeps, round.computed, {}, &Sleep::wake);
+       sleep != sleeps.end() && sleep->wake() < limit && sleep->earliest_start <= round.start(); ++sleep) {
+    if (sleep->at_most.start > round.start()) continue;
+    const auto next = std::ranges::upper_bound(rounds, sleep->wake(), {}, &Round::computed);
+    if (next != rounds.end()) limit = next->computed;
+    ended.push_back(&*sleep);
+  }
+  return ended;
+}
+
+// The job's own round is the last of `rounds`.
+Service service_from(ThreadKey worker, std::span<const Round> rounds, Time asleep) {
+  const Round& own = rounds.back();
+  Service service{.worker = worker, .asleep = {asleep, own.end}, .turn = {own.start(), own.end}};
+  for (auto each = rounds.rbegin() + 1; each != rounds.rend() && each->end > asleep; ++each) {
+    if (service.ahead == nullptr) service.free_at = std::min(each->end, own.start());
     if (service.ahead == nullptr || each->longest->ran.length() > service.ahead->ran.length())
       service.ahead = each->longest;
+    service.ahead_on_gpu += std::min(each->on_gpu, each->end - asleep);
   }
   return service;
 }
 
-Time close_of(const RangeJob* job) { return job->range->open.end; }
-
-// Those that were open at its start and are the first to close after it, before any further results are
-// there. `jobs` are in the order of their close, and `rounds` in that of their results.
-std::vector<RangeJob*> jobs_served_by(const Round& round, std::span<RangeJob* const> jobs,
-                                      std::span<const Round* const> rounds) {
-  std::vector<RangeJob*> served;
-  Time limit = Time::max();
-  for (auto job = std::ranges::lower_bound(jobs, round.computed, {}, close_of);
-       job != jobs.end() && close_of(*job) < limit; ++job) {
-    if ((*job)->range->open.start > round.start()) continue;
-    const auto next = std::ranges::upper_bound(rounds, close_of(*job), {}, &Round::computed);
-    if (next != rounds.end()) limit = (*next)->computed;
-    served.push_back(*job);
-  }
-  return served;
-}
-
-struct Worker {
+void serve(const Trace& trace, ThreadKey worker, std::span<RangeJob* const> jobs,
+           std::vector<bool>& is_given) {
   std::vector<const Op*> ops;
-  std::vector<Time> syncs;
-  std::vector<Round> rounds;
-};
-
-struct Server {
-  std::vector<RangeJob*> jobs;
-  std::map<ThreadKey, Worker> workers;
-};
-
-void serve(const Trace& trace, Server& server, std::vector<bool>& is_given) {
-  std::vector<const Round*> rounds;
-  for (auto& [thread, worker] : server.workers) {
-    sort_by_launch(worker.ops);
-    std::ranges::sort(worker.syncs);
-    worker.rounds = rounds_of(worker.ops, worker.syncs);
-    for (const Round& round : worker.rounds) rounds.push_back(&round);
+  for (const Op& op : trace.ops) {
+    if (op.launch && thread_of(trace, op) == worker) ops.push_back(&op);
   }
+  sort_by_launch(ops);
+  std::vector<Time> syncs;
+  for (const Call& call : trace.calls) {
+    if (is_sync(call.kind) && ThreadKey{call.process, call.thread} == worker) syncs.push_back(call.ran.start);
+  }
+  std::ranges::sort(syncs);
+  std::vector<Round> rounds = rounds_of(ops, syncs);
   std::ranges::stable_sort(rounds, {}, &Round::computed);
-  for (const Round* round : rounds) {
-    const std::vector<RangeJob*> served = jobs_served_by(*round, server.jobs, rounds);
-    for (RangeJob* job : served) {
-      if (!job->service) job->service = service_from(*round, job->range->open.start);
-      job->service->turn.end = std::max(job->service->turn.end, round->end);
-      if (job != served.front()) job->service->joins_a_batch = true;
-      job->ops.insert(job->ops.end(), round->ops.begin(), round->ops.end());
+
+  std::map<std::optional<std::uint32_t>, std::vector<const ThreadSample*>> samples;
+  for (const ThreadSample& sample : trace.samples) {
+    if (sample.process == worker.process) samples[sample.thread].push_back(&sample);
+  }
+  for (auto& [thread, own] : samples) std::ranges::stable_sort(own, {}, &ThreadSample::seen);
+  std::vector<Sleep> sleeps;
+  for (RangeJob* job : jobs) add_sleeps(*job, samples[job->range->thread], sleeps);
+  std::ranges::stable_sort(sleeps, {}, &Sleep::wake);
+  for (Time earliest = Time::max(); Sleep & sleep : std::views::reverse(sleeps))
+    sleep.earliest_start = earliest = std::min(earliest, sleep.at_most.start);
+
+  for (std::size_t count = 0; const Round& round : rounds) {
+    const std::span<const Round> so_far = std::span(rounds).first(++count);
+    const std::vector<const Sleep*> ended = sleeps_ended_by(round, sleeps, rounds);
+    for (const Sleep* sleep : ended) {
+      std::optional<Service>& service = sleep->job->service;
+      if (!service) service = service_from(worker, so_far, sleep->at_most.start);
+      service->turn.end = std::max(service->turn.end, round.end);
+      service->asleep.end = std::max(service->turn.end, sleep->last_seen);
+      service->joins_a_batch = service->joins_a_batch || sleep != ended.front();
+      sleep->job->ops.insert(sleep->job->ops.end(), round.ops.begin(), round.ops.end());
     }
-    for (const Op* op : round->ops) is_given[index_of(trace.ops.id_of(*op))] = !served.empty();
+    for (const Op* op : round.ops) is_given[index_of(trace.ops.id_of(*op))] = !ended.empty();
   }
 }
 
@@ -110,34 +151,17 @@ void serve(const Trace& trace, Server& server, std::vector<bool>& is_given) {
 std::vector<bool> give_to_served_jobs(const Trace& trace, std::span<RangeJob> jobs,
                                       const std::set<ThreadKey>& workers) {
   std::vector<bool> is_given(trace.ops.size());
-  std::map<ProcessId, Server> servers;
-  for (const ThreadKey& worker : workers) servers[worker.process].workers[worker];
-  for (RangeJob& job : jobs) {
-    if (const auto server = servers.find(job.range->process); server != servers.end() && job.whole)
-      server->second.jobs.push_back(&job);
-  }
-  for (auto& [process, server] : servers) std::ranges::stable_sort(server.jobs, {}, close_of);
-  std::erase_if(servers, [](const auto& each) {
+  for (const ThreadKey& worker : workers) {
+    if (std::ranges::count(workers, worker.process, &ThreadKey::process) > 1) continue;
+    std::vector<RangeJob*> own;
+    for (RangeJob& job : jobs) {
+      if (job.whole && job.range->process == worker.process) own.push_back(&job);
+    }
     const auto overlap = [](const RangeJob* a, const RangeJob* b) {
-      return b->range->open.start < close_of(a);
+      return a->range->open.overlaps(b->range->open);
     };
-    return std::ranges::adjacent_find(each.second.jobs, overlap) == each.second.jobs.end();
-  });
-  if (servers.empty()) return is_given;
-
-  const auto worker_of = [&](ThreadKey thread) {
-    const auto server = servers.find(thread.process);
-    return server != servers.end() && workers.contains(thread) ? &server->second.workers.at(thread) : nullptr;
-  };
-  for (const Op& op : trace.ops) {
-    if (Worker* worker = worker_of(thread_of(trace, op)); worker != nullptr && op.launch)
-      worker->ops.push_back(&op);
+    if (std::ranges::adjacent_find(own, overlap) != own.end()) serve(trace, worker, own, is_given);
   }
-  for (const Call& call : trace.calls) {
-    if (Worker* worker = worker_of({call.process, call.thread}); worker != nullptr && is_sync(call.kind))
-      worker->syncs.push_back(call.ran.start);
-  }
-  for (auto& [process, server] : servers) serve(trace, server, is_given);
   return is_given;
 }
 

@@ -43,7 +43,7 @@ class JobGraphBuilder {
       if (leader.launch) {
         HostLane& lane = resume(thread_of(trace_, leader), leader.launch->start);
         if (service != nullptr && leader.launch->start == service->turn.start)
-          lane.hand_to(thread_of(trace_, leader), *std::exchange(service, nullptr));
+          lane.hand_over(*std::exchange(service, nullptr));
         lane.set_last_copy_needed(next == ops_.end() && !can_run_on());
         lane.add_launch({op, next});
         carried.last_launch = leader.launch->end;

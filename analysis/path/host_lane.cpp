@@ -1,7 +1,6 @@
 #include "analysis/path/host_lane.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "analysis/process_index.hpp"
 #include "analysis/tolerances.hpp"
@@ -113,7 +112,8 @@ void HostLane::wait_for(const Op& op, const Segment& wait) {
 
 void HostLane::add_plain_work(Interval when, const Op* next) {
   Segment work{.when = when, .reason = Reason::launch_bound, .op = next, .thread = thread_.number};
-  const bool is_long = when.length() >= long_work_;
+  // A job that launches nothing is not bound by its launches, however short it is.
+  const bool is_long = when.length() >= long_work_ || (job_->ops.empty() && job_->id != absent_as<JobId>);
   // Samples can name the work itself. The sync keeps its gain all the same.
   const bool is_named = when.length() >= long_host_work && analysis_->host_spans().is_sampled(thread_);
   if (stall_ && (!is_long || (when.length() <= stall_->waited && !is_named))) {
@@ -172,6 +172,12 @@ bool HostLane::waited_for_last_op(const Segment& asleep) const {
 }
 
 void HostLane::add_own_work(ThreadKey thread, Time until, const Op* next, bool may_poll) {
+  // Once the job's thread is awake again, its worker serves others.
+  if (const Service* service = job_->service;
+      service != nullptr && thread != thread_ && thread == job_->thread && until > service->asleep.end) {
+    if (now_ < service->asleep.end) add_own_work(thread_, service->asleep.end, next, false);
+    thread_ = thread;
+  }
   for (Segment marked : marked_work(std::exchange(thread_, thread), {now_, until})) {
     // JAX's thread sleeps on for a while after the download that it waited for.
     if (stall_ && stall_->idle.reason == Reason::sync && marked.when.length() <= stall_->waited &&
@@ -306,47 +312,36 @@ void HostLane::add_launch(std::span<const Op* const> ops) {
     stall_ = {{.reason = Reason::sync, .call = node}, now_ - asked + long_host_work};
 }
 
-// The sleep of the job's thread in which a worker began its turn. Without samples, it is all that went
-// before.
-Interval HostLane::sleep_before(Interval turn) const {
+void HostLane::hand_over(const Service& service) {
   const HostSpans& spans = analysis_->host_spans();
-  if (spans.samples_in(job_->thread, {now_, turn.end}).empty()) return {now_, turn.start};
-  Interval sleep{turn.start, turn.start};
-  for (const Mark& mark : std::views::reverse(spans.marks_in(job_->thread, {now_, turn.start}))) {
-    if (mark.when.end < sleep.end) break;
-    if (mark.reason == Reason::blocked) {
-      const Time start = std::max(now_, mark.when.start);
-      const std::vector<Time> changes =
-          spans.changes_in(job_->thread, {start, std::min(mark.when.end, turn.end)});
-      sleep.start = std::min(sleep.end, changes.empty() ? start : changes.back());
-      return sleep;
-    }
-    // One that is woken with a whole batch can be so late that it passes for a job of the next.
-    if (mark.reason != Reason::gil && mark.reason != Reason::cpu_wait) break;
-    sleep.end = mark.when.start;
-  }
-  return {turn.start, turn.start};
-}
-
-void HostLane::hand_to(ThreadKey worker, const Service& service) {
-  const Interval sleep = sleep_before(service.turn);
-  add_own_work(job_->thread, sleep.start, nullptr, false);
+  // The thread may have waited for something else first.
+  const Time asleep = std::max(now_, service.asleep.start);
+  const std::vector<Time> changes = spans.changes_in(job_->thread, {asleep, service.turn.start});
+  add_own_work(job_->thread, changes.empty() ? asleep : changes.back(), nullptr, false);
+  thread_ = service.worker;
   if (service.ahead == nullptr) return;
-  const HostSpans& spans = analysis_->host_spans();
-  const Time end = std::min(sleep.end, service.free_at);
+  // Behind short ops, it is the worker's own code that takes the time.
+  const bool is_on_host =
+      service.ahead_on_gpu < (service.free_at - service.asleep.start) / 2 && spans.is_sampled(thread_);
   const auto queue_until = [&](Time until) {
-    take({{now_, until}, Reason::contention, Cause::host_busy, false, nullptr, service.ahead});
+    Segment queue{.when = {now_, until}, .reason = Reason::contention, .cause = Cause::host_busy};
+    if (is_on_host) {
+      queue.thread = thread_.number;
+    } else {
+      queue.blocker = service.ahead;
+    }
+    take(queue);
   };
   // What holds up the worker holds up those that wait for it.
-  for (const Mark& mark : spans.marks_in(worker, {now_, end})) {
+  for (const Mark& mark : spans.marks_in(thread_, {now_, service.free_at})) {
     const bool is_stall = mark.reason == Reason::profiler || mark.when.length() >= long_host_work;
-    if (!is_stall || spans.may_wait_for_gpu(worker, mark)) continue;
+    if (!is_stall || spans.may_wait_for_gpu(thread_, mark)) continue;
     queue_until(mark.when.start);
-    take({.when = {now_, std::min(mark.when.end, end)}, .reason = mark.reason, .thread = worker.number});
+    take({.when = {now_, std::min(mark.when.end, service.free_at)},
+          .reason = mark.reason,
+          .thread = thread_.number});
   }
-  queue_until(end);
-  if (sleep.end < service.turn.start) add_own_work(job_->thread, service.turn.start, nullptr, false);
-  thread_ = worker;
+  queue_until(service.free_at);
 }
 
 void HostLane::add_unlaunched(const Op& op) {

@@ -23,7 +23,7 @@ class HostLane {
   // `ops` share the launch call, as a CUDA graph's nodes do.
   void add_launch(std::span<const Op* const> ops);
   // Goes on to the end of the job's wait for a worker, which has other threads' jobs to serve too.
-  void hand_to(ThreadKey worker, const Service& service);
+  void hand_over(const Service& service);
   // An op whose launch call is not in the trace is taken to follow what the host did last.
   void add_unlaunched(const Op& op);
   // `is_needed` is set for a sync that ends the job, and so cannot go.
@@ -39,7 +39,6 @@ class HostLane {
   // Goes on to `until` on `thread`.
   void add_own_work(ThreadKey thread, Time until, const Op* next, bool may_poll);
   [[nodiscard]] std::vector<Segment> marked_work(ThreadKey before, Interval when) const;
-  [[nodiscard]] Interval sleep_before(Interval turn) const;
   [[nodiscard]] bool is_wait_on_a_lock(const Segment& asleep) const;
   [[nodiscard]] bool waited_for_last_op(const Segment& asleep) const;
   void take_by_place(Segment segment);

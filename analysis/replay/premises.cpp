@@ -77,12 +77,21 @@ bool has_standing(const Model& model, Model::Standing standing) {
   return std::ranges::count(model.standings, standing) > 0;
 }
 
+// The replay gives each job's thread its own launches, so a queue for a worker would keep its length.
+bool jobs_queue(const Workload::Party& party) {
+  const auto queues = [](const TimedJob& job) {
+    return job.service != nullptr && (job.service->ahead != nullptr || job.service->joins_a_batch);
+  };
+  return std::ranges::count_if(party.set->jobs, queues) * 20 > std::ssize(party.set->jobs);
+}
+
 }  // namespace
 
 std::optional<Obstacle> obstacle_to(const Analysis& analysis, const Workload& workload, const Model& model,
                                     std::span<const Change> changes) {
   const Trace& trace = analysis.trace();
   if (workload.parties.empty()) return Obstacle::no_jobs;
+  if (std::ranges::any_of(workload.parties, jobs_queue)) return Obstacle::jobs_queue;
   if (is_notable(workload, is_any, [](const Op& op) { return !op.launch; })) return Obstacle::no_launches;
   if (moves_blocks(changes) &&
       is_notable(workload, is_on_sms, [&](const Op& op) { return !workload.footprint_of(trace, op); }))

@@ -51,6 +51,7 @@ enum class Obstacle : std::uint8_t {
   no_evidence,     // of the reason that is to go
   unmatched_ranks,
   no_such_work,  // at this point of a scenario
+  jobs_queue,    // for a worker thread
 };
 
 // What a prediction rests on beside the trace's own times.

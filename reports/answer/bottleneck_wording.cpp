@@ -38,7 +38,7 @@ std::string contention_phrase(const Report& report, const Bottleneck& bottleneck
     return "a sync waits for a value in memory or a semaphore, in " +
            place_text(report.trace(), bottleneck.place);
   if (!instance && bottleneck.longest.cause == Cause::host_busy)
-    return "it queues for the thread that launches its work, behind other jobs' work such as " +
+    return "it queues for the thread that launches its work, behind other jobs' work in " +
            place_text(report.trace(), bottleneck.place);
   if (!instance)
     return "a sync waits for other work on the GPU too, such as " +
@@ -93,7 +93,7 @@ std::string launch_phrase(const Trace& trace, const PathProfile& profile, const 
           fmt::format("{} ({:.0f}%)", short_name(function_text(trace, code), 40), 100 * share));
   }
   return fmt::format("the host launches its {} more slowly than the GPU finishes them{}{}",
-                     counted(profile.ops / profile.jobs, "op"),
+                     counted(std::max<std::int64_t>(profile.ops / profile.jobs, 1), "op"),
                      trace.frames.empty() && !bottleneck.place.line ? "" : mostly,
                      functions.empty() ? "" : ". Its time goes to " + joined(functions, ", "));
 }
@@ -106,7 +106,9 @@ std::string standstill_phrase(const Analysis& analysis, const PathProfile& profi
       profile.set->jobs, [&](const TimedJob& each) { return each.counts() && each.time.end >= when.end; });
   const GpuActivities* gpu = job == profile.set->jobs.end() ? nullptr : gpu_of(*job, analysis);
   const bool is_busy = gpu != nullptr && gpu->during(when).idle < when.length() / 2;
-  return is_busy ? "it is held up" : "the GPU has nothing to do";
+  const bool serves_others =
+      std::ranges::any_of(profile.set->jobs, [](const TimedJob& each) { return each.service != nullptr; });
+  return is_busy || serves_others ? "it is held up" : "the GPU has nothing to do";
 }
 
 std::string host_code_phrase(const Analysis& analysis, const PathProfile& profile,
@@ -201,9 +203,7 @@ std::string remedy_for_contention(const Analysis& analysis, const Bottleneck& bo
   const std::optional<Instance> instance = wait_behind(analysis, bottleneck);
   if (!instance && bottleneck.longest.cause == Cause::memory_wait) return "writing the value sooner";
   if (!instance && bottleneck.longest.cause == Cause::host_busy)
-    return "making the work ahead of it shorter or rarer, or a second such thread with a stream of its own "
-           "if "
-           "the GPU has room";
+    return "making the work ahead of it shorter or rarer; whatever speeds up a job shortens the queue too";
   if (!instance)
     return "waiting for its own stream, and not for the whole device, if it needs nothing of that work";
   const Framework framework = framework_of(analysis.trace());

@@ -69,6 +69,10 @@ std::string obstacle_text(const Trace& trace, const Prediction& prediction) {
       return "there is no whole job with GPU work to replay";
     case Obstacle::cycle:
       return "the trace's dependencies form a cycle, so it cannot be replayed";
+    case Obstacle::jobs_queue:
+      return "its jobs queue for one thread that launches their work, which the replay cannot model. Put a "
+             "range "
+             "around that thread's batches, and name it with --range";
     case Obstacle::no_launches:
       return "the trace lacks the launch calls of much of its work, so it does not show what the host did. "
              "gpuwait record keeps them";

@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/path/job_graph.hpp"
-#include "analysis/replay/workload.hpp"
+#include "analysis/replay/what_if.hpp"
 #include "reports/answer/bottleneck_wording.hpp"
 #include "tests/analysis/path/loop.hpp"
 
@@ -61,28 +61,43 @@ TEST(ServedJobs, AllHaveTheOpsOfTheirBatch) {
               ElementsAre("10 compute a", "9 contention a, 20 compute b", "8 contention a, 20 compute b"));
 }
 
-TEST(ServedJobs, AreReplayedWithOneJobForEachBatch) {
+TEST(ServedJobs, GetNoPrediction) {
   const Analysis analysis(with_requests(worker_of({"a", "b"}), in_a_batch), {"request"},
                           Analysis::Detect::without_ranges);
-  const Workload workload = workload_of(analysis, {}, {}, 100);
-  EXPECT_EQ(workload.works.size(), 4);
-  EXPECT_EQ(workload.sets.front().jobs.size(), 2);
+  EXPECT_EQ(WhatIf(analysis, {}, {}, 100).predict({{.kind = Change::Kind::graph}}).obstacle,
+            Obstacle::jobs_queue);
 }
 
-TEST(ServedJobs, DoNotQueueWhileTheirOwnThreadWorks) {
-  Trace trace = with_requests(worker_of({"a", "b", "c"}), one_by_one);
+// The thread is asleep on a lock in `asleep`, and runs for the rest of its request.
+Trace sampled_request(Trace trace, std::size_t request, Interval asleep) {
   Interner<NameId, std::string> names(trace.names);
   Interner<CodeId, CodeLine> code(trace.code);
   Interner<StackId, Stack> stacks(trace.stacks);
-  for (Nanos time = 3500us; time < 61ms; time += 1ms) {
-    const bool works = time < 20ms;
+  const Range& range = trace.ranges.at(request);
+  for (Time time = range.open.start + 100us; time < range.open.end; time += 200us) {
+    const bool sleeps = asleep.contains(time);
     trace.samples.push_back(
-        {.thread = 4,
-         .seen = between(time, time),
-         .state = works ? ThreadState::running : ThreadState::on_lock,
-         .stack = stacks(Stack{{}, code(CodeLine{names("handle"), names("main.py"), works ? 5U : 6U})})});
+        {.thread = *range.thread,
+         .seen = {time, time},
+         .state = sleeps ? ThreadState::on_lock : ThreadState::running,
+         .stack = stacks(Stack{{}, code(CodeLine{names("handle"), names("main.py"), sleeps ? 6U : 5U})})});
   }
-  EXPECT_EQ(paths_in(trace).at(2), "17 host_code , 11 contention b, 30 compute c");
+  return trace;
+}
+
+TEST(ServedJobs, DoNotQueueWhileTheirOwnThreadPrepares) {
+  const Trace trace = with_requests(worker_of({"a", "b", "c"}), one_by_one);
+  EXPECT_EQ(paths_in(sampled_request(trace, 2, between(20ms, 62ms))).at(2),
+            "17 host_code , 11 contention b, 30 compute c");
+}
+
+TEST(ServedJobs, GetNoLaterOpsWhileTheirOwnThreadGoesOn) {
+  std::vector<Interval> requests = one_by_one;
+  requests[0].end = at(70ms);
+  const Trace trace = with_requests(worker_of({"a", "b", "c"}), requests);
+  EXPECT_THAT(paths_in(sampled_request(trace, 0, between(0ms, 11100us))),
+              ElementsAre("10 compute a, 59 host_code ", "9 contention a, 20 compute b",
+                          "28 contention b, 30 compute c"));
 }
 
 TEST(ServedJobs, AreNotToldToWaitForTheirOwnStream) {
@@ -90,6 +105,13 @@ TEST(ServedJobs, AreNotToldToWaitForTheirOwnStream) {
   const PathProfile& profile = analysis.paths().at(0);
   EXPECT_THAT(remedy_of(analysis, profile, profile.bottlenecks.at(0)),
               testing::HasSubstr("the work ahead of it"));
+}
+
+TEST(Paths, OfAQuickJobWithoutOpsAreNotLaunchBound) {
+  Loop loop;
+  loop.kernel("other", 1ms).sync().open("request").work(50us).close();
+  const Analysis analysis(loop, {"request"});
+  EXPECT_EQ(analysis.paths().at(0).bottlenecks.at(0).reason, Reason::host_code);
 }
 
 TEST(GpuTime, OfAJobWithoutOpsIsWhatTheGpuDidMeanwhile) {
