@@ -124,4 +124,4 @@ def medians(
 
 def against_goal(title: str, value: float, most: float) -> None:
     verdict = "met" if value <= most else "MISSED"
-    print(f"{title}: {value:.3g}; at most {most:g}: {verdict}", flush=True)
+    print(f"{title}: {value:.4g}; at most {most:g}: {verdict}", flush=True)

@@ -36,6 +36,10 @@ std::map<PidAndThread, Time> open_jobs_in(const WindowSnapshot& snapshot, const 
   return since;
 }
 
+std::int64_t iterations_in(const JobSet& loop, Interval when) {
+  return std::ranges::count_if(loop.jobs, [&](const TimedJob& job) { return when.contains(job.close); });
+}
+
 bool is_in_open_job(const std::map<PidAndThread, Time>& open_jobs, PidAndThread thread, Time start) {
   const auto since = open_jobs.find(thread);
   return since != open_jobs.end() && start + clock_slack >= since->second;
@@ -66,6 +70,7 @@ RangeNames::Known& RangeNames::note(const std::string& name, Interval open) {
     known.name = family;
   }
   known.first.end = std::min(known.first.end, open.end);
+  known.last_open = std::max(known.last_open, open.start);
   if (open.end != Time::max())
     std::tie(known.last_close, known.closes) = std::pair(open.end, known.closes + 1);
   return known;
@@ -183,23 +188,32 @@ std::vector<const Range*> RangeNames::new_candidates(const std::map<PidAndThread
   return ranges;
 }
 
+// A range that the loop goes on without is only an interlude, as an evaluation is.
+void RangeNames::forget_requests_beside(const JobSet& loop) {
+  for (auto& [family, known] : known_) {
+    const Time reopened = known.last_open > known.last_close ? known.last_open : Time::max();
+    if (iterations_in(loop, {known.last_close + clock_slack, reopened}) > 0) known.like_requests = 0;
+  }
+}
+
 // A server's endpoints, of which none need have most of the GPU work.
 std::optional<Time> RangeNames::add_requests(const std::map<PidAndThread, Time>& open_jobs,
                                              const Analysis& analysis) {
   std::vector<const Range*> ranges = new_candidates(open_jobs, analysis.trace());
   const bool may_be_a_loop = gives_way_to_a_loop();
   std::vector<const Range*> requests = requests_among(analysis, ranges, may_be_a_loop);
-  if (may_be_a_loop && requests.empty() &&
-      std::ranges::count(analysis.jobs(), JobSet::Source::period, &JobSet::source) > 0) {
-    for (auto& [family, known] : known_) known.like_requests = 0;
-  }
+  const auto loop = std::ranges::find(analysis.jobs(), JobSet::Source::period, &JobSet::source);
+  const bool has_loop = may_be_a_loop && loop != analysis.jobs().end();
+  if (has_loop && requests.empty()) forget_requests_beside(*loop);
   if (!options_.over)
     std::ranges::copy(steps_in_epochs(analysis, std::move(ranges), requests), std::back_inserter(requests));
   std::optional<Time> first;
   for (const Range* range : requests) {
     Known& known = known_.at(family_of(analysis.trace().names[range->name]));
-    if (jobs_.contains(known.name) || ++known.like_requests < (may_be_a_loop ? iterations_to_show_a_loop : 2))
-      continue;
+    if (jobs_.contains(known.name)) continue;
+    // One around several iterations, as a request is around its tokens, is no phase of the loop.
+    const bool may_be_a_phase = may_be_a_loop && (!has_loop || iterations_in(*loop, range->open) < 3);
+    if (++known.like_requests < (may_be_a_phase ? iterations_to_show_a_loop : 2)) continue;
     known.stands_alone = known.was_replaced;
     known.meets_the_host = true;
     take_earlier(first, add_job_name(known));

@@ -44,6 +44,7 @@ class RangeNames {
     Interval first;    // it ends at Time::max() while it is open
     Time last_close;
     std::int64_t closes = 0;
+    Time last_open;
     std::optional<Interval> last_around_jobs;
     Nanos longest_around_jobs{};
     bool meets_the_host = false;  // as whole steps and requests do
@@ -66,6 +67,7 @@ class RangeNames {
                                     const std::map<std::string, std::size_t>& held);
   [[nodiscard]] std::vector<const Range*> new_candidates(const std::map<PidAndThread, Time>& open_jobs,
                                                          const Trace& trace) const;
+  void forget_requests_beside(const JobSet& loop);
   std::optional<Time> add_requests(const std::map<PidAndThread, Time>& open_jobs, const Analysis& analysis);
   // Returns when its first range opened, if it is new and there is room for it.
   std::optional<Time> add_job_name(Known& known);

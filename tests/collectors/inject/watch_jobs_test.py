@@ -131,6 +131,12 @@ class JobsTest(WatchCase):
         said = self.watch(python_guest("busy_server"), "--over", "2s").said()
         self.assertIn('named "rerank"', said)
 
+    def test_counts_rare_requests_of_tokens_from_the_first(self):
+        tokens = "upload=8 launch-ms=10 sync " * 16
+        steps = f"init {tokens * 3} " + f"sleep-ms=1340 push {tokens} pop " * 6
+        watcher = self.watch(steps, "--keep", "1500ms")
+        self.assertEqual((watcher.names(), watcher.jobs()), (["request"], 6))
+
     def test_does_not_judge_requests_by_the_hits_of_a_cache(self):
         miss = "push launch-ms=60 sync pop "
         watcher = self.watch("init " + (miss + "push pop " * 9) * 20)
