@@ -116,7 +116,7 @@ void Examiner::save_slow(const WindowSnapshot& snapshot, const std::vector<SeenJ
   Time first = Time::max();
   for (const SeenJob& job : jobs)
     first = job.is_slow ? std::min(first, job.when.end - job.time - 1ms) : first;
-  // In the saved trace, start-up would pass for the slowest job.
+  // In the saved trace, start-up would pass for the slowest job, and an earlier loop for this one.
   WindowSnapshot around = snapshot;
   around.save_from =
       std::max(std::min(snapshot.save_from, first - options_.keep), std::min(start_up_end_, first));
@@ -218,6 +218,7 @@ void Examiner::tell_of_explained_jobs() {
     if (!job.name.empty() && has_room && announced_.insert(job.name).second)
       options_.say(fmt::format(R"(watching the ranges named "{}".)", job.name));
     tally_.add(job);
+    if (job.begins_loop) start_up_end_ = std::max(start_up_end_, job.when.start - job.time);
     if (job.is_start_up) start_up_end_ = std::max(start_up_end_, job.when.end);
   }
   had_slow_job_ = std::ranges::any_of(jobs, &SeenJob::is_slow);

@@ -194,19 +194,20 @@ void JobMonitor::add_jobs(Examination& found, const JobSet& set, bool is_last) {
   const Trace& trace = found.analysis->trace();
   const bool is_loop = set.source == JobSet::Source::period;
   JobSeries& series = series_.at(is_loop ? "" : set.name);
-  for (const Pid pid : loops_.follow(trace, set)) {
-    if (is_loop) series.begin_anew(pid, ++numbers_);
-  }
+  std::set<Pid> begun = loops_.follow(trace, set);
+  if (!is_loop) begun.clear();
+  for (const Pid pid : begun) series.begin_anew(pid, ++numbers_);
   std::vector<const TimedJob*> jobs = series.take_new(trace, set, examined_until_, is_last);
   // What follows a server's warm-up is the wait for its first request, and no iteration.
   std::erase_if(jobs, [&](const TimedJob* job) {
-    return is_loop &&
-           (loops_.of(pid_of(trace, *job)) == nullptr || names_.first_opens_in({job->release, job->close}));
+    return is_loop && (loops_.of(pid_of(trace, *job)) == nullptr || job->release < names_.loop_begins() ||
+                       names_.first_opens_in({job->release, job->close}));
   });
   Examination::Part& part = found.parts.emplace_back(series.number(), &set);
   for (auto job = jobs.begin(); SeenJob & seen : series.judge(trace, jobs)) {
     const TimedJob& timed = **job++;
     if (found.snapshot->processes.size() > 1) seen.process = trace.processes[timed.thread.process].name;
+    seen.begins_loop = begun.erase(pid_of(trace, timed)) > 0;
     if (!seen.is_start_up) part.timed.emplace_back(&timed, found.jobs.size());
     found.jobs.push_back(
         timed.whole

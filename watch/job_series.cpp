@@ -28,9 +28,10 @@ std::vector<const TimedJob*> JobSeries::take_new(const Trace& trace, const JobSe
     Interval& taken =
         last_taken_.try_emplace({pid_of(trace, *job), job->thread.number}, Interval{Time::min(), Time::min()})
             .first->second;
-    if (job->close <= taken.end) continue;
-    const bool is_open =
-        set.source == JobSet::Source::period && !is_last && last_of_thread[job->thread] == job;
+    const bool is_loop = set.source == JobSet::Source::period;
+    // Two examinations may cut a loop at different ops.
+    if (job->close - (is_loop ? (job->close - job->release) / 2 : Nanos{}) <= taken.end) continue;
+    const bool is_open = is_loop && !is_last && last_of_thread[job->thread] == job;
     if (is_open || std::max(job->close, job->time.end) > until) {
       std::optional<Time>& waiting = is_open ? open_iteration_ : first_waiting_;
       waiting = std::min(waiting.value_or(job->release), job->release);

@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t most_names_told = 8;
 constexpr std::size_t most_names_kept = 256;
 constexpr int iterations_to_show_a_loop = 8;
+constexpr Nanos pause_of_ranges = std::chrono::seconds(1);
 // An analysis matches the clocks anew, so its times differ a little from those of the chunks.
 constexpr Nanos clock_slack = std::chrono::milliseconds(1);
 
@@ -95,15 +96,39 @@ std::optional<Time> RangeNames::add_job_name(Known& known) {
   }
   jobs_.insert(known.name);
   known.like_requests = 0;
+  if (loop_begins_ >= known.first.end) known.closes_when_chosen = known.closes;
   return known.first.start;
 }
 
-// One range, such as that of loading a model, must not keep the loop after it from being watched.
+// One range, such as that of loading a model, must not keep the loop after it from being watched. Nor must a
+// few that are over, such as those of an evaluation.
 bool RangeNames::gives_way_to_a_loop() const {
   return options_.ranges.empty() && std::ranges::all_of(jobs_, [&](const std::string& each) {
            const Known* known = known_of(each);
-           return known != nullptr && known->closes == 1;
+           if (known == nullptr) return false;
+           const bool is_over =
+               known->last_open <= known->last_close && now_ - known->last_close > pause_of_ranges;
+           return known->closes == 1 ||
+                  (is_over && known->closes - known->closes_when_chosen < iterations_to_show_a_loop);
          });
+}
+
+// A server's few requests do not give way to the loop of another thread.
+bool RangeNames::give_way_to(const Trace& trace, const JobSet& loop) {
+  if (jobs_.empty() || !gives_way_to_a_loop()) return false;
+  Time last_close;
+  for (const std::string& name : jobs_) {
+    const Known& known = *known_of(name);
+    const auto is_its_thread = [&](const TimedJob& job) {
+      return PidAndThread{pid_of(trace, job), job.thread.number} == known.thread &&
+             job.release > known.last_close;
+    };
+    if (known.closes > 1 && std::ranges::none_of(loop.jobs, is_its_thread)) return false;
+    last_close = std::max(last_close, known.last_close);
+  }
+  loop_begins_ = last_close;
+  jobs_.clear();
+  return true;
 }
 
 // `held` counts the jobs of each name in this opening of the outer range.
@@ -125,9 +150,11 @@ std::optional<Time> RangeNames::add_if_better(Known& outer, Interval open,
 }
 
 // A range closes after those inside it, so it comes after them.
-std::optional<Time> RangeNames::add_range(Thread& thread, const std::string& name, Interval open) {
+std::optional<Time> RangeNames::add_range(PidAndThread id, const std::string& name, Interval open) {
+  Thread& thread = threads_[id];
   if (is_library_range(name) && job_name_of(name, jobs_) == nullptr) return std::nullopt;
   Known& known = note(name, open);
+  known.thread = id;
   if (!options_.ranges.empty()) return std::nullopt;
   thread.last_close = std::max(thread.last_close, open.end);
   std::map<std::string, std::size_t> held;
@@ -148,6 +175,7 @@ std::optional<Time> RangeNames::add_range(Thread& thread, const std::string& nam
 
 std::optional<Time> RangeNames::read(const WindowSnapshot& snapshot, std::uint64_t last_chunk) {
   window_start_ = snapshot.whole.start;
+  now_ = snapshot.whole.end;
   std::erase_if(threads_, [&](const auto& each) { return each.second.last_close < window_start_; });
   for (auto& [id, thread] : threads_) {
     thread.new_after = thread.last_close;
@@ -159,9 +187,8 @@ std::optional<Time> RangeNames::read(const WindowSnapshot& snapshot, std::uint64
       if (kept->number <= last_chunk) continue;
       const Activity& activity = kept->chunk.activity;
       for (const RangeActivity& range : activity.ranges) {
-        take_earlier(first,
-                     add_range(threads_[{process.head.pid, range.thread}], activity.names.at(range.name),
-                               {kept->on_host(range.start), kept->on_host(range.end)}));
+        take_earlier(first, add_range({process.head.pid, range.thread}, activity.names.at(range.name),
+                                      {kept->on_host(range.start), kept->on_host(range.end)}));
       }
     }
     if (process.latest) note_open_ranges(process);
@@ -228,13 +255,13 @@ std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const
     return is_in_open_job(open_jobs, {pid_of(analysis.trace(), job), {}}, job.release);
   };
   std::optional<std::string> name = jobs_.empty() ? analysis.jobs().overlapping_family() : std::nullopt;
-  bool has_new_loop = false;
+  const JobSet* new_loop = nullptr;
   for (const JobSet& set : analysis.jobs()) {
     if (set.source == JobSet::Source::whole_trace) continue;
     const bool is_new = set.detected && job_name_of(set.name, jobs_) == nullptr &&
                         std::ranges::none_of(set.jobs, lies_in_open_job) && !nest_with_watched(analysis, set);
     if (set.source == JobSet::Source::period) {
-      has_new_loop = is_new;
+      new_loop = is_new ? &set : nullptr;
       continue;
     }
     if (is_new) name = set.name;
@@ -245,8 +272,7 @@ std::optional<Time> RangeNames::learn_from(const WindowSnapshot& snapshot, const
   if (const auto known = name ? known_.find(family_of(*name)) : known_.end(); known != known_.end())
     return add_job_name(known->second);
   if (const std::optional<Time> first = add_requests(open_jobs, analysis)) return first;
-  if (!has_new_loop || jobs_.empty() || !gives_way_to_a_loop()) return std::nullopt;
-  jobs_.clear();
+  if (new_loop == nullptr || !give_way_to(analysis.trace(), *new_loop)) return std::nullopt;
   return Time::max();
 }
 

@@ -28,6 +28,8 @@ class RangeNames {
 
   [[nodiscard]] const JobNames& jobs() const { return jobs_; }
   [[nodiscard]] bool gives_way_to_a_loop() const;
+  // When the last range closed of the names that gave way to a loop.
+  [[nodiscard]] Time loop_begins() const { return loop_begins_; }
   // Whether gpuwait chose such ranges, and has seen too few to know how long one can take.
   [[nodiscard]] bool is_rare(const std::string& range) const;
   // If such ranges have held jobs, the longest of them.
@@ -45,6 +47,8 @@ class RangeNames {
     Time last_close;
     std::int64_t closes = 0;
     Time last_open;
+    PidAndThread thread;  // of the last close
+    std::int64_t closes_when_chosen = 0;
     std::optional<Interval> last_around_jobs;
     Nanos longest_around_jobs{};
     bool meets_the_host = false;  // as whole steps and requests do
@@ -62,11 +66,12 @@ class RangeNames {
   [[nodiscard]] Nanos longest_job() const;
   Known& note(const std::string& name, Interval open);
   void note_open_ranges(const ProcessSnapshot& process);
-  std::optional<Time> add_range(Thread& thread, const std::string& name, Interval open);
+  std::optional<Time> add_range(PidAndThread id, const std::string& name, Interval open);
   std::optional<Time> add_if_better(Known& outer, Interval open,
                                     const std::map<std::string, std::size_t>& held);
   [[nodiscard]] std::vector<const Range*> new_candidates(const std::map<PidAndThread, Time>& open_jobs,
                                                          const Trace& trace) const;
+  bool give_way_to(const Trace& trace, const JobSet& loop);
   void forget_requests_beside(const JobSet& loop);
   std::optional<Time> add_requests(const std::map<PidAndThread, Time>& open_jobs, const Analysis& analysis);
   // Returns when its first range opened, if it is new and there is room for it.
@@ -77,6 +82,8 @@ class RangeNames {
   std::map<std::string, Known> known_;  // by family
   std::map<PidAndThread, Thread> threads_;
   Time window_start_;
+  Time now_;
+  Time loop_begins_;
 };
 
 }  // namespace gpuwait

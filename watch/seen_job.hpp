@@ -31,6 +31,7 @@ struct SeenJob {
   std::map<Reason, Nanos> reasons;  // only of a slow one, unless all are wanted
   Nanos stalled{};                  // by the recording
   bool is_start_up = false;         // then it has only its times
+  bool begins_loop = false;
   bool is_slow = false;
   bool is_recordings_fault = false;  // it would not have been slow without the recording's own stalls
   bool may_have_idled = false;       // nor without a sleep that may have been a wait for a request

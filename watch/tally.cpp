@@ -40,7 +40,7 @@ Value& entry_of(std::map<std::string, Value>& known, const std::string& key, std
 void Tally::add(const SeenJob& job) {
   // A loop that came before the first range was the program's warm-up.
   if (const auto loop = names_.find(loop_name);
-      !job.name.empty() && loop != names_.end() && loop->second.slow == 0)
+      !job.name.empty() && names_.size() == 1 && loop != names_.end() && loop->second.slow == 0)
     names_.erase(loop);
   OfName& named = entry_of(names_, job.name.empty() ? loop_name : job.name, most_names);
   if (job.is_start_up) {

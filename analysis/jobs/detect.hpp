@@ -28,4 +28,8 @@ struct Iteration {
 // `ops` are one thread's, or one group's, in the order of their launch. Empty unless they repeat.
 std::vector<Iteration> find_iterations(const Analysis& analysis, std::span<const Op* const> ops);
 
+// The same where other work interrupts the loop, as evaluations do a training loop. It must hold most
+// kernels. The iterations next to that work are left out.
+std::vector<Iteration> find_main_loop(const Analysis& analysis, std::span<const Op* const> ops);
+
 }  // namespace gpuwait

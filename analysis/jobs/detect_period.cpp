@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "analysis/jobs/detect.hpp"
 #include "analysis/process_index.hpp"
@@ -72,9 +73,7 @@ bool shows_start(const Trace& trace) {
   return std::ranges::count(trace.calls, CallKind::module_load, &Call::kind) > 0;
 }
 
-// It fits if 95% of the kernels are as in a usual iteration. Where the trace shows the program starting,
-// those before and after the loop do not count, unless they are nearly all.
-std::optional<Period> period_at(const Trace& trace, Ops ops, NameId anchor) {
+std::optional<Period> cut_at(Ops ops, NameId anchor) {
   Period period;
   for (std::size_t at = 0; at < ops.size(); ++at) {
     if (ops[at]->name == anchor &&
@@ -90,6 +89,14 @@ std::optional<Period> period_at(const Trace& trace, Ops ops, NameId anchor) {
   std::ranges::nth_element(lengths, median);
   period.usual = median->second;
   period.cuts.push_back(ops.size());
+  return period;
+}
+
+// It fits if 95% of the kernels are as in a usual iteration. Where the trace shows the program starting,
+// those before and after the loop do not count, unless they are nearly all.
+std::optional<Period> period_at(const Trace& trace, Ops ops, NameId anchor) {
+  Period period = cut_at(ops, anchor).value_or(Period{});
+  if (period.cuts.empty()) return std::nullopt;
   // A model's weights are uploaded by the same kind of copy as its batches.
   const auto has_kernels = [&](std::size_t number) {
     return kernels_in(ops.subspan(period.cuts[number], period.length(number))) > 0;
@@ -102,7 +109,7 @@ std::optional<Period> period_at(const Trace& trace, Ops ops, NameId anchor) {
   period.usual -= uploads;
   if (period.iterations() < 3) return std::nullopt;
 
-  Likeness likeness(trace, ops.subspan(period.cuts[period.usual], median->first));
+  Likeness likeness(trace, ops.subspan(period.cuts[period.usual], period.length(period.usual)));
   std::size_t fitting = 0;
   for (std::size_t number = 0; number < period.iterations(); ++number)
     fitting += likeness.of(ops.subspan(period.cuts[number], period.length(number))).second;
@@ -150,14 +157,14 @@ Time done_with(const Analysis& analysis, Ops ops, std::size_t at) {
 
 // How many ops before the anchor an iteration begins. The loop's first and last iteration allow only some
 // answers, unless the recording cut them off. Of those, it is at the host's longest pause.
-std::size_t lead_of(const Trace& trace, Ops ops, const Period& period) {
+std::size_t lead_of(const Trace& trace, Ops ops, const Period& period, bool is_cut) {
   const std::size_t length = period.length(period.usual);
   const Ops before = ops.first(period.cuts.front());
   const std::vector<const Op*> backwards(before.rbegin(), before.rend());
   std::size_t least = length - std::min(length, period.length(period.iterations() - 1));
   std::size_t most = std::min(
       length - 1, Likeness(trace, ops.subspan(period.cuts[period.usual], length)).of(backwards).first);
-  if (least > most) std::tie(least, most) = std::pair(0, length - 1);
+  if (is_cut || least > most) std::tie(least, most) = std::pair(0, length - 1);
 
   const auto pause_before = [&](std::size_t at) {
     return at == 0 || at >= ops.size() ? Nanos{} : ops[at]->launch->start - ops[at - 1]->launch->start;
@@ -189,9 +196,34 @@ std::vector<NameId> anchors_in(Ops ops) {
   return anchors;
 }
 
-}  // namespace
+// The stretches of `ops` in which several iterations in a row are like the usual one, and meet the host.
+std::vector<Ops> runs_at(const Analysis& analysis, Ops ops, NameId anchor) {
+  constexpr std::size_t least_iterations = 4;
+  const std::optional<Period> period = cut_at(ops, anchor);
+  if (!period) return {};
+  const Ops usual = ops.subspan(period->cuts[period->usual], period->length(period->usual));
+  const std::size_t usual_kernels = kernels_in(usual);
+  Likeness likeness(analysis.trace(), usual);
+  const auto fits = [&](std::size_t number) {
+    const Ops own = ops.subspan(period->cuts[number], period->length(number));
+    // The trace may end in the middle of the last.
+    const std::size_t wanted =
+        std::max(kernels_in(own), number + 1 < period->iterations() ? usual_kernels : 0);
+    return likeness.of(own).second * 20 >= wanted * 19;
+  };
+  std::vector<Ops> runs;
+  for (std::size_t first = 0, number = 0; number <= period->iterations(); ++number) {
+    if (number < period->iterations() && fits(number)) continue;
+    const auto cuts = std::span(period->cuts).subspan(first, number - first + 1);
+    if (cuts.size() > least_iterations && meets_the_host(analysis, ops, {{cuts.begin(), cuts.end()}}))
+      runs.push_back(ops.first(cuts.back()).subspan(cuts.front()));
+    first = number + 1;
+  }
+  return runs;
+}
 
-std::vector<Iteration> find_iterations(const Analysis& analysis, Ops ops) {
+// `is_cut` says that `ops` may begin and end in the middle of an iteration.
+std::vector<Iteration> iterations_of(const Analysis& analysis, Ops ops, bool is_cut) {
   std::optional<Period> chosen;
   for (const NameId anchor : anchors_in(ops)) {
     std::optional<Period> period = period_at(analysis.trace(), ops, anchor);
@@ -205,7 +237,7 @@ std::vector<Iteration> find_iterations(const Analysis& analysis, Ops ops) {
   }
   if (!chosen) return {};
 
-  const std::size_t lead = lead_of(analysis.trace(), ops, *chosen);
+  const std::size_t lead = lead_of(analysis.trace(), ops, *chosen, is_cut);
   std::vector<Iteration> iterations;
   std::size_t first = chosen->cuts.front() - std::min(lead, chosen->cuts.front());
   Time start = ops[first]->launch->start;
@@ -222,6 +254,35 @@ std::vector<Iteration> find_iterations(const Analysis& analysis, Ops ops) {
     const Ops own = ops.subspan(first, end - first);
     iterations.push_back({{start, done}, {own.begin(), own.end()}});
     std::tie(first, start) = std::pair(end, done);
+  }
+  return iterations;
+}
+
+}  // namespace
+
+std::vector<Iteration> find_iterations(const Analysis& analysis, Ops ops) {
+  return iterations_of(analysis, ops, false);
+}
+
+std::vector<Iteration> find_main_loop(const Analysis& analysis, Ops ops) {
+  std::vector<Ops> runs;
+  std::size_t most = 0;
+  for (const NameId anchor : anchors_in(ops)) {
+    std::vector<Ops> own = runs_at(analysis, ops, anchor);
+    std::size_t kernels = 0;
+    for (const Ops run : own) kernels += kernels_in(run);
+    if (kernels * 9 > most * 10) std::tie(runs, most) = std::pair(std::move(own), kernels);
+  }
+  // A loop that is interrupted more often is only a part of a larger step.
+  constexpr Nanos shortest_mean_run = std::chrono::milliseconds(100);
+  Nanos time{};
+  for (const Ops run : runs) time += run.back()->ran.end - run.front()->ran.start;
+  if (most * 2 <= kernels_in(ops) || time < shortest_mean_run * std::ssize(runs)) return {};
+  std::vector<Iteration> iterations;
+  for (const Ops run : runs) {
+    std::vector<Iteration> own = iterations_of(analysis, run, true);
+    if (!own.empty() && run.back() != ops.back()) own.pop_back();
+    std::ranges::move(own | std::views::drop(1), std::back_inserter(iterations));
   }
   return iterations;
 }

@@ -104,6 +104,10 @@ bool JobSets::add_unmarked(const Analysis& analysis, bool loop_only) {
   for (const Op* op : analysis.index().by_start())
     by_process[trace.streams[op->stream].process].push_back(op);
 
+  std::optional<std::vector<std::string>> repeating;
+  const auto repeating_ranges = [&]() -> const auto& {
+    return repeating ? *repeating : repeating.emplace(repeating_range_names(analysis));
+  };
   JobSet loop{.source = JobSet::Source::period, .name = "(loop)", .detected = true};
   for (const auto& [process, ops] : by_process) {
     const TimeSet compiling = compiling_in(trace, process);
@@ -118,7 +122,11 @@ bool JobSets::add_unmarked(const Analysis& analysis, bool loop_only) {
     auto& [group, launched] =
         *std::ranges::max_element(by_group, {}, [](const auto& each) { return each.second.size(); });
     sort_by_launch(launched);
-    for (Iteration& each : find_iterations(analysis, launched))
+    std::vector<Iteration> iterations = find_iterations(analysis, launched);
+    // Ranges tell a server's endpoints apart better than their kernels do.
+    if (iterations.empty() && !loop_only && repeating_ranges().empty())
+      iterations = find_main_loop(analysis, launched);
+    for (Iteration& each : iterations)
       add_job(loop,
               {{}, group, each.on_host.start, each.on_host.end, lists_.emplace_back(std::move(each.ops))});
   }
@@ -130,7 +138,7 @@ bool JobSets::add_unmarked(const Analysis& analysis, bool loop_only) {
 
   JobSet& whole =
       sets_.emplace_back(JobSet{.source = JobSet::Source::whole_trace, .name = "(trace)", .detected = true});
-  whole.repeating_ranges = repeating_range_names(analysis);
+  whole.repeating_ranges = repeating_ranges();
   for (auto& [process, ops] : by_process) {
     const Op& first = *ops.front();
     add_job(

@@ -57,6 +57,22 @@ def epochs() -> None:
                     time.sleep(0.5 if is_slow else 0.01)  # epochs
 
 
+def unmarked() -> None:
+    """Training and evaluation take turns, with no ranges. One step of the last epoch is slow."""
+    layers = [(torch.nn.Linear(512, 512), torch.nn.ReLU()) for _ in range(4)]
+    model = torch.nn.Sequential(*sum(layers, ())).cuda()
+    optimizer = torch.optim.SGD(model.parameters(), 1e-3)
+    for epoch in range(3):
+        for number in range(200):
+            optimizer.zero_grad()
+            model(torch.ones(64, 512).cuda()).square().mean().backward()
+            optimizer.step()
+            time.sleep(0.5 if (epoch, number) == (2, 100) else 0.005)  # unmarked
+        for _ in range(100):
+            infer()
+            time.sleep(0.005)
+
+
 def event_loop() -> None:
     """Requests overlap on one thread, and one of them stops it."""
 
@@ -112,5 +128,5 @@ def workers() -> None:
     time.sleep(2)
 
 
-troubles = [loader, epochs, event_loop, executor, workers]
+troubles = [loader, epochs, unmarked, event_loop, executor, workers]
 {each.__name__: each for each in troubles}[sys.argv[1]]()

@@ -58,6 +58,10 @@ TEST_F(WatchingTorch, KeepsTheThresholdForTheStepsOfEpochs) {
                                        testing::Not(HasSubstr(R"(named "epoch")"))));
 }
 
+TEST_F(WatchingTorch, FollowsALoopWithoutRangesPastItsEvaluations) {
+  EXPECT_THAT(said_of("unmarked"), HasSubstr("1 for blocked in sleep (" + line_of("unmarked")));
+}
+
 TEST_F(WatchingTorch, NamesWhatStoppedAnEventLoop) {
   EXPECT_THAT(said_of("event_loop"), HasSubstr("for blocked in sleep (" + line_of("event_loop")));
 }

@@ -87,6 +87,18 @@ TEST(Jobs, AreNotTheUploadsOfWeightsBeforeALoopThatUploadsItsBatches) {
   EXPECT_EQ(jobs_in(loop), "(loop) 12 3");
 }
 
+TEST(Jobs, AreTheMainLoopWhereAnotherInterruptsItNowAndThen) {
+  const auto epochs_with_kernels_of = [](Nanos time) {
+    return jobs_in(repeat(3 * 30, [&](Loop& step, int number) {
+      step.work(50us).upload().kernel(number % 30 < 20 ? "forward" : "infer", time);
+      if (number % 30 < 20) step.kernel("backward", time).kernel("update", time);
+      step.sync();
+    }));
+  };
+  EXPECT_EQ(epochs_with_kernels_of(5ms), "(loop) 51 4");
+  EXPECT_THAT(epochs_with_kernels_of(50us), testing::StartsWith("(trace) 1"));
+}
+
 TEST(Jobs, HoldTheBackwardPassButNotAnUnrelatedThreadsWork) {
   const auto with_second_thread_on = [](const std::string& stream) {
     return jobs_in(repeat(3, [&](Loop& step, int /*number*/) {

@@ -35,6 +35,22 @@ class JobsTest(WatchCase):
             watcher = self.watch(f"init {loading} sleep-ms=1200 {loop}")
             self.assertRegex(watcher.said(), r"watched \d\d+ jobs, of which none was")
 
+    def test_goes_on_with_a_loop_after_an_evaluation(self):
+        training = "upload=8 launch-ms=10 sync " * 150
+        batches = "upload=8 launch-endpoint=1 sync sleep-ms=10 " * 30
+        for evaluation in batches, f"push-other {batches} pop " * 2:
+            steps = f"init {training} {evaluation} {training} sleep-ms=700 {training}"
+            watcher = self.watch(steps, "--over", "600ms")
+            self.assertRegex(watcher.said(), r"an iteration took 7\d\d ms")
+            self.assertIn("of which 1 was slow", watcher.said())
+
+    def test_leaves_an_earlier_loop_out_of_a_save(self):
+        batches = "upload=8 launch-endpoint=1 sync sleep-ms=2 " * 1000
+        training = "upload=8 launch-ms=10 sync " * 150
+        steps = f"init {batches} {training} sleep-ms=700 {training}"
+        watcher = self.watch(steps, "--over", "600ms")
+        self.assertRegex(explained(watcher), r"The slowest takes 7\d\d ms")
+
     def test_finds_a_long_stall_in_a_loop_without_ranges(self):
         loop = "launch=1 upload=8 launch-us=300 sync " * 200
         steps = f"init {loop} sleep-ms=1500 {loop}"
