@@ -289,6 +289,11 @@ void Examiner::finish() {
     if (!announced_.contains(name))
       options_.say(fmt::format(R"(  No range named "{}" held GPU work.)", name));
   }
+  if (options_.ranges.empty() && jobs_.share_in_no_job() > 0.2)
+    options_.say(
+        fmt::format("  {:.0f}% of the GPU ops were in no job. To watch them, put an NVTX range around each "
+                    "step or request.",
+                    100 * jobs_.share_in_no_job()));
   if (options_.ranges.empty() && !jobs_.has_seen_jobs())
     options_.say(std::string("  No step or request was found.") +
                  (others.empty() ? " Put an NVTX range around each." : ""));

@@ -143,6 +143,23 @@ std::vector<SeenJob> JobMonitor::jobs_older_than(const WindowSnapshot& snapshot)
   return jobs;
 }
 
+void JobMonitor::count_ops(const Examination& found) {
+  if (!first_job_ && !found.jobs.empty()) first_job_ = found.jobs.front().when.start;
+  if (!first_job_) return;
+  for (const ProcessSnapshot& process : found.snapshot->processes) {
+    for (const auto& kept : process.chunks) {
+      if (kept->number > counted_chunk_ && kept->has_ops() &&
+          kept->on_host(kept->chunk.activity.ops.front().start) >= *first_job_)
+        ops_ += std::ssize(kept->chunk.activity.ops);
+    }
+  }
+  counted_chunk_ = last_chunk_;
+}
+
+double JobMonitor::share_in_no_job() const {
+  return ops_ <= ops_in_jobs_ ? 0 : 1 - (static_cast<double>(ops_in_jobs_) / static_cast<double>(ops_));
+}
+
 Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last,
                                 bool with_native_stacks) {
   Examination found{.snapshot = snapshot, .jobs = jobs_older_than(*snapshot)};
@@ -172,7 +189,7 @@ Examination JobMonitor::examine(std::shared_ptr<const WindowSnapshot> snapshot, 
     series.keep_only(pids, snapshot->whole.start);
     found.series.insert(series.number());
   }
-  has_seen_jobs_ = has_seen_jobs_ || !found.jobs.empty();
+  count_ops(found);
   found.analyse = analyser_of(std::move(snapshot));
   return found;
 }
@@ -206,6 +223,7 @@ void JobMonitor::add_jobs(Examination& found, const JobSet& set, bool is_last) {
   Examination::Part& part = found.parts.emplace_back(series.number(), &set);
   for (auto job = jobs.begin(); SeenJob & seen : series.judge(trace, jobs)) {
     const TimedJob& timed = **job++;
+    ops_in_jobs_ += std::ssize(timed.ops);
     if (found.snapshot->processes.size() > 1) seen.process = trace.processes[timed.thread.process].name;
     seen.begins_loop = begun.erase(pid_of(trace, timed)) > 0;
     if (!seen.is_start_up) part.timed.emplace_back(&timed, found.jobs.size());

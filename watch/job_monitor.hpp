@@ -19,10 +19,12 @@ class JobMonitor {
   Examination examine(std::shared_ptr<const WindowSnapshot> snapshot, bool is_last, bool with_native_stacks);
 
   [[nodiscard]] const RangeNames& names() const { return names_; }
-  [[nodiscard]] bool has_seen_jobs() const { return has_seen_jobs_; }
+  [[nodiscard]] bool has_seen_jobs() const { return first_job_.has_value(); }
   [[nodiscard]] const Loops& loops() const { return loops_; }
   // Time whose records were gone before they could be examined.
   [[nodiscard]] Nanos unexamined() const { return unexamined_; }
+  // Of the ops since the first job, the share that was in none.
+  [[nodiscard]] double share_in_no_job() const;
 
  private:
   void follow_names();
@@ -33,6 +35,7 @@ class JobMonitor {
                                     bool is_last);
   [[nodiscard]] Time before_input(const WindowSnapshot& snapshot, std::span<const JobSeries* const> with_news,
                                   Time from) const;
+  void count_ops(const Examination& found);
   void add_jobs(Examination& found, const JobSet& set, bool is_last);
   [[nodiscard]] decltype(Examination::analyse) analyser_of(
       std::shared_ptr<const WindowSnapshot> snapshot) const;
@@ -47,8 +50,11 @@ class JobMonitor {
   std::uint64_t last_chunk_ = 0;
   Time examined_until_;
   Loops loops_;
-  bool has_seen_jobs_ = false;
+  std::optional<Time> first_job_;
+  std::uint64_t counted_chunk_ = 0;
   Nanos unexamined_{};
+  std::int64_t ops_ = 0;  // since the first job
+  std::int64_t ops_in_jobs_ = 0;
 };
 
 }  // namespace gpuwait

@@ -72,8 +72,9 @@ RangeNames::Known& RangeNames::note(const std::string& name, Interval open) {
   }
   known.first.end = std::min(known.first.end, open.end);
   known.last_open = std::max(known.last_open, open.start);
-  if (open.end != Time::max())
-    std::tie(known.last_close, known.closes) = std::pair(open.end, known.closes + 1);
+  if (open.end == Time::max()) return known;
+  known.close_before_last = std::exchange(known.last_close, open.end);
+  ++known.closes;
   return known;
 }
 
@@ -113,17 +114,22 @@ bool RangeNames::gives_way_to_a_loop() const {
          });
 }
 
-// A server's few requests do not give way to the loop of another thread.
+// A server's few requests give way neither to another thread's loop nor to one that only keeps the GPU warm.
 bool RangeNames::give_way_to(const Trace& trace, const JobSet& loop) {
   if (jobs_.empty() || !gives_way_to_a_loop()) return false;
   Time last_close;
   for (const std::string& name : jobs_) {
     const Known& known = *known_of(name);
-    const auto is_its_thread = [&](const TimedJob& job) {
-      return PidAndThread{pid_of(trace, job), job.thread.number} == known.thread &&
-             job.release > known.last_close;
-    };
-    if (known.closes > 1 && std::ranges::none_of(loop.jobs, is_its_thread)) return false;
+    Nanos busy{};
+    Nanos all{};
+    for (const TimedJob& job : loop.jobs) {
+      if (PidAndThread{pid_of(trace, job), job.thread.number} != known.thread ||
+          job.release < known.last_close)
+        continue;
+      all += job.job_time();
+      for (const Op* op : job.ops) busy += op->ran.length();
+    }
+    if (known.closes > 1 && busy * 10 <= all) return false;
     last_close = std::max(last_close, known.last_close);
   }
   loop_begins_ = last_close;
@@ -238,6 +244,8 @@ std::optional<Time> RangeNames::add_requests(const std::map<PidAndThread, Time>&
   for (const Range* range : requests) {
     Known& known = known_.at(family_of(analysis.trace().names[range->name]));
     if (jobs_.contains(known.name)) continue;
+    if (has_loop && iterations_in(*loop, {known.close_before_last + clock_slack, range->open.start}) >= 3)
+      known.like_requests = 0;
     // One around several iterations, as a request is around its tokens, is no phase of the loop.
     const bool may_be_a_phase = may_be_a_loop && (!has_loop || iterations_in(*loop, range->open) < 3);
     if (++known.like_requests < (may_be_a_phase ? iterations_to_show_a_loop : 2)) continue;

@@ -45,6 +45,7 @@ class RangeNames {
     std::string name;  // that of all its ranges, or the family's once they differ
     Interval first;    // it ends at Time::max() while it is open
     Time last_close;
+    Time close_before_last;
     std::int64_t closes = 0;
     Time last_open;
     PidAndThread thread;  // of the last close

@@ -266,11 +266,13 @@ std::vector<Iteration> find_iterations(const Analysis& analysis, Ops ops) {
 
 std::vector<Iteration> find_main_loop(const Analysis& analysis, Ops ops) {
   std::vector<Ops> runs;
+  std::vector<Ops> of_any_loop;
   std::size_t most = 0;
   for (const NameId anchor : anchors_in(ops)) {
     std::vector<Ops> own = runs_at(analysis, ops, anchor);
     std::size_t kernels = 0;
     for (const Ops run : own) kernels += kernels_in(run);
+    of_any_loop.insert(of_any_loop.end(), own.begin(), own.end());
     if (kernels * 9 > most * 10) std::tie(runs, most) = std::pair(std::move(own), kernels);
   }
   // A loop that is interrupted more often is only a part of a larger step.
@@ -278,6 +280,15 @@ std::vector<Iteration> find_main_loop(const Analysis& analysis, Ops ops) {
   Nanos time{};
   for (const Ops run : runs) time += run.back()->ran.end - run.front()->ran.start;
   if (most * 2 <= kernels_in(ops) || time < shortest_mean_run * std::ssize(runs)) return {};
+  // A short trace may show too few steps, and what lies between their micro-batches is no loop.
+  constexpr Nanos shortest_trace = std::chrono::seconds(4);
+  const auto lies_between = [&](Ops other) {
+    const auto middle = other.begin() + (std::ssize(other) / 2);
+    return std::ranges::none_of(runs, [&](Ops run) { return run.begin() <= middle && middle < run.end(); });
+  };
+  if (ops.back()->ran.end - ops.front()->ran.start < shortest_trace &&
+      std::ranges::none_of(of_any_loop, lies_between))
+    return {};
   std::vector<Iteration> iterations;
   for (const Ops run : runs) {
     std::vector<Iteration> own = iterations_of(analysis, run, true);

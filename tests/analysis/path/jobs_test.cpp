@@ -99,6 +99,14 @@ TEST(Jobs, AreTheMainLoopWhereAnotherInterruptsItNowAndThen) {
   EXPECT_THAT(epochs_with_kernels_of(50us), testing::StartsWith("(trace) 1"));
 }
 
+TEST(Jobs, AreNotTheMicroBatchesOfTwoSteps) {
+  const Loop loop = repeat(2 * 16, [](Loop& step, int number) {
+    step.upload().kernel("forward", 10ms).kernel("backward", 10ms).sync();
+    for (int update = 0; update < 10 && number % 16 == 15; ++update) step.kernel("update", 1ms);
+  });
+  EXPECT_THAT(jobs_in(loop), testing::Not(testing::EndsWith(" 3")));
+}
+
 TEST(Jobs, HoldTheBackwardPassButNotAnUnrelatedThreadsWork) {
   const auto with_second_thread_on = [](const std::string& stream) {
     return jobs_in(repeat(3, [&](Loop& step, int /*number*/) {

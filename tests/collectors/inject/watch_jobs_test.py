@@ -44,6 +44,23 @@ class JobsTest(WatchCase):
             self.assertRegex(watcher.said(), r"an iteration took 7\d\d ms")
             self.assertIn("of which 1 was slow", watcher.said())
 
+    def test_keeps_a_loop_of_short_epochs_whose_evaluations_have_a_range(self):
+        training = "upload=8 launch-ms=10 sync " * 60
+        batches = "upload=8 launch-endpoint=1 sync sleep-ms=3 " * 30
+        steps = "init " + f"{training} push-other {batches} pop " * 9
+        self.assertEqual(self.watch(steps).names(), [])
+
+    def test_keeps_rare_requests_beside_a_loop_that_keeps_the_gpu_warm(self):
+        request = "push " + "upload=8 launch-ms=2 sync " * 100 + "pop "
+        ticks = "launch-endpoint=1 sync sleep-ms=100 " * 16
+        watcher = self.watch(f"init {request * 2}" + f"{ticks} {request}" * 3)
+        self.assertEqual(watcher.jobs(), 5)
+
+    def test_says_how_much_work_was_in_no_job(self):
+        beside = "init stream=11 " + "launch-endpoint=1 sync sleep-ms=2 " * 900
+        said = self.watch(together("init" + " serve-slowly=30" * 80, beside)).said()
+        self.assertRegex(said, r"[5-9]\d% of the GPU ops were in no job")
+
     def test_leaves_an_earlier_loop_out_of_a_save(self):
         batches = "upload=8 launch-endpoint=1 sync sleep-ms=2 " * 1000
         training = "upload=8 launch-ms=10 sync " * 150
